@@ -1,0 +1,19 @@
+"""The stated limits. Past one of them prunus refuses at once, before it runs out of memory."""
+
+MAX_ROWS = 500_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 1_000_000_000
+MAX_LEVELS = 100_000
+MAX_CLASSES = 2_000
+MAX_CLASS_CELLS = 100_000_000  # classes times the nodes that the tree could have
+FEW_CLASSES = 20  # up to here the nodes take no more memory than a wide table does
+MAX_LEVEL_CELLS = 20_000_000  # classes times the levels of one column
+MAX_MAGNITUDE = 1e60  # of a numeric target: its fourth power must be finite
+MAX_EM_COLUMNS = 500
+MAX_MODEL_BYTES = 512 * 2**20
+MAX_EXPORT_CONDITIONS = 1_000_000
+
+
+def refuse_above(limit: int, count: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise ValueError(f"{what}: {count:,} is above the limit of {limit:,}. {remedy}")

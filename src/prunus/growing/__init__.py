@@ -1,0 +1,1 @@
+"""Encoded columns and limits in, a grown tree out."""

@@ -1,0 +1,96 @@
+"""From the kernel's records to a Tree."""
+
+from typing import Any
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.growing.thresholds import choose_thresholds
+from prunus.kernels.sweeps import link_children, sum_upwards
+from prunus.model.schema import Schema
+
+
+def link(column: Array) -> Array:
+    right = np.empty_like(column)
+    link_children(column, np.empty_like(column), right)
+    return right
+
+
+def summed(right: Array, at_leaves: Array) -> Array:
+    """Amounts given at the leaves, summed for every node, in place."""
+    sum_upwards(right, at_leaves.reshape(len(right), -1))
+    return at_leaves
+
+
+def structure(
+    nodes: Array, levels: Array, schema: Schema, low: Array, high: Array
+) -> dict[str, Any]:
+    """The fields of a Tree that route rows. `low` and `high` flank each split's threshold."""
+    column = nodes["column"].astype(np.int64)
+    splits = np.flatnonzero(column >= 0)
+    threshold = np.zeros(len(nodes))
+    threshold[splits] = choose_thresholds(schema, column[splits], low, high)
+    counts, heavier_left = nodes["n_levels"].astype(np.int64), nodes["heavier_left"].copy()
+
+    # Ordered categories were split as numbers; in the tree they are sets like any other.
+    ordered = np.array([*(other.ordered for other in schema.columns), False])[column]
+    if ordered.any():
+        lists = np.split(levels, np.cumsum(counts)[:-1])
+        for node in np.flatnonzero(ordered):
+            codes = np.arange(len(schema.columns[column[node]].levels))
+            lists[node] = codes[(codes <= threshold[node]) != heavier_left[node]]
+            counts[node] = len(lists[node])
+        levels = np.concatenate(lists)
+    is_category = np.array([*(other.kind == "category" for other in schema.columns), False])
+    threshold[is_category[column]] = np.nan
+    return {
+        "column": column,
+        "right": link(column),
+        "depth": nodes["depth"].astype(np.int64),
+        "threshold": threshold,
+        "blank_left": nodes["blank_left"].copy(),
+        "heavier_left": heavier_left,
+        "level_starts": np.concatenate([[0], np.cumsum(counts)]),
+        "levels": levels,
+    }
+
+
+def flanks(nodes: Array, matrix: Array) -> tuple[Array, Array]:
+    """The values on either side of each split; NaN for the high one if only blanks go right."""
+    splits = np.flatnonzero(nodes["column"] >= 0)
+    column, high_row = nodes["column"][splits], nodes["high_row"][splits]
+    high = np.where(high_row >= 0, matrix[high_row, column], np.nan)
+    return matrix[nodes["low_row"][splits], column], high
+
+
+def leaves_of_roster(nodes: Array) -> Array:
+    """The leaf of each row in the roster."""
+    return np.repeat(np.arange(len(nodes)), (nodes["end"] - nodes["start"]) * (nodes["column"] < 0))
+
+
+def statistics(
+    right: Array, leaves: Array, y: Array, weight: Array, n_classes: int
+) -> dict[str, Any]:
+    """The fields of a Tree that describe the rows in these leaves."""
+    size = len(right)
+    n_rows = summed(right, np.bincount(leaves, minlength=size).astype(float)).astype(np.int64)
+    if n_classes:
+        cells = leaves * n_classes + y.astype(np.int64)
+        shares = summed(right, np.bincount(cells, weight, size * n_classes).reshape(size, -1))
+        total = shares.sum(axis=1)
+        shares /= total[:, None]
+        return {"n_rows": n_rows, "weight": total, "observed": shares, "variance": np.zeros(size)}
+
+    # Measuring from a row of the same leaf keeps a pure leaf's mean exact.
+    origin = np.zeros(size)
+    origin[leaves] = y
+    total = summed(right, np.bincount(leaves, weight, size))
+    mean = origin + np.bincount(leaves, weight * (y - origin[leaves]), size) / total
+    squares = np.bincount(leaves, weight * (y - mean[leaves]) ** 2, size)
+    splits = np.flatnonzero(right >= 0)
+    offsets = summed(right, np.where(right < 0, total * (mean - y[0]), 0.0))
+    mean[splits] = y[0] + offsets[splits] / total[splits]
+    left, other = splits + 1, right[splits]
+    squares[splits] = total[left] * total[other] / total[splits] * (mean[left] - mean[other]) ** 2
+    variance = summed(right, squares) / total
+    return {"n_rows": n_rows, "weight": total, "observed": mean[:, None], "variance": variance}

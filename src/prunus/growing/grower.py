@@ -1,0 +1,98 @@
+"""Growing the trees of one fit: the main one and those of the folds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.growing import assemble
+from prunus.growing.engine import grow_records
+from prunus.growing.plan import Plan, count_of
+from prunus.growing.sorted_columns import SortedColumns, sort_columns
+from prunus.model.tree import Tree
+from prunus.table.dataset import Dataset
+from prunus.table.missing import Treatment, treat_blanks
+from prunus.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    tree: Tree  # its values are not yet shrunk
+    treatment: Treatment
+
+
+class Grower:
+    """Grows trees on subsets of one dataset, which it sorts once if `reused`."""
+
+    def __init__(self, data: Dataset, plan: Plan, workers: Workers, reused: bool) -> None:
+        _check_memory(data, plan)
+        self.data, self.plan = data, plan
+        self._sorted: SortedColumns | None = None
+        if reused and plan.options.missing not in ("impute", "em"):
+            usable = np.flatnonzero([not column.left_out for column in data.schema.columns])
+            self._sorted = self._sort(data.matrix, usable, workers)
+
+    def _sort(self, matrix: Array, positions: Array, workers: Workers) -> SortedColumns:
+        by_target = self.plan.criterion == "absolute_error"
+        roster = np.argsort(self.data.y, kind="stable") if by_target else np.arange(len(matrix))
+        return sort_columns(matrix, self.data.schema, positions, roster, workers)
+
+    def grow(self, rows: Array, workers: Workers) -> Grown:
+        """Grow on the rows of a mask."""
+        data, plan = self.data, self.plan
+        treatment = treat_blanks(data, rows & (data.weight > 0), plan.options)
+        rows, matrix = treatment.rows, treatment.fill(data.matrix)
+        columns = self._sorted or self._sort(matrix, treatment.columns, workers)
+        if self._sorted or not rows.all():
+            columns = columns.subset(rows, treatment.columns)
+        limits = plan.limits(int(rows.sum()), data.weight[rows].sum(), len(treatment.columns))
+        nodes, levels = grow_records(columns, data.y, data.weight, limits, plan.directions, workers)
+        roster = columns.entries[-1].copy()
+        del columns
+
+        fields = assemble.structure(nodes, levels, data.schema, *assemble.flanks(nodes, matrix))
+        leaves = assemble.leaves_of_roster(nodes)
+        fields |= assemble.statistics(
+            fields["right"], leaves, data.y[roster], data.weight[roster], data.n_classes
+        )
+        medians = plan.criterion == "absolute_error"
+        tree = Tree(
+            **fields,
+            impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
+            value=nodes["value"][:, None].copy() if medians else fields["observed"],
+        )
+        return Grown(_route_blanks_as_filled(tree, treatment), treatment)
+
+
+def _route_blanks_as_filled(tree: Tree, treatment: Treatment) -> Tree:
+    """Send blanks where their fill would go, so that no view or export needs to fill them."""
+    if not treatment.fills:
+        return tree
+    fills = np.array([*treatment.fills, None], dtype=float)[tree.column]
+    left = fills <= tree.threshold
+    owners = np.repeat(np.arange(len(tree)), np.diff(tree.level_starts))
+    listed = np.bincount(owners, tree.levels == fills[owners], len(tree)) > 0
+    left = np.where(np.isnan(tree.threshold), listed != tree.heavier_left, left)
+    return replace(tree, blank_left=np.where(np.isnan(fills), tree.blank_left, left))
+
+
+def _check_memory(data: Dataset, plan: Plan) -> None:
+    if data.n_classes <= bounds.FEW_CLASSES:
+        return
+    options = plan.options
+    most_leaves = len(data) // count_of(options.min_samples_leaf, len(data))
+    most_leaves = min(most_leaves, 2 ** min(options.max_depth or 62, 62))
+    bounds.refuse_above(
+        bounds.MAX_CLASS_CELLS,
+        2 * most_leaves * data.n_classes,
+        f"{data.n_classes:,} classes times the nodes that this tree could have",
+        "Raise min_samples_leaf, set max_depth, or group the rare classes.",
+    )
+    widest = max(data.schema.columns, key=lambda column: len(column.levels))
+    bounds.refuse_above(
+        bounds.MAX_LEVEL_CELLS,
+        len(widest.levels) * data.n_classes,
+        f"{data.n_classes:,} classes times the categories of {widest.name!r}",
+        "Group the rare ones, or leave the column out.",
+    )

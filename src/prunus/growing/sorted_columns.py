@@ -1,0 +1,73 @@
+"""Sorting once. Folds filter this one order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.records import COLUMN
+from prunus.kernels.sorting import filter_entries, pack_keys, rank_keys
+from prunus.model.schema import Schema
+from prunus.workers import Workers
+
+FEW_VALUES = 32  # up to here, summing by value beats trying every row
+
+
+@dataclass(frozen=True, eq=False)
+class SortedColumns:
+    """A row of entries for each column, and the roster (see `prunus.kernels.grow`)."""
+
+    entries: Array
+    positions: Array  # of these columns in the matrix
+    traits: Array  # COLUMN records
+    n_bins: int  # the most values in any tallied column
+    n_source_rows: int
+
+    def subset(self, rows: Array, positions: Array) -> "SortedColumns":
+        """A copy with only these rows (a mask) and columns, which a tree is free to reorder."""
+        kept = np.flatnonzero(np.isin(self.positions, positions))
+        entries = np.empty((len(kept) + 1, np.count_nonzero(rows)), np.int64)
+        for source, destination in zip([*kept, -1], entries, strict=True):
+            filter_entries(self.entries[source], rows, destination)
+        return SortedColumns(
+            entries, self.positions[kept], self.traits[kept], self.n_bins, self.n_source_rows
+        )
+
+
+def is_unordered(schema: Schema, positions: Array) -> list[bool]:
+    """Which of these columns are split as sets of levels."""
+    columns = [schema.columns[position] for position in positions]
+    return [column.kind == "category" and not column.ordered for column in columns]
+
+
+def _sort_column(values: Array, is_code: bool, entries: Array) -> int:
+    values = np.array(values, order="C")
+    row_bits = max(len(values) - 1, 1).bit_length()
+    keys = np.empty(len(values), np.int64)
+    pack_keys(values, row_bits, keys)
+    keys.sort()
+    n_values = rank_keys(keys, values, row_bits, is_code, entries)
+    if n_values < 0:  # nearly sorted by now, which a stable sort finishes in one pass
+        keys = keys[np.argsort(values[keys & ((1 << row_bits) - 1)], kind="stable")]
+        n_values = rank_keys(keys, values, row_bits, is_code, entries)
+    return n_values
+
+
+def sort_columns(
+    matrix: Array, schema: Schema, positions: Array, roster: Array, workers: Workers
+) -> SortedColumns:
+    entries = np.empty((len(positions) + 1, len(matrix)), np.int64)
+    entries[-1] = roster
+    unordered = is_unordered(schema, positions)
+    n_values = np.array(
+        workers.worth(entries.size).map(
+            lambda i: _sort_column(matrix[:, positions[i]], unordered[i], entries[i]),
+            range(len(positions)),
+        )
+    )
+    traits = np.zeros(len(positions), COLUMN)
+    traits["categorical"] = unordered
+    traits["tied"] = n_values < len(matrix)
+    traits["tallied"] = traits["categorical"] | (n_values <= min(FEW_VALUES, len(matrix) // 4))
+    n_levels = [len(schema.columns[position].levels) for position in positions]
+    return SortedColumns(entries, positions, traits, max([FEW_VALUES, *n_levels]) + 2, len(matrix))

@@ -1,0 +1,58 @@
+"""Thresholds that people can read. Prediction uses these very numbers."""
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.model.schema import DAY, SECOND, Schema
+
+_POWERS = np.array([float(10**exponent) for exponent in range(309)])
+_CLOCK = (DAY, 3600 * SECOND, 60 * SECOND, SECOND, 1000, 1)
+
+
+def _shortest_decimals(low: Array, high: Array) -> Array:
+    """The number with the fewest digits in the middle half of each gap."""
+    middle, reach = low / 2 + high / 2, high / 4 - low / 4
+    exponent = np.ceil(np.log10(2 * reach + 1e-300)).astype(np.int64)
+    chosen = middle
+    for coarseness in (-1, 0):  # a step of a tenth of the reach always lands inside
+        power = exponent + coarseness
+        up, down = _POWERS[np.clip(-power, 0, 308)], _POWERS[np.clip(power, 0, 308)]
+        rounded = np.rint(middle * up / down) * down / up
+        chosen = np.where(np.abs(rounded - middle) <= reach, rounded, chosen)
+    return chosen
+
+
+def _roundest_moments(low: Array, high: Array, finest: Array) -> Array:
+    middle, reach = low / 2 + high / 2, high / 4 - low / 4
+    chosen = np.floor(middle / finest) * finest
+    for step in reversed(_CLOCK):
+        rounded = np.rint(middle / step) * step
+        chosen = np.where((np.abs(rounded - middle) <= reach) & (step >= finest), rounded, chosen)
+    return chosen
+
+
+def choose_thresholds(schema: Schema, positions: Array, low: Array, high: Array) -> Array:
+    """A threshold t with low <= t < high for each split; infinity where `high` is NaN."""
+    kinds = [column.kind for column in schema.columns]
+    whole = np.array([column.whole for column in schema.columns])[positions]
+    with np.errstate(all="ignore"):
+        # Next to an infinity, work with a finite neighbour in its place.
+        finite_high = np.where(np.isfinite(high), high, np.where(np.isfinite(low), low, 0.0))
+        below = np.nextafter(finite_high - 1, -np.inf)
+        finite_low = np.where(np.isfinite(low), low, np.floor(below + 0.5))
+        chosen = _shortest_decimals(finite_low, finite_high)
+        chosen = np.where(whole, np.floor(chosen), chosen)
+        if "date" in kinds or "datetime" in kinds:
+            finest = np.array([{"date": DAY, "datetime": 1}.get(kind, 0) for kind in kinds])
+            step = finest[positions]
+            chosen = np.where(step > 0, _roundest_moments(finite_low, finite_high, step), chosen)
+        chosen = np.where(
+            (low <= chosen) & (chosen < high), chosen, np.where(np.isfinite(low), low, below)
+        )
+        chosen = np.where(np.isnan(high), np.inf, chosen + 0.0)
+    if np.isneginf(chosen).any():
+        name = schema.columns[positions[np.isneginf(chosen)][0]].name
+        raise ValueError(
+            f"Column {name!r} has both -inf and the lowest float. Replace one of them."
+        )
+    return chosen

@@ -1,0 +1,63 @@
+"""Sending rows down a tree."""
+
+import math
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.compile import inlined, kernel
+
+IN_FLIGHT = 64  # rows that descend together, so that their memory reads overlap
+
+
+@inlined
+def _is_listed(code: float, levels: Array, low: int, end: int) -> bool:
+    high = end
+    while low < high:
+        middle = (low + high) // 2
+        if levels[middle] < code:
+            low = middle + 1
+        else:
+            high = middle
+    return low < end and levels[low] == code
+
+
+@kernel
+def find_leaves(
+    cells: Array,
+    row_step: int,
+    column_step: int,
+    column: Array,
+    threshold: Array,
+    right: Array,
+    blank_left: Array,
+    heavier_left: Array,
+    level_starts: Array,
+    levels: Array,
+    active: Array,
+    leaves: Array,
+) -> None:
+    """Write each row's leaf. `cells` is a flat matrix, so that one kernel reads any layout."""
+    for start in range(0, leaves.size, IN_FLIGHT):
+        n_active = min(IN_FLIGHT, leaves.size - start)
+        for lane in range(n_active):
+            active[lane] = start + lane
+            leaves[start + lane] = 0
+        while n_active and column[0] >= 0:
+            n_left = np.uint64(0)
+            for lane in range(n_active):
+                row = active[lane]
+                node = np.uint64(leaves[np.uint64(row)])
+                value = cells[np.uint64(row * row_step + column[node] * column_step)]
+                left = value <= threshold[node]
+                if math.isnan(value - threshold[node]):  # a blank, a set of levels, or infinity
+                    if math.isnan(value):
+                        left = blank_left[node]
+                    elif math.isnan(threshold[node]):
+                        low, end = level_starts[node], level_starts[np.int64(node) + 1]
+                        left = heavier_left[node] != _is_listed(value, levels, low, end)
+                child = right[node] + (np.int64(node) + 1 - right[node]) * left
+                leaves[np.uint64(row)] = child
+                active[n_left] = row
+                n_left += np.uint64(column[np.uint64(child)] >= 0)
+            n_active = np.int64(n_left)

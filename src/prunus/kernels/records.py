@@ -1,0 +1,149 @@
+"""The memory layouts that the kernels share."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.compile import inlined
+
+Record: TypeAlias = Any  # one element of a structured array; compiled code holds it by reference
+
+GINI, ENTROPY, ERROR, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(6)
+CRITERIA = {
+    "gini": GINI,
+    "entropy": ENTROPY,
+    "error": ERROR,
+    "squared_error": SQUARED_ERROR,
+    "poisson": POISSON,
+    "absolute_error": ABSOLUTE_ERROR,
+}
+
+# An entry is one cell of a sorted column: the value's rank above, the row's index below.
+BLANK = 2**31 - 1  # the rank of a blank, so blanks sort last
+
+
+@inlined
+def rank_of(entry: int) -> int:
+    return entry >> 32
+
+
+@inlined
+def row_of(entry: int) -> Any:
+    return np.uint32(entry)  # unsigned, so that indexing skips the test for negatives
+
+
+# A tally is a vector of additive statistics: rows, weight, then the weighted sum of the target
+# (two classes, or a number) or the weight of each class (more classes).
+COUNT, WEIGHT, SUMS = 0, 1, 2
+
+RIGHT, LEFT, HEAVIER = 0, 1, 2  # where blanks go
+
+
+def _record(**fields: str) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+ROW = _record(target="f8", weight="f8")
+
+COLUMN = _record(
+    categorical="?",
+    tallied="?",  # few values: sum each value's rows first, then search the sums
+    tied="?",  # some value repeats
+    direction="i1",  # the monotone constraint
+)
+
+NODE = _record(
+    weight="f8",
+    value="f8",  # the mean or median of the target
+    risk="f8",  # weight times impurity
+    lower="f8",  # the bounds that monotone constraints put on values below this node
+    upper="f8",
+    start="i4",  # its range of every sorted column
+    end="i4",
+    n_rows="i4",
+    depth="i4",
+    column="i4",  # -1 in a leaf
+    low_row="i4",  # the rows on either side of the threshold; no high row if only blanks go right
+    high_row="i4",
+    n_levels="i4",  # how many levels go to the lighter child
+    blank_left="?",
+    heavier_left="?",
+    splittable="?",
+)
+
+SEARCH = _record(
+    # Fixed for a tree.
+    criterion="i8",
+    n_classes="i8",  # 0 unless there are more than two: two classes are a target of 0 or 1
+    n_real="i8",  # later rows are a teacher's, and no limit counts them
+    max_depth="i8",
+    min_split="i8",
+    min_leaf="i8",
+    min_leaf_weight="f8",
+    min_gain="f8",
+    max_columns="i8",
+    seed="u8",
+    fair="?",
+    # Fixed for a node.
+    n_rows="f8",
+    weight="f8",
+    centre="f8",  # subtracted from the target, so that a large offset costs no precision
+    total="f8",
+    risk="f8",
+    lower="f8",
+    upper="f8",
+    n_sums="i8",
+    tolerance="f8",
+    luck="f8",  # the gain that one degree of freedom gives on noise
+    screen="f8",
+    # Fixed for a column.
+    current="i8",
+    direction="i8",
+    handicap="f8",
+    # The best cut so far.
+    floor="f8",  # the gain that a cut of the current column must exceed
+    score="f8",
+    gain="f8",
+    column="i8",
+    rank="i8",  # the highest rank that goes left
+    blanks="i8",
+)
+
+
+class Bins(NamedTuple):
+    """One column of one node, summed by value, and room to search it."""
+
+    tallies: Array
+    ranks: Array
+    order: Array
+    keys: Array
+    left: Array  # the running tally of a scan
+    total: Array  # the node's tally
+    level_left: Array  # by level: its side in the best split so far
+    xlogx: Array  # n log n for whole n; empty if weights or targets are fractional
+
+    @classmethod
+    def allocate(cls, n_bins: int, n_classes: int, xlogx: Array) -> "Bins":
+        width = SUMS + max(n_classes, 1)
+        return cls(
+            tallies=np.empty((n_bins, width)),
+            ranks=np.empty(n_bins, np.int64),
+            order=np.empty(n_bins, np.int64),
+            keys=np.empty(max(n_bins, width)),
+            left=np.empty(width),
+            total=np.empty(width),
+            level_left=np.empty(n_bins, np.bool_),
+            xlogx=xlogx,
+        )
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    goes_left: Array  # by row
+    spill: Array  # room for one column of entries
+    slots: Array  # by class: its place in a tally, which holds only the node's classes
+    terms: Array  # by place in a tally
+    places: Array  # by row; this and `running` are empty but for absolute error
+    running: Array

@@ -1,0 +1,118 @@
+"""The best split of one node, over all its sorted columns."""
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.bins import search_levels, search_thresholds
+from prunus.kernels.compile import inlined
+from prunus.kernels.criteria import begin_column, begin_node
+from prunus.kernels.medians import scan_medians, search_level_medians
+from prunus.kernels.records import (
+    ABSOLUTE_ERROR,
+    BLANK,
+    HEAVIER,
+    LEFT,
+    RIGHT,
+    Bins,
+    Record,
+    Scratch,
+    rank_of,
+)
+from prunus.kernels.scans import allowed_cuts, scan_classes, scan_sums
+from prunus.kernels.summary import tally_node, tally_values
+
+
+@inlined
+def is_constant(entries: Array) -> bool:
+    return rank_of(entries[0]) == rank_of(entries[entries.size - 1])
+
+
+@inlined
+def _random_fraction(seed: int, node: Record, column: int) -> float:
+    """SplitMix64 of the node and column, so that no draw depends on the order of the work."""
+    bits = seed + np.uint64((np.int64(node.start) << 32) + node.end) * np.uint64(0x9E3779B97F4A7C15)
+    bits += np.uint64(column) * np.uint64(0xD1B54A32D192ED03)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(bits >> np.uint64(11)) / 2.0**53
+
+
+@inlined
+def _count_values(entries: Array) -> int:
+    count = 1
+    for position in range(entries.size - 1):
+        count += rank_of(entries[position]) != rank_of(entries[position + 1])
+    return count
+
+
+@inlined
+def _scan_column(
+    search: Record, entries: Array, rows: Array, roster: Array, bins: Bins, scratch: Scratch
+) -> None:
+    """Scan with blanks where they sort, on the right, and then with them on the left."""
+    n_known = entries.size
+    while rank_of(entries[n_known - 1]) == BLANK:
+        n_known -= 1
+    has_blanks = n_known < entries.size
+    for blanks_left in range(1 + has_blanks):
+        divide = n_known if blanks_left else entries.size
+        head, body = entries[divide:], entries[:divide]
+        first, last = allowed_cuts(search, head, body)
+        if search.n_classes:
+            best = scan_classes(search, head, body, first, last, rows, bins, scratch)
+        elif search.criterion == ABSOLUTE_ERROR:
+            best = scan_medians(search, head, body, first, last, rows, roster, scratch)
+        else:
+            best = scan_sums(search, head, body, first, last, rows, bins.xlogx)
+        if best >= 0:
+            search.rank = rank_of(body[best])
+            search.blanks = (LEFT if blanks_left else RIGHT) if has_blanks else HEAVIER
+
+
+@inlined
+def search_node(
+    search: Record,
+    node: Record,
+    table: Array,
+    columns: Array,
+    rows: Array,
+    bins: Bins,
+    scratch: Scratch,
+) -> None:
+    """Leave the node's best split in `search`."""
+    roster = table[columns.size, node.start : node.end]
+    tally_node(search, node, roster, rows, bins.total, scratch.slots)
+    begin_node(search, node)
+
+    wanted = unseen = 0
+    if search.max_columns < columns.size:
+        wanted = search.max_columns
+        for index in range(columns.size):
+            unseen += not is_constant(table[index, node.start : node.end])
+
+    for index in range(columns.size):
+        entries, column = table[index, node.start : node.end], columns[index]
+        if is_constant(entries):
+            continue
+        if unseen:
+            drawn = _random_fraction(search.seed, node, index) * unseen < wanted
+            unseen -= 1
+            wanted -= drawn
+            if not drawn:
+                continue
+
+        if column.tallied:
+            n_bins = tally_values(search, entries, rows, bins, scratch)
+            begin_column(search, index, column, n_bins)
+            if not column.categorical:
+                search_thresholds(search, bins, n_bins)
+            elif search.criterion == ABSOLUTE_ERROR:
+                search_level_medians(search, entries, rows, roster, bins, n_bins, scratch)
+            else:
+                search_levels(search, bins, n_bins)
+        else:
+            n_values = _count_values(entries) if search.fair and column.tied else entries.size
+            begin_column(search, index, column, n_values)
+            _scan_column(search, entries, rows, roster, bins, scratch)
+        if search.score + search.tolerance >= node.risk:
+            break  # nothing can beat a perfect split

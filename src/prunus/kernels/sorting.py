@@ -1,0 +1,64 @@
+"""Turning a column of numbers into sorted entries."""
+
+import math
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.compile import kernel
+from prunus.kernels.records import BLANK, row_of
+
+_LARGEST = 2**63 - 1
+
+
+@kernel
+def pack_keys(values: Array, row_bits: int, keys: Array) -> None:
+    """Integers that sort as the values do, with their low bits given up for the row's index.
+
+    Sorting these is several times as fast as an argsort of the values.
+    """
+    for row in range(values.size):
+        bits = np.float64(values[row] + 0.0).view(np.int64)  # adding zero turns -0.0 into 0.0
+        ordered = _LARGEST if math.isnan(values[row]) else bits ^ ((bits >> 63) & _LARGEST)
+        keys[row] = (ordered >> row_bits << row_bits) | row
+
+
+@kernel
+def rank_keys(keys: Array, values: Array, row_bits: int, is_code: bool, entries: Array) -> int:
+    """Write the entries of sorted keys, and return the number of distinct values.
+
+    Returns -1 if values that differ only in the bits given up are out of order.
+    """
+    mask = (1 << row_bits) - 1
+    rank = 0
+    for position in range(keys.size):
+        row = row_of(keys[position] & mask)
+        if position > 0:
+            before = keys[position - 1]
+            if before >> row_bits != keys[position] >> row_bits:
+                rank += 1
+            elif values[before & mask] > values[row]:
+                return -1
+            elif values[before & mask] < values[row]:
+                rank += 1
+        entries[position] = (rank << 32) | row
+    for position in range(keys.size - 1, -1, -1):
+        row = row_of(entries[position])
+        if math.isnan(values[row]):
+            entries[position] = (BLANK << 32) | row
+        elif is_code:
+            entries[position] = (int(values[row]) << 32) | row
+        else:
+            break
+    return rank + 1
+
+
+@kernel
+def filter_entries(entries: Array, wanted: Array, kept: Array) -> None:
+    """Copy the entries of the wanted rows, in order. `kept` has room for exactly those."""
+    n_kept = np.uint64(0)
+    for position in range(entries.size):
+        if n_kept == kept.size:
+            break
+        kept[n_kept] = entries[position]
+        n_kept += np.uint64(wanted[row_of(entries[position])])

@@ -1,0 +1,138 @@
+"""A node's statistics, from its rows."""
+
+import math
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.compile import helper, inlined
+from prunus.kernels.criteria import class_risk, may_split, two_class_risk
+from prunus.kernels.medians import weighted_median
+from prunus.kernels.records import (
+    ABSOLUTE_ERROR,
+    COUNT,
+    ERROR,
+    POISSON,
+    SQUARED_ERROR,
+    SUMS,
+    WEIGHT,
+    Bins,
+    Record,
+    Scratch,
+    rank_of,
+    row_of,
+)
+
+
+@helper
+def pack_classes(search: Record, total: Array, slots: Array) -> None:
+    """Close up the node's tally over its absent classes, and note where each class went."""
+    filled = SUMS
+    for label in range(search.n_classes):
+        slots[label] = filled
+        if total[SUMS + label] > 0:
+            total[filled] = total[SUMS + label]
+            filled += 1
+    search.n_sums = filled - SUMS
+
+
+@helper
+def tally_node(
+    search: Record, node: Record, roster: Array, rows: Array, total: Array, slots: Array
+) -> None:
+    """Fill `total`, and the sums in `search`."""
+    centred = search.criterion == SQUARED_ERROR or search.criterion == ABSOLUTE_ERROR
+    search.centre = node.value if centred else 0.0
+    search.total, search.n_sums = 0.0, 1
+    total[WEIGHT] = node.weight
+    if search.n_classes:
+        for label in range(search.n_classes):
+            total[SUMS + label] = 0.0
+        for position in range(roster.size):
+            row = rows[row_of(roster[position])]
+            total[SUMS + np.uint32(row.target)] += row.weight
+        pack_classes(search, total, slots)
+    else:
+        amount = 0.0
+        for position in range(roster.size):
+            row = rows[row_of(roster[position])]
+            amount += row.weight * (row.target - search.centre)
+        search.total = amount
+
+
+@inlined
+def _number_risk(criterion: int, value: float, roster: Array, rows: Array) -> float:
+    risk = 0.0
+    for position in range(roster.size):
+        row = rows[row_of(roster[position])]
+        error = row.target - value
+        if criterion == SQUARED_ERROR:
+            risk += row.weight * error * error
+        elif criterion == POISSON:
+            surprise = row.target * math.log(row.target / value) if row.target > 0 else 0.0
+            risk += row.weight * (surprise - error)
+        else:
+            risk += row.weight * abs(error)
+    return risk
+
+
+@helper
+def summarise(
+    search: Record,
+    node: Record,
+    roster: Array,
+    rows: Array,
+    total: Array,
+    slots: Array,
+    table: Array,
+) -> None:
+    """Fill in a new node's statistics, and whether it may be split."""
+    reference = rows[row_of(roster[0])].target
+    origin = 0.0 if search.criterion <= ERROR else reference
+    n_rows, weight, amount, mixed = 0, 0.0, 0.0, False
+    for position in range(roster.size):
+        row = rows[row_of(roster[position])]
+        n_rows += row_of(roster[position]) < search.n_real
+        weight += row.weight
+        amount += row.weight * (row.target - origin)
+        mixed |= row.target != reference
+    node.n_rows, node.weight, node.value = n_rows, weight, origin + amount / weight
+    node.column, node.n_levels = -1, 0
+    node.splittable = mixed and may_split(search, node)
+
+    if search.n_classes:
+        tally_node(search, node, roster, rows, total, slots)
+        node.risk = class_risk(search, total, table) if mixed else 0.0
+    elif search.criterion <= ERROR:
+        node.risk = two_class_risk(search.criterion, weight, amount, table)
+    else:
+        if search.criterion == ABSOLUTE_ERROR:
+            node.value = weighted_median(roster, rows, weight)
+        node.risk = _number_risk(search.criterion, node.value, roster, rows)
+
+
+@helper
+def tally_values(search: Record, entries: Array, rows: Array, bins: Bins, scratch: Scratch) -> int:
+    """Sum a sorted column by value into `bins`; return the number of values."""
+    centre, n_real, n_classes = search.centre, search.n_real, search.n_classes
+    n_bins = position = 0
+    while position < entries.size:
+        rank, tally = rank_of(entries[position]), bins.tallies[n_bins]
+        for slot in range(SUMS, SUMS + search.n_sums):
+            tally[slot] = 0.0
+        count, weight, amount = 0, 0.0, 0.0
+        while position < entries.size and rank_of(entries[np.uint64(position)]) == rank:
+            index = row_of(entries[np.uint64(position)])
+            row = rows[index]
+            count += index < n_real
+            weight += row.weight
+            if n_classes:
+                tally[scratch.slots[np.uint32(row.target)]] += row.weight
+            else:
+                amount += row.weight * (row.target - centre)
+            position += 1
+        tally[COUNT], tally[WEIGHT] = count, weight
+        tally[SUMS] += amount
+        bins.ranks[n_bins] = rank
+        n_bins += 1
+    return n_bins

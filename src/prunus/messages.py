@@ -1,0 +1,31 @@
+"""Words shared by errors and notices."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Sequence
+
+
+class PrunusWarning(UserWarning):
+    """Something about the data that the analyst should know."""
+
+
+def notify(notices: Iterable[str]) -> None:
+    for notice in notices:
+        warnings.warn(notice, PrunusWarning, stacklevel=3)
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def listed(items: Sequence[object], most: int = 6) -> str:
+    shown = ", ".join(repr(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def no_such(what: str, name: object, known: Sequence[object]) -> ValueError:
+    """The error for an unknown name, with the nearest match."""
+    folded = {str(other).casefold(): other for other in known}
+    near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
+    hint = f"Did you mean {folded[near[0]]!r}?" if near else f"There are: {listed(known, 12)}."
+    return ValueError(f"There is no {what} {name!r}. {hint}")

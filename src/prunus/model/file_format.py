@@ -1,0 +1,64 @@
+"""The layout of a saved model. JSON has no NaN or infinity, so no field holds one."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from prunus.model.fitted import Estimate, Normal, Recipe
+from prunus.model.schema import Record, Schema, Target
+from prunus.model.sizes import Curve, HeldOut
+
+FORMAT = "prunus"
+VERSION = 1
+
+Index = Annotated[int, Meta(ge=0, lt=2**31)]
+Amount = Annotated[float, Meta(ge=0, le=1e150)]
+Value = Annotated[float, Meta(ge=-1e75, le=1e75)]
+
+
+class Split(Record, frozen=True):
+    """With neither a threshold nor levels, it parts blanks (right) from all other values."""
+
+    column: Index
+    blank: Literal["left", "right"]
+    heavier: Literal["left", "right"]
+    collapse: Amount
+    chosen: bool
+    threshold: float | None = None
+    levels: tuple[Index, ...] | None = None  # those that go to the lighter child
+
+
+class Node(Record, frozen=True):
+    number: Index
+    rows: Annotated[int, Meta(ge=1, lt=2**53)]
+    weight: Annotated[float, Meta(gt=0, le=1e150)]
+    observed: tuple[Value, ...]
+    value: tuple[Value, ...]
+    impurity: Amount
+    risk: Amount
+    loss: Amount
+    variance: Amount = 0.0
+    split: Split | None = None
+
+
+class Size(Record, frozen=True):
+    penalty: Amount
+    held_out: HeldOut | None = None
+
+
+class ModelFile(Record, frozen=True):
+    format: Literal["prunus"]
+    version: int
+    target: Target
+    schema: Schema
+    options: dict[str, Any]  # those that differ from their defaults
+    recipe: Recipe
+    nodes: tuple[Node, ...]  # in preorder, which fixes the shape
+    sizes: tuple[Size, ...]
+    costs: tuple[tuple[Value, ...], ...] | None = None
+    held_out: HeldOut | None = None
+    estimate: Estimate | None = None
+    curves: tuple[Curve, ...] = ()
+    fills: tuple[float | None, ...] = ()
+    normal: Normal | None = None
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,120 @@
+"""The fitted model: a grown tree, the cut that was chosen, and what views need to know."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.model.schema import Record, Schema, Target
+from prunus.model.sizes import Curve, HeldOut, Sizes
+from prunus.model.tree import Tree, decide
+from prunus.options import Options
+
+
+class Normal(Record, frozen=True):
+    """A multivariate normal over standardised numeric columns, which fills their blanks."""
+
+    columns: tuple[int, ...]
+    centre: tuple[float, ...]
+    scale: tuple[float, ...]
+    mean: tuple[float, ...]
+    covariance: tuple[tuple[float, ...], ...]
+
+
+class Recipe(Record, frozen=True):
+    """What the `auto` options came to."""
+
+    criterion: str
+    prune_on: str
+    scoring: str
+    search: str
+    shrinkage: float = 0.0
+    validation: str = ""  # in words, such as "10-fold cross-validation"
+    weighted: bool = False
+    limits: tuple[int, int] | None = None  # the depth and split size that method="limits" chose
+
+
+class Estimate(Record, frozen=True):
+    """Accuracy or R^2 on rows that had no part in growing or sizing the tree."""
+
+    score: float
+    low: float
+    high: float
+    baseline: float
+    method: str
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    schema: Schema
+    target: Target
+    options: Options
+    recipe: Recipe
+    grown: Tree
+    cut: Array
+    numbers: Array  # by node of the grown tree: the number that users see, under every cut
+    costs: Array | None = None  # [actual, predicted]
+    sizes: Sizes | None = None  # an unpruned textbook tree works them out only when asked
+    held_out: HeldOut | None = None  # of the chosen cut
+    estimate: Estimate | None = None
+    curves: tuple[Curve, ...] = ()
+    fills: tuple[float | None, ...] = ()  # by column; its splits already send blanks that way
+    normal: Normal | None = None
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The chosen tree."""
+        return self.grown.apply_cut(self.cut)
+
+    @cached_property
+    def node_numbers(self) -> Array:
+        """The numbers of the chosen tree's nodes."""
+        numbers: Array = self.numbers[self.grown.reached(self.cut)]
+        return numbers
+
+    @cached_property
+    def predictions(self) -> Array:
+        """Each node's class or number."""
+        if not self.target.classes:
+            return self.tree.value[:, 0]
+        labels: Array = self.target.labels()[self.decisions]
+        return labels
+
+    @cached_property
+    def decisions(self) -> Array:
+        return decide(self.tree.value, self.costs)
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.tree.leaves)
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        """The columns that the chosen tree asks about."""
+        return [int(column) for column in np.unique(self.tree.column[self.tree.splits])]
+
+    @cached_property
+    def needed_columns(self) -> list[int]:
+        """The columns that a prediction reads."""
+        return sorted({*self.used_columns, *(self.normal.columns if self.normal else ())})
+
+    def importances(self) -> Array:
+        """Each column's share of the drop in impurity."""
+        tree = self.tree
+        drops = np.maximum(tree.drops(tree.share * tree.impurity)[tree.splits], 0)
+        sums = np.bincount(tree.column[tree.splits], drops, len(self.schema.columns))
+        shares: Array = sums / (sums.sum() or 1.0)
+        return shares
+
+
+def number_nodes(tree: Tree, cut: Array, collapse: Array | None) -> Array:
+    """Number the chosen tree from 0 in preorder, then the rest as larger sizes bring them in."""
+    reached = tree.reached(cut)
+    numbers = np.cumsum(reached) - 1
+    rest = np.flatnonzero(~reached)
+    if collapse is not None:
+        rest = rest[np.argsort(-collapse[tree.parent[rest]], kind="stable")]
+    numbers[rest] = np.arange(len(tree) - len(rest), len(tree))
+    return numbers

@@ -1,0 +1,192 @@
+"""Reading a model file. Compiled code trusts its indices, so every one is checked here."""
+
+import math
+import os
+from itertools import pairwise
+
+import msgspec
+import numpy as np
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.atomic import PathLike
+from prunus.model.file_format import FORMAT, VERSION, ModelFile, Node, Split
+from prunus.model.fitted import Model, Normal
+from prunus.model.saved_options import options_from_plain
+from prunus.model.schema import DAY, Schema, label_text
+from prunus.model.sizes import Sizes
+from prunus.model.tree import Tree
+
+_FIRST_DAY, _LAST_DAY = -719_162 * DAY, 2_932_897 * DAY  # the years 1 to 9999
+_LEAF = Split(column=0, blank="right", heavier="right", collapse=0.0, chosen=False)
+
+
+class _Header(msgspec.Struct):
+    format: str = ""
+    version: int = 0
+
+
+def load_model(path: PathLike) -> Model:
+    name = os.fspath(path)
+    remedy = "prunus writes no model that large."
+    bounds.refuse_above(bounds.MAX_MODEL_BYTES, os.path.getsize(path), f"Bytes in {name}", remedy)
+    with open(path, "rb") as stream:
+        content = stream.read(bounds.MAX_MODEL_BYTES)
+    content = content.removeprefix(b"\xef\xbb\xbf")  # as some editors save it
+    try:
+        header = msgspec.json.decode(content, type=_Header)
+        _require(header.format == FORMAT, 'it does not say "format": "prunus"')
+        if header.version <= VERSION:
+            _require(header.version == VERSION, f"there is no format version {header.version}")
+            return _model(msgspec.json.decode(content, type=ModelFile))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{name} is damaged, or is not a prunus model: {error}") from None
+    raise ValueError(
+        f"{name} was saved by a newer prunus (format version {header.version}; this one reads up "
+        f"to {VERSION}). Upgrade prunus to open it."
+    )
+
+
+def _require(holds: object, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
+
+
+def _model(file: ModelFile) -> Model:
+    _check_labels(file)
+    tree = _tree(file)
+    splits = [node.split or _LEAF for node in file.nodes]
+    cut = np.array([split.chosen for split in splits])
+    _require(tree.reached(cut)[cut].all(), "a chosen split lies under one that is not")
+    numbers = np.array([node.number for node in file.nodes])
+    _require(len(np.unique(numbers)) == len(numbers), "node numbers repeat")
+    _require(len(file.fills) in (0, len(file.schema.columns)), "fills do not match the columns")
+    for curve in file.curves:
+        _require(len(curve.steps) == len(curve.train) == len(curve.held_out) > 0, "a bad curve")
+        _require(curve.chosen is None or curve.chosen in curve.steps, "a bad curve")
+    if file.normal:
+        _check_normal(file.normal, file.schema)
+    return Model(
+        schema=file.schema,
+        target=file.target,
+        options=options_from_plain(file.options),
+        recipe=file.recipe,
+        grown=tree,
+        cut=cut,
+        numbers=numbers,
+        costs=_costs(file),
+        sizes=_sizes(file, tree, np.array([split.collapse for split in splits])),
+        held_out=file.held_out,
+        estimate=file.estimate,
+        curves=file.curves,
+        fills=file.fills,
+        normal=file.normal,
+        notes=file.notes,
+    )
+
+
+def _check_labels(file: ModelFile) -> None:
+    names = file.schema.names
+    _require(0 < len(names) == len(set(names)), "column names repeat, or there are none")
+    for labels in (file.target.classes, *(column.levels for column in file.schema.columns)):
+        _require(len({label_text(label) for label in labels}) == len(labels), "labels repeat")
+        _require(len({isinstance(label, str) for label in labels}) < 2, "labels mix types")
+
+
+def _shape(nodes: tuple[Node, ...]) -> tuple[Array, Array]:
+    """Each node's right child and depth."""
+    right, depth = [-1] * len(nodes), [0] * len(nodes)
+    waiting: list[int] = []  # splits whose right child is still to come
+    for index, node in enumerate(nodes):
+        if index:
+            parent = index - 1
+            if nodes[parent].split is None:
+                _require(waiting, "there are nodes after the tree's end")
+                parent = waiting.pop()
+                right[parent] = index
+            depth[index] = depth[parent] + 1
+        if node.split:
+            waiting.append(index)
+    _require(nodes and not waiting, "the tree is incomplete")
+    return np.array(right), np.array(depth)
+
+
+def _threshold(split: Split, schema: Schema) -> float:
+    _require(split.column < len(schema.columns), "a split names a column that does not exist")
+    column = schema.columns[split.column]
+    _require((split.levels is not None) == (column.kind == "category"), "a split of the wrong kind")
+    if split.levels is not None:
+        steps = pairwise((*split.levels, len(column.levels)))
+        _require(column.levels and all(low < high for low, high in steps), "a bad list of levels")
+        _require(split.threshold is None, "a split has both levels and a threshold")
+        return math.nan
+    if split.threshold is None:
+        _require(split.blank == "right", "a split sends every row left")
+        return math.inf
+    if column.kind != "number":
+        _require(_FIRST_DAY <= split.threshold < _LAST_DAY - DAY, "a date is out of range")
+    return split.threshold
+
+
+def _tree(file: ModelFile) -> Tree:
+    nodes, width = file.nodes, len(file.target.classes) or 1
+    right, depth = _shape(nodes)
+    _require(all(len(node.observed) == len(node.value) == width for node in nodes), "a bad value")
+    observed = np.array([node.observed for node in nodes])
+    value = np.array([node.value for node in nodes])
+    for shares in (observed, value) if file.target.classes else ():
+        valid = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
+        _require(valid, "probabilities do not add up to 1")
+    splits = [node.split or _LEAF for node in nodes]
+    tree = Tree(
+        column=np.array([node.split.column if node.split else -1 for node in nodes]),
+        right=right,
+        depth=depth,
+        threshold=np.array([_threshold(n.split, file.schema) if n.split else 0.0 for n in nodes]),
+        blank_left=np.array([split.blank == "left" for split in splits]),
+        heavier_left=np.array([split.heavier == "left" for split in splits]),
+        level_starts=np.cumsum([0, *(len(split.levels or ()) for split in splits)]),
+        levels=np.array([level for split in splits for level in split.levels or ()], np.int64),
+        n_rows=np.array([node.rows for node in nodes]),
+        weight=np.array([node.weight for node in nodes]),
+        observed=observed,
+        variance=np.array([node.variance for node in nodes]),
+        impurity=np.array([node.impurity for node in nodes]),
+        value=value,
+    )
+    _require(not tree.drops(tree.n_rows).any(), "children's rows do not add up to their parent's")
+    _require((np.abs(tree.drops(tree.weight)) <= 1e-6 * tree.weight).all(), "weights do not add up")
+    return tree
+
+
+def _sizes(file: ModelFile, tree: Tree, collapse: Array) -> Sizes:
+    penalty = np.array([size.penalty for size in file.sizes])
+    _require(len(penalty) and (np.diff(penalty) < 0).all(), "penalties are out of order")
+    nested = (collapse[1:] <= collapse[tree.parent[1:]]).all() and penalty[0] >= collapse[0]
+    _require(nested, "a split outlasts its parent")
+    scores = [msgspec.structs.astuple(size.held_out) for size in file.sizes if size.held_out]
+    _require(len(scores) in (0, len(penalty)), "some sizes have no score")
+    return Sizes(
+        collapse=collapse,
+        risk=np.array([node.risk for node in file.nodes]),
+        loss=np.array([node.loss for node in file.nodes]),
+        penalty=penalty,
+        held_out=np.array(scores) if scores else None,
+    )
+
+
+def _costs(file: ModelFile) -> Array | None:
+    if file.costs is None:
+        return None
+    costs, n_classes = np.array(file.costs), len(file.target.classes)
+    _require(costs.shape == (n_classes, n_classes) and costs.any(), "bad costs")
+    return costs
+
+
+def _check_normal(normal: Normal, schema: Schema) -> None:
+    size = len(normal.columns)
+    parts = (normal.centre, normal.scale, normal.mean, normal.covariance, *normal.covariance)
+    _require(0 < size <= bounds.MAX_EM_COLUMNS, "a bad imputer")
+    _require(all(len(part) == size for part in parts) and min(normal.scale) > 0, "a bad imputer")
+    _require(all(0 <= index < len(schema.columns) for index in normal.columns), "a bad imputer")
+    np.linalg.cholesky(np.array(normal.covariance))  # raises a ValueError unless it is one

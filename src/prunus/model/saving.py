@@ -1,0 +1,107 @@
+"""Writing a model file."""
+
+import math
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus import bounds
+from prunus.atomic import PathLike, replacing
+from prunus.model.file_format import VERSION, ModelFile, Node, Size, Split
+from prunus.model.fitted import Model
+from prunus.model.saved_options import options_to_plain
+from prunus.model.sizes import HeldOut, Sizes
+
+
+def largest_worth_trying(n_leaves: int) -> int:
+    return max(4 * n_leaves, 16)
+
+
+def trim(model: Model, sizes: Sizes, resizable: bool = True) -> tuple[Model, Sizes]:
+    """Keep the chosen tree and, if `resizable`, the sizes up to a few times its leaves."""
+    if resizable:
+        n_sizes = int((sizes.n_leaves() <= largest_worth_trying(model.n_leaves)).sum())
+    else:
+        strongest_dropped = sizes.collapse[~model.cut].max()
+        n_sizes = int((sizes.penalty >= strongest_dropped).sum())
+    cut = model.cut | sizes.cut(n_sizes - 1)
+    reached = model.grown.reached(cut)
+    kept = Sizes(
+        collapse=(sizes.collapse * cut)[reached],
+        risk=sizes.risk[reached],
+        loss=sizes.loss[reached],
+        penalty=sizes.penalty[:n_sizes],
+        held_out=None if sizes.held_out is None else sizes.held_out[:n_sizes],
+    )
+    grown = model.grown.apply_cut(cut)
+    trimmed = replace(
+        model, grown=grown, cut=model.cut[reached], numbers=model.numbers[reached], sizes=kept
+    )
+    return trimmed, kept
+
+
+def _node(model: Model, sizes: Sizes, node: int) -> Node:
+    tree, split = model.grown, None
+    if tree.is_split[node]:
+        threshold = float(tree.threshold[node])
+        split = Split(
+            column=int(tree.column[node]),
+            blank="left" if tree.blank_left[node] else "right",
+            heavier="left" if tree.heavier_left[node] else "right",
+            collapse=float(sizes.collapse[node]),
+            chosen=bool(model.cut[node]),
+            threshold=threshold if math.isfinite(threshold) else None,
+            levels=tuple(tree.listed_levels(node).tolist()) if math.isnan(threshold) else None,
+        )
+    return Node(
+        number=int(model.numbers[node]),
+        rows=int(tree.n_rows[node]),
+        weight=float(tree.weight[node]),
+        observed=tuple(tree.observed[node].tolist()),
+        value=tuple(tree.value[node].tolist()),
+        impurity=float(tree.impurity[node]),
+        risk=float(sizes.risk[node]),
+        loss=float(sizes.loss[node]),
+        variance=float(tree.variance[node]),
+        split=split,
+    )
+
+
+def save_model(model: Model, sizes: Sizes, path: PathLike, resizable: bool = True) -> None:
+    model, sizes = trim(model, sizes, resizable)
+    # The levels and typical values of columns that no split asks about are nobody's business.
+    asked = set(np.unique(model.grown.column).tolist())
+    columns = tuple(
+        column if index in asked else amend(column, levels=())
+        for index, column in enumerate(model.schema.columns)
+    )
+    held_out = [None] * len(sizes.penalty) if sizes.held_out is None else sizes.held_out.tolist()
+    content = msgspec.json.encode(
+        ModelFile(
+            format="prunus",
+            version=VERSION,
+            target=model.target,
+            schema=amend(model.schema, columns=columns),
+            options=options_to_plain(model.options),
+            recipe=model.recipe,
+            nodes=tuple(_node(model, sizes, node) for node in range(len(model.grown))),
+            sizes=tuple(
+                Size(penalty, HeldOut(*scores) if scores else None)
+                for penalty, scores in zip(sizes.penalty.tolist(), held_out, strict=True)
+            ),
+            costs=None if model.costs is None else model.costs.tolist(),
+            held_out=model.held_out,
+            estimate=model.estimate,
+            curves=model.curves,
+            fills=tuple(fill if index in asked else None for index, fill in enumerate(model.fills)),
+            normal=model.normal,
+            notes=model.notes,
+        )
+    )
+    bounds.refuse_above(
+        bounds.MAX_MODEL_BYTES, len(content), "Bytes in the model file", "Prune the tree first."
+    )
+    with replacing(path) as stream:
+        stream.write(content + b"\n")

@@ -1,0 +1,66 @@
+"""The sizes that a grown tree can be cut to, and how each one scored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.model.schema import Record
+from prunus.model.tree import Tree
+
+
+class HeldOut(Record, frozen=True):
+    """One size on validation rows: mean loss, its standard error, and accuracy or R^2."""
+
+    error: float
+    std: float
+    score: float
+
+
+class Curve(Record, frozen=True):
+    """Training and validation loss along an axis other than the pruning sequence."""
+
+    axis: str
+    steps: tuple[int, ...]
+    train: tuple[float, ...]
+    held_out: tuple[HeldOut, ...]
+    chosen: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    """The weakest-link sequence. Size j keeps the splits whose `collapse` exceeds `penalty[j]`."""
+
+    collapse: Array  # by node
+    risk: Array  # by node, as a leaf; this and `loss` are shares of the training weight
+    loss: Array
+    penalty: Array  # by size, from the root alone down to the least penalty
+    held_out: Array | None = None  # by size: the fields of HeldOut
+
+    def cut(self, size: int) -> Array:
+        cut: Array = self.collapse > self.penalty[size]
+        return cut
+
+    def n_leaves(self) -> Array:
+        ordered = np.sort(self.collapse)
+        return len(ordered) + 1 - np.searchsorted(ordered, self.penalty, side="right")
+
+    def find(self, cut: Array) -> int | None:
+        """The size that equals this cut, if there is one."""
+        same = np.flatnonzero(self.n_leaves() == cut.sum() + 1)
+        return int(same[0]) if same.size and np.array_equal(self.cut(same[0]), cut) else None
+
+
+def totals_by_penalty(tree: Tree, collapse: Array, penalties: Array, amounts: Array) -> Array:
+    """The sum of `amounts` over the leaves that each penalty leaves."""
+    order = tree.splits[np.argsort(-collapse[tree.splits], kind="stable")]
+    n_splits = np.searchsorted(-collapse[order], -penalties, side="left")
+    totals: Array = totals_by_step(tree, order, amounts)[n_splits]
+    return totals
+
+
+def totals_by_step(tree: Tree, order: Array, amounts: Array) -> Array:
+    """The sum of `amounts` over the leaves, for the root and after each split of `order`."""
+    totals = np.cumsum(np.concatenate([amounts[:1], -tree.drops(amounts)[order]]), axis=0)
+    totals[np.abs(totals) < 1e-14 * np.abs(amounts[0])] = 0.0  # what rounding leaves of a zero
+    return totals

@@ -1,0 +1,116 @@
+"""One flat tree."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from prunus.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes in preorder: the left child of node i is i + 1, and a subtree is a range.
+
+    A value at or under `threshold` goes left. A split on categories has a NaN threshold and lists
+    the levels that go to the lighter child; every other level, seen or not, goes to the heavier.
+    """
+
+    column: Array  # -1 in a leaf
+    right: Array  # -1 in a leaf
+    depth: Array
+    threshold: Array
+    blank_left: Array
+    heavier_left: Array
+    level_starts: Array  # node i lists levels[level_starts[i] : level_starts[i + 1]]
+    levels: Array
+    n_rows: Array
+    weight: Array
+    observed: Array  # a row a node: the share of each class, or the mean
+    variance: Array  # of a numeric target
+    impurity: Array
+    value: Array  # the model's estimate, shaped like `observed`
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    @cached_property
+    def is_split(self) -> Array:
+        return self.column >= 0
+
+    @cached_property
+    def splits(self) -> Array:
+        return np.flatnonzero(self.is_split)
+
+    @cached_property
+    def leaves(self) -> Array:
+        return np.flatnonzero(~self.is_split)
+
+    @cached_property
+    def parent(self) -> Array:
+        parent = np.full(len(self), -1)
+        parent[self.splits + 1] = parent[self.right[self.splits]] = self.splits
+        return parent
+
+    @property
+    def share(self) -> Array:
+        """Each node's share of the training weight."""
+        share: Array = self.weight / self.weight[0]
+        return share
+
+    def listed_levels(self, node: int) -> Array:
+        return self.levels[self.level_starts[node] : self.level_starts[node + 1]]
+
+    def subtree(self, node: int) -> slice:
+        last = node
+        while self.is_split[last]:
+            last = self.right[last]
+        return slice(node, last + 1)
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        path = [node]
+        while path[-1] > 0:
+            path.append(int(self.parent[path[-1]]))
+        return path[::-1]
+
+    def drops(self, amounts: Array) -> Array:
+        """By how much each split lowers an amount that adds up over leaves."""
+        drops = np.zeros_like(amounts, dtype=float)
+        splits = self.splits
+        drops[splits] = amounts[splits] - (amounts[splits + 1] + amounts[self.right[splits]])
+        return drops
+
+    def reached(self, cut: Array) -> Array:
+        """The nodes of a cut, which is a mask of the splits to keep and holds their ancestors."""
+        reached: Array = cut[self.parent]
+        reached[0] = True
+        return reached
+
+    def total(self, cut: Array, amounts: Array) -> Array:
+        """The sum of `amounts` over the leaves of a cut."""
+        total: Array = amounts[self.reached(cut) & ~cut].sum(axis=0)
+        return total
+
+    def apply_cut(self, cut: Array) -> "Tree":
+        """The tree that a cut leaves."""
+        if np.array_equal(cut, self.is_split):
+            return self
+        reached = self.reached(cut)
+        arrays = {
+            field.name: getattr(self, field.name)[reached]
+            for field in fields(self)
+            if not field.name.startswith("level")
+        }
+        kept, counts = cut[reached], np.diff(self.level_starts)
+        arrays["column"] = np.where(kept, arrays["column"], -1)
+        arrays["right"] = np.where(kept, np.cumsum(reached)[arrays["right"]] - 1, -1)
+        starts = np.concatenate([[0], np.cumsum((counts * cut)[reached])])
+        return Tree(**arrays, level_starts=starts, levels=self.levels[np.repeat(cut, counts)])
+
+
+def decide(values: Array, costs: Array | None) -> Array:
+    """The class of least expected cost for each row of probabilities; the first among equals."""
+    merit = values if costs is None else -(values @ costs) / np.abs(costs).max()
+    decisions: Array = (merit >= merit.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
+    return decisions

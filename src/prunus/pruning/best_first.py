@@ -1,0 +1,35 @@
+"""Best-first growth, replayed on a grown tree."""
+
+import heapq
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.model.tree import Tree
+
+
+def best_first_order(tree: Tree, most: int) -> Array:
+    """The first splits to be made, when the next is always the one that lowers impurity most."""
+    risk = tree.share * tree.impurity
+    gains = np.round(tree.drops(risk) / (risk[0] or 1.0), 13)
+    waiting = [(0.0, 0)] if tree.is_split[0] else []
+    order: list[int] = []
+    while waiting and len(order) < most:
+        _, node = heapq.heappop(waiting)
+        order.append(node)
+        for child in (node + 1, int(tree.right[node])):
+            if tree.is_split[child]:
+                heapq.heappush(waiting, (-gains[child], child))
+    return np.array(order, dtype=np.int64)
+
+
+def cut_of(tree: Tree, splits: Array) -> Array:
+    cut = np.zeros(len(tree), dtype=bool)
+    cut[splits] = True
+    return cut
+
+
+def limit_leaves(tree: Tree, max_leaves: int | None) -> Tree:
+    if max_leaves is None or len(tree.leaves) <= max_leaves:
+        return tree
+    return tree.apply_cut(cut_of(tree, best_first_order(tree, max_leaves - 1)))

@@ -1,0 +1,78 @@
+"""Cutting a fitted model to another size, with no refit."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Integral, Real
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.model.fitted import Model
+from prunus.model.sizes import HeldOut, Sizes
+from prunus.pruning.weakest_link import cut_at, node_risks, plain_losses, weakest_links
+
+
+def sizes_of(model: Model) -> Sizes:
+    """The model's pruning sequence. A textbook tree's comes from its node statistics alone."""
+    if model.sizes:
+        return model.sizes
+    tree, recipe, classify = model.grown, model.recipe, bool(model.target.classes)
+    risk = node_risks(tree, recipe.prune_on, recipe.criterion, classify, model.costs)
+    if recipe.scoring in ("cost", "absolute_error"):
+        loss = node_risks(tree, "error", recipe.criterion, classify, model.costs)
+    else:
+        loss = plain_losses(tree, classify, None)
+    collapse, penalty = weakest_links(tree, risk)
+    return Sizes(collapse, risk, loss, penalty)
+
+
+def resize(
+    model: Model,
+    *,
+    n_leaves: int | None = None,
+    cp: float | None = None,
+    ccp_alpha: float | None = None,
+    nodes: Iterable[int] | None = None,
+) -> Model:
+    if sum(value is not None for value in (n_leaves, cp, ccp_alpha, nodes)) != 1:
+        raise ValueError("Give exactly one of n_leaves, cp, ccp_alpha and nodes.")
+    sizes = sizes_of(model)
+    if nodes is not None:
+        cut = _without(model, [nodes] if isinstance(nodes, Integral) else nodes)  # type: ignore[list-item]
+    elif n_leaves is not None:
+        if not isinstance(n_leaves, Integral) or n_leaves < 1:
+            raise ValueError(f"n_leaves must be a whole number from 1 up, not {n_leaves!r}.")
+        cut = sizes.cut(int((sizes.n_leaves() <= n_leaves).sum()) - 1)
+        if model.n_leaves <= n_leaves and model.cut.sum() > cut.sum():
+            cut = model.cut  # a chosen cut outside the sequence is a row of the table too
+    else:
+        given = cp if ccp_alpha is None else ccp_alpha
+        if not isinstance(given, Real) or not float(given) >= 0:
+            raise ValueError(f"The penalty must be a number from 0 up, not {given!r}.")
+        penalty = float(given) * (sizes.risk[0] if ccp_alpha is None else 1.0)
+        cut = cut_at(sizes.collapse, max(penalty, sizes.penalty[-1]))
+        if ccp_alpha == 0 and sizes.penalty[-1] == 0:
+            cut = model.grown.is_split
+    return with_cut(model, sizes, cut)
+
+
+def with_cut(model: Model, sizes: Sizes, cut: Array) -> Model:
+    """Scores that belong to the old size do not carry over."""
+    if np.array_equal(cut, model.cut):
+        return model
+    size = sizes.find(cut)
+    held_out = None
+    if size is not None and sizes.held_out is not None:
+        held_out = HeldOut(*sizes.held_out[size].tolist())
+    return replace(model, cut=cut, sizes=sizes, held_out=held_out, estimate=None)
+
+
+def _without(model: Model, numbers: Iterable[int]) -> Array:
+    cut = model.cut.copy()
+    for number in numbers:
+        found = np.flatnonzero((model.numbers == number) & model.cut)
+        if not found.size:
+            state = "is a leaf already" if number in model.node_numbers else "is not in this tree"
+            raise ValueError(f"Node {number} {state}. Name a node that has branches.")
+        cut[model.grown.subtree(int(found[0]))] = False
+    return cut

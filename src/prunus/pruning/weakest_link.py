@@ -1,0 +1,68 @@
+"""Cost-complexity pruning: minimise risk + penalty x leaves, and on a tie, cut."""
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.links import collapse_penalties
+from prunus.model.tree import Tree, decide
+
+TIE = 1e-11  # penalties are differences of risks, so they carry a little more noise than gains
+
+
+def plain_losses(tree: Tree, classify: bool, costs: Array | None) -> Array:
+    """Each node's wrong decisions or squared error on its training rows, as a share of all."""
+    if classify:
+        right = tree.observed[np.arange(len(tree)), decide(tree.value, costs)]
+        wrong: Array = tree.share * (1 - right)
+        return wrong
+    squares: Array = tree.share * (tree.variance + (tree.observed - tree.value)[:, 0] ** 2)
+    return squares
+
+
+def node_risks(
+    tree: Tree, prune_on: str, criterion: str, classify: bool, costs: Array | None
+) -> Array:
+    """Each node's risk as a leaf, as a share of the training weight."""
+    if prune_on == "impurity" or criterion == "absolute_error":
+        rate = tree.impurity
+    elif not classify:
+        rate = tree.variance
+    elif costs is None:
+        rate = 1 - tree.observed.max(axis=1)
+    else:
+        rate = (tree.observed @ costs).min(axis=1)
+    risks: Array = tree.share * rate
+    return risks
+
+
+def weakest_links(tree: Tree, risk: Array) -> tuple[Array, Array]:
+    """The penalty at which each split goes, and the distinct ones from the highest down to 0."""
+    gains = tree.drops(risk)
+    gains[gains <= TIE * risk] = 0.0
+    collapse = np.empty(len(tree))
+    heap = np.empty((len(tree), 2), np.int64)
+    collapse_penalties(tree.right, gains, np.empty(len(tree), np.int64), heap, collapse)
+
+    descending = np.unique(collapse)[::-1]
+    distinct = descending[np.append(True, descending[1:] < descending[:-1] * (1 - TIE))]
+    return distinct[np.searchsorted(-distinct, -collapse, side="right") - 1], distinct
+
+
+def cut_at(collapse: Array, penalty: float) -> Array:
+    return collapse > penalty * (1 + TIE)
+
+
+def pruning_path(tree: Tree) -> tuple[Array, Array]:
+    """scikit-learn's path: each weakest link's penalty, and the impurity left after cutting it."""
+    risk = tree.share * tree.impurity
+    collapse, _ = weakest_links(tree, risk)
+    heads = np.arange(len(tree))  # the top split of the block that each split collapses with
+    joined = tree.is_split & (collapse == collapse[tree.parent])
+    joined[0] = False
+    heads[joined] = tree.parent[joined]
+    while not np.array_equal(heads, heads[heads]):
+        heads = heads[heads]
+    links = np.flatnonzero(tree.is_split & ~joined)
+    links = links[np.argsort(collapse[links], kind="stable")]
+    lost = np.bincount(heads, tree.drops(risk), len(tree))[links]
+    return np.append(0.0, collapse[links]), np.cumsum(np.append(risk[tree.leaves].sum(), lost))

@@ -1,0 +1,110 @@
+"""The whole fit: a dataset and options in, a model out."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus.arrays import Array
+from prunus.growing.grower import Grower, Grown
+from prunus.growing.plan import Plan
+from prunus.kernels.losses import LOSS
+from prunus.messages import listed
+from prunus.model.fitted import Model
+from prunus.model.schema import Schema
+from prunus.options import Options
+from prunus.pruning.best_first import limit_leaves
+from prunus.routing import descend
+from prunus.selection.checks import check_options
+from prunus.selection.folds import Fold, describe_folds, make_folds
+from prunus.selection.planning import make_plan, reweigh
+from prunus.selection.sizing import sized_model, textbook_model
+from prunus.selection.trials import Trial, all_loss_sums, loss_sums, target_moments
+from prunus.table.dataset import Dataset
+from prunus.table.leaks import perfect_predictors
+from prunus.workers import Workers
+
+
+def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -> Model:
+    check_options(options, data.n_classes > 0)
+    workers = workers or Workers.from_n_jobs(options.n_jobs)
+    weighted = bool(np.ptp(data.weight[data.weight > 0]))
+    data = reweigh(data, options)
+    plan = make_plan(options, data.schema, data.target, np.count_nonzero(data.weight))
+    if plan.criterion == "poisson":
+        check_counts(data.y[data.weight > 0], data.target.name)
+
+    validation, notes = "", list[str]()
+    if options.textbook:
+        main = _grow(Grower(data, plan, workers, reused=False), data.weight > 0, workers)
+        model = textbook_model(data.schema, data.target, plan, main.tree)
+    else:
+        folds = make_folds(data, options.cv, options.method, plan.seed)
+        main, model = _fit_sized(data, plan, folds, workers)
+        validation = describe_folds(data, folds)
+        notes = identifier_notes(data.schema) + _leak_notes(data)
+    return replace(
+        model,
+        recipe=amend(model.recipe, validation=validation, weighted=weighted),
+        fills=main.treatment.fills,
+        normal=main.treatment.normal,
+        notes=(*notes, *main.treatment.notes),
+    )
+
+
+def _grow(grower: Grower, rows: Array, workers: Workers) -> Grown:
+    grown = grower.grow(rows, workers)
+    return replace(grown, tree=limit_leaves(grown.tree, grower.plan.options.max_leaf_nodes))
+
+
+def _fit_sized(
+    data: Dataset, plan: Plan, folds: list[Fold], workers: Workers
+) -> tuple[Grown, Model]:
+    grower = Grower(data, plan, workers, reused=True)
+    centre = float(data.y[np.argmax(data.weight)])
+
+    def trial(grown: Grown, rows: Array) -> Trial:
+        y, weight = data.y[rows], data.weight[rows]
+        leaves = descend(grown.tree, grown.treatment.fill(data.matrix[rows]))
+        sums = all_loss_sums(grown.tree, plan, leaves, y, weight)
+        return Trial.of(grown.tree, plan, sums, target_moments(y, weight, centre))
+
+    if folds and plan.options.method in ("holdout", "reduced_error"):
+        main = _grow(grower, folds[0][0], workers)  # these keep the very tree that they validate
+        trials = [trial(main, folds[0][1])]
+    else:
+        main = _grow(grower, data.weight > 0, workers)
+        trials = workers.map(
+            lambda fold: trial(_grow(grower, fold[0], workers.alone()), fold[1]),
+            folds,
+            "Choosing the size",
+        )
+
+    def training_losses(strength: float) -> Array:
+        leaves = descend(main.tree, main.treatment.fill(data.matrix), workers)
+        weight = data.weight * main.treatment.rows
+        return loss_sums(main.tree, plan, strength, leaves, data.y, weight)[:, LOSS]
+
+    return main, sized_model(data.schema, data.target, plan, main.tree, trials, training_losses)
+
+
+def check_counts(y: Array, name: str) -> None:
+    if y.min() < 0 or not y.any():
+        raise ValueError(
+            f"criterion='poisson' needs a target that is never negative and not always 0, "
+            f"but {name!r} runs from {y.min():g} to {y.max():g}."
+        )
+
+
+def identifier_notes(schema: Schema) -> list[str]:
+    names = [column.name for column in schema.columns if column.left_out]
+    reason = "identifiers, different in nearly every row, say nothing about new rows"
+    return [f"Left out {listed(names, 20)}: {reason}."] if names else []
+
+
+def _leak_notes(data: Dataset) -> list[str]:
+    return [
+        f"Column {name!r} predicts the target perfectly by itself. If it is known only after the "
+        "outcome, leave it out."
+        for name in perfect_predictors(data)
+    ]

@@ -1,0 +1,139 @@
+"""Settling every `auto`, and matching options to the table's columns and classes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.growing.plan import Plan
+from prunus.model.schema import Schema, Target
+from prunus.options import Options, is_auto
+from prunus.selection.checks import is_between
+from prunus.table.dataset import Dataset
+
+STRENGTHS = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
+_SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+
+
+def make_plan(options: Options, schema: Schema, target: Target, n_rows: int) -> Plan:
+    classify = bool(target.classes)
+    criterion = _SAME_CRITERION.get(options.criterion, options.criterion)
+    if is_auto(criterion):
+        criterion = ("gini" if options.textbook else "entropy") if classify else "squared_error"
+    prune_on = options.prune_on
+    if options.textbook:
+        prune_on = "impurity" if options.cp is None else "error"
+    return Plan(
+        options=options,
+        criterion=criterion,
+        search=_search(options, criterion, n_rows),
+        prune_on=prune_on,
+        scoring=_scoring(options, criterion, classify),
+        strengths=_strengths(options, criterion),
+        n_classes=len(target.classes),
+        directions=_directions(options.monotonic_cst, schema, target),
+        costs=_costs(options.costs, target),
+        seed=_seed(options.random_state),
+    )
+
+
+def _search(options: Options, criterion: str, n_rows: int) -> str:
+    if not is_auto(options.search):
+        return options.search
+    return "greedy" if options.textbook or criterion == "error" else "fair"
+
+
+def _scoring(options: Options, criterion: str, classify: bool) -> str:
+    if not is_auto(options.scoring):
+        return options.scoring
+    if not classify:
+        return "absolute_error" if criterion == "absolute_error" else "squared_error"
+    by_decisions = options.textbook or options.prune_on == "error"
+    if by_decisions or options.method in ("pessimistic", "reduced_error"):
+        return "cost" if options.costs else "error"
+    return "brier"
+
+
+def _strengths(options: Options, criterion: str) -> tuple[float, ...]:
+    if not is_auto(options.shrinkage):
+        return (float(options.shrinkage),)
+    classical = options.method in ("pessimistic", "reduced_error") or options.prune_on == "error"
+    return (0.0,) if options.textbook or classical or criterion == "absolute_error" else STRENGTHS
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return int(random_state or 0) % 2**63
+
+
+def _directions(constraints: Any, schema: Schema, target: Target) -> Array:
+    directions = np.zeros(len(schema.columns), np.int64)
+    if constraints is None:
+        return directions
+    if not isinstance(constraints, dict):
+        if np.ndim(constraints) != 1 or len(constraints) != len(directions):
+            raise ValueError(
+                f"monotonic_cst needs a value for each of the {len(directions)} columns, "
+                "or a dict by column name."
+            )
+        constraints = dict(enumerate(constraints))
+    for name, direction in constraints.items():
+        column = schema.columns[schema.position(name)]
+        if direction not in (-1, 0, 1):
+            raise ValueError(f"monotonic_cst for {column.name!r} must be -1, 0 or 1.")
+        if direction and column.kind == "category" and not column.ordered:
+            raise ValueError(f"monotonic_cst cannot apply to {column.name!r}, which has no order.")
+        directions[schema.position(name)] = direction
+    if directions.any() and len(target.classes) > 2:
+        raise ValueError("monotonic_cst needs a number or two classes as the target.")
+    return directions
+
+
+def _costs(costs: Any, target: Target) -> Array | None:
+    if costs is None:
+        return None
+    if not isinstance(costs, dict) or not all(
+        isinstance(pair, tuple) and len(pair) == 2 and is_between(amount, 0, bounds.MAX_MAGNITUDE)
+        for pair, amount in costs.items()
+    ):
+        raise ValueError("costs must be {(actual, predicted): amount}, with amounts from 0 up.")
+    matrix = 1 - np.eye(len(target.classes))
+    for (actual, predicted), amount in costs.items():
+        matrix[target.code(actual), target.code(predicted)] = amount
+    if not matrix.any():
+        raise ValueError("costs makes every decision free. Give some mistake a cost.")
+    return matrix
+
+
+def class_factors(class_weight: Any, target: Target, totals: Array) -> Array:
+    """What `class_weight` multiplies each class by, given the classes' total weights."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return np.asarray(totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1))
+    if not isinstance(class_weight, dict) or not all(
+        is_between(v, 0) for v in class_weight.values()
+    ):
+        raise ValueError("class_weight must be 'balanced', or {class: weight from 0 up}.")
+    factors = np.ones(len(totals))
+    for label, factor in class_weight.items():
+        factors[target.code(label)] = factor
+    if not (factors * totals).any():
+        raise ValueError("class_weight leaves no row with any weight.")
+    return factors
+
+
+def reweigh(data: Dataset, options: Options) -> Dataset:
+    """Apply `class_weight`. A sized tree's weights get mean 1, so their unit does not matter."""
+    weight = data.weight
+    if not 1e-30 < weight.max() < 1e30:
+        weight = weight / weight.max()
+    if options.class_weight is not None:
+        labels = data.y.astype(np.int64)
+        totals = np.bincount(labels, weight, data.n_classes)
+        weight = weight * class_factors(options.class_weight, data.target, totals)[labels]
+    if not options.textbook:
+        weight = weight / weight.max()  # equal weights become exactly 1
+        weight = weight / weight[weight > 0].mean()
+    return replace(data, weight=weight)

@@ -1,0 +1,1 @@
+"""Frames and arrays as typed, encoded columns."""

@@ -1,0 +1,126 @@
+"""A whole table as one float64 matrix, for fitting and for prediction."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus.arrays import Array
+from prunus.messages import counted, listed, no_such
+from prunus.model.schema import UNSEEN, Column, Schema
+from prunus.options import is_auto
+from prunus.table import columns as kinds
+from prunus.table.frames import Frame, check_size
+
+
+def declared_categories(categorical: Any, frame: Frame) -> set[str]:
+    """The names that `categorical=` gives by name, by position or as a mask."""
+    if categorical is None or is_auto(categorical):
+        return set()
+    wanted = list(categorical) if np.ndim(categorical) else [categorical]
+    if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
+        if len(wanted) != len(frame.names):
+            raise ValueError(f"categorical has {len(wanted)} flags for {len(frame.names)} columns.")
+        wanted = list(np.flatnonzero(wanted))
+    schema = Schema(tuple(Column(name, "number") for name in frame.names), frame.named)
+    return {frame.names[schema.position(item)] for item in wanted}
+
+
+def learn_features(
+    frame: Frame,
+    live: Array | slice,
+    categorical: Collection[str] = (),
+    may_be_identifiers: Collection[str] = (),
+) -> tuple[Schema, Array]:
+    """Decide each column's kind from the `live` rows, and encode all rows."""
+    check_size(len(frame), len(frame.names))
+    floats = None if categorical else frame.floats()
+    matrix = np.zeros((len(frame), len(frame.names)), order="F") if floats is None else floats
+    columns = []
+    for position, name in enumerate(frame.names):
+        column = Column(name, "number")
+        if floats is None or (frame.named and name in may_be_identifiers):
+            values = frame.column(position)
+            seen = values.iloc[live]
+            kind = "category" if name in categorical else kinds.kind_of(name, seen)
+            if name in may_be_identifiers and kinds.is_identifier(name, seen, kind, frame.named):
+                column = Column(name, kind, left_out=True)
+            elif kind == "category":
+                column = kinds.describe_categories(name, seen)
+            elif kind == "datetime":
+                column = kinds.describe_dates(name, seen)
+            if floats is None and not column.left_out:
+                matrix[:, position] = kinds.encode(column, values)
+                if kind != "category":
+                    kinds.refuse_merging(name, values, matrix[:, position])
+        columns.append(column)
+
+    seen_cells = matrix[live]
+    blanks = _columns_with_blanks(seen_cells)
+    maybe_whole = _are_whole(seen_cells[:100])
+    for position, column in enumerate(columns):
+        whole = column.kind == "number" and maybe_whole[position]
+        whole = whole and _are_whole(seen_cells[:, position])
+        columns[position] = amend(column, has_blanks=bool(blanks[position]), whole=bool(whole))
+    return Schema(tuple(columns), frame.named), matrix
+
+
+def _are_whole(cells: Array) -> Any:
+    return ~(np.floor(cells) < cells).any(axis=0)
+
+
+def _columns_with_blanks(matrix: Array) -> Array:
+    if matrix.size and np.isnan(matrix.min()):  # one quick pass settles the usual case
+        return np.asarray(np.isnan(matrix).any(axis=0))
+    return np.zeros(matrix.shape[1], dtype=bool)
+
+
+def encode_features(schema: Schema, frame: Frame, needed: Collection[int]) -> Array:
+    """Encode the needed columns of new rows, matched by name where both sides have names."""
+    if schema.named and frame.named:
+        places = {name: position for position, name in enumerate(frame.names)}
+        absent = [schema.columns[i].name for i in needed if schema.columns[i].name not in places]
+        if absent:
+            more = f" Also missing: {listed(absent[1:])}." if absent[1:] else ""
+            error = no_such("column", absent[0], frame.names)
+            raise ValueError(f"The tree needs a column that the data lacks. {error}{more}")
+        sources = {index: places[schema.columns[index].name] for index in needed}
+    elif len(frame.names) != len(schema.columns):
+        raise ValueError(
+            f"X has {len(frame.names)} features, but the tree is expecting {len(schema.columns)} "
+            "features as input. Columns without names are matched by position."
+        )
+    else:
+        sources = {index: index for index in needed}
+
+    in_place = len(frame.names) == len(schema.columns) and all(
+        index == source and schema.columns[index].kind == "number"
+        for index, source in sources.items()
+    )
+    if in_place and (floats := frame.floats()) is not None:
+        return floats
+    matrix = np.zeros((len(frame), len(schema.columns)), order="F")
+    for index, source in sources.items():
+        matrix[:, index] = kinds.encode(schema.columns[index], frame.column(source))
+    return matrix
+
+
+def find_novelties(schema: Schema, matrix: Array, used: Collection[int]) -> dict[str, Array]:
+    """By column, a mask of the rows with a category or a blank that training never had there."""
+    blanks = _columns_with_blanks(matrix)
+    novelties = {}
+    for index in used:
+        column = schema.columns[index]
+        new_blanks = blanks[index] and not column.has_blanks
+        if new_blanks or column.kind == "category":
+            novel = (matrix[:, index] == UNSEEN) & (column.kind == "category")
+            novel |= np.isnan(matrix[:, index]) & new_blanks
+            if novel.any():
+                novelties[column.name] = novel
+    return novelties
+
+
+def novelty_notice(counts: dict[str, int], n_rows: int) -> str:
+    where = ", ".join(f"{name!r} ({count:,})" for name, count in counts.items())
+    return f"{counted(n_rows, 'row')} had a category or a blank never seen in training: {where}."
