@@ -1,0 +1,51 @@
+"""One decision tree of the right size, with an honest score, a readable picture and SQL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from prunus.messages import PrunusWarning
+
+if TYPE_CHECKING:
+    from prunus.estimators.diagnose import compare, evaluate, stability
+    from prunus.estimators.familiar import export_text, plot_tree
+    from prunus.estimators.trees import (
+        DecisionTreeClassifier,
+        DecisionTreeRegressor,
+        PrunedTreeClassifier,
+        PrunedTreeRegressor,
+        load,
+    )
+    from prunus.files.reading import read_table
+
+__version__ = "0.1.0"
+__all__ = [
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "PrunedTreeClassifier",
+    "PrunedTreeRegressor",
+    "PrunusWarning",
+    "compare",
+    "evaluate",
+    "export_text",
+    "load",
+    "plot_tree",
+    "read_table",
+    "stability",
+]
+
+# Imported on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    **dict.fromkeys(("compare", "evaluate", "stability"), "estimators.diagnose"),
+    **dict.fromkeys(("export_text", "plot_tree"), "estimators.familiar"),
+    "read_table": "files.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'prunus' has no attribute {name!r}")
+    return getattr(import_module(f"prunus.{_HOMES.get(name, 'estimators.trees')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

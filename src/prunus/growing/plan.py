@@ -33,6 +33,9 @@ class Plan:
         """The kernels count entropy in nats, and scikit-learn in bits."""
         return math.log(2) if self.criterion == "entropy" else 1.0
 
+    def least_penalty(self, root_risk: float) -> float:
+        return self.options.ccp_alpha or (self.options.cp or 0.0) * root_risk
+
     def limits(self, n_rows: int, weight: float, n_columns: int) -> Array:
         """A SEARCH record for a tree on this many rows, with this total weight."""
         options, search = self.options, np.zeros(1, SEARCH)

@@ -62,3 +62,4 @@ class ModelFile(Record, frozen=True):
     fills: tuple[float | None, ...] = ()
     normal: Normal | None = None
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()

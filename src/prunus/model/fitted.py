@@ -32,6 +32,7 @@ class Recipe(Record, frozen=True):
     shrinkage: float = 0.0
     validation: str = ""  # in words, such as "10-fold cross-validation"
     weighted: bool = False
+    resized: bool = False  # by the user, after the fit
     limits: tuple[int, int] | None = None  # the depth and split size that method="limits" chose
 
 
@@ -61,7 +62,8 @@ class Model:
     curves: tuple[Curve, ...] = ()
     fills: tuple[float | None, ...] = ()  # by column; its splits already send blanks that way
     normal: Normal | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # what was read and what was left out
+    warnings: tuple[str, ...] = ()  # reasons to doubt the tree
 
     @cached_property
     def tree(self) -> Tree:
@@ -109,12 +111,11 @@ class Model:
         return shares
 
 
-def number_nodes(tree: Tree, cut: Array, collapse: Array | None) -> Array:
+def number_nodes(tree: Tree, cut: Array, collapse: Array) -> Array:
     """Number the chosen tree from 0 in preorder, then the rest as larger sizes bring them in."""
     reached = tree.reached(cut)
     numbers = np.cumsum(reached) - 1
     rest = np.flatnonzero(~reached)
-    if collapse is not None:
-        rest = rest[np.argsort(-collapse[tree.parent[rest]], kind="stable")]
+    rest = rest[np.argsort(-collapse[tree.parent[rest]], kind="stable")]
     numbers[rest] = np.arange(len(tree) - len(rest), len(tree))
     return numbers

@@ -82,6 +82,7 @@ def _model(file: ModelFile) -> Model:
         fills=file.fills,
         normal=file.normal,
         notes=file.notes,
+        warnings=file.warnings,
     )
 
 

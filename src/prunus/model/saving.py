@@ -98,6 +98,7 @@ def save_model(model: Model, sizes: Sizes, path: PathLike, resizable: bool = Tru
             fills=tuple(fill if index in asked else None for index, fill in enumerate(model.fills)),
             normal=model.normal,
             notes=model.notes,
+            warnings=model.warnings,
         )
     )
     bounds.refuse_above(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from numbers import Integral, Real
 
 import numpy as np
+from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
 from prunus.model.fitted import Model
@@ -64,7 +65,8 @@ def with_cut(model: Model, sizes: Sizes, cut: Array) -> Model:
     held_out = None
     if size is not None and sizes.held_out is not None:
         held_out = HeldOut(*sizes.held_out[size].tolist())
-    return replace(model, cut=cut, sizes=sizes, held_out=held_out, estimate=None)
+    recipe = amend(model.recipe, resized=True)
+    return replace(model, cut=cut, sizes=sizes, held_out=held_out, estimate=None, recipe=recipe)
 
 
 def _without(model: Model, numbers: Iterable[int]) -> Array:

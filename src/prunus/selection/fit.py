@@ -34,7 +34,7 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     if plan.criterion == "poisson":
         check_counts(data.y[data.weight > 0], data.target.name)
 
-    validation, notes = "", list[str]()
+    validation = ""
     if options.textbook:
         main = _grow(Grower(data, plan, workers, reused=False), data.weight > 0, workers)
         model = textbook_model(data.schema, data.target, plan, main.tree)
@@ -42,13 +42,13 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
         folds = make_folds(data, options.cv, options.method, plan.seed)
         main, model = _fit_sized(data, plan, folds, workers)
         validation = describe_folds(data, folds)
-        notes = identifier_notes(data.schema) + _leak_notes(data)
     return replace(
         model,
         recipe=amend(model.recipe, validation=validation, weighted=weighted),
         fills=main.treatment.fills,
         normal=main.treatment.normal,
-        notes=(*notes, *main.treatment.notes),
+        notes=(*identifier_notes(data.schema), *main.treatment.notes),
+        warnings=() if options.textbook else tuple(_leak_notes(data)),
     )
 
 

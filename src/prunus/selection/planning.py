@@ -34,8 +34,8 @@ def make_plan(options: Options, schema: Schema, target: Target, n_rows: int) -> 
         strengths=_strengths(options, criterion),
         n_classes=len(target.classes),
         directions=_directions(options.monotonic_cst, schema, target),
-        costs=_costs(options.costs, target),
-        seed=_seed(options.random_state),
+        costs=cost_matrix(options.costs, target),
+        seed=seed_of(options.random_state),
     )
 
 
@@ -63,7 +63,7 @@ def _strengths(options: Options, criterion: str) -> tuple[float, ...]:
     return (0.0,) if options.textbook or classical or criterion == "absolute_error" else STRENGTHS
 
 
-def _seed(random_state: Any) -> int:
+def seed_of(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31))
     return int(random_state or 0) % 2**63
@@ -92,7 +92,7 @@ def _directions(constraints: Any, schema: Schema, target: Target) -> Array:
     return directions
 
 
-def _costs(costs: Any, target: Target) -> Array | None:
+def cost_matrix(costs: Any, target: Target) -> Array | None:
     if costs is None:
         return None
     if not isinstance(costs, dict) or not all(

@@ -11,7 +11,8 @@ from prunus.model.fitted import Model, Recipe, number_nodes
 from prunus.model.schema import Schema, Target
 from prunus.model.tree import Tree
 from prunus.pruning.bottom_up import pessimistic_cut
-from prunus.pruning.resize import resize
+from prunus.pruning.resize import sizes_of
+from prunus.pruning.weakest_link import cut_at
 from prunus.pruning.shrinkage import node_values
 from prunus.selection.methods import VALIDATED, Choice, Evidence
 from prunus.selection.trials import Scores, Trial, probes, sequence_of
@@ -30,9 +31,9 @@ def textbook_model(schema: Schema, target: Target, plan: Plan, tree: Tree) -> Mo
     )
     if options.cp is None and not options.ccp_alpha:
         return model
-    model = resize(model, cp=options.cp, ccp_alpha=options.ccp_alpha or None)
-    collapse = model.sizes.collapse if model.sizes else None
-    return replace(model, numbers=number_nodes(tree, model.cut, collapse))
+    sizes = sizes_of(model)
+    cut = cut_at(sizes.collapse, plan.least_penalty(sizes.risk[0]))
+    return replace(model, cut=cut, sizes=sizes, numbers=number_nodes(tree, cut, sizes.collapse))
 
 
 def sized_model(

@@ -19,7 +19,7 @@ def sequence_of(tree: Tree, plan: Plan) -> Sizes:
     """The sizes that `cp` or `ccp_alpha` leave on offer. Their loss is the risk, so far."""
     risk = node_risks(tree, plan.prune_on, plan.criterion, plan.n_classes > 0, plan.costs)
     collapse, penalties = weakest_links(tree, risk)
-    least = plan.options.ccp_alpha or (plan.options.cp or 0.0) * risk[0]
+    least = plan.least_penalty(risk[0])
     return Sizes(collapse, risk, risk, np.append(penalties[cut_at(penalties, least)], least))
 
 

@@ -1,0 +1,39 @@
+"""All three diagnostics, at a cost that suits a report."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prunus.diagnostics.comparison import Comparison, compare_models
+from prunus.diagnostics.evaluation import Evaluation, cross_validate
+from prunus.diagnostics.procedure import Procedure
+from prunus.diagnostics.stability import Stability, measure_stability
+from prunus.model.fitted import Model
+from prunus.options import Options
+from prunus.table.dataset import Dataset
+
+MOST_ROWS = 30_000  # for the comparison and the refits
+
+
+@dataclass(frozen=True, eq=False)
+class Checkup:
+    evaluation: Evaluation
+    comparison: Comparison
+    stability: Stability
+    sampled: int | None  # the rows that the last two used, if not all
+
+
+def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
+    procedure = Procedure(data, options, model)
+    folds = procedure.quick_folds()
+    evaluation = on_sample = cross_validate(procedure, folds)
+    live = np.flatnonzero(data.weight)
+    if sampled := len(live) > MOST_ROWS:
+        rows = np.sort(procedure.random(3).choice(live, MOST_ROWS, replace=False))
+        procedure = replace(procedure, data=data.take(rows))
+        folds = procedure.quick_folds()
+        on_sample = cross_validate(procedure, folds)
+    comparison = compare_models(procedure, folds, on_sample)
+    return Checkup(
+        evaluation, comparison, measure_stability(procedure), MOST_ROWS if sampled else None
+    )

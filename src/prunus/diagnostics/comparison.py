@@ -1,0 +1,91 @@
+"""What simplicity costs."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prunus.diagnostics.evaluation import Evaluation, cross_validate, out_of_fold
+from prunus.diagnostics.measures import Predictions, Z
+from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, peer_values
+from prunus.diagnostics.procedure import Procedure
+from prunus.options import Options
+from prunus.selection.folds import Fold
+from prunus.selection.planning import reweigh
+
+TRIVIAL, UNPRUNED, THIS = "trivial answer", "unpruned tree", "this tree"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    table: pd.DataFrame  # a row a model: score, its interval, leaves and the other measures
+    summary: str
+
+    def __repr__(self) -> str:
+        return f"{self.table.round(3).to_string()}\n\n{self.summary}"
+
+
+def compare_models(procedure: Procedure, folds: list[Fold], tree: Evaluation) -> Comparison:
+    options = procedure.options
+    kept = {name: getattr(options, name) for name in ("costs", "class_weight", "n_jobs")}
+    plain = Options(textbook=True, min_samples_leaf=1, **kept)
+    unpruned = cross_validate(replace(procedure, options=plain, model=None), folds)
+    results = {TRIVIAL: tree.trivial, UNPRUNED: unpruned.scored, THIS: tree.scored}
+    data = reweigh(procedure.data, options)
+    for name in (LINEAR, FOREST, BOOSTED):
+        predict = partial(peer_values, name, data, n_jobs=procedure.workers.threads)
+        results[name] = out_of_fold(procedure, folds, predict, f"Comparing with {name}")
+
+    leaves = {TRIVIAL: 1.0, UNPRUNED: np.mean(unpruned.n_leaves), THIS: np.mean(tree.n_leaves)}
+    rows = {
+        name: {
+            "score": result.score,
+            **dict(zip(("low", "high"), result.interval, strict=True)),
+            "leaves": leaves.get(name, np.nan),
+            **result.measures().iloc[1:],
+        }
+        for name, result in results.items()
+    }
+    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), _summary(results))
+
+
+def _lead(better: Predictions, worse: Predictions) -> str | None:
+    """How far one model is ahead of another, in words; None if chance could explain it."""
+    if better.costs is None:
+        lead, losses = better.score - worse.score, worse.losses - better.losses
+    else:
+        actual = better.rows.y.astype(np.int64)
+        losses = better.costs[actual, worse.decisions] - better.costs[actual, better.decisions]
+        lead = float(np.average(losses, weights=better.rows.weight))
+    if lead <= Z * better.standard_error(losses):
+        return None
+    if better.costs is not None:
+        return f"saves {lead:.2g} in cost a row"
+    if better.rows.n_classes:
+        return f"gets {100 * lead:.1f} more rows right in every 100"
+    return f"explains a further {lead:.1%} of the variation"
+
+
+def _summary(results: dict[str, Predictions]) -> str:
+    tree = results[THIS]
+    strongest = max(
+        (FOREST, BOOSTED),
+        key=lambda name: -results[name].measures().get("cost", -results[name].score),
+    )
+    sentences = []
+    if not _lead(tree, results[TRIVIAL]):
+        sentences.append("The tree's answers are not clearly better than the trivial one.")
+    if lead := _lead(results[strongest], tree):
+        sentences.append(
+            f"Simplicity has a price: the best model of many trees ({strongest}) {lead}, but "
+            "cannot be read."
+        )
+    else:
+        sentences.append(
+            "Simplicity costs nothing that we can measure: neither a random forest nor boosted "
+            "trees do clearly better."
+        )
+    if lead := _lead(results[LINEAR], tree):
+        sentences.append(f"A linear model would serve better: it {lead}, and can also be read.")
+    return " ".join(sentences)

@@ -1,0 +1,158 @@
+"""What the four estimators share: fitting, predicting, resizing and saving."""
+
+import copy
+import warnings
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_matrix
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_is_fitted
+
+from prunus.arrays import Array
+from prunus.atomic import PathLike
+from prunus.messages import notify
+from prunus.model.fitted import Model
+from prunus.model.saving import save_model
+from prunus.options import Options
+from prunus.pruning.resize import resize, sizes_of
+from prunus.pruning.table import pruning_table
+from prunus.routing import Routed, route
+from prunus.selection.fit import fit_model
+from prunus.table.dataset import Dataset, make_dataset
+from prunus.table.frames import is_dask
+
+
+class TreeEstimator(BaseEstimator):
+    _textbook: ClassVar[bool]
+    n_jobs: int | None
+    model_: Model
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _options(self) -> Options:
+        given = self.get_params(deep=False)
+        if given.get("splitter", "best") != "best":
+            raise ValueError(
+                f"splitter={given['splitter']!r} is not supported: prunus searches every cut."
+            )
+        shared = {field.name: given[field.name] for field in fields(Options) if field.name in given}
+        return Options(**shared, textbook=self._textbook)
+
+    def _dataset(self, X: Any, y: Any, sample_weight: Any = None, **folding: Any) -> Dataset:
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=4)
+        classify = is_classifier(self)
+        data = make_dataset(
+            X, y, self._options(), classify=classify, weight=sample_weight, **folding
+        )
+        if data.n_classes > 2 and any(isinstance(label, float) for label in data.target.classes):
+            raise ValueError(
+                f"Unknown label type: the target {data.target.name!r} is continuous. "
+                "Use a regressor, or pass the classes as text."
+            )
+        return data
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **folding: Any) -> Self:
+        if is_dask(X):
+            from prunus.cluster.fit import fit_on_cluster
+
+            classify = is_classifier(self)
+            model = fit_on_cluster(X, y, self._options(), classify, sample_weight, **folding)
+        else:
+            model = fit_model(self._dataset(X, y, sample_weight, **folding), self._options())
+        notify((*model.notes, *model.warnings))
+        return self._adopt(model)
+
+    def _adopt(self, model: Model) -> Self:
+        self.model_ = model
+        self.n_features_in_ = len(model.schema.columns)
+        self.n_outputs_ = 1
+        vars(self).pop("feature_names_in_", None)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(model.schema.names, dtype=object)
+        if model.target.classes:
+            self.classes_ = model.target.labels()
+            self.n_classes_ = len(self.classes_)
+        return self
+
+    @property
+    def _model(self) -> Model:
+        check_is_fitted(self)
+        return self.model_
+
+    def _route(self, X: Any) -> Routed:
+        routed = route(self._model, X, self.n_jobs)
+        notify(routed.notices)
+        return routed
+
+    def _look_up(self, X: Any, by_node: Array, name: str) -> Any:
+        """Each row's entry of a table by node; lazily, for a Dask frame."""
+        if is_dask(X):
+            from prunus.cluster.predict import look_up_lazily
+
+            return look_up_lazily(self._model, X, by_node, name)
+        return by_node.take(self._route(X).leaves, axis=0)
+
+    def predict(self, X: Any) -> Any:
+        """Each row's class (that of least expected cost, given `costs`) or number."""
+        return self._look_up(X, self._model.predictions, "prediction")
+
+    def apply(self, X: Any) -> Any:
+        """The number of each row's leaf, as all views show it."""
+        return self._look_up(X, self._model.node_numbers, "leaf")
+
+    def decision_path(self, X: Any) -> csr_matrix:
+        """A sparse matrix of rows by node numbers, with a 1 where the row passes the node."""
+        tree, numbers = self._model.tree, self._model.node_numbers
+        nodes = self._route(X).leaves
+        starts = np.concatenate([[0], np.cumsum(tree.depth[nodes] + 1)])
+        passed, rows = np.empty(starts[-1], np.int64), np.arange(len(nodes))
+        while rows.size:
+            passed[starts[rows] + tree.depth[nodes]] = numbers[nodes]
+            rows, nodes = rows[nodes > 0], tree.parent[nodes[nodes > 0]]
+        shape = (len(starts) - 1, numbers.max() + 1)
+        return csr_matrix((np.ones_like(passed), passed, starts), shape=shape)
+
+    def get_n_leaves(self) -> int:
+        return self._model.n_leaves
+
+    def get_depth(self) -> int:
+        return int(self._model.tree.depth.max())
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the tree's drop in impurity."""
+        return self._model.importances()
+
+    @property
+    def pruning_table_(self) -> pd.DataFrame:
+        """A row for each size that `prune` can give, with its scores."""
+        return pruning_table(self._model)
+
+    def prune(
+        self,
+        n_leaves: int | None = None,
+        *,
+        cp: float | None = None,
+        ccp_alpha: float | None = None,
+        nodes: Iterable[int] | None = None,
+    ) -> Self:
+        """A new fitted model of another size, smaller or larger, with no refit.
+
+        Give one of: at most `n_leaves`; a penalty; or the `nodes` to turn into leaves.
+        """
+        model = resize(self._model, n_leaves=n_leaves, cp=cp, ccp_alpha=ccp_alpha, nodes=nodes)
+        return copy.copy(self)._adopt(model)
+
+    def save(self, path: PathLike, *, resizable: bool = True) -> None:
+        """Write the model as JSON; with `resizable`, larger sizes too, for `prune` after `load`."""
+        save_model(self._model, sizes_of(self._model), path, resizable)

@@ -1,0 +1,85 @@
+"""scikit-learn's `plot_tree` and `export_text`, for prunus trees."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace as amend
+
+from prunus.estimators.base import TreeEstimator
+from prunus.model.fitted import Model
+from prunus.views.text import indented_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> Model:
+    model = estimator._model
+    if feature_names is not None:
+        names = _names("feature_names", feature_names, model.schema.columns)
+        columns = (amend(c, name=name) for c, name in zip(model.schema.columns, names, strict=True))
+        model = replace(model, schema=amend(model.schema, columns=tuple(columns)))
+    if class_names is not None and not isinstance(class_names, bool) and model.target.classes:
+        classes = _names("class_names", class_names, model.target.classes)
+        model = replace(model, target=amend(model.target, classes=classes))
+    return model
+
+
+def _names(parameter: str, given: Any, named: Sequence[object]) -> tuple[str, ...]:
+    if len(given) != len(named):
+        raise ValueError(f"{parameter} must have {len(named)} entries, not {len(given)}.")
+    return tuple(str(name) for name in given)
+
+
+def plot_tree(
+    decision_tree: TreeEstimator,
+    *,
+    max_depth: int | None = None,
+    feature_names: Any = None,
+    class_names: Any = None,
+    label: str = "all",
+    filled: bool = True,
+    impurity: bool = False,
+    node_ids: bool = True,
+    proportion: bool = False,
+    rounded: bool = True,
+    precision: int | None = None,
+    ax: "Axes | None" = None,
+    fontsize: float | None = None,
+) -> "Axes":
+    """The picture of `plot`, drawn into the current axes if there are any."""
+    import matplotlib.pyplot as plt
+
+    from prunus.views.drawing import draw_scene
+    from prunus.views.picture import Style, tree_scene
+
+    if label not in ("all", "root", "none"):
+        raise ValueError(f"label must be all, root or none, not {label!r}.")
+    style = Style(
+        max_depth=Style.max_depth if max_depth is None else max_depth,
+        headings=label != "none",
+        filled=filled,
+        impurity=impurity,
+        numbers=node_ids,
+        counts=not proportion,
+        rounded=rounded,
+        decimals=precision,
+    )
+    scene = tree_scene(_renamed(decision_tree, feature_names, class_names), style)
+    return draw_scene(scene, ax or (plt.gca() if plt.get_fignums() else None), fontsize=fontsize)
+
+
+def export_text(
+    decision_tree: TreeEstimator,
+    *,
+    feature_names: Any = None,
+    class_names: Any = None,
+    max_depth: int = 10,
+    spacing: int = 3,
+    decimals: int = 2,
+    show_weights: bool = False,
+) -> str:
+    """The tree in scikit-learn's layout. `decimals` rounds values, and never a threshold."""
+    model = _renamed(decision_tree, feature_names, class_names)
+    return indented_text(model, max_depth, spacing, decimals, show_weights)

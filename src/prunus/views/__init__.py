@@ -1,0 +1,1 @@
+"""A fitted model as words, pictures and code, all from one description of its conditions."""

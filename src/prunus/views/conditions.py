@@ -1,0 +1,120 @@
+"""The typed description of a tree's conditions, which every view and export reads."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from prunus import bounds
+from prunus.model.fitted import Model
+from prunus.model.schema import Column, Label
+
+
+@dataclass(frozen=True)
+class Range:
+    """Numbers or dates over `low` and up to `high`. An infinite end is no bound."""
+
+    column: Column
+    blank: bool
+    low: float = -math.inf
+    high: float = math.inf
+
+    @property
+    def only_blanks(self) -> bool:
+        return self.low >= self.high
+
+    def __and__(self, other: "Range") -> "Range":
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return Range(self.column, self.blank and other.blank, low, high)
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The categories with these codes or, if `negated`, every other, new ones included."""
+
+    column: Column
+    blank: bool
+    codes: frozenset[int]
+    negated: bool
+
+    @property
+    def only_blanks(self) -> bool:
+        return not self.codes and not self.negated
+
+    def listed(self) -> list[Label]:
+        return [self.column.levels[code] for code in sorted(self.codes)]
+
+    def passing(self) -> list[int]:
+        """The codes of the known levels that meet the condition."""
+        known = range(len(self.column.levels))
+        return [code for code in known if (code in self.codes) != self.negated]
+
+    def __and__(self, other: "Levels") -> "Levels":
+        if self.negated and other.negated:
+            codes = self.codes | other.codes
+        elif self.negated or other.negated:
+            codes = other.codes - self.codes if self.negated else self.codes - other.codes
+        else:
+            codes = self.codes & other.codes
+        return Levels(
+            self.column, self.blank and other.blank, codes, self.negated and other.negated
+        )
+
+
+Condition: TypeAlias = Range | Levels
+Rule: TypeAlias = dict[int, Condition]  # by column, in the order first asked; all must hold
+
+
+def branch(model: Model, node: int) -> Condition:
+    """What sends a row from the parent to this node."""
+    tree = model.tree
+    parent = int(tree.parent[node])
+    column, left = model.schema.columns[tree.column[parent]], node == parent + 1
+    blank = bool(tree.blank_left[parent]) == left
+    if column.kind == "category":
+        codes = frozenset(tree.listed_levels(parent).tolist())
+        return Levels(column, blank, codes, negated=bool(tree.heavier_left[parent]) == left)
+    threshold = float(tree.threshold[parent])
+    return Range(column, blank, high=threshold) if left else Range(column, blank, low=threshold)
+
+
+def walk(model: Model) -> Iterator[tuple[int, Rule]]:
+    """Each node in preorder, with the conditions on its path merged by column."""
+    tree = model.tree
+    path: list[Rule] = [{}]
+    yield 0, path[0]
+    for node in range(1, len(tree)):
+        del path[tree.depth[node] :]
+        index, condition = int(tree.column[tree.parent[node]]), branch(model, node)
+        if index in path[-1]:
+            condition = path[-1][index] & condition  # type: ignore[operator]
+        path.append(path[-1] | {index: condition})
+        yield node, path[-1]
+
+
+def leaf_rules(model: Model) -> dict[int, Rule]:
+    return {node: rule for node, rule in walk(model) if not model.tree.is_split[node]}
+
+
+def last_step(model: Model, node: int, rule: Rule) -> Condition:
+    """The branch into a node, without the levels and blanks that cannot get that far."""
+    merged, own = rule[model.tree.column[model.tree.parent[node]]], branch(model, node)
+    if isinstance(own, Range) and not merged.only_blanks:
+        return Range(own.column, merged.blank, own.low, own.high)
+    return merged
+
+
+def check_exportable(model: Model, copies: int = 1) -> None:
+    """Refuse a model that conditions alone cannot express, or that would be too long."""
+    if model.normal and set(model.normal.columns) & set(model.used_columns):
+        raise ValueError(
+            "A model with missing='em' fills each blank from the row's other columns, which an "
+            "export cannot repeat exactly. Fit with missing='learn' or 'impute'."
+        )
+    lengths = model.tree.depth[model.tree.leaves].clip(max=len(model.used_columns))
+    bounds.refuse_above(
+        bounds.MAX_EXPORT_CONDITIONS,
+        int(lengths.sum()) * copies,
+        "Conditions in this export",
+        "Prune the tree first.",
+    )

@@ -1,0 +1,66 @@
+"""Numbers, dates and labels as people write them."""
+
+import math
+import re
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from prunus.model.schema import Column, label_text
+
+_AMBIGUOUS = re.compile(r"^$|^\s|\s$|, | or | and |\*$|^(blank|new)$|^not ")
+
+
+def printable(text: object) -> str:
+    """Text with its line breaks and control characters spelt out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in label_text(text))
+
+
+def level(label: object) -> str:
+    """A category, in quotes if it could be mistaken for part of the sentence around it."""
+    text = printable(label)
+    return f'"{text}"' if _AMBIGUOUS.search(text) else text
+
+
+def exact(number: float) -> str:
+    """Every digit, and no more."""
+    if number and not 1e-7 <= abs(number) < 1e16:
+        return repr(number)
+    return format(Decimal(repr(number)).normalize(), ",f" if abs(number) >= 10_000 else "f")
+
+
+def rounded(number: float, spread: float, decimals: int | None = None) -> str:
+    """An estimate, to the third digit of the spread that it is compared across."""
+    if math.isnan(number):
+        return "?"
+    if decimals is None:
+        decimals = 2 - math.floor(math.log10(spread or abs(number) or 1))
+    number = round(float(number), decimals) + 0.0
+    return (
+        f"{number:,.{max(decimals, 0)}f}" if decimals < 10 and abs(number) < 1e16 else repr(number)
+    )
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """Never 0% or 100% for what is not."""
+    step = 10.0**-decimals
+    if 1e-9 < 100 * share < step / 2:
+        return f"<{step:g}%"
+    if 100 - step / 2 <= 100 * share < 100 - 1e-9:
+        return f">{100 - step:g}%"
+    return f"{round(100 * share, decimals) + 0.0:.{decimals}f}%"
+
+
+def moment(microseconds: float) -> datetime:
+    return datetime(1970, 1, 1) + timedelta(microseconds=int(microseconds))
+
+
+def threshold(column: Column, value: float) -> str:
+    if column.kind == "number":
+        return exact(value)
+    if column.kind == "date":
+        return moment(value).date().isoformat()
+    return moment(value).isoformat(" ") + " UTC" * column.utc
+
+
+def joined(items: list[str], conjunction: str) -> str:
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if items[1:] else "".join(items)

@@ -1,0 +1,79 @@
+"""A rule for each leaf, and a reason for each row."""
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.diagnostics.measures import mean_interval, wilson
+from prunus.model.fitted import Model
+from prunus.model.schema import UNSEEN
+from prunus.routing import Routed
+from prunus.views import formats, phrases
+from prunus.views.conditions import Condition, leaf_rules
+from prunus.views.verdict import Voice
+
+_KNOWN, _BLANK, _NEW = range(3)
+_MOST_LEVELS = 6
+
+
+def rules_table(model: Model) -> pd.DataFrame:
+    """`observed` and `estimate` are the mean, or the rate of the class named in `rate_of`."""
+    tree, voice = model.tree, Voice(model)
+    observed = voice.of_nodes(tree.observed)
+    columns = {
+        "leaf": model.node_numbers,
+        "rule": "",
+        "prediction": model.predictions,
+        "rows": tree.n_rows,
+        "share": tree.n_rows / tree.n_rows[0],
+    }
+    if voice.n_classes:
+        columns["rate_of"] = model.target.labels()[voice.shown]
+        low, high = wilson(observed, tree.n_rows)
+    else:
+        low, high = mean_interval(observed, tree.variance, tree.n_rows)
+    columns |= {"observed": observed, "low": low, "high": high, "estimate": voice.estimates}
+    table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
+    table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
+    if caveats := voice.caveats():
+        table["note"] = " ".join(caveats)
+    return table
+
+
+def _fact(condition: Condition, state: int, estimated: bool) -> str:
+    name = formats.printable(condition.column.name)
+    if state == _BLANK and estimated:
+        return f"{phrases.bare(condition)} (blank, and estimated so)"
+    if state != _KNOWN:
+        return f"{name} {'is blank' if state == _BLANK else 'has a value not seen in training'}"
+    return phrases.bare(condition, _MOST_LEVELS)
+
+
+def reasons(model: Model, routed: Routed) -> Array:
+    """A sentence a row. Rows that share a leaf and their blanks share the sentence."""
+    voice, rules, used = Voice(model), leaf_rules(model), model.used_columns
+    cells = routed.matrix[:, used]
+    is_category = np.array([model.schema.columns[i].kind == "category" for i in used], dtype=bool)
+    states = np.isnan(cells) * _BLANK + ((cells == UNSEEN) & is_category) * _NEW
+    cases, case_of_row = np.unique(
+        np.column_stack([routed.leaves, states]), axis=0, return_inverse=True
+    )
+    estimated = model.normal.columns if model.normal else ()
+    reweighted = " The chance is reweighted by class." * (model.options.class_weight is not None)
+    sentences = []
+    for leaf, *case in cases.tolist():
+        state = dict(zip(used, case, strict=True))
+        facts = [_fact(c, state[index], index in estimated) for index, c in rules[leaf].items()]
+        because = "; ".join(facts) or "the tree gives every row the same answer"
+        sentences.append(f"Predicted {voice.outcome(leaf)} because {because}.{reweighted}")
+    return np.array(sentences, dtype=object)[case_of_row.ravel()]
+
+
+def explain_rows(model: Model, routed: Routed) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "leaf": model.node_numbers[routed.leaves],
+            "prediction": model.predictions[routed.leaves],
+            "reason": reasons(model, routed),
+        }
+    )
