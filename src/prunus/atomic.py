@@ -11,6 +11,15 @@ from typing import BinaryIO, TypeAlias
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+_drafts: set[Path] = set()
+
+
+def remove_drafts() -> None:
+    """For a process that is about to end without unwinding."""
+    for draft in list(_drafts):
+        draft.unlink(missing_ok=True)
+
+
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a draft beside `path` that takes its place only once all of it is on disk."""
@@ -20,6 +29,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         return
     final = Path(path).resolve()
     draft = final.with_name(f".prunus-{secrets.token_hex(6)}.part")
+    _drafts.add(draft)
     try:
         with open(draft, "xb") as stream:
             if final.exists():
@@ -34,6 +44,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+        _drafts.discard(draft)
 
 
 def write_text(path: PathLike, text: str) -> None:

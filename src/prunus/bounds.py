@@ -1,8 +1,11 @@
 """The stated limits. Past one of them prunus refuses at once, before it runs out of memory."""
 
-MAX_ROWS = 500_000_000
+MAX_ROWS = 50_000_000
 MAX_COLUMNS = 20_000
-MAX_CELLS = 1_000_000_000
+MAX_CELLS = 400_000_000
+MAX_TEXT_BYTES = 4 * 2**30  # of a text file that is read whole
+MAX_LINE = 8 * 2**20  # characters
+MAX_SHEET_CELLS = 50_000_000
 MAX_LEVELS = 100_000
 MAX_CLASSES = 2_000
 MAX_CLASS_CELLS = 100_000_000  # classes times the nodes that the tree could have

@@ -25,7 +25,7 @@ class Checkup:
 
 def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
     procedure = Procedure(data, options, model)
-    folds = procedure.quick_folds()
+    folds = procedure.quick_folds() or procedure.outer_folds()
     evaluation = on_sample = cross_validate(procedure, folds)
     live = np.flatnonzero(data.weight)
     if sampled := len(live) > MOST_ROWS:

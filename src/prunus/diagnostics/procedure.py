@@ -68,6 +68,7 @@ class Procedure:
 
     def quick_folds(self) -> list[Fold]:
         """The outer folds or, where five more fits would be slow, a held-out fifth."""
-        if self.data.matrix.size <= QUICK_CELLS or not isinstance(self.options.cv, str | Integral):
+        if not isinstance(self.options.cv, str | Integral):
             return self.outer_folds()
-        return one_split(self.data, OUTER_FOLDS, self.random(1)) or self.outer_folds()
+        divide = k_folds if self.data.matrix.size <= QUICK_CELLS else one_split
+        return divide(self.data, OUTER_FOLDS, self.random(1))

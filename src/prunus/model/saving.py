@@ -70,7 +70,11 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
 
 
 def save_model(model: Model, sizes: Sizes, path: PathLike, resizable: bool = True) -> None:
-    model, sizes = trim(model, sizes, resizable)
+    write_model(*trim(model, sizes, resizable), path)
+
+
+def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
+    """Write every size that the model holds."""
     # The levels and typical values of columns that no split asks about are nobody's business.
     asked = set(np.unique(model.grown.column).tolist())
     columns = tuple(

@@ -22,9 +22,9 @@ _REFUSED = {
         "Column {name!r} holds durations. Give them as numbers, such as .dt.total_seconds().",
     ),
 }
-_IDENTIFIER_NAME = re.compile(
+IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|index|idx|uid|row|rowid|rownames?|rownum(ber)?|serial)$"
-    r"|^id[\W_]|^unnamed: \d+$|^(#|no\.?|nr\.?|)$|(customer|user|client|order|record)id$"
+    r"|^id[\W_]|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$|(customer|user|client|order|record)id$"
     r"|(row|record|case|customer|client|account|order|invoice)[\W_]?(no|nr|num|number)\.?$)"
     r"|[a-z]I[dD]$"
 )
@@ -67,7 +67,7 @@ def as_labels(values: list[Any]) -> list[Label]:
 
 def is_identifier(name: str, values: pd.Series, kind: Kind, named: bool) -> bool:
     """Text that differs in nearly every row, or distinct whole numbers under a name like `id`."""
-    if kind == "number" and not (named and _IDENTIFIER_NAME.search(name)):
+    if kind == "number" and not (named and IDENTIFIER_NAME.search(name)):
         return False
     if kind == "datetime":
         return False

@@ -55,7 +55,12 @@ def brief(condition: Condition, most: int | None = None) -> str:
     """For pictures and text: what training never saw is left to a star. Lists stop at `most`."""
     words, blank, new = _parts(condition, most)
     if blank and condition.column.has_blanks:
-        words, blank = f"{words}, or blank", False
+        negation = f"{formats.printable(condition.column.name)} is not "
+        if words.startswith(negation):  # "is not a, or blank" could be read as "neither"
+            words = f"{negation.removesuffix('not ')}blank, or not {words.removeprefix(negation)}"
+        else:
+            words += ", or blank"
+        blank = False
     return words + "*" * (blank or new)
 
 

@@ -157,7 +157,7 @@ class _Painter:
         shares = [formats.percent(tree.n_rows[node] / tree.n_rows[0]) for node in self.ends]
         right = self._column(x, shares)
         if self.style.counts:
-            right = self._column(right + 8, [f"{tree.n_rows[node]:,}" for node in self.ends], SOFT)
+            right = self._column(right + 12, [f"{tree.n_rows[node]:,}" for node in self.ends], SOFT)
         right = max(right, heading_end)
         if self.style.impurity:
             cells = [f"{tree.impurity[node]:.3g}" for node in self.ends]

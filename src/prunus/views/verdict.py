@@ -125,7 +125,7 @@ class Voice:
             return f"always answering {self.decision(0)}"
         return f"always answering {self.decision(0)}, the overall figure,"
 
-    def _does(self, score: float) -> str:
+    def does(self, score: float) -> str:
         if self.n_classes:
             return f"is right for {self.score(score)} of rows"
         return f"explains {self.score(score)} of the variation in {self.target} (R²)"
@@ -135,13 +135,13 @@ class Voice:
         model, estimate = self.model, estimate or self.model.estimate
         if estimate:
             return (
-                f"On new rows it {self._does(estimate.score)}, likely between "
+                f"On new rows it {self.does(estimate.score)}, likely between "
                 f"{self.score(estimate.low)} and {self.score(estimate.high)}; {self.trivial()} "
                 f"scores {self.score(estimate.baseline)}. Measured by {estimate.method}."
             )
         if model.held_out and model.sizes and model.sizes.held_out is not None:
             return (
-                f"By {model.recipe.validation} it {self._does(model.held_out.score)}; "
+                f"By {model.recipe.validation} it {self.does(model.held_out.score)}; "
                 f"{self.trivial()} scores {self.score(model.sizes.held_out[0, 2])}. "
                 "Those rows also chose the size, so this is a little optimistic."
             )
@@ -149,6 +149,6 @@ class Voice:
         loss = plain_losses(tree, self.n_classes > 0, model.costs)[tree.leaves].sum()
         score = 1 - loss / (1.0 if self.n_classes else tree.variance[0] or 1.0)
         return (
-            f"On its {counted(tree.n_rows[0], 'training row')} it {self._does(score)}. That "
+            f"On its {counted(tree.n_rows[0], 'training row')} it {self.does(score)}. That "
             "flatters it: it has not been scored on new rows."
         )

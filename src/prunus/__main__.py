@@ -1,0 +1,6 @@
+"""`python -m prunus`."""
+
+from prunus.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Talking to the terminal, and guarding the files that a command names."""
+
+import contextlib
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+import click
+
+from prunus.workers import Advance
+
+
+def say(text: str = "", err: bool = False) -> None:
+    """Print a paragraph, wrapped if a person is watching."""
+    if (sys.stderr if err else sys.stdout).isatty():
+        text = textwrap.fill(
+            text, min(shutil.get_terminal_size().columns, 100), subsequent_indent="  "
+        )
+    click.echo(text, err=err)
+
+
+def notices(notes: Iterable[str], kind: str = "Note") -> None:
+    for note in dict.fromkeys(notes):
+        say(f"{kind}: {note}", err=True)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Right-aligned columns; the last is free text."""
+    table = [headings, *rows]
+    widths = [max(len(row[place]) for row in table) for place in range(len(headings) - 1)]
+    for *figures, remark in table:
+        cells = (cell.rjust(width) for cell, width in zip(figures, widths, strict=True))
+        click.echo(f"  {'  '.join(cells)}  {remark}".rstrip())
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
+    if not sys.stderr.isatty():
+        yield lambda steps: None
+        return
+    from tqdm import tqdm
+
+    shape = "{l_bar}{bar:30}| {elapsed}, {remaining} left" if total else "{desc}: {n:,} rows"
+    with tqdm(desc=label, total=total, leave=False, delay=0.3, bar_format=shape) as bar:
+        yield bar.update
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse, before any work, an output that would destroy an input or could not be written."""
+    from prunus.files.sources import STANDARD_INPUT, matching_files
+
+    sources = []
+    for name in filter(None, inputs):
+        if name != STANDARD_INPUT:
+            sources += [os.stat(file) for file in matching_files(name)]
+        else:
+            with contextlib.suppress(OSError):  # not every stream has a file behind it
+                sources.append(os.fstat(sys.stdin.fileno()))
+    paths = [path for path in outputs if path]
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
+        raise ValueError("Two outputs have the same name. Give each its own.")
+    for path in paths:
+        if os.path.isfile(path) and any(os.path.samestat(os.stat(path), s) for s in sources):
+            raise ValueError(f"{path} is an input of this command. Write to another file.")
+        if not os.path.isdir(folder := os.path.dirname(path) or "."):
+            raise ValueError(f"Cannot write {path}: there is no folder {folder}.")

@@ -1,0 +1,78 @@
+"""The `prunus` command."""
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from prunus import __version__
+from prunus.cli import fit, inspect, score
+from prunus.cli.console import progress_bar
+from prunus.workers import progress
+
+
+@contextlib.contextmanager
+def _short_errors() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise click.ClickException(str(error)) from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        raise click.ClickException(f"{where}{error.strerror or error}") from None
+    except MemoryError:
+        raise click.ClickException("Out of memory. Try fewer rows, or --jobs 1.") from None
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        token = progress.set(progress_bar)
+        try:
+            with _short_errors():
+                return super().invoke(ctx)
+        finally:
+            progress.reset(token)
+
+
+@click.group(
+    cls=_Group,
+    commands=[
+        *(fit.fit, score.predict, score.explain, score.evaluate),
+        *(inspect.show, inspect.prune, inspect.export, inspect.example),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="prunus")
+def cli() -> None:
+    """One decision tree of the right size, from a table.
+
+    \b
+      prunus fit loans.csv --target defaulted -o tree.json --report report.html
+      prunus predict tree.json new.csv -o scored.csv
+    """
+
+
+def _stop(number: int, frame: object) -> None:
+    """Leave at once: an exception would wait for threads, and the compiler can swallow one."""
+    from prunus.atomic import remove_drafts
+
+    remove_drafts()
+    if multiprocessing := sys.modules.get("multiprocessing"):
+        for child in multiprocessing.active_children():
+            child.terminate()
+    os.write(2, b"\nStopped.\n")
+    os._exit(128 + number)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    cli()

@@ -1,0 +1,110 @@
+"""What the commands print about a model."""
+
+import math
+
+import click
+import numpy as np
+
+from prunus.cli.console import say, show_table
+from prunus.messages import counted
+from prunus.model.fitted import Model
+from prunus.pruning.table import pruning_table
+from prunus.views import formats
+from prunus.views.rules import rules_table
+from prunus.views.text import tree_text
+from prunus.views.verdict import Voice
+
+_MOST_SIZES = 12
+_MOST_NAMES = 12
+_MOST_LEAVES = 100
+_MOST_LEVELS = 6
+_KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "datetime": "Times"}
+_SPELLINGS = {",": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def _names(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+    return ", ".join(map(formats.printable, names[:_MOST_NAMES])) + more
+
+
+def show_reading(model: Model, why_task: str) -> None:
+    columns = [column for column in model.schema.columns if not column.left_out]
+    target, voice = model.target, Voice(model)
+    task = (
+        f"classification ({_names([str(x) for x in target.classes])})"
+        if target.classes
+        else "regression"
+    )
+    say(f"Predicting {voice.target}: {task}, {why_task}.")
+    say(
+        f"Learning from {counted(model.tree.n_rows[0], 'row')} and {counted(len(columns), 'column')}."
+    )
+    for kind, title in _KINDS.items():
+        names = [
+            column.name
+            + (f" ({_SPELLINGS[column.spelling]})" if column.spelling in _SPELLINGS else "")
+            for column in columns
+            if column.kind == kind
+        ]
+        if names:
+            say(f"  {title}: {_names(names)}")
+    if blanks := [column.name for column in columns if column.has_blanks]:
+        say(f"  With blanks: {_names(blanks)}")
+
+
+def show_sizes(model: Model, every: bool = False) -> None:
+    table, voice = pruning_table(model), Voice(model)
+    chosen, n_sizes = int(table.chosen.argmax()), len(table)
+    if not every and n_sizes > _MOST_SIZES:
+        spread = np.geomspace(1, n_sizes, _MOST_SIZES - 3).round().astype(int) - 1
+        table = table[table.index.isin([*spread, chosen - 1, chosen, chosen + 1])]
+    some = f", {len(table)} of {n_sizes:,}" * (len(table) < n_sizes)
+    say(f"Sizes{some}" + (f", by {model.recipe.validation}:" if model.recipe.validation else ":"))
+    score = "accuracy" if voice.n_classes else "R²"
+
+    def figure(value: float) -> str:
+        return "" if math.isnan(value) else formats.exact(float(f"{value:.4g}"))
+
+    show_table(
+        ["leaves", "cp", f"training {score}", f"validated {score}", model.recipe.scoring, "±", ""],
+        (
+            [
+                *(
+                    f"{row.n_leaves:,}",
+                    figure(float(f"{row.cp:.3g}")),
+                    voice.score(row.train_score),
+                ),
+                "" if math.isnan(row.cv_score) else voice.score(row.cv_score),
+                *(
+                    figure(row.cv_error),
+                    figure(float(f"{row.cv_std:.2g}")),
+                    "<- chosen" * row.chosen,
+                ),
+            ]
+            for row in table.itertuples()
+        ),
+    )
+    if limits := model.recipe.limits:
+        say(f"The best limits were --max-depth {limits[0]} --min-samples-split {limits[1]}.")
+
+
+def show_tree(model: Model, max_depth: int | None = None, whole: bool = False) -> None:
+    if not whole and model.n_leaves > _MOST_LEAVES:
+        max_depth = 5
+    click.echo(tree_text(model, max_depth, None if whole else _MOST_LEVELS))
+    voice = Voice(model)
+    say()
+    say(voice.finding())
+    say(voice.performance())
+
+
+def show_rules(model: Model) -> None:
+    voice = Voice(model)
+    for node, rule in zip(model.tree.leaves, rules_table(model).itertuples(), strict=True):
+        observed, low, high = map(voice.figure, (rule.observed, rule.low, rule.high))
+        say(f"[{rule.leaf}] {rule.rule}")
+        say(
+            f"    → {voice.outcome(node)}; observed {observed} ({low} to {high}) in {counted(rule.rows, 'row')}"
+        )
+    for caveat in voice.caveats():
+        say(caveat)

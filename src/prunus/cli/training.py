@@ -1,0 +1,204 @@
+"""From the arguments of `prunus fit` to a dataset and options."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace as amend
+
+from prunus.files.cells import Cells, Reading, find_name
+from prunus.files.numbers import BLANK_WORDS
+from prunus.files.reading import Typist
+from prunus.files.sources import read_cells
+from prunus.messages import counted
+from prunus.model.schema import Column
+from prunus.options import Options, SizingOptions, TreeOptions
+from prunus.table.columns import kind_of
+from prunus.table.dataset import Dataset, make_dataset
+
+_MOST_WHOLE_CLASSES = 10
+
+
+def pop_fields(kind: Any, arguments: dict[str, Any]) -> Any:
+    """Take a dataclass's fields out of a command's arguments."""
+    return kind(**{field.name: arguments.pop(field.name) for field in fields(kind)})
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user says about the columns."""
+
+    target: str
+    task: str | None
+    categorical: Sequence[str]
+    numeric: Sequence[str]
+    ignore: Sequence[str]
+    weight: str | None
+    group_by: str | None
+    order_by: str | None
+
+    def matched(self, names: list[str]) -> "Roles":
+        """With every name as the table spells it. `a,b` names two columns, unless it names one."""
+
+        def exact(name: Any) -> Any:
+            return name and names[find_name(name, names)]
+
+        def each(given: Sequence[str]) -> list[str]:
+            return [
+                exact(x) for item in given for x in ([item] if item in names else item.split(","))
+            ]
+
+        roles = Roles(
+            *(exact(self.target), self.task, each(self.categorical), each(self.numeric)),
+            *(each(self.ignore), exact(self.weight), exact(self.group_by), exact(self.order_by)),
+        )
+        if roles.target in (roles.weight, roles.group_by, *roles.ignore):
+            raise ValueError(
+                f"Column {roles.target!r} is the target, so it can have no other role."
+            )
+        return roles
+
+    @property
+    def special(self) -> list[str]:
+        return [name for name in (self.target, self.weight, self.group_by, self.order_by) if name]
+
+    def features(self, names: Sequence[str]) -> list[str]:
+        others = {self.target, self.weight, self.group_by, *self.ignore}
+        if not (features := [name for name in names if name not in others]):
+            raise ValueError("The table has no column to predict from. Is the --delimiter right?")
+        return features
+
+    def decide_task(self, outcomes: pd.Series) -> tuple[bool, str]:
+        """Whether the target is classes, and why. It needs the distinct values, or 11 of them."""
+        kind = kind_of(self.target, outcomes)
+        if kind == "datetime":
+            raise ValueError(
+                f"The target {self.target!r} holds dates. Turn them into numbers of days."
+            )
+        if self.task or self.target in self.categorical:
+            return self.task != "regression", "as asked"
+        distinct = outcomes.unique()
+        if kind == "category":
+            return True, "since it is not a number"
+        if len(distinct) <= 2:
+            return True, f"since it has {counted(len(distinct), 'value')}"
+        if len(distinct) <= _MOST_WHOLE_CLASSES and all(value % 1 == 0 for value in distinct):
+            return True, f"since it has {len(distinct)} whole numbers"
+        return False, "since it is a number with many values"
+
+
+def _class_weight(given: Sequence[str]) -> Any:
+    if not given or list(given) == ["balanced"]:
+        return "balanced" if given else None
+    try:
+        return {item.rpartition("=")[0]: float(item.rpartition("=")[2]) for item in given}
+    except ValueError:
+        raise ValueError("--class-weight takes balanced, or CLASS=WEIGHT.") from None
+
+
+def make_options(arguments: dict[str, Any], roles: Roles, names: list[str]) -> Options:
+    given = {name: value for name, value in arguments.items() if value is not None}
+    costs = {(actual, said): amount for actual, said, amount in given.pop("cost")}
+    directions = {
+        names[find_name(name, names)]: 1 if way == "up" else -1
+        for name, way in given.pop("monotone")
+    }
+    given |= {
+        "costs": costs or None,
+        "class_weight": _class_weight(given["class_weight"]),
+        "monotonic_cst": directions or None,
+        "categorical": [name for name in roles.categorical if name in roles.features(names)]
+        or "auto",
+    }
+    if given.get("method") != "none":
+        return Options(**given)
+    del given["method"]
+    for name in {f.name for f in fields(SizingOptions)} - {f.name for f in fields(TreeOptions)}:
+        if name in given:
+            raise ValueError(
+                f"--method none chooses no size, so it takes no --{name.replace('_', '-')}."
+            )
+    return Options(**{"min_samples_leaf": 1} | given, textbook=True)
+
+
+def labelled(table: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFrame:
+    blank = table[target].isna()
+    if blank.all():
+        raise ValueError(
+            f"No row has a value for {target!r}." if len(table) else "The table has no rows."
+        )
+    if blank.any():
+        notes.append(f"Left out {counted(blank.sum(), 'row')} in which {target!r} is blank.")
+    return table[~blank] if blank.any() else table
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    data: Dataset
+    options: Options
+    why_task: str
+    notes: list[str]
+
+
+def _check_filled(table: pd.DataFrame, cells: Cells, roles: Roles) -> None:
+    for name in roles.special[1:]:
+        if (blank := table[name].isna()).any():
+            raise ValueError(
+                f"Column {name!r} is blank on {cells.where(blank.idxmax())} ({counted(blank.sum(), 'row')} "
+                "in all), but a weight, group or order must be filled in."
+            )
+    if roles.order_by and kind_of(roles.order_by, table[roles.order_by]) == "category":
+        if not table[roles.order_by].astype(str).str.match(r"\d{4}\b").all():
+            raise ValueError(f"--order-by needs numbers or dates, but {roles.order_by!r} is text.")
+
+
+def read_training(
+    path: str, validation: str | None, reading: Reading, roles: Roles, arguments: dict[str, Any]
+) -> Training:
+    cells, typist = read_cells(path, reading), Typist(reading)
+    roles = roles.matched(cells.names)
+    options = make_options(arguments, roles, cells.names)
+    numeric = {*roles.numeric, *[roles.target] * (roles.task == "regression"), roles.weight or ""}
+    unread = set(roles.ignore) - set(roles.special)
+    table = typist.learn(cells, roles.categorical, numeric, unread)
+    table = labelled(table, roles.target, typist.notes)
+    _check_filled(table, cells, roles)
+    classify, why = roles.decide_task(table[roles.target])
+
+    def dataset(table: pd.DataFrame) -> Dataset:
+        weight, groups, order = (
+            table.get(x) for x in (roles.weight, roles.group_by, roles.order_by)
+        )
+        return make_dataset(
+            *(table[roles.features(list(table))], table[roles.target], options),
+            **{"classify": classify, "weight": weight, "groups": groups, "order": order},
+            trusted=roles.numeric,
+        )
+
+    if validation:
+        if arguments["cv"] or options.textbook or roles.order_by:
+            raise ValueError("--validation takes the place of --cv, --order-by and --method none.")
+        more = _read_like(table, validation, typist)
+        n_rows, table = len(table), pd.concat([table, labelled(more, roles.target, typist.notes)])
+        options = replace(options, cv=[(np.arange(n_rows), np.arange(n_rows, len(table)))])
+    data = dataset(table)
+    columns = (amend(c, spelling=typist.spellings.get(c.name, "")) for c in data.schema.columns)
+    data = replace(data, schema=amend(data.schema, columns=tuple(columns)))
+    doubts = [
+        f"{label!r} counts as a class of {roles.target!r}. If it means unknown, empty those cells."
+        for label in data.target.classes
+        if str(label).casefold() in BLANK_WORDS - {"none"}
+    ]
+    return Training(data, options, why, typist.notes + doubts)
+
+
+def _read_like(table: pd.DataFrame, path: str, typist: Typist) -> pd.DataFrame:
+    columns = []
+    for name, values in table.items():
+        kind = kind_of(str(name), values)
+        levels = tuple(map(str, values.dropna().unique())) if kind == "category" else ()
+        columns.append(Column(str(name), kind, levels))
+    second = Typist(typist.reading, stored=dict(typist.spellings), notes=typist.notes)
+    return second.apply(read_cells(path, typist.reading), columns)

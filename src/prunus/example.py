@@ -1,0 +1,33 @@
+"""A synthetic table to try prunus on. No row describes a real person."""
+
+import numpy as np
+import pandas as pd
+
+
+def loans(n_rows: int = 3000, seed: int = 0) -> pd.DataFrame:
+    """Loans whose default follows a few planted rules, among noise, blanks and an identifier."""
+    rng = np.random.default_rng(seed)
+    income = np.round(rng.lognormal(10.7, 0.45, n_rows), -2)
+    income[rng.random(n_rows) < 0.06] = np.nan
+    late = rng.poisson(0.8, n_rows)
+    home = rng.choice(["own", "mortgage", "rent", "family"], n_rows, p=[0.2, 0.35, 0.35, 0.1])
+    amount = np.round(rng.lognormal(9.2, 0.6, n_rows), -2)
+    stretched = ~(income > 40_000)
+    risk = np.where(
+        late >= 2,
+        np.where(np.isin(home, ["rent", "family"]), 0.82, 0.35),
+        np.where(stretched, np.where(amount > 12_000, 0.66, 0.17), 0.04),
+    )
+    return pd.DataFrame(
+        {
+            "loan_id": np.arange(10_001, 10_001 + n_rows),
+            "opened": (np.datetime64("2022-01-01") + rng.integers(0, 1000, n_rows)).tolist(),
+            "amount": amount,
+            "income": income,
+            "age": rng.integers(19, 75, n_rows),
+            "home": home,
+            "region": rng.choice(["north", "east", "south", "west"], n_rows),
+            "late_payments": late,
+            "defaulted": np.where(rng.random(n_rows) < risk, "yes", "no"),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Files in and out. Libraries decode and parse; this finds the header and types whole columns."""

@@ -1,0 +1,92 @@
+"""Writing tables, a batch at a time."""
+
+import contextlib
+import csv
+import gzip
+import io
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prunus.atomic import replacing
+from prunus.files.numbers import CURRENCIES, matches
+from prunus.files.sources import PARQUET, WORKBOOKS
+from prunus.messages import counted
+
+_FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
+_NUMBER = (
+    rf"(?i)^ *(-|[-+] ?[{CURRENCIES}]?([.,]?\d[\d.,' \x{{a0}}\x{{202f}}]*(e[-+]?\d+)?|inf(inity)?)"
+    rf" ?[%{CURRENCIES}]?) *$"
+)
+_ROWS_AT_ONCE = 20_000
+
+
+class CsvWriter:
+    """Writes cells as they are, but for text that a spreadsheet would run as a formula."""
+
+    def __init__(self, text: Any, delimiter: str, decimal: str) -> None:
+        self.text, self.delimiter, self.decimal = text, delimiter, decimal
+        self.n_defused = 0
+        self._started = False
+
+    def _defuse(self, texts: pa.Array) -> pa.Array:
+        risky = matches(texts, _FORMULA)
+        if risky.any():
+            risky[risky] = ~matches(texts.filter(risky), _NUMBER)
+            self.n_defused += int(risky.sum())
+            texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
+        return texts
+
+    def _cells(self, column: pa.Array) -> list[str | None]:
+        if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
+            column = pa.array(
+                [None if x is None else str(x) for x in column.to_pylist()], pa.string()
+            )
+        texts = pc.cast(column, pa.string())
+        if pa.types.is_floating(column.type):
+            return list(pc.replace_substring(texts, ".", self.decimal).to_pylist())
+        return list(self._defuse(texts).to_pylist())
+
+    def write(self, table: pa.Table) -> None:
+        # With CRLF as the line end, the csv module quotes both kinds of line break in a cell.
+        writer = csv.writer(self.text, delimiter=self.delimiter)
+        if not self._started:
+            writer.writerow(self._cells(pa.array(table.column_names)))
+            self._started = True
+        for batch in table.to_batches(_ROWS_AT_ONCE):
+            writer.writerows(zip(*map(self._cells, batch.columns), strict=True))
+
+
+def check_table_path(path: str | None) -> None:
+    if path and Path(path).suffix.lower() in WORKBOOKS:
+        raise ValueError("prunus writes CSV and Parquet, not workbooks. End the name in .csv.")
+
+
+@contextlib.contextmanager
+def table_writer(
+    path: str | None, first: pa.Table, notes: list[str], delimiter: str = ",", decimal: str = "."
+) -> Iterator[Callable[[pa.Table], None]]:
+    """A function that appends tables shaped like `first`, to a file or to standard output."""
+    suffixes = [suffix.lower() for suffix in Path(path or "").suffixes[-2:]]
+    with contextlib.ExitStack() as stack:
+        stream: Any = stack.enter_context(replacing(path)) if path else sys.stdout.buffer
+        if suffixes and suffixes[-1] in PARQUET:
+            import pyarrow.parquet as pq
+
+            yield stack.enter_context(pq.ParquetWriter(stream, first.schema)).write_table
+            return
+        if suffixes[-1:] == [".gz"]:
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream))
+        text = io.TextIOWrapper(stream, "utf-8", newline="")
+        stack.callback(text.detach)
+        writer = CsvWriter(text, "\t" if ".tsv" in suffixes else delimiter, decimal)
+        yield writer.write
+    if writer.n_defused:
+        notes.append(
+            f"Put an apostrophe before {counted(writer.n_defused, 'cell')} that a spreadsheet "
+            "would run as a formula."
+        )
