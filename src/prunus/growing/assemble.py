@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.growing.thresholds import choose_thresholds
+from prunus.growing.thresholds import midpoints, readable_thresholds
 from prunus.kernels.sweeps import link_children, sum_upwards
 from prunus.model.schema import Schema
 
@@ -23,13 +23,15 @@ def summed(right: Array, at_leaves: Array) -> Array:
 
 
 def structure(
-    nodes: Array, levels: Array, schema: Schema, low: Array, high: Array
+    nodes: Array, levels: Array, schema: Schema, low: Array, high: Array, readable: bool = False
 ) -> dict[str, Any]:
     """The fields of a Tree that route rows. `low` and `high` flank each split's threshold."""
     column = nodes["column"].astype(np.int64)
     splits = np.flatnonzero(column >= 0)
     threshold = np.zeros(len(nodes))
-    threshold[splits] = choose_thresholds(schema, column[splits], low, high)
+    threshold[splits] = (
+        readable_thresholds(schema, column[splits], low, high) if readable else midpoints(low, high)
+    )
     counts, heavier_left = nodes["n_levels"].astype(np.int64), nodes["heavier_left"].copy()
 
     # Ordered categories were split as numbers; in the tree they are sets like any other.

@@ -38,7 +38,7 @@ class Grower:
         roster = np.argsort(self.data.y, kind="stable") if by_target else np.arange(len(matrix))
         return sort_columns(matrix, self.data.schema, positions, roster, workers)
 
-    def grow(self, rows: Array, workers: Workers) -> Grown:
+    def grow(self, rows: Array, workers: Workers, readable: bool = True) -> Grown:
         """Grow on the rows of a mask."""
         data, plan = self.data, self.plan
         treatment = treat_blanks(data, rows & (data.weight > 0), plan.options)
@@ -51,7 +51,9 @@ class Grower:
         roster = columns.entries[-1].copy()
         del columns
 
-        fields = assemble.structure(nodes, levels, data.schema, *assemble.flanks(nodes, matrix))
+        fields = assemble.structure(
+            nodes, levels, data.schema, *assemble.flanks(nodes, matrix), readable
+        )
         leaves = assemble.leaves_of_roster(nodes)
         fields |= assemble.statistics(
             fields["right"], leaves, data.y[roster], data.weight[roster], data.n_classes

@@ -31,7 +31,14 @@ def _roundest_moments(low: Array, high: Array, finest: Array) -> Array:
     return chosen
 
 
-def choose_thresholds(schema: Schema, positions: Array, low: Array, high: Array) -> Array:
+def midpoints(low: Array, high: Array) -> Array:
+    """For trees that nobody reads. A value at the very middle goes right, as in rpart's folds."""
+    with np.errstate(invalid="ignore"):
+        chosen = np.fmax(np.nextafter(low / 2 + high / 2, -np.inf), low)
+    return np.where(np.isnan(high), np.inf, chosen)
+
+
+def readable_thresholds(schema: Schema, positions: Array, low: Array, high: Array) -> Array:
     """A threshold t with low <= t < high for each split; infinity where `high` is NaN."""
     kinds = [column.kind for column in schema.columns]
     whole = np.array([column.whole for column in schema.columns])[positions]

@@ -52,8 +52,8 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     )
 
 
-def _grow(grower: Grower, rows: Array, workers: Workers) -> Grown:
-    grown = grower.grow(rows, workers)
+def _grow(grower: Grower, rows: Array, workers: Workers, readable: bool = True) -> Grown:
+    grown = grower.grow(rows, workers, readable)
     return replace(grown, tree=limit_leaves(grown.tree, grower.plan.options.max_leaf_nodes))
 
 
@@ -75,7 +75,7 @@ def _fit_sized(
     else:
         main = _grow(grower, data.weight > 0, workers)
         trials = workers.map(
-            lambda fold: trial(_grow(grower, fold[0], workers.alone()), fold[1]),
+            lambda fold: trial(_grow(grower, fold[0], workers.alone(), readable=False), fold[1]),
             folds,
             "Choosing the size",
         )

@@ -88,7 +88,7 @@ def encode_features(schema: Schema, frame: Frame, needed: Collection[int]) -> Ar
         sources = {index: places[schema.columns[index].name] for index in needed}
     elif len(frame.names) != len(schema.columns):
         raise ValueError(
-            f"X has {len(frame.names)} features, but the tree is expecting {len(schema.columns)} "
+            f"X has {len(frame.names)} features, but prunus is expecting {len(schema.columns)} "
             "features as input. Columns without names are matched by position."
         )
     else:

@@ -1,0 +1,69 @@
+import contextlib
+import os
+
+import matplotlib
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from prunus import PrunedTreeClassifier, PrunedTreeRegressor, example
+from prunus.cli.main import cli
+
+matplotlib.use("agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    import matplotlib.pyplot as plt
+
+    plt.close("all")
+
+
+@pytest.fixture(scope="session")
+def loans():
+    table = example.loans(1500)
+    return table.drop(columns=["loan_id", "defaulted"]), table["defaulted"]
+
+
+@pytest.fixture(scope="session")
+def classifier(loans):
+    return PrunedTreeClassifier().fit(*loans)
+
+
+@pytest.fixture(scope="session")
+def amounts(loans):
+    X, y = loans
+    return X.drop(columns="amount"), (X.amount / 10 + 3000 * (y == "yes")).rename("loss")
+
+
+@pytest.fixture(scope="session")
+def regressor(amounts):
+    return PrunedTreeRegressor().fit(*amounts)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run the command line in an empty folder, and check its exit status."""
+
+    def invoke(*arguments, fails=False, stdin=None):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), stdin, catch_exceptions=False)
+        assert (result.exit_code != 0) == fails, result.output
+        return result
+
+    with contextlib.chdir(tmp_path):
+        yield invoke
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip a test whose program is missing, except in CI, where that is a failure."""
+
+    def check(found, what):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+        return found
+
+    return check
