@@ -64,9 +64,7 @@ def test_cv(rule):
     expected = {
         "min": best,
         "1se": np.argmax(error <= error[best] + std[best]),
-        "auto": np.argmin(
-            error + LEAF_PRICE * min(error[best], error[0] - error[best]) * np.log2(table.n_leaves)
-        ),
+        "auto": np.argmax(error <= error[best] + 0.02 * min(error[best], error[0] - error[best])),
     }
     assert table.chosen.argmax() == expected[rule]
 

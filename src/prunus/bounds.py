@@ -1,6 +1,7 @@
 """The stated limits. Past one of them prunus refuses at once, before it runs out of memory."""
 
 MAX_ROWS = 50_000_000
+MAX_CLUSTER_ROWS = 2_000_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 400_000_000
 MAX_TEXT_BYTES = 4 * 2**30  # of a text file that is read whole

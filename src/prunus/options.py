@@ -11,7 +11,7 @@ class TreeOptions:
     criterion: str = AUTO
     max_depth: int | None = None
     min_samples_split: float = 2
-    min_samples_leaf: float = 1
+    min_samples_leaf: float | str = 1
     min_weight_fraction_leaf: float = 0.0
     max_features: float | str | None = None
     max_leaf_nodes: int | None = None
@@ -34,7 +34,7 @@ class ClassOptions:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class SizingOptions(TreeOptions):
-    min_samples_leaf: float = 3
+    min_samples_leaf: float | str = AUTO
     method: str = "cv"
     cv: Any = AUTO
     scoring: str = AUTO

@@ -8,7 +8,7 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.kernels.descend import IN_FLIGHT, find_leaves
 from prunus.model.fitted import Model
-from prunus.model.tree import Tree
+from prunus.model.tree import Shape
 from prunus.table.features import encode_features, find_novelties, novelty_notice
 from prunus.table.frames import as_frame
 from prunus.table.normal import fill_from_normal
@@ -17,7 +17,7 @@ from prunus.workers import Workers
 _ROWS_A_TASK = 65_536
 
 
-def descend(tree: Tree, matrix: Array, workers: Workers | None = None) -> Array:
+def descend(tree: Shape, matrix: Array, workers: Workers | None = None) -> Array:
     """Each encoded row's leaf, as an index into the tree."""
     if not (matrix.flags.aligned and (matrix.flags.c_contiguous or matrix.flags.f_contiguous)):
         matrix = matrix.copy()

@@ -23,6 +23,34 @@ def _silent(label: str, total: int | None) -> contextlib.AbstractContextManager[
 progress: ContextVar[Progress] = ContextVar("progress", default=_silent)
 
 
+class _BlasLimit:
+    """Holds BLAS to one thread for as long as any thread asks: its rounding depends on the count."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = threading.Lock(), 0
+        self._controller: Any = None
+
+    @contextlib.contextmanager
+    def __call__(self) -> Iterator[None]:
+        from threadpoolctl import ThreadpoolController
+
+        with self._lock:
+            if not self._holders:
+                self._controller = self._controller or ThreadpoolController()
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.restore_original_limits()
+
+
+single_threaded_blas = _BlasLimit()
+
+
 class _AbandonedError(Exception):
     """Ends a thread whose result nobody waits for any more."""
 

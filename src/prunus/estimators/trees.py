@@ -83,7 +83,7 @@ class DecisionTreeRegressor(RegressorMixin, _Textbook):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class PrunedTreeClassifier(_Classifier, _Pruned, ClassOptions, SizingOptions):
-    """A tree for classes that finds its own size, by default with ten-fold cross-validation.
+    """A tree for classes that finds its own size, by default with cross-validation.
 
     Beyond the limits of `DecisionTreeClassifier` it takes `method`, `cv`, `scoring`, `size_rule`,
     `prune_on`, `shrinkage` and `search`.
@@ -92,7 +92,7 @@ class PrunedTreeClassifier(_Classifier, _Pruned, ClassOptions, SizingOptions):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class PrunedTreeRegressor(RegressorMixin, _Pruned, SizingOptions):
-    """A tree for a number that finds its own size, by default with ten-fold cross-validation.
+    """A tree for a number that finds its own size, by default with cross-validation.
 
     Beyond the limits of `DecisionTreeRegressor` it takes `method`, `cv`, `scoring`, `size_rule`,
     `prune_on`, `shrinkage` and `search`.

@@ -101,8 +101,8 @@ def _parse(chunk: str, head: _Head) -> tuple[pa.Table, dict[int, str]] | None:
         irregular[row.number - 1] = row.text
         return "skip"
 
-    if head.spaced:
-        chunk = chunk.replace(f'{head.delimiter} "', f'{head.delimiter}"')
+    if head.spaced:  # Arrow sees a quote only right after the delimiter
+        chunk = re.sub(f'(?<={re.escape(head.delimiter)}) +("(?:[^"]|"")*+")', r"\1", chunk)
     # Arrow accepts a quote that never closes, but then this last row goes missing.
     ending = (
         "\n" * (chunk[-1:] not in "\r\n") + f'"{_END}"' + head.delimiter * (len(head.names) - 1)

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from datetime import datetime, time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,15 +46,16 @@ def _text(cell: object) -> str:
 
 def _sheet_rows(path: Path, wanted: str | None) -> tuple[list[list[str]], list[str]]:
     with CalamineWorkbook.from_path(path) as workbook:
+        read = partial(workbook.get_sheet_by_name, load_merged_cells=False)
         names, notes = workbook.sheet_names, []
         if wanted is None:
-            name = next((n for n in names if workbook.get_sheet_by_name(n).height), names[0])
+            name = next((n for n in names if read(n).height), names[0])
             notes = [f"Read sheet {name!r}, of {listed(names)}; --sheet picks another."]
         elif wanted in names:
             name = wanted
         elif (name := {fold(name): name for name in names}.get(fold(wanted), "")) == "":
             raise no_such("sheet", wanted, names)
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = read(name)
         above = [[""] * sheet.width] * (sheet.start or (0, 0))[0]
         rows = above + [[_text(cell) for cell in row] for row in sheet.to_python()]
     return rows, notes * (len(names) > 1)

@@ -17,6 +17,7 @@ from prunus import bounds
 from prunus.atomic import PathLike
 from prunus.files.cells import Cells, Reading, join_cells
 from prunus.files.delimited import read_delimited
+from prunus.files.layout import drop_footers
 from prunus.table.frames import check_size
 
 STANDARD_INPUT = "-"
@@ -114,4 +115,5 @@ def read_cells(path: PathLike, reading: Reading) -> Cells:
         n_bytes += 0 if part.typed else part.table.nbytes
         check_size(n_rows, part.table.num_columns)
         _check_bytes(n_bytes)
-    return join_cells(parts)
+    cells = join_cells(parts)  # a total without a label shows only against all the rows
+    return cells if cells.typed or len(parts) == 1 else drop_footers(cells)

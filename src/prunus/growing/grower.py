@@ -8,6 +8,7 @@ from prunus import bounds
 from prunus.arrays import Array
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
+from prunus.growing.guided import grow_guided
 from prunus.growing.plan import Plan, count_of
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
 from prunus.model.tree import Tree
@@ -29,7 +30,7 @@ class Grower:
         _check_memory(data, plan)
         self.data, self.plan = data, plan
         self._sorted: SortedColumns | None = None
-        if reused and plan.options.missing not in ("impute", "em"):
+        if reused and not plan.guided and plan.options.missing not in ("impute", "em"):
             usable = np.flatnonzero([not column.left_out for column in data.schema.columns])
             self._sorted = self._sort(data.matrix, usable, workers)
 
@@ -40,9 +41,19 @@ class Grower:
 
     def grow(self, rows: Array, workers: Workers, readable: bool = True) -> Grown:
         """Grow on the rows of a mask."""
-        data, plan = self.data, self.plan
-        treatment = treat_blanks(data, rows & (data.weight > 0), plan.options)
-        rows, matrix = treatment.rows, treatment.fill(data.matrix)
+        treatment = treat_blanks(self.data, rows & (self.data.weight > 0), self.plan.options)
+        matrix = treatment.fill(self.data.matrix)
+        if self.plan.guided:
+            training = replace(self.data, matrix=matrix).take(treatment.rows)
+            tree = grow_guided(training, treatment.columns, self.plan, workers, readable)
+        else:
+            tree = self._grow_plainly(matrix, treatment, workers, readable)
+        return Grown(_route_blanks_as_filled(tree, treatment), treatment)
+
+    def _grow_plainly(
+        self, matrix: Array, treatment: Treatment, workers: Workers, readable: bool
+    ) -> Tree:
+        data, plan, rows = self.data, self.plan, treatment.rows
         columns = self._sorted or self._sort(matrix, treatment.columns, workers)
         if self._sorted or not rows.all():
             columns = columns.subset(rows, treatment.columns)
@@ -59,12 +70,11 @@ class Grower:
             fields["right"], leaves, data.y[roster], data.weight[roster], data.n_classes
         )
         medians = plan.criterion == "absolute_error"
-        tree = Tree(
+        return Tree(
             **fields,
             impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
             value=nodes["value"][:, None].copy() if medians else fields["observed"],
         )
-        return Grown(_route_blanks_as_filled(tree, treatment), treatment)
 
 
 def _route_blanks_as_filled(tree: Tree, treatment: Treatment) -> Tree:
@@ -83,7 +93,7 @@ def _check_memory(data: Dataset, plan: Plan) -> None:
     if data.n_classes <= bounds.FEW_CLASSES:
         return
     options = plan.options
-    most_leaves = len(data) // count_of(options.min_samples_leaf, len(data))
+    most_leaves = len(data) // count_of(plan.min_leaf, len(data))
     most_leaves = min(most_leaves, 2 ** min(options.max_depth or 62, 62))
     bounds.refuse_above(
         bounds.MAX_CLASS_CELLS,

@@ -33,6 +33,16 @@ class Plan:
         """The kernels count entropy in nats, and scikit-learn in bits."""
         return math.log(2) if self.criterion == "entropy" else 1.0
 
+    @property
+    def guided(self) -> bool:
+        return self.search == "guided"
+
+    @property
+    def min_leaf(self) -> float:
+        """A teacher steadies small leaves; without one they need a few rows."""
+        given = self.options.min_samples_leaf
+        return (1 if self.guided else 3) if isinstance(given, str) else given
+
     def least_penalty(self, root_risk: float) -> float:
         return self.options.ccp_alpha or (self.options.cp or 0.0) * root_risk
 
@@ -41,12 +51,12 @@ class Plan:
         options, search = self.options, np.zeros(1, SEARCH)
         search["criterion"] = CRITERIA[self.criterion]
         search["n_classes"] = self.n_classes if self.n_classes > 2 else 0
-        search["n_real"] = _UNLIMITED
+        search["n_real"] = search["n_weighed"] = _UNLIMITED
         search["max_depth"] = min(
             options.max_depth or _UNLIMITED, (options.max_leaf_nodes or _UNLIMITED) - 1, _UNLIMITED
         )
         search["min_split"] = count_of(options.min_samples_split, n_rows)
-        search["min_leaf"] = count_of(options.min_samples_leaf, n_rows)
+        search["min_leaf"] = count_of(self.min_leaf, n_rows)
         search["min_leaf_weight"] = options.min_weight_fraction_leaf * weight * (1 - 1e-12)
         search["min_gain"] = options.min_impurity_decrease * weight * self.impurity_unit
         search["max_columns"] = _columns_to_try(options.max_features, n_columns)

@@ -28,7 +28,11 @@ def _offer_left(search: Record, bins: Bins) -> bool:
         return False
     if search.n_classes:
         return offer_classes(search, left, bins.total, bins.xlogx)
-    return offer_sum(search, left[WEIGHT], left[SUMS], bins.xlogx)
+    weight, total = left[WEIGHT], left[SUMS]
+    excess = total - weight * (search.total / search.weight)
+    if excess * excess < search.floor * search.screen * weight * (search.weight - weight):
+        return False
+    return offer_sum(search, weight, total, bins.xlogx)
 
 
 @inlined

@@ -135,7 +135,7 @@ def grow_nodes(
         summarise(search, right, roster[middle:end], rows, total, slots, xlogx)
         _pass_bounds(node, left, right, column.direction)
 
-        node.heavier_left = is_heavier(left.weight, right.weight)
+        node.heavier_left = is_heavier(left.real_weight, right.real_weight)
         node.blank_left = node.heavier_left if search.blanks == HEAVIER else search.blanks == LEFT
         if column.categorical:
             _list_lighter_levels(node, chosen, bins.level_left, levels[n_levels:])

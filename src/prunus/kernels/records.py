@@ -55,6 +55,7 @@ COLUMN = _record(
 
 NODE = _record(
     weight="f8",
+    real_weight="f8",  # without a teacher's rows
     value="f8",  # the mean or median of the target
     risk="f8",  # weight times impurity
     lower="f8",  # the bounds that monotone constraints put on values below this node
@@ -77,6 +78,7 @@ SEARCH = _record(
     criterion="i8",
     n_classes="i8",  # 0 unless there are more than two: two classes are a target of 0 or 1
     n_real="i8",  # later rows are a teacher's, and no limit counts them
+    n_weighed="i8",  # up to here they share the weight of the real rows
     max_depth="i8",
     min_split="i8",
     min_leaf="i8",

@@ -89,15 +89,16 @@ def summarise(
     """Fill in a new node's statistics, and whether it may be split."""
     reference = rows[row_of(roster[0])].target
     origin = 0.0 if search.criterion <= ERROR else reference
-    n_rows, weight, amount, mixed = 0, 0.0, 0.0, False
+    n_rows, weight, real_weight, amount, mixed = 0, 0.0, 0.0, 0.0, False
     for position in range(roster.size):
         row = rows[row_of(roster[position])]
         n_rows += row_of(roster[position]) < search.n_real
+        real_weight += row.weight * (row_of(roster[position]) < search.n_weighed)
         weight += row.weight
         amount += row.weight * (row.target - origin)
         mixed |= row.target != reference
     node.n_rows, node.weight, node.value = n_rows, weight, origin + amount / weight
-    node.column, node.n_levels = -1, 0
+    node.real_weight, node.column, node.n_levels = real_weight, -1, 0
     node.splittable = mixed and may_split(search, node)
 
     if search.n_classes:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from prunus.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Shape:
     """Nodes in preorder: the left child of node i is i + 1, and a subtree is a range.
 
     A value at or under `threshold` goes left. A split on categories has a NaN threshold and lists
@@ -24,12 +25,6 @@ class Tree:
     heavier_left: Array
     level_starts: Array  # node i lists levels[level_starts[i] : level_starts[i + 1]]
     levels: Array
-    n_rows: Array
-    weight: Array
-    observed: Array  # a row a node: the share of each class, or the mean
-    variance: Array  # of a numeric target
-    impurity: Array
-    value: Array  # the model's estimate, shaped like `observed`
 
     def __len__(self) -> int:
         return len(self.column)
@@ -51,12 +46,6 @@ class Tree:
         parent = np.full(len(self), -1)
         parent[self.splits + 1] = parent[self.right[self.splits]] = self.splits
         return parent
-
-    @property
-    def share(self) -> Array:
-        """Each node's share of the training weight."""
-        share: Array = self.weight / self.weight[0]
-        return share
 
     def listed_levels(self, node: int) -> Array:
         return self.levels[self.level_starts[node] : self.level_starts[node + 1]]
@@ -92,7 +81,7 @@ class Tree:
         total: Array = amounts[self.reached(cut) & ~cut].sum(axis=0)
         return total
 
-    def apply_cut(self, cut: Array) -> "Tree":
+    def apply_cut(self, cut: Array) -> Self:
         """The tree that a cut leaves."""
         if np.array_equal(cut, self.is_split):
             return self
@@ -106,7 +95,25 @@ class Tree:
         arrays["column"] = np.where(kept, arrays["column"], -1)
         arrays["right"] = np.where(kept, np.cumsum(reached)[arrays["right"]] - 1, -1)
         starts = np.concatenate([[0], np.cumsum((counts * cut)[reached])])
-        return Tree(**arrays, level_starts=starts, levels=self.levels[np.repeat(cut, counts)])
+        return type(self)(**arrays, level_starts=starts, levels=self.levels[np.repeat(cut, counts)])
+
+
+@dataclass(frozen=True, eq=False)
+class Tree(Shape):
+    """A shape with statistics, on its inner nodes too."""
+
+    n_rows: Array
+    weight: Array
+    observed: Array  # a row a node: the share of each class, or the mean
+    variance: Array  # of a numeric target
+    impurity: Array
+    value: Array  # the model's estimate, shaped like `observed`
+
+    @property
+    def share(self) -> Array:
+        """Each node's share of the training weight."""
+        share: Array = self.weight / self.weight[0]
+        return share
 
 
 def decide(values: Array, costs: Array | None) -> Array:

@@ -5,13 +5,17 @@ import heapq
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.model.tree import Tree
+from prunus.model.tree import Shape, Tree
 
 
-def best_first_order(tree: Tree, most: int) -> Array:
-    """The first splits to be made, when the next is always the one that lowers impurity most."""
-    risk = tree.share * tree.impurity
-    gains = np.round(tree.drops(risk) / (risk[0] or 1.0), 13)
+def relative_gains(tree: Tree) -> Array:
+    """Each split's drop in impurity, as a share of the root's."""
+    return tree.drops(tree.share * tree.impurity) / (tree.impurity[0] or 1.0)
+
+
+def best_first_order(tree: Shape, gains: Array, most: int) -> Array:
+    """The first splits to be made, when the next is always the one that gains most."""
+    gains = np.round(gains, 13)
     waiting = [(0.0, 0)] if tree.is_split[0] else []
     order: list[int] = []
     while waiting and len(order) < most:
@@ -23,7 +27,7 @@ def best_first_order(tree: Tree, most: int) -> Array:
     return np.array(order, dtype=np.int64)
 
 
-def cut_of(tree: Tree, splits: Array) -> Array:
+def cut_of(tree: Shape, splits: Array) -> Array:
     cut = np.zeros(len(tree), dtype=bool)
     cut[splits] = True
     return cut
@@ -32,4 +36,6 @@ def cut_of(tree: Tree, splits: Array) -> Array:
 def limit_leaves(tree: Tree, max_leaves: int | None) -> Tree:
     if max_leaves is None or len(tree.leaves) <= max_leaves:
         return tree
-    return tree.apply_cut(cut_of(tree, best_first_order(tree, max_leaves - 1)))
+    return tree.apply_cut(
+        cut_of(tree, best_first_order(tree, relative_gains(tree), max_leaves - 1))
+    )

@@ -18,6 +18,7 @@ CLASS_CRITERIA = ("gini", "entropy", "log_loss", "error")
 NUMBER_CRITERIA = ("squared_error", "friedman_mse", "absolute_error", "poisson")
 CLASS_SCORINGS = ("brier", "log_loss", "error", "cost")
 NUMBER_SCORINGS = ("squared_error", "absolute_error")
+_UNWORKABLE = (("error", "fair"), ("error", "guided"), ("absolute_error", "guided"))
 
 
 def _is_whole(value: object, least: float) -> bool:
@@ -64,7 +65,7 @@ def _requirements(classify: bool) -> dict[str, tuple[Any, str]]:
             "a whole number from 2, or a share of the rows",
         ),
         "min_samples_leaf": (
-            lambda value: _is_whole(value, 1) or (_is_share(value) and value < 1),
+            lambda value: is_auto(value) or _is_whole(value, 1) or (_is_share(value) and value < 1),
             "a whole number from 1, or a share of the rows",
         ),
         "max_features": (
@@ -142,8 +143,8 @@ def _conflicts(options: Options, classify: bool) -> list[tuple[object, str]]:
             "shrinkage works on means, but criterion='absolute_error' gives medians.",
         ),
         (
-            criterion == "error" and options.search in ("fair", "guided"),
-            f"search={options.search!r} does not work with criterion='error'.",
+            (criterion, options.search) in _UNWORKABLE,
+            f"search={options.search!r} does not work with criterion={criterion!r}.",
         ),
         (
             not is_auto(options.size_rule) and method not in ("cv", "cv_average", "limits"),

@@ -1,6 +1,9 @@
 """The whole fit: a dataset and options in, a model out."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace as amend
@@ -17,7 +20,8 @@ from prunus.pruning.best_first import limit_leaves
 from prunus.routing import descend
 from prunus.selection.checks import check_options
 from prunus.selection.folds import Fold, describe_folds, make_folds
-from prunus.selection.planning import make_plan, reweigh
+from prunus.selection.planning import make_plan, reweigh, suits_guidance
+from prunus.selection.size_rules import priced
 from prunus.selection.sizing import sized_model, textbook_model
 from prunus.selection.trials import Trial, all_loss_sums, loss_sums, target_moments
 from prunus.table.dataset import Dataset
@@ -30,7 +34,7 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     workers = workers or Workers.from_n_jobs(options.n_jobs)
     weighted = bool(np.ptp(data.weight[data.weight > 0]))
     data = reweigh(data, options)
-    plan = make_plan(options, data.schema, data.target, np.count_nonzero(data.weight))
+    plan = make_plan(options, data.schema, data.target)
     if plan.criterion == "poisson":
         check_counts(data.y[data.weight > 0], data.target.name)
 
@@ -39,8 +43,14 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
         main = _grow(Grower(data, plan, workers, reused=False), data.weight > 0, workers)
         model = textbook_model(data.schema, data.target, plan, main.tree)
     else:
-        folds = make_folds(data, options.cv, options.method, plan.seed)
+        try_guided = suits_guidance(data, options)
+        folds = make_folds(data, options.cv, options.method, plan.seed, try_guided or plan.guided)
         main, model = _fit_sized(data, plan, folds, workers)
+        if try_guided and folds and not _is_exact(model):
+            guided_plan = make_plan(options, data.schema, data.target, guided=True)
+            guided = _fit_sized(data, guided_plan, folds, workers)
+            if not _clearly_better(model, guided[1]):
+                main, model = guided
         validation = describe_folds(data, folds)
     return replace(
         model,
@@ -50,6 +60,21 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
         notes=(*identifier_notes(data.schema), *main.treatment.notes),
         warnings=() if options.textbook else tuple(_leak_notes(data)),
     )
+
+
+def _is_exact(model: Model) -> bool:
+    """Sizeable leaves that are all pure leave a teacher nothing to add."""
+    tree = model.tree
+    return not tree.impurity[tree.leaves].any() and tree.n_rows[tree.leaves].min() >= 10
+
+
+def _clearly_better(plain: Model, guided: Model) -> bool:
+    """Where the data really is a tree, a teacher only blurs it."""
+    assert plain.held_out and guided.held_out and plain.sizes and plain.sizes.held_out is not None
+    error = np.array([plain.held_out.error, guided.held_out.error])
+    n_leaves = np.array([plain.n_leaves, guided.n_leaves])
+    merit = priced(error, n_leaves, plain.sizes.held_out[0, 0], error.min())
+    return bool(merit[0] + 0.5 * plain.held_out.std <= merit[1])
 
 
 def _grow(grower: Grower, rows: Array, workers: Workers, readable: bool = True) -> Grown:
@@ -69,16 +94,16 @@ def _fit_sized(
         sums = all_loss_sums(grown.tree, plan, leaves, y, weight)
         return Trial.of(grown.tree, plan, sums, target_moments(y, weight, centre))
 
+    def fold_trial(train: Array, held: Array) -> Trial:
+        return trial(_grow(grower, train, workers.alone(), readable=False), held)
+
     if folds and plan.options.method in ("holdout", "reduced_error"):
         main = _grow(grower, folds[0][0], workers)  # these keep the very tree that they validate
         trials = [trial(main, folds[0][1])]
     else:
-        main = _grow(grower, data.weight > 0, workers)
-        trials = workers.map(
-            lambda fold: trial(_grow(grower, fold[0], workers.alone(), readable=False), fold[1]),
-            folds,
-            "Choosing the size",
-        )
+        jobs: list[Callable[[], Any]] = [partial(_grow, grower, data.weight > 0, workers.alone())]
+        jobs += [partial(fold_trial, *fold) for fold in folds]
+        main, *trials = workers.map(lambda job: job(), jobs, "Choosing the size")
 
     def training_losses(strength: float) -> Array:
         leaves = descend(main.tree, main.treatment.fill(data.matrix), workers)

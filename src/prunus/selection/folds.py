@@ -12,6 +12,7 @@ from prunus.table.dataset import Dataset
 Fold: TypeAlias = tuple[Array, Array]  # masks of the training and the validation rows
 
 DEFAULT_FOLDS = 10
+GUIDED_FOLDS = 5  # each needs a teacher, and ten chose no better
 HOLDOUT_PARTS = 4  # a quarter of the rows validate
 _ONE_SPLIT = ("holdout", "reduced_error")
 
@@ -100,7 +101,7 @@ def describe_folds(data: Dataset, folds: list[Fold]) -> str:
     return f"{len(folds)}-fold {manner}cross-validation" if folds else ""
 
 
-def make_folds(data: Dataset, cv: Any, method: str, seed: int) -> list[Fold]:
+def make_folds(data: Dataset, cv: Any, method: str, seed: int, guided: bool = False) -> list[Fold]:
     """The folds that a method of sizing uses; none if the table is too small for any."""
     if method == "pessimistic":
         if data.groups is not None or data.order is not None:
@@ -114,7 +115,7 @@ def make_folds(data: Dataset, cv: Any, method: str, seed: int) -> list[Fold]:
     rng = np.random.default_rng(seed)
     if method in _ONE_SPLIT:
         return one_split(data, HOLDOUT_PARTS if is_auto(cv) else int(cv), rng)
-    n_folds = DEFAULT_FOLDS if is_auto(cv) else int(cv)
+    n_folds = (GUIDED_FOLDS if guided else DEFAULT_FOLDS) if is_auto(cv) else int(cv)
     if method == "cv_average" and data.order is None:
         return [fold for _ in range(n_folds) for fold in one_split(data, HOLDOUT_PARTS, rng)]
     return k_folds(data, n_folds, rng)

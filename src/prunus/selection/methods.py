@@ -11,7 +11,7 @@ from prunus.kernels.losses import LOSS
 from prunus.model.sizes import Curve, HeldOut, Sizes, totals_by_penalty, totals_by_step
 from prunus.model.tree import Tree
 from prunus.options import is_auto
-from prunus.pruning.best_first import best_first_order, cut_of
+from prunus.pruning.best_first import best_first_order, cut_of, relative_gains
 from prunus.pruning.bottom_up import reduced_error_cut
 from prunus.pruning.weakest_link import cut_at
 from prunus.selection.size_rules import pick_size
@@ -89,7 +89,7 @@ def _depth_curve(evidence: Evidence, split_size: int = 2, chosen: int | None = N
 
 def by_cross_validation(evidence: Evidence) -> Choice:
     rule, scores = evidence.plan.options.size_rule, evidence.by_size
-    size = pick_size(rule, scores, _candidates(evidence.tree, evidence.sizes))
+    size = pick_size(rule, scores, _candidates(evidence.tree, evidence.sizes), evidence.plan.guided)
     return Choice(evidence.sizes.cut(size), _held_out(scores, size), (_depth_curve(evidence),))
 
 
@@ -100,16 +100,16 @@ def by_average_penalty(evidence: Evidence) -> Choice:
         penalties = probes(trial.sizes.penalty)
         scores = evidence.scores(trial.at_penalties(penalties), [trial])
         candidates = _candidates(trial.tree, trial.sizes)
-        size = pick_size("min" if is_auto(rule) else rule, scores, candidates)
+        size = pick_size("min" if is_auto(rule) else rule, scores, candidates, evidence.plan.guided)
         best.append(penalties[size] / (trial.sizes.risk[0] or 1.0))
-    cut = cut_at(sizes.collapse, max(float(np.mean(best)) * sizes.risk[0], sizes.penalty[-1]))
+    cut = cut_at(sizes.collapse, max(np.mean(best) * (sizes.risk[0] or 1.0), sizes.penalty[-1]))
     held_out = _held_out(evidence.by_size, sizes.find(cut) or 0)
     return Choice(cut, held_out, (_depth_curve(evidence),))
 
 
 def by_holdout(evidence: Evidence) -> Choice:
     tree, (trial,) = evidence.tree, evidence.trials
-    order = best_first_order(tree, len(tree))
+    order = best_first_order(tree, relative_gains(tree), len(tree))
     scores = evidence.scores(totals_by_step(tree, order, trial.sums))
     error, best = scores.error, 0
     for n_splits in range(1, len(error)):
@@ -149,7 +149,7 @@ def by_limits(evidence: Evidence) -> Choice:
         "min_samples_split": split_sizes[minimums[order]],
         "train_error": on_grid(tree, evidence.sizes.loss)[order],
     }
-    chosen = pick_size(options.size_rule, scores, candidates)
+    chosen = pick_size(options.size_rule, scores, candidates, evidence.plan.guided)
     depth, minimum = (int(candidates[name][chosen]) for name in ("max_depth", "min_samples_split"))
     cut = tree.is_split & (tree.depth < depth) & (tree.n_rows >= minimum)
     curve = _depth_curve(evidence, minimum, depth)

@@ -14,10 +14,33 @@ from prunus.selection.checks import is_between
 from prunus.table.dataset import Dataset
 
 STRENGTHS = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
+GUIDED_STRENGTHS = (30.0, 120.0, 500.0)
 _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 
-def make_plan(options: Options, schema: Schema, target: Target, n_rows: int) -> Plan:
+def suits_guidance(data: Dataset, options: Options) -> bool:
+    """Whether `search="auto"` tries guided growth: on a modest table, with no classical option."""
+    n_rows, n_columns = np.count_nonzero(data.weight), data.matrix.shape[1]
+    modest = 50 <= n_rows <= 20_000 and n_columns <= 200 and n_rows * n_columns <= 600_000
+    classical = (
+        "prune_on",
+        "cp",
+        "ccp_alpha",
+        "min_impurity_decrease",
+        "max_features",
+        "shrinkage",
+    )
+    return (
+        is_auto(options.search)
+        and modest
+        and data.n_classes <= bounds.FEW_CLASSES
+        and (options.method, options.textbook) == ("cv", False)
+        and options.criterion not in ("error", "absolute_error", "poisson")
+        and all(getattr(options, name) == getattr(Options, name) for name in classical)
+    )
+
+
+def make_plan(options: Options, schema: Schema, target: Target, guided: bool = False) -> Plan:
     classify = bool(target.classes)
     criterion = _SAME_CRITERION.get(options.criterion, options.criterion)
     if is_auto(criterion):
@@ -25,13 +48,14 @@ def make_plan(options: Options, schema: Schema, target: Target, n_rows: int) -> 
     prune_on = options.prune_on
     if options.textbook:
         prune_on = "impurity" if options.cp is None else "error"
+    search = "guided" if guided else _search(options, criterion)
     return Plan(
         options=options,
         criterion=criterion,
-        search=_search(options, criterion, n_rows),
+        search=search,
         prune_on=prune_on,
         scoring=_scoring(options, criterion, classify),
-        strengths=_strengths(options, criterion),
+        strengths=_strengths(options, criterion, search),
         n_classes=len(target.classes),
         directions=_directions(options.monotonic_cst, schema, target),
         costs=cost_matrix(options.costs, target),
@@ -39,7 +63,7 @@ def make_plan(options: Options, schema: Schema, target: Target, n_rows: int) -> 
     )
 
 
-def _search(options: Options, criterion: str, n_rows: int) -> str:
+def _search(options: Options, criterion: str) -> str:
     if not is_auto(options.search):
         return options.search
     return "greedy" if options.textbook or criterion == "error" else "fair"
@@ -56,9 +80,11 @@ def _scoring(options: Options, criterion: str, classify: bool) -> str:
     return "brier"
 
 
-def _strengths(options: Options, criterion: str) -> tuple[float, ...]:
+def _strengths(options: Options, criterion: str, search: str) -> tuple[float, ...]:
     if not is_auto(options.shrinkage):
         return (float(options.shrinkage),)
+    if search == "guided":
+        return GUIDED_STRENGTHS
     classical = options.method in ("pessimistic", "reduced_error") or options.prune_on == "error"
     return (0.0,) if options.textbook or classical or criterion == "absolute_error" else STRENGTHS
 

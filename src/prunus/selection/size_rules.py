@@ -10,10 +10,19 @@ from prunus.arrays import Array
 from prunus.selection.trials import Scores
 
 AUTO_MARGIN = 0.02
+DOUBLING_PRICE = 0.037
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone
 
 
-def pick_size(rule: Any, scores: Scores, candidates: dict[str, Array]) -> int:
+def priced(error: Array, n_leaves: Array, root: float, best: float) -> Array:
+    """Loss plus a price for each doubling of the leaves.
+
+    The price is small where there is little to explain, and where little is left unexplained.
+    """
+    return error + DOUBLING_PRICE * np.sqrt(best * max(root - best, 0.0)) * np.log2(n_leaves)
+
+
+def pick_size(rule: Any, scores: Scores, candidates: dict[str, Array], guided: bool) -> int:
     """The chosen candidate. They come smallest first, from the root alone."""
     error = scores.error
     if callable(rule):
@@ -31,5 +40,7 @@ def pick_size(rule: Any, scores: Scores, candidates: dict[str, Array]) -> int:
     elif rule == "auto":
         if lift <= EVIDENCE * scores.lift_std[best]:
             return 0
+        if guided:  # its loss creeps down for hundreds of leaves, so no margin keeps it small
+            return int(np.argmin(priced(error, candidates["n_leaves"], error[0], error[best])))
         margin = AUTO_MARGIN * min(error[best], lift)
     return int(np.argmax(error <= error[best] + margin + rounding))

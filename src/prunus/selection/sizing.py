@@ -24,7 +24,7 @@ def _recipe(plan: Plan, strength: float, limits: tuple[int, int] | None = None) 
 
 def textbook_model(schema: Schema, target: Target, plan: Plan, tree: Tree) -> Model:
     options = plan.options
-    tree = replace(tree, value=node_values(tree, 0.0, plan.directions))
+    tree = replace(tree, value=node_values(tree, 0.0, plan))
     model = Model(
         *(schema, target, options, _recipe(plan, 0.0)),
         *(tree, tree.is_split, np.arange(len(tree)), plan.costs),
@@ -60,7 +60,7 @@ def sized_model(
         choice = Choice(pessimistic_cut(tree) if method == "pessimistic" else sizes.cut(0))
     return Model(
         *(schema, target, plan.options, _recipe(plan, plan.strengths[strength], choice.limits)),
-        grown=replace(tree, value=node_values(tree, plan.strengths[strength], plan.directions)),
+        grown=replace(tree, value=node_values(tree, plan.strengths[strength], plan)),
         cut=choice.cut,
         numbers=number_nodes(tree, choice.cut, sizes.collapse),
         costs=plan.costs,

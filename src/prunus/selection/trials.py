@@ -27,7 +27,7 @@ def loss_sums(
     tree: Tree, plan: Plan, strength: float, leaves: Array, y: Array, weight: Array
 ) -> Array:
     """For each node, the sums of `prunus.kernels.losses` over the rows that pass through it."""
-    values = node_values(tree, strength, plan.directions)
+    values = node_values(tree, strength, plan)
     sums = np.zeros((len(tree), 4))
     sum_losses(
         *(SCORINGS[plan.scoring], leaves, y, weight, tree.parent, values),
@@ -65,7 +65,7 @@ class Trial:
 
 def probes(penalties: Array) -> Array:
     """A penalty inside each size's range: the geometric mean of its ends."""
-    return np.append(10 * penalties[0] or np.inf, np.sqrt(penalties[1:]) * np.sqrt(penalties[:-1]))
+    return np.append(10 * penalties[0], np.sqrt(penalties[1:]) * np.sqrt(penalties[:-1]))
 
 
 def target_moments(y: Array, weight: Array, centre: float) -> Array:

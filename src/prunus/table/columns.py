@@ -73,11 +73,13 @@ def is_identifier(name: str, values: pd.Series, kind: Kind, named: bool) -> bool
         return False
     codes, distinct = factorize(name, values)
     n_filled = int((codes >= 0).sum())
-    if n_filled < _FEWEST_ROWS_FOR_IDENTIFIERS and n_filled < len(values):
+    if not nearly_all_distinct(len(distinct), n_filled):
         return False
-    if kind == "number":
-        return len(distinct) >= 0.9 * n_filled > 1 and all(value % 1 == 0 for value in distinct)
-    return n_filled >= _FEWEST_ROWS_FOR_IDENTIFIERS and len(distinct) >= 0.9 * n_filled
+    return kind != "number" or all(value % 1 == 0 for value in distinct)
+
+
+def nearly_all_distinct(n_distinct: int, n_filled: int) -> bool:
+    return n_filled >= _FEWEST_ROWS_FOR_IDENTIFIERS and n_distinct >= 0.9 * n_filled
 
 
 def describe_categories(name: str, values: pd.Series) -> Column:

@@ -14,7 +14,7 @@ from prunus.model.schema import UNSEEN, Column, Schema, Target
 from prunus.options import Options
 from prunus.table import columns as kinds
 from prunus.table.features import declared_categories, learn_features
-from prunus.table.frames import as_frame, as_series
+from prunus.table.frames import as_frame, as_series, check_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,7 @@ def make_dataset(
 ) -> Dataset:
     """`trusted` columns are used even if they look like identifiers."""
     frame = as_frame(X)
+    check_size(len(frame), len(frame.names))
     if not len(frame) or not frame.names:
         raise ValueError(
             f"Found {len(frame)} sample(s) and {len(frame.names)} feature(s) "

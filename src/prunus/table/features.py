@@ -11,7 +11,7 @@ from prunus.messages import counted, listed, no_such
 from prunus.model.schema import UNSEEN, Column, Schema
 from prunus.options import is_auto
 from prunus.table import columns as kinds
-from prunus.table.frames import Frame, check_size
+from prunus.table.frames import Frame
 
 
 def declared_categories(categorical: Any, frame: Frame) -> set[str]:
@@ -34,7 +34,6 @@ def learn_features(
     may_be_identifiers: Collection[str] = (),
 ) -> tuple[Schema, Array]:
     """Decide each column's kind from the `live` rows, and encode all rows."""
-    check_size(len(frame), len(frame.names))
     floats = None if categorical else frame.floats()
     matrix = np.zeros((len(frame), len(frame.names)), order="F") if floats is None else floats
     columns = []

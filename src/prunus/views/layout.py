@@ -10,6 +10,7 @@ import textwrap
 from dataclasses import dataclass
 
 from prunus.model.fitted import Model
+from prunus.pruning.best_first import relative_gains
 from prunus.views import phrases
 from prunus.views.conditions import last_step, walk
 from prunus.views.scene import text_width
@@ -41,7 +42,7 @@ class Place:
 def _unfolded(model: Model, max_leaves: int, max_depth: int, keep: int | None) -> set[int]:
     """The splits to draw: those above `keep`, then the ones that matter most."""
     tree = model.tree
-    gains = tree.drops(tree.share * tree.impurity)
+    gains = relative_gains(tree)
     path = set(tree.path(keep)) if keep is not None else set()
     opened: set[int] = set()
     waiting = [(False, 0.0, 0)]

@@ -1,0 +1,1 @@
+"""Growing on a Dask cluster, from histograms. Everything after growth is shared."""

@@ -1,0 +1,99 @@
+"""Finding or starting a cluster, and plain tasks on it."""
+
+import contextlib
+import logging
+import pkgutil
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from prunus import __version__
+
+try:
+    import dask
+    from distributed import Client, KilledWorker, LocalCluster, default_client
+except ImportError:
+    raise ValueError("A cluster needs Dask: install prunus with its extra, prunus[dask].") from None
+
+PATIENCE = 10  # seconds to wait for a scheduler, and for its first worker
+_FAN_IN = 4
+_LOOPBACK = "127.0.0.1"
+
+
+@contextlib.contextmanager
+def local_cluster(n_workers: int, dashboard: bool = False, **options: Any) -> Iterator[Client]:
+    """Workers on this machine. Every port, the status pages' too, is on loopback."""
+    with (
+        dask.config.set({"distributed.scheduler.work-stealing": False}),  # it would copy blocks
+        LocalCluster(
+            n_workers=n_workers,
+            host=_LOOPBACK,
+            protocol="tcp://",
+            dashboard_address=f"{_LOOPBACK}:0",
+            worker_dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": dashboard},
+            silence_logs=logging.CRITICAL,
+            **{"threads_per_worker": 1} | options,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=PATIENCE)
+    except (OSError, ValueError):
+        raise ValueError(
+            f"No Dask scheduler answers at {address}. Check the address (tcp://HOST:8786), and "
+            "that the scheduler is running."
+        ) from None
+
+
+@contextlib.contextmanager
+def current_client(n_threads: int) -> Iterator[Client]:
+    """The user's client or, without one, threads of this process."""
+    with contextlib.ExitStack() as stack:
+        try:
+            client = default_client()
+        except ValueError:
+            threads = local_cluster(1, processes=False, threads_per_worker=n_threads)
+            client = stack.enter_context(threads)
+        _check_installed(client)
+        try:
+            yield client
+        except KilledWorker:
+            raise ValueError(
+                "Workers keep dying on one task, most likely for lack of memory. Give them more, "
+                "or use smaller partitions."
+            ) from None
+
+
+def _check_installed(client: Client) -> None:
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except TimeoutError:
+        raise ValueError(
+            "The Dask cluster has no workers. Start some with `dask worker`."
+        ) from None
+    versions = client.run(pkgutil.resolve_name, "prunus:__version__", on_error="return")
+    try:
+        versions["the scheduler"] = client.run_on_scheduler(
+            pkgutil.resolve_name, "prunus:__version__"
+        )
+    except ImportError as error:
+        versions["the scheduler"] = error
+    for address, version in versions.items():
+        if version != __version__:
+            found = f"has version {version}" if isinstance(version, str) else "cannot import it"
+            raise ValueError(
+                f"Every worker and the scheduler need prunus {__version__}, but {address} {found}."
+            )
+
+
+def reduce_in_order(
+    submit: Callable[..., Any], combine: Callable[..., Any], parts: list[Any]
+) -> Any:
+    """Combine on the workers, in a fixed order, so that a recomputation rounds the same way."""
+    while len(parts) > 1:
+        parts = [submit(combine, *parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
+    return parts[0]

@@ -1,0 +1,27 @@
+"""Lazy prediction on a Dask frame."""
+
+from typing import Any
+
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.messages import notify
+from prunus.model.fitted import Model
+from prunus.routing import route
+from prunus.table.outputs import class_columns
+
+
+def look_up_lazily(model: Model, X: Any, by_node: Array, name: str) -> Any:
+    """A Dask Series, or a DataFrame with a column a class, with the partitions and index of X."""
+    if not hasattr(X, "map_partitions"):
+        raise ValueError("X must be a Dask DataFrame. Convert an array with dd.from_dask_array.")
+
+    def look_up(partition: pd.DataFrame) -> pd.Series | pd.DataFrame:
+        routed = route(model, partition, n_jobs=1)
+        notify(routed.notices)
+        values = by_node[routed.leaves]
+        if by_node.ndim == 1:
+            return pd.Series(values, partition.index, by_node.dtype, name)
+        return pd.DataFrame(values, partition.index, class_columns(model.target, name))
+
+    return X.map_partitions(look_up, meta=look_up(X._meta))

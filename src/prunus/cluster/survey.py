@@ -1,0 +1,174 @@
+"""The first pass: what each partition holds, in summaries of bounded size that merge."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.messages import listed
+from prunus.model.schema import Column, Kind, Target
+from prunus.table import columns as kinds
+from prunus.table.dataset import complete_column, describe_target, encode_target, encode_weights
+from prunus.table.frames import as_frame
+
+SKETCH_POINTS = 4096
+MAX_LEVELS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Sorted values and their rows: all of them if they are few, or else even quantiles."""
+
+    values: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, values: Array, counts: Array) -> "Sketch":
+        if len(values) <= SKETCH_POINTS:
+            return cls(values, counts)
+        below = np.cumsum(counts)
+        kept = np.unique(np.searchsorted(below, np.linspace(0, below[-1], SKETCH_POINTS)))
+        return cls(values[kept], np.diff(below[kept], prepend=0))
+
+    def __add__(self, other: "Sketch") -> "Sketch":
+        values, places = np.unique(np.append(self.values, other.values), return_inverse=True)
+        return Sketch.of(values, np.bincount(places, np.append(self.counts, other.counts)))
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSurvey:
+    column: Column
+    n_filled: int
+    n_distinct: int  # summed over partitions
+    sketch: Sketch
+    overflowed: bool = False  # it has too many levels to list
+
+    def __add__(self, other: "ColumnSurvey") -> "ColumnSurvey":
+        mine, theirs = self.column, other.column
+        main, rest = (mine, theirs) if self.n_filled else (theirs, mine)
+        if self.n_filled and other.n_filled and _family(mine) != _family(theirs):
+            raise ValueError(
+                f"The partitions disagree about column {mine.name!r}: one holds {_family(mine)}, "
+                f"and another {_family(theirs)}. Convert it to one type."
+            )
+        levels = kinds.as_labels(list(dict.fromkeys(main.levels + rest.levels)))
+        overflowed = self.overflowed or other.overflowed or len(levels) > MAX_LEVELS
+        kind: Kind = "datetime" if main.kind == "date" and rest.kind == "datetime" else main.kind
+        merged = Column(
+            *(
+                main.name,
+                kind,
+                () if overflowed else tuple(levels if main.ordered else sorted(levels)),
+            ),
+            ordered=main.ordered,
+            whole=main.whole and (rest.whole or not (self.n_filled and other.n_filled)),
+            has_blanks=mine.has_blanks or theirs.has_blanks,
+            utc=main.utc,
+        )
+        totals = self.n_filled + other.n_filled, self.n_distinct + other.n_distinct
+        return ColumnSurvey(merged, *totals, self.sketch + other.sketch, overflowed)
+
+    def is_identifier(self) -> bool:
+        column = self.column
+        if column.kind == "category":
+            n_distinct = self.n_distinct if self.overflowed else len(column.levels)
+        elif column.whole and kinds.IDENTIFIER_NAME.search(column.name):
+            few = len(self.sketch.values) < SKETCH_POINTS / 2
+            n_distinct = len(self.sketch.values) if few else self.n_distinct
+        else:
+            return False
+        return kinds.nearly_all_distinct(n_distinct, self.n_filled)
+
+
+def _family(column: Column) -> str:
+    if column.kind == "category":
+        return "text" if not column.levels or isinstance(column.levels[0], str) else "codes"
+    return "numbers" if column.kind == "number" else "dates"
+
+
+def _survey_column(name: str, values: pd.Series, categorical: bool) -> ColumnSurvey:
+    n_filled = int(values.count())
+    kind = "category" if categorical else kinds.kind_of(name, values)
+    has_blanks, nothing = n_filled < len(values), Sketch(np.empty(0), np.empty(0))
+    if not n_filled:
+        return ColumnSurvey(Column(name, "number", has_blanks=has_blanks), 0, 0, nothing)
+    if kind == "category":
+        overflowed = (n_distinct := values.nunique()) > MAX_LEVELS
+        column = kinds.describe_categories(name, values[:0] if overflowed else values)
+        column = Column(name, kind, column.levels, column.ordered, has_blanks=has_blanks)
+        return ColumnSurvey(column, n_filled, n_distinct, nothing, overflowed)
+    column = Column(name, kind) if kind == "number" else kinds.describe_dates(name, values)
+    encoded = kinds.encode(column, values)
+    kinds.refuse_merging(name, values, encoded)
+    distinct, counts = np.unique(encoded[~np.isnan(encoded)], return_counts=True)
+    whole = kind == "number" and not (np.floor(distinct) < distinct).any()
+    has_blanks = bool(counts.sum() < len(values))
+    column = Column(name, column.kind, whole=whole, has_blanks=has_blanks, utc=column.utc)
+    return ColumnSurvey(column, n_filled, len(distinct), Sketch.of(distinct, counts))
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    lengths: tuple[int, ...]  # of each partition
+    columns: tuple[ColumnSurvey, ...] = ()  # none if no row has weight
+    n_rows: int = 0  # with weight
+    lightest: float = np.inf
+    heaviest: float = 0.0
+    totals: Counter[Any] | None = None  # weight by class; under None for a numeric target
+    y_sum: float = 0.0
+
+    def __add__(self, other: "Survey") -> "Survey":
+        lengths = self.lengths + other.lengths
+        if not (self.totals and other.totals):
+            return replace(self if self.totals else other, lengths=lengths)
+        totals = self.totals + other.totals
+        bounds.refuse_above(bounds.MAX_CLASSES, len(totals), "Classes", "Group the rare ones.")
+        return Survey(
+            lengths,
+            tuple(mine + theirs for mine, theirs in zip(self.columns, other.columns, strict=True)),
+            self.n_rows + other.n_rows,
+            min(self.lightest, other.lightest),
+            max(self.heaviest, other.heaviest),
+            totals,
+            self.y_sum + other.y_sum,
+        )
+
+
+def survey_partition(
+    X: pd.DataFrame,
+    y: Any,
+    weight: Any,
+    names: list[str],
+    categorical: Collection[str],
+    classify: bool,
+) -> Survey:
+    if not len(X):
+        return Survey((0,))
+    frame = as_frame(X)
+    if differing := sorted(set(frame.names) ^ set(names)):
+        raise ValueError(f"The partitions disagree about their columns: {listed(differing)}.")
+    outcomes = complete_column(y, "A partition of the target y", len(X))
+    weights = encode_weights(weight, len(X), allow_all_zero=True)
+    if not (live := weights > 0).any():
+        return Survey((len(X),))
+    target: Target = describe_target(outcomes, classify)
+    encoded, weights = encode_target(target, outcomes)[live], weights[live]
+    sums = np.bincount(encoded.astype(np.int64), weights).tolist() if classify else [weights.sum()]
+    columns = (frame.column(frame.names.index(name))[live] for name in names)
+    return Survey(
+        (len(X),),
+        tuple(_survey_column(n, v, n in categorical) for n, v in zip(names, columns, strict=True)),
+        *(len(weights), weights.min(), weights.max()),
+        +Counter(dict(zip(target.classes or [None], sums, strict=False))),
+        float((weights * encoded).sum()),
+    )
+
+
+def merge_surveys(*surveys: Survey) -> Survey:
+    return reduce(Survey.__add__, surveys)

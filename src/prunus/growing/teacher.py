@@ -1,0 +1,115 @@
+"""The teacher of guided growth: a small forest and a linear model, blended by held-out skill."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.growing import assemble
+from prunus.growing.engine import grow_records
+from prunus.growing.linear import Design, Ridge
+from prunus.growing.plan import Plan
+from prunus.growing.sorted_columns import sort_columns
+from prunus.model.tree import Shape
+from prunus.options import Options
+from prunus.routing import descend
+from prunus.table.dataset import Dataset
+from prunus.workers import Workers
+
+SAMPLED = 0.6  # of the rows, for each tree
+
+
+class Forest:
+    """`held_out` has each training row's prediction from the trees that did not see it."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        positions: Array,
+        plan: Plan,
+        n_trees: int,
+        rng: np.random.Generator,
+        workers: Workers,
+    ) -> None:
+        options = Options(min_samples_leaf=2, max_features="sqrt")
+        if not data.n_classes:
+            options = Options(min_samples_leaf=3, max_features=1 / 3)
+        criterion, free = (
+            "gini" if data.n_classes else "squared_error",
+            np.zeros_like(plan.directions),
+        )
+        plan = replace(plan, options=options, criterion=criterion, search="fair")
+        everything = sort_columns(
+            data.matrix, data.schema, positions, np.arange(len(data)), workers
+        )
+        self._trees: list[tuple[Shape, Array]] = []
+        sums, votes = np.zeros((len(data), max(data.n_classes, 1))), np.zeros((len(data), 1))
+        for _ in range(n_trees):
+            rows = rng.permutation(len(data)) < SAMPLED * len(data)
+            columns = everything.subset(rows, positions)
+            limits = plan.limits(int(rows.sum()), 0.0, len(positions))
+            limits["seed"] = rng.integers(2**63)
+            nodes, levels = grow_records(columns, data.y, data.weight, limits, free, workers)
+            shape = Shape(
+                **assemble.structure(
+                    nodes, levels, data.schema, *assemble.flanks(nodes, data.matrix)
+                )
+            )
+            values = nodes["value"][:, None].copy()
+            if data.n_classes:
+                roster, leaves = columns.entries[-1], assemble.leaves_of_roster(nodes)
+                described = assemble.statistics(
+                    shape.right, leaves, data.y[roster], data.weight[roster], data.n_classes
+                )
+                values = described["observed"]
+            self._trees.append((shape, values))
+            sums[~rows] += values[descend(shape, data.matrix[~rows])]
+            votes[~rows] += 1
+        self.held_out = np.where(votes > 0, sums / np.maximum(votes, 1), values[0])
+
+    def predict(self, matrix: Array) -> Array:
+        return sum(values[descend(shape, matrix)] for shape, values in self._trees) / np.float64(
+            len(self._trees)
+        )
+
+
+def _blend(first: Array, second: Array, wanted: Array) -> Array:
+    """Least squares on two predictions, with neither coefficient below zero."""
+    inputs = np.column_stack([first, second])
+    both = np.linalg.lstsq(inputs, wanted)[0]
+    if (both >= 0).all():
+        return both
+    alone = np.diag(np.maximum(wanted @ inputs, 0) / np.maximum((inputs**2).sum(axis=0), 1e-300))
+    return alone[np.argmin(((inputs @ alone - wanted[:, None]) ** 2).sum(axis=0))]
+
+
+class Teacher:
+    """The coefficients need not add up to 1, which undoes the forest's pull towards the mean."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        positions: Array,
+        plan: Plan,
+        n_trees: int,
+        rng: np.random.Generator,
+        workers: Workers,
+    ) -> None:
+        classify = data.n_classes > 0
+        outcomes = np.eye(data.n_classes)[data.y.astype(np.int64)] if classify else data.y[:, None]
+        self.design = Design.of(data.matrix, data.schema, positions)
+        self._forest = Forest(data, positions, plan, n_trees, rng, workers)
+        self._ridge = Ridge(self.design(data.matrix), outcomes, data.weight, classify)
+        self._classify, self._range = classify, (outcomes.min(), outcomes.max())
+        self._mean = np.average(outcomes, axis=0, weights=data.weight)
+        parts = (self._forest.held_out, np.clip(self._ridge.held_out, *self._range), outcomes)
+        root = np.sqrt(data.weight)[:, None]
+        self._shares = _blend(*(((part - self._mean) * root).ravel() for part in parts))
+
+    def predict(self, matrix: Array) -> Array:
+        linear = np.clip(self._ridge.predict(self.design(matrix)), *self._range)
+        parts = zip(self._shares, (self._forest.predict(matrix), linear), strict=True)
+        values = np.clip(
+            self._mean + sum(share * (part - self._mean) for share, part in parts), *self._range
+        )
+        return values / values.sum(axis=1, keepdims=True) if self._classify else values

@@ -1,0 +1,102 @@
+"""Guided growth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import RidgeCV
+
+import naive
+from prunus import PrunedTreeClassifier, PrunedTreeRegressor
+from prunus.growing import guided, linear
+
+
+def smooth(seed, n_rows=300):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 5))
+    return X, X @ [1, 1, 0.7, 0.5, 0] + rng.normal(size=n_rows)
+
+
+def test_it_is_more_accurate_and_steadier_on_smooth_data():
+    fresh, truth = smooth(99, 3000)
+    results = {}
+    for search in ("fair", "guided"):
+        said = np.array(
+            [PrunedTreeRegressor(search=search).fit(*smooth(s)).predict(fresh) for s in range(4)]
+        )
+        results[search] = np.array([((said - truth) ** 2).mean(), said.var(axis=0).mean()])
+    assert (results["guided"] < 0.9 * results["fair"]).all()
+
+
+def test_auto_is_guided_unless_the_data_is_a_tree_or_large_or_the_options_classical():
+    X, _, truth = naive.planted(0)
+    fits = [
+        PrunedTreeRegressor().fit(*smooth(0)),
+        PrunedTreeClassifier().fit(X, truth),
+        PrunedTreeRegressor(max_depth=2).fit(*smooth(0, 21_000)),
+        PrunedTreeRegressor(prune_on="error").fit(*smooth(0)),
+    ]
+    assert [model.model_.recipe.search for model in fits] == ["guided", "fair", "fair", "fair"]
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_limits_counts_and_rates_are_those_of_real_rows(n_classes):
+    rng = np.random.default_rng(0)
+    X, w = naive.random_table(rng, 400), rng.uniform(0.5, 2, 400)
+    y = np.digitize(
+        X.smooth.fillna(0) + (X.kind == "a") + rng.normal(size=400) / 2, [0, 1, 2][: n_classes - 1]
+    )
+    limits = {
+        "min_samples_leaf": 8,
+        "min_samples_split": 40,
+        "min_weight_fraction_leaf": 0.03,
+        "max_depth": 5,
+    }
+    model = PrunedTreeClassifier(search="guided", **limits).fit(X, y, w).prune(cp=0)
+    leaves, tree = model.apply(X), model.model_.tree
+    for rule in model.rules().itertuples():
+        rows = leaves == rule.leaf
+        assert rule.rows == rows.sum() >= 8
+        assert w[rows].sum() >= 0.03 * w.sum()
+        assert rule.observed == pytest.approx(np.average(y[rows] == rule.rate_of, weights=w[rows]))
+    assert (tree.n_rows[tree.splits] >= 40).all()
+    assert np.array_equal(
+        tree.heavier_left[tree.splits],
+        tree.weight[tree.splits + 1] > tree.weight[tree.right[tree.splits]],
+    )
+    assert 2 < model.get_depth() <= 5
+    assert np.allclose(model.predict_proba(X).sum(axis=1), 1)
+
+
+def test_no_teacher_sees_the_rows_that_validate_its_tree(monkeypatch):
+    seen = []
+
+    class Spy(guided.Teacher):
+        def __init__(self, data, *rest):
+            seen.append(set(data.y))
+            super().__init__(data, *rest)
+
+    monkeypatch.setattr(guided, "Teacher", Spy)
+    X, y = smooth(0, 100)
+    PrunedTreeRegressor(search="guided", cv=[(range(60), range(60, 100))]).fit(X, y)
+    assert sorted(seen, key=len) == [set(y[:60]), set(y)]
+
+
+@pytest.mark.parametrize("n_columns", [5, 80])
+def test_the_ridge_equals_scikit_learns(n_columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(50, n_columns))
+    y = X[:, :1] + rng.normal(size=(50, 1))
+    reference = RidgeCV(linear._PENALTIES).fit(X, y)
+    assert np.allclose(
+        linear.Ridge(X, y, np.ones(50), False).predict(X).ravel(), reference.predict(X).ravel()
+    )
+
+
+def test_extreme_values_do_not_upset_the_teacher():
+    X, y = smooth(0)
+    table = (
+        pd.DataFrame(X)
+        .add_prefix("c")
+        .assign(c0=X[:, 0] * 4e307, c4=np.where(X[:, 4] > 1, np.inf, 0), c3=1.0)
+    )
+    assert PrunedTreeRegressor(search="guided").fit(table, 1e12 + y).score(table, 1e12 + y) > 0.5

@@ -1,0 +1,152 @@
+"""Saving and loading."""
+
+import copy
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.model_selection import KFold
+
+import naive
+from prunus import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    PrunedTreeClassifier,
+    PrunedTreeRegressor,
+    example,
+    load,
+)
+
+SAMPLES = Path(__file__).parent / "data"
+KINDS = [DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor]
+
+
+def reloaded(model, folder, **how):
+    model.save(folder / "tree.json", **how)
+    return load(folder / "tree.json")
+
+
+@settings(max_examples=24)
+@given(st.integers(0, 10_000), st.sampled_from(KINDS))
+def test_a_saved_model_is_the_same_model(tmp_path_factory, seed, kind):
+    rng = np.random.default_rng(seed)
+    X = naive.random_table(rng, 80)
+    model = kind().fit(X, (X.smooth > 0) * 1 + (X.kind == "a"), rng.random(80))
+    loaded, fresh = reloaded(model, tmp_path_factory.mktemp("saved")), naive.random_table(rng, 80)
+    assert type(loaded) is kind
+    assert loaded.get_params() == model.get_params()
+    assert np.array_equal(loaded.predict(fresh), model.predict(fresh))
+    pd.testing.assert_frame_equal(loaded.rules(), model.rules())
+    pd.testing.assert_frame_equal(loaded.pruning_table_[:3], model.pruning_table_[:3])
+
+
+def test_a_loaded_model_can_grow_unless_it_was_saved_without(classifier, loans, tmp_path):
+    n_leaves = 3 * classifier.get_n_leaves()
+    larger = reloaded(classifier, tmp_path).prune(n_leaves=n_leaves)
+    assert larger.get_n_leaves() > classifier.get_n_leaves()
+    assert np.array_equal(
+        larger.apply(loans[0]), classifier.prune(n_leaves=n_leaves).apply(loans[0])
+    )
+    assert larger.pruning_table_.n_leaves.max() < classifier.pruning_table_.n_leaves.max()
+    fixed = reloaded(classifier, tmp_path, resizable=False)
+    assert (
+        len(json.loads((tmp_path / "tree.json").read_text())["nodes"])
+        == 2 * fixed.get_n_leaves() - 1
+    )
+    assert fixed.prune(cp=0).to_text() == classifier.to_text()
+
+
+@pytest.mark.parametrize("method", ["holdout", "reduced_error", "pessimistic", "limits"])
+@pytest.mark.parametrize("resizable", [True, False])
+def test_a_cut_outside_the_sequence_survives(method, resizable, loans, tmp_path):
+    model = PrunedTreeClassifier(method=method, search="fair").fit(*loans)
+    loaded = reloaded(model, tmp_path, resizable=resizable)
+    assert loaded.to_text() == model.to_text()
+    chosen = [m.pruning_table_.query("chosen").reset_index(drop=True) for m in (loaded, model)]
+    pd.testing.assert_frame_equal(*chosen)
+
+
+def test_options_survive_and_a_splitter_is_not_dropped_in_silence(loans, tmp_path):
+    options = {
+        "costs": {("yes", "no"): 4.0},
+        "class_weight": {"yes": 2.0},
+        "monotonic_cst": {"age": 1},
+    }
+    model = PrunedTreeClassifier(cv=KFold(3), categorical=["late_payments"], **options).fit(*loans)
+    loaded = reloaded(model, tmp_path)
+    assert options.items() <= loaded.get_params().items()
+    with pytest.raises(ValueError, match=r"set_params\(cv="):
+        clone(loaded).fit(*loans)
+
+
+@pytest.mark.parametrize("task", ["classifier", "regressor"])
+def test_format_version_1_opens_whole(task, tmp_path):
+    model = load(SAMPLES / f"{task}_v1.json")
+    expected = pd.read_csv(SAMPLES / "scored_v1.csv")
+    assert model.apply(expected).tolist() == expected[f"{task}_leaf"].tolist()
+    assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
+    reloaded(model, tmp_path)
+    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(
+        (SAMPLES / f"{task}_v1.json").read_text()
+    )
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:-40], "is damaged"),
+        (lambda text: "", "is damaged"),
+        (lambda text: "[" * 100_000, "is damaged"),
+        (lambda text: '{"format": "other"}', "not a prunus model"),
+        (lambda text: text.replace('"version":1', '"version":2,"more":1'), "newer prunus"),
+        (lambda text: text.replace('"version":1', '"version":1,"more":1'), "unknown field"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_named_as_such(damage, message, tmp_path):
+    (tmp_path / "tree.json").write_text(damage((SAMPLES / "classifier_v1.json").read_text()))
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path / "tree.json")
+
+
+def mutate(document, rng):
+    holder = document
+    while True:
+        key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        if not (isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.9):
+            break
+        holder = holder[key]
+    action = rng.random()
+    if action < 0.2:
+        del holder[key]
+    elif action < 0.3 and isinstance(holder, list):
+        holder.insert(key, copy.deepcopy(rng.choice(holder)))
+    else:
+        numbers = [0, 1, -1, 2, 7, 0.5, 2**31, 2**63, 10**30, 1e308, -1e308, 5e-324]
+        holder[key] = rng.choice(
+            [*numbers, None, True, False, "", "date", "category", "left", [], {}, [0]]
+        )
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("task", ["classifier", "regressor"])
+def test_a_mutated_file_is_refused_or_works(task, tmp_path):
+    rng, X, n_loaded = random.Random(0), example.loans(30), 0
+    for _ in range(700):
+        document = json.loads((SAMPLES / f"{task}_v1.json").read_text())
+        for _ in range(rng.choice([1, 1, 3])):
+            mutate(document, rng)
+        (tmp_path / "tree.json").write_text(json.dumps(document))
+        try:
+            model = load(tmp_path / "tree.json")
+            larger = model.prune(n_leaves=99)
+            views = (larger.to_text(), model.rules(), model.pruning_table_, larger.explain(X))
+        except ValueError:
+            continue
+        n_loaded += len(views[-1]) == 30
+    assert 50 < n_loaded < 600

@@ -1,0 +1,244 @@
+"""Files as people save and type them."""
+
+import gzip
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from prunus import DecisionTreeClassifier, PrunusWarning, example, read_table
+from prunus.files import delimited
+
+CLEAN = example.loans(60).assign(
+    opened=lambda table: pd.to_datetime(table.opened).dt.as_unit("us"),
+    amount=lambda table: table.amount + 0.25,
+    region=lambda table: table.region.replace({"north": 'größe, "big"'}),
+)
+TEXT = CLEAN.to_csv(index=False, lineterminator="\n")
+HEADER, *ROWS = TEXT.splitlines()
+
+
+def csv(table=CLEAN, **options):
+    return table.to_csv(index=False, lineterminator="\n", **options)
+
+
+def lines(*parts):
+    return "\n".join(parts) + "\n"
+
+
+def money(pattern, marks=",."):
+    swap = str.maketrans(",.", marks)
+    return CLEAN.assign(amount=[pattern.format(amount).translate(swap) for amount in CLEAN.amount])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, **options)
+
+    return write_and_read
+
+
+def assert_clean(table):
+    pd.testing.assert_frame_equal(table, CLEAN, check_dtype=False)
+
+
+SAME = {
+    "clean": TEXT,
+    "semicolons and decimal commas": csv(sep=";", decimal=","),
+    "quoted decimal commas": csv(decimal=","),
+    "tabs": csv(sep="\t"),
+    "bars": csv(sep="|"),
+    "all quoted": csv(quoting=1),
+    "byte-order mark": "\ufeff" + csv(quoting=1),
+    "crlf": TEXT.replace("\n", "\r\n"),
+    "cr": TEXT.replace("\n", "\r"),
+    "mixed line ends": TEXT.replace("\n", "\r\n", 20),
+    "no last line end": TEXT.rstrip(),
+    "sep line": "sep=;\n" + csv(sep=";"),
+    "title": "Loans, all regions\n\n" + TEXT,
+    "padded title": "Loans,,,,,,,,\nExported,2024-01-01,,,,,,,\n,,,,,,,,\n" + TEXT,
+    "group names": "Key,,Money,,Person,,,History,\n" + TEXT,
+    "empty rows": lines(
+        HEADER, "", *ROWS[:9], "   ", ",,,,", ",,,,,,,,", *ROWS[9:], "", ",,,,,,,,"
+    ),
+    "trailing separators": lines(*(f"{line}," for line in (HEADER, *ROWS))),
+    "trailing separators on rows": lines(HEADER, *(f"{line}," for line in ROWS)),
+    "spaces after separators": csv(sep="\t").replace("\t", ", "),
+    "totals": lines(HEADER, *ROWS, "Total,,123.5,,,,,,"),
+    "totals without a label": lines(HEADER, *ROWS, f",,{CLEAN.amount.sum()},,,,,,"),
+    "footnotes": lines(HEADER, *ROWS, "", "Source: the bank,,,,,,,,", "60 rows selected"),
+    "thousands": csv(money("{:,.2f}")),
+    "dollars": csv(money("${:,.2f}")),
+    "euros": csv(money("{:,.2f} €", ".,"), sep=";"),
+    "narrow spaces": csv(money("{:,.2f}", "\u202f,"), sep=";"),
+    "exponents": csv(money("{:.8E}")),
+    "decomposed accents": TEXT.replace("ö", "o\u0308"),
+    "stray case and spaces": TEXT.replace(",rent,", ",Rent ,", 1).replace(",own,", ",OWN,", 1),
+    **{
+        spelling: csv(date_format=spelling)
+        for spelling in (
+            "%d/%m/%Y",
+            "%m/%d/%y",
+            "%d.%m.%Y",
+            "%Y/%m/%d",
+            "%d-%b-%y",
+            "%B %d, %Y",
+            "%m/%d/%Y %I:%M %p",
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("variant", SAME)
+@pytest.mark.parametrize("chunk", [delimited.CHUNK, 500])
+def test_the_same_as_the_clean_file(read, variant, chunk, monkeypatch):
+    if chunk == 500:
+        monkeypatch.setattr(delimited.layout, "HEAD_ROWS", 20)
+    monkeypatch.setattr(delimited, "CHUNK", chunk)
+    assert_clean(read(SAME[variant]))
+
+
+def test_gzip_parquet_and_other_encodings(read):
+    assert_clean(read(gzip.compress(TEXT.encode()), "table.csv.gz"))
+    assert_clean(read(CLEAN.to_parquet(), "table.parquet"))
+    for encoding in ("cp1252", "utf-16"):
+        assert_clean(read(TEXT.encode(encoding), encoding=encoding))
+        with pytest.raises(ValueError, match="--encoding"):
+            read(TEXT.encode(encoding))
+
+
+def workbook(**sheets):
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append([None if pd.isna(cell) else cell for cell in row])
+    book.save(stream)
+    return stream.getvalue()
+
+
+def test_workbooks(read):
+    rows = [["Loans"], [], CLEAN.columns, *CLEAN.to_numpy(), [], ["Total", None, 5.5]]
+    content = workbook(Loans=rows, Codes=[["code", "n"], ["007", 1.234], ["7", "oops"]])
+    with pytest.warns(PrunusWarning) as caught:
+        assert_clean(read(content, "table.xlsx"))
+    assert "Read sheet 'Loans'" in str(caught[0].message)
+    assert read(content, "table.xlsx", sheet="codes").code.tolist() == ["007", "7"]
+    with pytest.raises(ValueError, match="Did you mean 'Codes'"):
+        read(content, "table.xlsx", sheet="cods")
+
+
+def test_what_is_left_out_is_reported(read):
+    with pytest.warns(PrunusWarning, match="line 62, a total"):
+        read(SAME["totals"])
+
+
+def column(read, *cells, **options):
+    return read(lines("x;n", *(f"{cell};{n}" for n, cell in enumerate(cells))), **options).x
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "NA", "N/A", "NULL", "?", "-", "#DIV/0!", "2"], [1, *[np.nan] * 6, 2]),
+        (["9,471.5", "(40)", "−3", "7-", "1,23,456", "１２"], [9471.5, -40, -3, -7, 123456, 12]),
+        (["12%", "0", "7.3 %"], [0.12, 0, 0.073]),
+        (["$300", "-$1,200"], [300, -1200]),
+        (["1.234.567", "1.000"], [1234567, 1000]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["NA", "None", "EU"], None),
+        (["007", "07", "7"], None),
+        (["yes", "no", "a", "A"], None),
+        (["1", "2", "3+"] * 9, None),
+        (["1.2.10", "1.3.11"], None),
+        (["12345678901234567890", "12345678901234567891"], None),
+        (["1152921504606846977", "1152921504606846978"], [2**60 + 1, 2**60 + 2]),
+        (["2024-03-01T23:30:00-01:30"], [pd.Timestamp("2024-03-02 01:00", tz="UTC")]),
+        (["3 Sept 2024 1:05 pm"], [pd.Timestamp("2024-09-03 13:05")]),
+    ],
+)
+def test_a_whole_column_decides_its_type(read, cells, expected):
+    np.testing.assert_equal(column(read, *cells).tolist(), expected or cells)
+
+
+def test_a_late_decimal_is_kept(read):
+    assert column(read, *["1"] * 30_000, "2.6").iloc[-1] == 2.6
+
+
+@pytest.mark.parametrize(
+    ("cells", "message", "option", "last"),
+    [
+        (
+            ["03/04/2023", "05/06/2023"],
+            "line 2.*--date-order",
+            {"date_order": "dmy"},
+            pd.Timestamp("2023-06-05"),
+        ),
+        (["1,234", "12"], "line 2.*--decimal", {"decimal": ","}, 12),
+        (["12", "1.234"], "line 3.*--decimal", {"decimal": ","}, 1234),
+        (
+            [*range(3000), "abuot 7"],
+            "'x' has 'abuot 7' on line 3,002",
+            {"categorical": ["x"]},
+            "abuot 7",
+        ),
+        (["1.5", "2.5", "3,5"], "'3,5' on line 4", {"categorical": "x"}, "3,5"),
+        (["12%", "15%", "0.2"], "'0.2' on line 4, in another unit", {"categorical": "x"}, "0.2"),
+        (
+            ["13/01/2023", "14/01/2023", "01/15/2023"],
+            "line 4, which is not a date",
+            {"categorical": "x"},
+            "01/15/2023",
+        ),
+    ],
+)
+def test_an_ambiguous_column_gets_a_message_and_an_option(read, cells, message, option, last):
+    with pytest.raises(ValueError, match=message):
+        column(read, *cells)
+    assert column(read, *cells, **option).iloc[-1] == last
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("a,a\n1,2\n", "2 columns are named 'a'"),
+        ('a,b\n1,"x\ny"\n\n3,4,5\n6,7\n8,9\n', "Line 5 has 3 cells"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8\n", "Line 4 has 2 cells"),
+        ('a,b\n1,2\n3,"four\n5,6\n', "quote on line 3"),
+        (lines(HEADER, ",,EUR,EUR,years,,,count,", *ROWS), "'EUR' on line 2"),
+    ],
+)
+def test_a_broken_file_gets_a_message_that_names_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["table.xlsx", "table.parquet", "table.csv.gz"])
+def test_a_file_that_is_not_what_its_name_says(read, name):
+    with pytest.raises(ValueError, match="damaged"):
+        read(TEXT, name)
+
+
+def test_rows_that_only_look_like_headers_or_footers_stay(read):
+    assert read("country,2019,2020\nA,1,2\nB,3,4\n").shape == (2, 3)
+    assert read("plan,kind,n\nTotal,a,1\nPart,b,2\nTotal,c,3\n").shape == (3, 3)
+    assert read("name,x,y\nAnn Lee,1,2\nBo Li,3,4\nCy Yu,,\n").shape == (3, 3)
+    assert read(",x\n0,a\n1,b\n").columns.tolist() == ["Unnamed: 0", "x"]
+    assert read("a,b,c\nx,,\nu,v,w\n").columns.tolist() == ["a", "b", "c"]
+
+
+def test_a_file_to_score_is_matched_to_the_training_data(read):
+    X = pd.DataFrame({"Owner": ["yes", "no", "007", "7"] * 3})
+    model = DecisionTreeClassifier().fit(X, X.Owner)
+    with pytest.warns(PrunusWarning) as caught:
+        table = read("OWNER ,other\nYes,1\nyes ,2\n007,3\n7,oops\n", like=model)
+    assert model.predict(table).tolist() == ["yes", "yes", "007", "7"]
+    assert ["taken as 'Owner'" in str(caught[0].message), "2 cells" in str(caught[1].message)] == [
+        True,
+        True,
+    ]
