@@ -3,6 +3,7 @@
 import contextlib
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -57,11 +58,12 @@ def fit_remotely(
         stack.enter_context(current_client(1))
         if dashboard:
             say(f"Dask's dashboard is at {client.dashboard_link}", err=True)
-        table = dd.read_parquet(files, index=False, split_row_groups="adaptive", blocksize="64MiB")
-        names = list(table.columns)
+        read = partial(dd.read_parquet, files, index=False, blocksize="64MiB")
+        names = list(read().columns)
         roles = roles.matched(names)
+        table = read(columns=list(dict.fromkeys(roles.features(names) + roles.special)))
         options = make_options(arguments, roles, names)
-        table = table.astype(dict.fromkeys(roles.numeric, float))
+        table = table.astype(dict.fromkeys(set(roles.numeric) & set(table.columns), float))
         glimpses = dask.compute(*map(dask.delayed(_glimpse), table[roles.target].to_delayed()))
         classify, why_task = roles.decide_task(pd.concat([values for values, _ in glimpses]))
         if n_blank := sum(count for _, count in glimpses):

@@ -63,8 +63,9 @@ def _partitions(X: Any, **others: Any) -> list[tuple[Any, ...]]:
         aligned = is_dask(other) and other.ndim == 1 and other.npartitions == X.npartitions
         if not aligned and (other is not None or name == "y"):
             raise ValueError(f"{name} must be a Dask Series with the partitions of X.")
+    # Optimising each on its own would merge their partitions differently.
     lazy = [
-        [None] * X.npartitions if part is None else part.to_delayed()
+        [None] * X.npartitions if part is None else part.to_delayed(optimize_graph=False)
         for part in (X, *others.values())
     ]
     return list(zip(*lazy, strict=True))
@@ -113,8 +114,8 @@ def _keep_blocks(
     for number, members in groupby(filled, lambda index: firsts[index] * n_blocks // firsts[-1]):
         parts = [dask.delayed(bin_partition)(*partitions[i], firsts[i], shared) for i in members]
         homes.append(threads[number % len(threads)])
-        block = dask.delayed(join_blocks)(*parts)
-        futures.append(client.compute(block, workers=[homes[-1]], allow_other_workers=True))
+        where = {"workers": homes[-1:], "allow_other_workers": True, "pure": False}
+        futures.append(client.submit(join_blocks, *client.compute(parts), **where))
     return Blocks(client, futures, homes, setting)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.kernels.compile import helper, inlined
-from prunus.kernels.criteria import offer_classes, offer_sum
+from prunus.kernels.criteria import is_heavier, offer_classes, offer_sum
 from prunus.kernels.records import (
     BLANK,
     COUNT,
@@ -136,10 +136,10 @@ def _heaviest_slot(search: Record, tally: Array, after: int) -> int:
     for slot in range(SUMS, SUMS + search.n_sums):
         behind = (
             after < 0
-            or tally[slot] < tally[after]
-            or (tally[slot] == tally[after] and slot > after)
+            or is_heavier(tally[after], tally[slot])
+            or (slot > after and not is_heavier(tally[slot], tally[after]))
         )
-        if behind and (heaviest < 0 or tally[slot] > tally[heaviest]):
+        if behind and (heaviest < 0 or is_heavier(tally[slot], tally[heaviest])):
             heaviest = slot
     return heaviest
 

@@ -6,7 +6,7 @@ Gains and risks are summed over rows; entropy is in nats.
 import math
 
 from prunus.arrays import Array
-from prunus.kernels.compile import helper, inlined
+from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.records import (
     ENTROPY,
     ERROR,
@@ -187,6 +187,6 @@ def found_split(search: Record) -> bool:
     return search.column >= 0 and max(search.gain, 0.0) + search.tolerance >= search.min_gain
 
 
-@inlined
+@kernel
 def is_heavier(weight: float, other: float) -> bool:
     return weight > other * (1 + TIE)
