@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+import naive
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import PredefinedSplit
 
-import naive
 import prunus
 
 ROWS = pd.read_csv(Path(__file__).parent / "data/rpart_rows.csv")

@@ -1,10 +1,10 @@
 """`DecisionTree*` divides the training rows as scikit-learn does, where gains do not tie."""
 
+import naive
 import numpy as np
 import pytest
 from sklearn import tree as theirs
 
-import naive
 import prunus as ours
 
 CRITERIA = ["gini", "entropy", "log_loss", "squared_error", "absolute_error", "poisson"]

@@ -1,11 +1,11 @@
 """`evaluate`, `compare` and `stability`."""
 
+import naive
 import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.model_selection import KFold, cross_val_predict
 
-import naive
 from prunus import (
     DecisionTreeClassifier,
     PrunedTreeClassifier,

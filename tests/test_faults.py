@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
+import naive
 import pytest
 
-import naive
 from prunus import PrunedTreeClassifier, example
 from prunus.workers import Workers
 

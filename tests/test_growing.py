@@ -1,5 +1,6 @@
 """Splits against brute force, and what must not change a tree."""
 
+import naive
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 
-import naive
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier
 
 CASES = [

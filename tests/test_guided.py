@@ -1,11 +1,11 @@
 """Guided growth."""
 
+import naive
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import RidgeCV
 
-import naive
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor
 from prunus.growing import guided, linear
 

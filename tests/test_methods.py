@@ -2,6 +2,7 @@
 
 import math
 
+import naive
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +10,6 @@ from sklearn import metrics
 from sklearn import tree as reference
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
 
-import naive
 from prunus import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,

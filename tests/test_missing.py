@@ -1,11 +1,11 @@
 """The strategies for blanks."""
 
+import naive
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
-import naive
 from prunus import DecisionTreeRegressor, PrunedTreeRegressor, PrunusWarning, load
 from prunus.table.missing import STRATEGIES
 from prunus.table.normal import fill_from_normal, fit_normal

@@ -5,6 +5,7 @@ import json
 import random
 from pathlib import Path
 
+import naive
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +14,6 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.model_selection import KFold
 
-import naive
 from prunus import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,

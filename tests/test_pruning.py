@@ -1,9 +1,9 @@
 """The weakest-link sequence against all subtrees, resizing, and shrinkage."""
 
+import naive
 import numpy as np
 import pytest
 
-import naive
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeRegressor
 
 

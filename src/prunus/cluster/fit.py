@@ -211,13 +211,13 @@ def _fit(
             tasks.score_trees, blocks.shared_setting, blocks.share(trees), centre
         )
         results = blocks.total(parts, tasks.add_each).result()
-        main, *trials = (
+        _, *trials = (
             Trial.of(tree, plan, sums, moments)
             for tree, sums, moments in zip(trees.values(), results[::2], results[1::2], strict=True)
         )
         model = sized_model(
             *(schema, target, plan, trees[MAIN], trials),
-            training_losses=lambda strength: main.sums[:, plan.strengths.index(strength), LOSS],
+            training_losses=lambda strength: results[0][:, plan.strengths.index(strength), LOSS],
         )
     validation = f"{len(trees) - 1}-fold cross-validation" * (len(trees) > 1)
     return replace(

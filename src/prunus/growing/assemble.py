@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.growing.engine import Nodes
 from prunus.growing.thresholds import midpoints, readable_thresholds
 from prunus.kernels.sweeps import link_children, sum_upwards
 from prunus.model.schema import Schema
@@ -23,12 +24,17 @@ def summed(right: Array, at_leaves: Array) -> Array:
 
 
 def structure(
-    nodes: Array, levels: Array, schema: Schema, low: Array, high: Array, readable: bool = False
+    nodes: Nodes | Array,
+    levels: Array,
+    schema: Schema,
+    low: Array,
+    high: Array,
+    readable: bool = False,
 ) -> dict[str, Any]:
     """The fields of a Tree that route rows. `low` and `high` flank each split's threshold."""
     column = nodes["column"].astype(np.int64)
     splits = np.flatnonzero(column >= 0)
-    threshold = np.zeros(len(nodes))
+    threshold = np.zeros(len(column))
     threshold[splits] = (
         readable_thresholds(schema, column[splits], low, high) if readable else midpoints(low, high)
     )
@@ -57,7 +63,7 @@ def structure(
     }
 
 
-def flanks(nodes: Array, matrix: Array) -> tuple[Array, Array]:
+def flanks(nodes: Nodes, matrix: Array) -> tuple[Array, Array]:
     """The values on either side of each split; NaN for the high one if only blanks go right."""
     splits = np.flatnonzero(nodes["column"] >= 0)
     column, high_row = nodes["column"][splits], nodes["high_row"][splits]
@@ -65,9 +71,11 @@ def flanks(nodes: Array, matrix: Array) -> tuple[Array, Array]:
     return matrix[nodes["low_row"][splits], column], high
 
 
-def leaves_of_roster(nodes: Array) -> Array:
-    """The leaf of each row in the roster."""
-    return np.repeat(np.arange(len(nodes)), (nodes["end"] - nodes["start"]) * (nodes["column"] < 0))
+def leaves_in_order(nodes: Nodes) -> Array:
+    """The leaf of each row, in the order that growing left them."""
+    return np.repeat(
+        np.arange(len(nodes["column"])), (nodes["end"] - nodes["start"]) * (nodes["column"] < 0)
+    )
 
 
 def statistics(

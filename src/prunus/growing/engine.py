@@ -12,10 +12,15 @@ from prunus.kernels.records import ABSOLUTE_ERROR, ENTROPY, NODE, ROW, SUMS, Bin
 from prunus.workers import Workers
 
 _CELLS_A_TASK = 4_000_000  # some milliseconds of work
-_NODES_A_TASK = 8192
+_NODES_A_TASK = 4096
 _STACK = 128
 
-Piece: TypeAlias = tuple[Array, Array]  # consecutive NODE records, and the levels that they list
+_KEPT = [
+    name for name in NODE.names or () if name not in ("lower", "upper", "real_weight", "splittable")
+]
+
+Nodes: TypeAlias = dict[str, Array]  # consecutive NODE records, by field
+Piece: TypeAlias = tuple[Nodes, Array]  # and the levels that they list
 
 
 def _entropy_table(search: Array, y: Array, weight: Array) -> Array:
@@ -32,27 +37,22 @@ def _entropy_table(search: Array, y: Array, weight: Array) -> Array:
 class _Workbench:
     """One thread's buffers."""
 
-    def __init__(self, columns: SortedColumns, search: Array, xlogx: Array) -> None:
+    def __init__(self, columns: SortedColumns, search: Array, xlogx: Array, notes: Array) -> None:
         n_rows, n_classes = columns.entries.shape[1], int(search["n_classes"][0])
         medians = search["criterion"][0] == ABSOLUTE_ERROR
         self.search = search.copy()
         self.bins = Bins.allocate(columns.n_bins, n_classes, xlogx)
         self.scratch = Scratch(
-            goes_left=np.empty(columns.n_source_rows, np.uint8),
+            notes=notes,
+            spare_rows=np.empty(n_rows, ROW),
             spill=np.empty(n_rows, np.int64),
             slots=np.empty(n_classes, np.uint32),
             terms=np.empty(SUMS + n_classes),
-            places=np.empty(columns.n_source_rows * medians, np.int64),
             running=np.empty(((n_rows + 1) * medians, 4)),
         )
         self.stack = np.zeros(_STACK, NODE)
         self.nodes = np.empty(min(2 * n_rows, _NODES_A_TASK), NODE)
         self.levels = np.empty(columns.n_bins + 2 * _NODES_A_TASK, np.int64)
-
-
-def _joined(parts: list[Array], dtype: np.dtype[np.void]) -> Array:
-    # NumPy copies records field by field, and bytes many times as fast.
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(dtype)
 
 
 def grow_records(
@@ -64,27 +64,37 @@ def grow_records(
     workers: Workers,
 ) -> Piece:
     """Grow one tree, reordering `columns`. Its nodes name columns by their place in the matrix."""
-    rows = np.empty(len(y), ROW)
-    rows["target"], rows["weight"] = y, weight
+    rows = np.empty(len(columns.origins), ROW)
+    rows["target"], rows["weight"] = y[columns.origins], weight[columns.origins]
+    notes = np.empty(len(rows), np.uint32)  # threads share it, each within its own node's range
     traits = columns.traits.copy()
     traits["direction"] = directions[columns.positions]
     if search["criterion"][0] == ABSOLUTE_ERROR:
         traits["tallied"] = traits["categorical"]
     xlogx = _entropy_table(search, y, weight)
-    budget = max(_CELLS_A_TASK // len(columns.entries), 1)
+    budget = max(_CELLS_A_TASK // (len(traits) + 1), 1)
     benches: dict[int, _Workbench] = {}
 
     def grow_piece(top: Array) -> tuple[Piece, list[Array]]:
         thread = threading.get_ident()
         if thread not in benches:
-            benches[thread] = _Workbench(columns, search, xlogx)
+            benches[thread] = _Workbench(columns, search, xlogx, notes)
         bench = benches[thread]
         bench.stack[:1] = top
         n_pending, n_nodes, n_levels = grow_nodes(
-            *(bench.search, columns.entries, traits, rows, bench.bins, bench.scratch),
+            *(
+                bench.search,
+                columns.entries,
+                traits,
+                rows,
+                columns.origins,
+                bench.bins,
+                bench.scratch,
+            ),
             *(bench.stack, bench.nodes, bench.levels, budget),
         )
-        piece = _joined([bench.nodes[:n_nodes]], NODE), bench.levels[:n_levels].copy()
+        nodes = {name: bench.nodes[name][:n_nodes].copy() for name in _KEPT}
+        piece = nodes, bench.levels[:n_levels].copy()
         pending = bench.stack[:n_pending].copy()
         return piece, [pending[index : index + 1] for index in range(n_pending)]
 
@@ -95,8 +105,11 @@ def grow_records(
     with workers.track("Growing", columns.entries.shape[1]) as advance:
         for nodes, levels in workers.drain(grow_piece, [root]):
             pieces.append((nodes, levels))
-            advance(int((nodes["end"] - nodes["start"])[nodes["column"] < 0].sum()))
+            advance(
+                int(nodes["end" if nodes["column"][-1] < 0 else "start"][-1] - nodes["start"][0])
+            )
     pieces.sort(key=lambda piece: (piece[0]["start"][0], piece[0]["depth"][0]))
-    nodes = _joined([nodes for nodes, _ in pieces], NODE)
-    nodes["column"] = np.append(columns.positions, -1)[nodes["column"]]
+    nodes = {name: np.concatenate([piece[name] for piece, _ in pieces]) for name in _KEPT}
+    if len(traits) < len(directions):
+        nodes["column"] = np.append(columns.positions, -1)[nodes["column"]]
     return nodes, np.concatenate([levels for _, levels in pieces])

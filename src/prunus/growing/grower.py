@@ -32,12 +32,7 @@ class Grower:
         self._sorted: SortedColumns | None = None
         if reused and not plan.guided and plan.options.missing not in ("impute", "em"):
             usable = np.flatnonzero([not column.left_out for column in data.schema.columns])
-            self._sorted = self._sort(data.matrix, usable, workers)
-
-    def _sort(self, matrix: Array, positions: Array, workers: Workers) -> SortedColumns:
-        by_target = self.plan.criterion == "absolute_error"
-        roster = np.argsort(self.data.y, kind="stable") if by_target else np.arange(len(matrix))
-        return sort_columns(matrix, self.data.schema, positions, roster, workers)
+            self._sorted = sort_columns(data.matrix, data.schema, usable, workers)
 
     def grow(self, rows: Array, workers: Workers, readable: bool = True) -> Grown:
         """Grow on the rows of a mask."""
@@ -53,23 +48,24 @@ class Grower:
     def _grow_plainly(
         self, matrix: Array, treatment: Treatment, workers: Workers, readable: bool
     ) -> Tree:
-        data, plan, rows = self.data, self.plan, treatment.rows
-        columns = self._sorted or self._sort(matrix, treatment.columns, workers)
-        if self._sorted or not rows.all():
+        data, plan, rows = self.data, self.plan, np.flatnonzero(treatment.rows)
+        if medians := plan.criterion == "absolute_error":
+            rows = rows[np.argsort(data.y[rows], kind="stable")]
+        columns = self._sorted or sort_columns(matrix, data.schema, treatment.columns, workers)
+        if self._sorted or medians or len(rows) < len(data):
             columns = columns.subset(rows, treatment.columns)
-        limits = plan.limits(int(rows.sum()), data.weight[rows].sum(), len(treatment.columns))
+        limits = plan.limits(len(rows), data.weight[rows].sum(), len(treatment.columns))
         nodes, levels = grow_records(columns, data.y, data.weight, limits, plan.directions, workers)
-        roster = columns.entries[-1].copy()
+        origins = columns.origins
         del columns
 
         fields = assemble.structure(
             nodes, levels, data.schema, *assemble.flanks(nodes, matrix), readable
         )
-        leaves = assemble.leaves_of_roster(nodes)
+        leaves = assemble.leaves_in_order(nodes)
         fields |= assemble.statistics(
-            fields["right"], leaves, data.y[roster], data.weight[roster], data.n_classes
+            fields["right"], leaves, data.y[origins], data.weight[origins], data.n_classes
         )
-        medians = plan.criterion == "absolute_error"
         return Tree(
             **fields,
             impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,

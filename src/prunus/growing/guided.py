@@ -78,7 +78,7 @@ def grow_guided(
     real_first = np.argsort(rows >= len(data), kind="stable")
     rows, y, shares = rows[real_first], y[real_first], shares[real_first]
     lesson = matrix[rows]
-    columns = sort_columns(lesson, data.schema, positions, np.arange(len(rows)), workers)
+    columns = sort_columns(lesson, data.schema, positions, workers)
     limits = plan.limits(len(data), weight.sum(), len(positions))
     limits["n_real"], limits["n_weighed"] = len(data), (rows < len(data)).sum()
     limits["fair"], limits["min_leaf_weight"] = False, 0.0

@@ -15,22 +15,24 @@ FEW_VALUES = 32  # up to here, summing by value beats trying every row
 
 @dataclass(frozen=True, eq=False)
 class SortedColumns:
-    """A row of entries for each column, and the roster (see `prunus.kernels.grow`)."""
+    """A row of entries for each column (see `prunus.kernels.grow`)."""
 
     entries: Array
     positions: Array  # of these columns in the matrix
     traits: Array  # COLUMN records
     n_bins: int  # the most values in any tallied column
-    n_source_rows: int
+    origins: Array  # by row number: its row in the matrix
 
     def subset(self, rows: Array, positions: Array) -> "SortedColumns":
-        """A copy with only these rows (a mask) and columns, which a tree is free to reorder."""
+        """A copy with only these rows, numbered in this order, and these columns."""
         kept = np.flatnonzero(np.isin(self.positions, positions))
-        entries = np.empty((len(kept) + 1, np.count_nonzero(rows)), np.int64)
-        for source, destination in zip([*kept, -1], entries, strict=True):
-            filter_entries(self.entries[source], rows, destination)
+        numbers = np.full(len(self.origins), -1, np.int32)
+        numbers[rows] = np.arange(len(rows))
+        entries = np.empty((len(kept), len(rows)), np.int64)
+        for source, destination in zip(kept, entries, strict=True):
+            filter_entries(self.entries[source], numbers, destination)
         return SortedColumns(
-            entries, self.positions[kept], self.traits[kept], self.n_bins, self.n_source_rows
+            entries, self.positions[kept], self.traits[kept], self.n_bins, rows.astype(np.int32)
         )
 
 
@@ -54,10 +56,9 @@ def _sort_column(values: Array, is_code: bool, entries: Array) -> int:
 
 
 def sort_columns(
-    matrix: Array, schema: Schema, positions: Array, roster: Array, workers: Workers
+    matrix: Array, schema: Schema, positions: Array, workers: Workers
 ) -> SortedColumns:
-    entries = np.empty((len(positions) + 1, len(matrix)), np.int64)
-    entries[-1] = roster
+    entries = np.empty((len(positions), len(matrix)), np.int64)
     unordered = is_unordered(schema, positions)
     n_values = np.array(
         workers.worth(entries.size).map(
@@ -70,4 +71,10 @@ def sort_columns(
     traits["tied"] = n_values < len(matrix)
     traits["tallied"] = traits["categorical"] | (n_values <= min(FEW_VALUES, len(matrix) // 4))
     n_levels = [len(schema.columns[position].levels) for position in positions]
-    return SortedColumns(entries, positions, traits, max([FEW_VALUES, *n_levels]) + 2, len(matrix))
+    return SortedColumns(
+        entries,
+        positions,
+        traits,
+        max([FEW_VALUES, *n_levels]) + 2,
+        np.arange(len(matrix), dtype=np.int32),
+    )

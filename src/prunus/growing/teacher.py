@@ -39,14 +39,12 @@ class Forest:
             np.zeros_like(plan.directions),
         )
         plan = replace(plan, options=options, criterion=criterion, search="fair")
-        everything = sort_columns(
-            data.matrix, data.schema, positions, np.arange(len(data)), workers
-        )
+        everything = sort_columns(data.matrix, data.schema, positions, workers)
         self._trees: list[tuple[Shape, Array]] = []
         sums, votes = np.zeros((len(data), max(data.n_classes, 1))), np.zeros((len(data), 1))
         for _ in range(n_trees):
             rows = rng.permutation(len(data)) < SAMPLED * len(data)
-            columns = everything.subset(rows, positions)
+            columns = everything.subset(np.flatnonzero(rows), positions)
             limits = plan.limits(int(rows.sum()), 0.0, len(positions))
             limits["seed"] = rng.integers(2**63)
             nodes, levels = grow_records(columns, data.y, data.weight, limits, free, workers)
@@ -57,9 +55,9 @@ class Forest:
             )
             values = nodes["value"][:, None].copy()
             if data.n_classes:
-                roster, leaves = columns.entries[-1], assemble.leaves_of_roster(nodes)
+                origins, leaves = columns.origins, assemble.leaves_in_order(nodes)
                 described = assemble.statistics(
-                    shape.right, leaves, data.y[roster], data.weight[roster], data.n_classes
+                    shape.right, leaves, data.y[origins], data.weight[origins], data.n_classes
                 )
                 values = described["observed"]
             self._trees.append((shape, values))

@@ -75,14 +75,19 @@ def class_gain(search: Record, left: Array, total: Array, table: Array) -> float
 
 
 @inlined
+def squared_gain(search: Record, weight: float, total: float) -> float:
+    other_weight = search.weight - weight
+    imbalance = total * other_weight - (search.total - total) * weight
+    return imbalance * imbalance / (weight * other_weight * search.weight)
+
+
+@inlined
 def sum_gain(search: Record, weight: float, total: float, table: Array) -> float:
     """The gain of a cut with this weight and sum on its left, for a number or two classes."""
     criterion = search.criterion
     other_weight, other_total = search.weight - weight, search.total - total
     if criterion == GINI or criterion == SQUARED_ERROR:
-        imbalance = total * other_weight - other_total * weight
-        gain = imbalance * imbalance / (weight * other_weight * search.weight)
-        return 2 * gain if criterion == GINI else gain
+        return squared_gain(search, weight, total) * (2 if criterion == GINI else 1)
     if criterion == POISSON:
         if min(total, other_total) <= TIE * search.total:
             return -math.inf  # a mean of zero has no logarithm
@@ -101,6 +106,7 @@ def begin_node(search: Record, node: Record) -> None:
     """Forget the best cut, and set the node's scales. `total` and `n_sums` are already set."""
     criterion = search.criterion
     search.n_rows, search.weight, search.risk = node.n_rows, node.weight, node.risk
+    search.start, search.real_end = node.start, node.start + node.n_rows
     search.lower, search.upper = node.lower, node.upper
     search.column, search.score = -1, -math.inf
     search.tolerance = TIE * (node.weight if criterion <= ERROR else node.risk)
@@ -163,8 +169,10 @@ def accept(search: Record, gain: float, weight: float, left: float, right: float
 
 @inlined
 def offer_sum(search: Record, weight: float, total: float, table: Array) -> bool:
-    left = search.centre + total / weight
-    right = search.centre + (search.total - total) / (search.weight - weight)
+    left = right = 0.0
+    if search.direction != 0:
+        left = search.centre + total / weight
+        right = search.centre + (search.total - total) / (search.weight - weight)
     return accept(search, sum_gain(search, weight, total, table), weight, left, right)
 
 

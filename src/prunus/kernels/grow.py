@@ -1,7 +1,8 @@
 """Growing a subtree depth first.
 
-`table` has a row of sorted entries for each column, and a last one, the roster, that only lists
-the rows. A node is one range of all of them, and a split partitions that range in place.
+`table` has a row of sorted entries for each column. A node is one range of all of them, and of
+`rows`; a split partitions that range in place. It renumbers the rows as it goes, so that a node's
+rows lie side by side in the cache. `origins` remembers where each came from.
 """
 
 import numpy as np
@@ -9,24 +10,10 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.criteria import found_split, is_heavier
+from prunus.kernels.partition import move_entries, move_rows
 from prunus.kernels.records import BLANK, HEAVIER, LEFT, Bins, Record, Scratch, rank_of, row_of
 from prunus.kernels.search import is_constant, search_node
 from prunus.kernels.summary import summarise
-
-
-@inlined
-def _partition(entries: Array, goes_left: Array, spill: Array) -> None:
-    """Stable, and without a branch: write to both sides, and advance one of them."""
-    n_left = n_right = np.uint64(0)
-    for position in range(entries.size):
-        entry = entries[position]
-        left = np.uint64(goes_left[row_of(entry)])
-        entries[n_left] = spill[n_right] = entry
-        n_left += left
-        n_right += np.uint64(1) - left
-    right = entries[n_left:]
-    for position in range(right.size):
-        right[position] = spill[position]
 
 
 @helper
@@ -36,13 +23,13 @@ def _mark_sides(
     entries: Array,
     categorical: bool,
     level_left: Array,
+    origins: Array,
     goes_left: Array,
 ) -> int:
     """Mark each row's side and the rows next to the threshold; return how many go left."""
-    n_left = 0
-    node.low_row = node.high_row = -1
+    n_left, low, high = 0, -1, -1
     for position in range(entries.size):
-        rank, row = rank_of(entries[position]), row_of(entries[position])
+        rank = rank_of(entries[position])
         if rank == BLANK:
             left = search.blanks == LEFT
         elif categorical:
@@ -50,11 +37,13 @@ def _mark_sides(
         else:
             left = rank <= search.rank
             if left:
-                node.low_row = row
-            elif node.high_row < 0:
-                node.high_row = row
-        goes_left[row] = left
+                low = position
+            elif high < 0:
+                high = position
+        goes_left[row_of(entries[position])] = left
         n_left += left
+    node.low_row = origins[row_of(entries[low])] if low >= 0 else -1
+    node.high_row = origins[row_of(entries[high])] if high >= 0 else -1
     return n_left
 
 
@@ -67,6 +56,14 @@ def _list_lighter_levels(node: Record, entries: Array, level_left: Array, levels
             levels[node.n_levels] = rank
             node.n_levels += 1
         previous = rank
+
+
+@inlined
+def _copy_node(source: Array, destination: Array) -> None:
+    """A word at a time; Numba would copy a record a byte at a time."""
+    words, copies = source.view(np.int64), destination.view(np.int64)
+    for position in range(words.size):
+        copies[position] = words[position]
 
 
 @inlined
@@ -86,6 +83,7 @@ def grow_nodes(
     table: Array,
     columns: Array,
     rows: Array,
+    origins: Array,
     bins: Bins,
     scratch: Scratch,
     stack: Array,
@@ -98,10 +96,9 @@ def grow_nodes(
     It stops when it has searched `budget` rows or a buffer is full, which lets Python share
     out what is left on the stack, and notice Ctrl-C. Returns the counts in the three buffers.
     """
-    search, roster = searches[0], table[columns.size]
-    total, slots, xlogx = bins.total, scratch.slots, bins.xlogx
+    search = searches[0]
     if stack[0].depth == 0:
-        summarise(search, stack[0], roster, rows, total, slots, xlogx)
+        summarise(search, stack[0], rows, origins, bins.total, scratch.slots, bins.xlogx)
     n_pending, n_nodes, n_levels = 1, 0, 0
     while (
         0 < n_pending < stack.size
@@ -110,7 +107,7 @@ def grow_nodes(
         and budget > 0
     ):
         n_pending -= 1
-        nodes[n_nodes] = stack[n_pending]
+        _copy_node(stack[n_pending : n_pending + 1], nodes[n_nodes : n_nodes + 1])
         node = nodes[n_nodes]
         n_nodes += 1
         if not node.splittable:
@@ -124,15 +121,15 @@ def grow_nodes(
         node.column = search.column
         chosen, column = table[node.column, start:end], columns[node.column]
         middle = start + _mark_sides(
-            search, node, chosen, column.categorical, bins.level_left, scratch.goes_left
+            search, node, chosen, column.categorical, bins.level_left, origins, scratch.notes
         )
-        _partition(roster[start:end], scratch.goes_left, scratch.spill)
+        move_rows(rows, origins, start, middle, end, scratch)
         right, left = stack[n_pending], stack[n_pending + 1]
         n_pending += 2
         left.start, left.end, right.start, right.end = start, middle, middle, end
-        left.depth = right.depth = node.depth + 1
-        summarise(search, left, roster[start:middle], rows, total, slots, xlogx)
-        summarise(search, right, roster[middle:end], rows, total, slots, xlogx)
+        for child in (left, right):
+            child.depth = node.depth + 1
+            summarise(search, child, rows, origins, bins.total, scratch.slots, bins.xlogx)
         _pass_bounds(node, left, right, column.direction)
 
         node.heavier_left = is_heavier(left.real_weight, right.real_weight)
@@ -144,5 +141,5 @@ def grow_nodes(
             for index in range(columns.size):
                 entries = table[index, start:end]
                 if not is_constant(entries):  # it stays constant, so its rows are never read
-                    _partition(entries, scratch.goes_left, scratch.spill)
+                    move_entries(entries, scratch.notes, middle, scratch.spill)
     return n_pending, n_nodes, n_levels

@@ -1,6 +1,6 @@
 """Absolute error, the one criterion whose statistics do not add up.
 
-The roster lists a node's rows in the order of their targets. A Fenwick tree over that order
+The rows are numbered in the order of their targets. A Fenwick tree over that order
 gives the median of any growing set of rows, and the error around it, in log n.
 """
 
@@ -16,17 +16,17 @@ TREE_WEIGHT, TREE_SUM, RIGHT_ERROR, RIGHT_MEDIAN = range(4)
 
 
 @helper
-def weighted_median(roster: Array, rows: Array, weight: float) -> float:
+def weighted_median(rows: Array, weight: float) -> float:
     """Midway between the two middle values where the weight divides evenly."""
     below, low = 0.0, -1
-    for position in range(roster.size):
-        row = rows[row_of(roster[position])]
+    for position in range(rows.size):
+        row = rows[position]
         below += row.weight
         if low < 0 and below >= 0.5 * weight * (1 - TIE):
             low = position
         if below > 0.5 * weight * (1 + TIE):
-            return 0.5 * (rows[row_of(roster[low])].target + row.target)
-    return rows[row_of(roster[roster.size - 1])].target
+            return 0.5 * (rows[low].target + row.target)
+    return rows[rows.size - 1].target
 
 
 @inlined
@@ -47,12 +47,10 @@ def _place_of_weight(running: Array, size: int, wanted: float) -> tuple[int, flo
 
 @helper
 def _scan_sequence(
-    search: Record, roster: Array, rows: Array, scratch: Scratch, first: int, last: int
+    search: Record, size: int, rows: Array, scratch: Scratch, first: int, last: int
 ) -> int:
     """Scan the node's rows in the order that `scratch.spill` lists them."""
-    size, running, sequence = roster.size, scratch.running, scratch.spill
-    for place in range(size):
-        scratch.places[row_of(roster[place])] = place
+    running, sequence = scratch.running, scratch.spill
     best = -1
     for forwards in range(2):
         for place in range(size + 1):
@@ -64,7 +62,7 @@ def _scan_sequence(
             amount = row.weight * (row.target - search.centre)
             weight += row.weight
             total += amount
-            cell = scratch.places[row_of(sequence[position])] + 1
+            cell = row_of(sequence[position]) - search.start + 1
             while cell <= size:
                 running[cell, TREE_WEIGHT] += row.weight
                 running[cell, TREE_SUM] += amount
@@ -74,11 +72,11 @@ def _scan_sequence(
             if cut < first or cut >= last or rank_of(sequence[cut]) == rank_of(sequence[cut + 1]):
                 continue
             place, below, sum_below = _place_of_weight(running, size, 0.5 * weight * (1 + TIE))
-            median = rows[row_of(roster[place])].target
+            median = rows[search.start + place].target
             error = (median - search.centre) * (2 * below - weight) + total - 2 * sum_below
             if search.direction != 0:
                 place = _place_of_weight(running, size, 0.5 * weight * (1 - TIE))[0]
-                median = 0.5 * (median + rows[row_of(roster[place])].target)
+                median = 0.5 * (median + rows[search.start + place].target)
             if not forwards:
                 running[cut, RIGHT_ERROR], running[cut, RIGHT_MEDIAN] = error, median
             else:
@@ -96,7 +94,6 @@ def scan_medians(
     first: int,
     last: int,
     rows: Array,
-    roster: Array,
     scratch: Scratch,
 ) -> int:
     """The counterpart of `scan_sums`."""
@@ -105,7 +102,9 @@ def scan_medians(
     for position in range(body.size):
         scratch.spill[head.size + position] = body[position]
     first, last = head.size + max(first, 0), head.size + last
-    return max(_scan_sequence(search, roster, rows, scratch, first, last) - head.size, -1)
+    return max(
+        _scan_sequence(search, head.size + body.size, rows, scratch, first, last) - head.size, -1
+    )
 
 
 @helper
@@ -113,7 +112,6 @@ def search_level_medians(
     search: Record,
     entries: Array,
     rows: Array,
-    roster: Array,
     bins: Bins,
     n_bins: int,
     scratch: Scratch,
@@ -122,16 +120,16 @@ def search_level_medians(
     index = 0
     for position in range(entries.size):
         index += rank_of(entries[position]) != bins.ranks[index]
-        scratch.places[row_of(entries[position])] = index
+        scratch.notes[row_of(entries[position])] = index
     remaining, starts = scratch.running[:, TREE_WEIGHT], scratch.running[:, TREE_SUM]
     for index in range(n_bins):
         remaining[index] = 0.5 * bins.tallies[index, WEIGHT] * (1 - TIE)
     for position in range(entries.size - 1, -1, -1):
-        starts[scratch.places[row_of(entries[position])]] = position
-    for position in range(roster.size):
-        index = scratch.places[row_of(roster[position])]
+        starts[scratch.notes[row_of(entries[position])]] = position
+    for number in range(search.start, search.start + entries.size):
+        index = scratch.notes[number]
         if remaining[index] > 0:
-            row = rows[row_of(roster[position])]
+            row = rows[number]
             remaining[index] -= row.weight
             bins.keys[index] = row.target
     order_by_keys(bins, n_bins)
@@ -144,6 +142,6 @@ def search_level_medians(
             scratch.spill[filled] = (turn << 32) | row_of(entries[position])
             filled += 1
     first, last = allowed_cuts(search, entries[:0], scratch.spill[:filled])
-    best = _scan_sequence(search, roster, rows, scratch, first, last)
+    best = _scan_sequence(search, entries.size, rows, scratch, first, last)
     if best >= 0:
         keep_prefix(search, bins, n_bins, rank_of(scratch.spill[best]))

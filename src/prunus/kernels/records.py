@@ -37,6 +37,13 @@ def row_of(entry: int) -> Any:
 # (two classes, or a number) or the weight of each class (more classes).
 COUNT, WEIGHT, SUMS = 0, 1, 2
 
+
+@inlined
+def slot_of(row: Record) -> Any:
+    """Where a row's class is in a tally."""
+    return np.uint64(np.int64(row.target) + SUMS)
+
+
 RIGHT, LEFT, HEAVIER = 0, 1, 2  # where blanks go
 
 
@@ -89,6 +96,8 @@ SEARCH = _record(
     fair="?",
     # Fixed for a node.
     n_rows="f8",
+    start="i8",
+    real_end="i8",  # the node's real rows come first, and end here
     weight="f8",
     centre="f8",  # subtracted from the target, so that a large offset costs no precision
     total="f8",
@@ -143,9 +152,9 @@ class Bins(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    goes_left: Array  # by row
+    notes: Array  # by row: what the current step knows about it
+    spare_rows: Array
     spill: Array  # room for one column of entries
     slots: Array  # by class: its place in a tally, which holds only the node's classes
     terms: Array  # by place in a tally
-    places: Array  # by row; this and `running` are empty but for absolute error
-    running: Array
+    running: Array  # empty but for absolute error

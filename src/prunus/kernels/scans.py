@@ -5,11 +5,14 @@ the bound beats the best so far. The rows of `head` start on the left; cuts foll
 `first` to `last - 1` of `body`. Each returns the position of its best cut, or -1.
 """
 
+from typing import Any
+
 import numpy as np
 
 from prunus.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import offer_classes, offer_sum, x_log_x
+from prunus.kernels.prefetch import prefetch
 from prunus.kernels.records import (
     ENTROPY,
     GINI,
@@ -20,7 +23,21 @@ from prunus.kernels.records import (
     Scratch,
     rank_of,
     row_of,
+    slot_of,
 )
+
+_ONE, _AHEAD = np.uint64(1), np.uint64(24)
+
+
+@inlined
+def _row_at(rows: Array, body: Array, position: Any, end: Any) -> Record:
+    prefetch(rows, row_of(body[min(position + _AHEAD, end)]))
+    return rows[row_of(body[position])]
+
+
+@inlined
+def _is_cut(body: Array, n_left: Any, first: int) -> bool:
+    return np.int64(n_left) > first and rank_of(body[n_left - _ONE]) != rank_of(body[n_left])
 
 
 @inlined
@@ -36,21 +53,18 @@ def scan_sums(
         weight += row.weight
         total += row.weight * (row.target - centre)
 
-    best = -1
-    bar = search.floor * search.screen
-    for position in range(last):
-        row = rows[row_of(body[position])]
+    best, bar, end = -1, search.floor * search.screen, np.uint64(last)
+    for position in range(end):
+        row = _row_at(rows, body, position, end)
         weight += row.weight
         total += row.weight * (row.target - centre)
         excess = total - weight * mean
         if (
             excess * excess >= bar * weight * (node_weight - weight)
-            and position >= first
-            and rank_of(body[position]) != rank_of(body[position + 1])
+            and _is_cut(body, position + _ONE, first)
             and offer_sum(search, weight, total, table)
         ):
-            best = position
-            bar = search.floor * search.screen
+            best, bar = np.int64(position), search.floor * search.screen
     return best
 
 
@@ -73,67 +87,69 @@ def scan_classes(
     weight = 0.0
     for position in range(head.size):
         row = rows[row_of(head[position])]
-        left[scratch.slots[np.uint32(row.target)]] += row.weight
+        left[slot_of(row)] += row.weight
         weight += row.weight
 
     # The running sums drift with fractional weights, so they start a little too high.
-    left_squares = right_squares = 1e-12 * node_weight * node_weight
-    logs = 1e-9 * node_weight
+    squares, logs = 1e-12 * node_weight * node_weight, 1e-9 * node_weight
+    surplus = 0.0  # the right side's sum of squared class weights, less the left side's
     for slot in range(SUMS, SUMS + search.n_sums):
-        left_squares += left[slot] * left[slot]
-        right_squares += (total[slot] - left[slot]) * (total[slot] - left[slot])
+        squares += left[slot] * left[slot]
+        surplus += total[slot] * (total[slot] - 2 * left[slot])
         if criterion == ENTROPY:
             terms[slot] = x_log_x(left[slot], table) + x_log_x(total[slot] - left[slot], table)
             logs += terms[slot]
 
-    best = -1
-    to_beat = search.floor - search.risk
-    for position in range(last):
-        row = rows[row_of(body[position])]
-        place = scratch.slots[np.uint32(row.target)]
-        moved = row.weight
-        on_left = left[place] + moved
-        on_right = total[place] - on_left
-        left[place] = on_left
-        weight += moved
-        other = node_weight - weight
-        promising = True
-        if criterion == GINI:
-            left_squares += moved * (2 * on_left - moved)
-            right_squares -= moved * (2 * on_right + moved)
-            purity = left_squares * other + right_squares * weight
-            promising = purity >= (to_beat + node_weight) * weight * other
-        elif criterion == ENTROPY:
-            term = x_log_x(on_left, table) + x_log_x(on_right, table)
-            logs += term - terms[place]
-            terms[place] = term
-            promising = logs - x_log_x(weight, table) - x_log_x(other, table) >= to_beat
-        if (
-            promising
-            and position >= first
-            and rank_of(body[position]) != rank_of(body[position + 1])
-        ):
-            left[WEIGHT] = weight
-            if offer_classes(search, left, total, table):
-                best = position
-                to_beat = search.floor - search.risk
+    best, position, end = -1, np.uint64(0), np.uint64(last)
+    while position < end:
+        to_beat, promising = search.floor - search.risk, False
+        while criterion == GINI and position < end and not promising:
+            row = _row_at(rows, body, position, end)
+            place, moved = slot_of(row), row.weight
+            before = left[place]
+            left[place] = before + moved
+            squares += moved * (before + before + moved)
+            surplus -= (moved + moved) * total[place]
+            weight += moved
+            position += _ONE
+            bar = (to_beat + node_weight) * (node_weight - weight)
+            if squares * node_weight >= weight * (bar - surplus):
+                promising = _is_cut(body, position, first)
+        while position < end and not promising:
+            row = _row_at(rows, body, position, end)
+            place, moved = slot_of(row), row.weight
+            left[place] += moved
+            weight += moved
+            position += _ONE
+            bound = np.inf
+            if criterion == ENTROPY:
+                term = x_log_x(left[place], table) + x_log_x(total[place] - left[place], table)
+                logs += term - terms[place]
+                terms[place] = term
+                bound = logs - x_log_x(weight, table) - x_log_x(node_weight - weight, table)
+            promising = bound >= to_beat and _is_cut(body, position, first)
+        left[WEIGHT] = weight
+        if promising and offer_classes(search, left, total, table):
+            best = np.int64(position) - 1
     return best
 
 
 @inlined
 def allowed_cuts(search: Record, head: Array, body: Array) -> tuple[int, int]:
     """The `first` and `last` that leave enough real rows on both sides."""
+    if head.size == 0 and search.real_end == search.start + body.size:  # all rows are real
+        return search.min_leaf - 1, body.size - search.min_leaf
     wanted = search.min_leaf
     for position in range(head.size):
         if wanted == 0:
             break
-        wanted -= row_of(head[position]) < search.n_real
+        wanted -= row_of(head[position]) < search.real_end
     first = -1
     while wanted > 0 and first + 1 < body.size:
         first += 1
-        wanted -= row_of(body[first]) < search.n_real
+        wanted -= row_of(body[first]) < search.real_end
     wanted, last = search.min_leaf, body.size
     while wanted > 0 and last > 0:
         last -= 1
-        wanted -= row_of(body[last]) < search.n_real
+        wanted -= row_of(body[last]) < search.real_end
     return first, last

@@ -5,7 +5,7 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.kernels.bins import search_levels, search_thresholds
 from prunus.kernels.compile import inlined
-from prunus.kernels.criteria import begin_column, begin_node
+from prunus.kernels.criteria import begin_column, begin_node, squared_gain
 from prunus.kernels.medians import scan_medians, search_level_medians
 from prunus.kernels.records import (
     ABSOLUTE_ERROR,
@@ -13,6 +13,8 @@ from prunus.kernels.records import (
     HEAVIER,
     LEFT,
     RIGHT,
+    SQUARED_ERROR,
+    SUMS,
     Bins,
     Record,
     Scratch,
@@ -20,6 +22,8 @@ from prunus.kernels.records import (
 )
 from prunus.kernels.scans import allowed_cuts, scan_classes, scan_sums
 from prunus.kernels.summary import tally_node, tally_values
+
+_TINY = 12  # rows
 
 
 @inlined
@@ -46,9 +50,24 @@ def _count_values(entries: Array) -> int:
 
 
 @inlined
-def _scan_column(
-    search: Record, entries: Array, rows: Array, roster: Array, bins: Bins, scratch: Scratch
-) -> None:
+def _highest_gain(search: Record, rows: Array) -> float:
+    """No column can beat a split on the target itself. In a tiny node some column soon equals it."""
+    if search.criterion != SQUARED_ERROR or rows.size > _TINY:
+        return search.risk
+    highest = 0.0
+    for pivot in range(rows.size):
+        weight = total = 0.0
+        for other in range(rows.size):
+            below = rows[other].weight * (rows[other].target < rows[pivot].target)
+            weight += below
+            total += below * (rows[other].target - search.centre)
+        if weight > 0:
+            highest = max(highest, squared_gain(search, weight, total))
+    return highest
+
+
+@inlined
+def _scan_column(search: Record, entries: Array, rows: Array, bins: Bins, scratch: Scratch) -> None:
     """Scan with blanks where they sort, on the right, and then with them on the left."""
     n_known = entries.size
     while rank_of(entries[n_known - 1]) == BLANK:
@@ -61,7 +80,7 @@ def _scan_column(
         if search.n_classes:
             best = scan_classes(search, head, body, first, last, rows, bins, scratch)
         elif search.criterion == ABSOLUTE_ERROR:
-            best = scan_medians(search, head, body, first, last, rows, roster, scratch)
+            best = scan_medians(search, head, body, first, last, rows, scratch)
         else:
             best = scan_sums(search, head, body, first, last, rows, bins.xlogx)
         if best >= 0:
@@ -80,10 +99,14 @@ def search_node(
     scratch: Scratch,
 ) -> None:
     """Leave the node's best split in `search`."""
-    roster = table[columns.size, node.start : node.end]
-    tally_node(search, node, roster, rows, bins.total, scratch.slots)
+    own_rows = rows[node.start : node.end]
+    tally_node(search, node, own_rows, bins.total, scratch.slots)
+    if search.n_classes:  # from here down, number the classes as the packed tally does
+        for position in range(own_rows.size):
+            own_rows[position].target = scratch.slots[int(own_rows[position].target)] - SUMS
     begin_node(search, node)
 
+    ceiling = _highest_gain(search, own_rows)
     wanted = unseen = 0
     if search.max_columns < columns.size:
         wanted = search.max_columns
@@ -102,17 +125,17 @@ def search_node(
                 continue
 
         if column.tallied:
-            n_bins = tally_values(search, entries, rows, bins, scratch)
+            n_bins = tally_values(search, entries, rows, bins)
             begin_column(search, index, column, n_bins)
             if not column.categorical:
                 search_thresholds(search, bins, n_bins)
             elif search.criterion == ABSOLUTE_ERROR:
-                search_level_medians(search, entries, rows, roster, bins, n_bins, scratch)
+                search_level_medians(search, entries, rows, bins, n_bins, scratch)
             else:
                 search_levels(search, bins, n_bins)
         else:
             n_values = _count_values(entries) if search.fair and column.tied else entries.size
             begin_column(search, index, column, n_values)
-            _scan_column(search, entries, rows, roster, bins, scratch)
-        if search.score + search.tolerance >= node.risk:
-            break  # nothing can beat a perfect split
+            _scan_column(search, entries, rows, bins, scratch)
+        if search.score + search.tolerance >= ceiling:
+            break

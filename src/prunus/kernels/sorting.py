@@ -54,11 +54,12 @@ def rank_keys(keys: Array, values: Array, row_bits: int, is_code: bool, entries:
 
 
 @kernel
-def filter_entries(entries: Array, wanted: Array, kept: Array) -> None:
-    """Copy the entries of the wanted rows, in order. `kept` has room for exactly those."""
+def filter_entries(entries: Array, numbers: Array, kept: Array) -> None:
+    """Copy the entries of the rows that have a new number (not -1). `kept` just holds them."""
     n_kept = np.uint64(0)
     for position in range(entries.size):
         if n_kept == kept.size:
             break
-        kept[n_kept] = entries[position]
-        n_kept += np.uint64(wanted[row_of(entries[position])])
+        entry = entries[position]
+        kept[n_kept] = entry - row_of(entry) + numbers[row_of(entry)]
+        n_kept += np.uint64(numbers[row_of(entry)] >= 0)

@@ -18,9 +18,9 @@ from prunus.kernels.records import (
     WEIGHT,
     Bins,
     Record,
-    Scratch,
     rank_of,
     row_of,
+    slot_of,
 )
 
 
@@ -37,10 +37,8 @@ def pack_classes(search: Record, total: Array, slots: Array) -> None:
 
 
 @helper
-def tally_node(
-    search: Record, node: Record, roster: Array, rows: Array, total: Array, slots: Array
-) -> None:
-    """Fill `total`, and the sums in `search`."""
+def tally_node(search: Record, node: Record, rows: Array, total: Array, slots: Array) -> None:
+    """Fill `total`, and the sums in `search`, from the node's own rows."""
     centred = search.criterion == SQUARED_ERROR or search.criterion == ABSOLUTE_ERROR
     search.centre = node.value if centred else 0.0
     search.total, search.n_sums = 0.0, 1
@@ -48,23 +46,23 @@ def tally_node(
     if search.n_classes:
         for label in range(search.n_classes):
             total[SUMS + label] = 0.0
-        for position in range(roster.size):
-            row = rows[row_of(roster[position])]
-            total[SUMS + np.uint32(row.target)] += row.weight
+        for position in range(rows.size):
+            row = rows[position]
+            total[slot_of(row)] += row.weight
         pack_classes(search, total, slots)
     else:
         amount = 0.0
-        for position in range(roster.size):
-            row = rows[row_of(roster[position])]
+        for position in range(rows.size):
+            row = rows[position]
             amount += row.weight * (row.target - search.centre)
         search.total = amount
 
 
 @inlined
-def _number_risk(criterion: int, value: float, roster: Array, rows: Array) -> float:
+def _number_risk(criterion: int, value: float, rows: Array) -> float:
     risk = 0.0
-    for position in range(roster.size):
-        row = rows[row_of(roster[position])]
+    for position in range(rows.size):
+        row = rows[position]
         error = row.target - value
         if criterion == SQUARED_ERROR:
             risk += row.weight * error * error
@@ -80,20 +78,21 @@ def _number_risk(criterion: int, value: float, roster: Array, rows: Array) -> fl
 def summarise(
     search: Record,
     node: Record,
-    roster: Array,
-    rows: Array,
+    all_rows: Array,
+    all_origins: Array,
     total: Array,
     slots: Array,
     table: Array,
 ) -> None:
     """Fill in a new node's statistics, and whether it may be split."""
-    reference = rows[row_of(roster[0])].target
+    rows, origins = all_rows[node.start : node.end], all_origins[node.start : node.end]
+    reference = rows[0].target
     origin = 0.0 if search.criterion <= ERROR else reference
     n_rows, weight, real_weight, amount, mixed = 0, 0.0, 0.0, 0.0, False
-    for position in range(roster.size):
-        row = rows[row_of(roster[position])]
-        n_rows += row_of(roster[position]) < search.n_real
-        real_weight += row.weight * (row_of(roster[position]) < search.n_weighed)
+    for position in range(rows.size):
+        row = rows[position]
+        n_rows += origins[position] < search.n_real
+        real_weight += row.weight * (origins[position] < search.n_weighed)
         weight += row.weight
         amount += row.weight * (row.target - origin)
         mixed |= row.target != reference
@@ -102,20 +101,20 @@ def summarise(
     node.splittable = mixed and may_split(search, node)
 
     if search.n_classes:
-        tally_node(search, node, roster, rows, total, slots)
+        tally_node(search, node, rows, total, slots)
         node.risk = class_risk(search, total, table) if mixed else 0.0
     elif search.criterion <= ERROR:
         node.risk = two_class_risk(search.criterion, weight, amount, table)
     else:
         if search.criterion == ABSOLUTE_ERROR:
-            node.value = weighted_median(roster, rows, weight)
-        node.risk = _number_risk(search.criterion, node.value, roster, rows)
+            node.value = weighted_median(rows, weight)
+        node.risk = _number_risk(search.criterion, node.value, rows)
 
 
 @helper
-def tally_values(search: Record, entries: Array, rows: Array, bins: Bins, scratch: Scratch) -> int:
+def tally_values(search: Record, entries: Array, rows: Array, bins: Bins) -> int:
     """Sum a sorted column by value into `bins`; return the number of values."""
-    centre, n_real, n_classes = search.centre, search.n_real, search.n_classes
+    centre, real_end, n_classes = search.centre, search.real_end, search.n_classes
     n_bins = position = 0
     while position < entries.size:
         rank, tally = rank_of(entries[position]), bins.tallies[n_bins]
@@ -125,10 +124,10 @@ def tally_values(search: Record, entries: Array, rows: Array, bins: Bins, scratc
         while position < entries.size and rank_of(entries[np.uint64(position)]) == rank:
             index = row_of(entries[np.uint64(position)])
             row = rows[index]
-            count += index < n_real
+            count += index < real_end
             weight += row.weight
             if n_classes:
-                tally[scratch.slots[np.uint32(row.target)]] += row.weight
+                tally[slot_of(row)] += row.weight
             else:
                 amount += row.weight * (row.target - centre)
             position += 1

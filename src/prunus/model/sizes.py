@@ -61,6 +61,6 @@ def totals_by_penalty(tree: Tree, collapse: Array, penalties: Array, amounts: Ar
 
 def totals_by_step(tree: Tree, order: Array, amounts: Array) -> Array:
     """The sum of `amounts` over the leaves, for the root and after each split of `order`."""
-    totals = np.cumsum(np.concatenate([amounts[:1], -tree.drops(amounts)[order]]), axis=0)
+    totals = np.cumsum(np.concatenate([amounts[:1], -tree.drops_at(order, amounts)]), axis=0)
     totals[np.abs(totals) < 1e-14 * np.abs(amounts[0])] = 0.0  # what rounding leaves of a zero
     return totals

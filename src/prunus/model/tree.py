@@ -66,9 +66,11 @@ class Shape:
     def drops(self, amounts: Array) -> Array:
         """By how much each split lowers an amount that adds up over leaves."""
         drops = np.zeros_like(amounts, dtype=float)
-        splits = self.splits
-        drops[splits] = amounts[splits] - (amounts[splits + 1] + amounts[self.right[splits]])
+        drops[self.splits] = self.drops_at(self.splits, amounts)
         return drops
+
+    def drops_at(self, splits: Array, amounts: Array) -> Array:
+        return amounts[splits] - (amounts[splits + 1] + amounts[self.right[splits]])
 
     def reached(self, cut: Array) -> Array:
         """The nodes of a cut, which is a mask of the splits to keep and holds their ancestors."""

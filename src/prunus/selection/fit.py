@@ -19,7 +19,7 @@ from prunus.options import Options
 from prunus.pruning.best_first import limit_leaves
 from prunus.routing import descend
 from prunus.selection.checks import check_options
-from prunus.selection.folds import Fold, describe_folds, make_folds
+from prunus.selection.folds import ONE_SPLIT, Fold, describe_folds, make_folds
 from prunus.selection.planning import make_plan, reweigh, suits_guidance
 from prunus.selection.size_rules import priced
 from prunus.selection.sizing import sized_model, textbook_model
@@ -97,7 +97,7 @@ def _fit_sized(
     def fold_trial(train: Array, held: Array) -> Trial:
         return trial(_grow(grower, train, workers.alone(), readable=False), held)
 
-    if folds and plan.options.method in ("holdout", "reduced_error"):
+    if folds and plan.options.method in ONE_SPLIT:
         main = _grow(grower, folds[0][0], workers)  # these keep the very tree that they validate
         trials = [trial(main, folds[0][1])]
     else:

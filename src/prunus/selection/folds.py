@@ -14,7 +14,7 @@ Fold: TypeAlias = tuple[Array, Array]  # masks of the training and the validatio
 DEFAULT_FOLDS = 10
 GUIDED_FOLDS = 5  # each needs a teacher, and ten chose no better
 HOLDOUT_PARTS = 4  # a quarter of the rows validate
-_ONE_SPLIT = ("holdout", "reduced_error")
+ONE_SPLIT = ("holdout", "reduced_error")
 
 
 def _deal(data: Dataset, n_parts: int, rng: np.random.Generator) -> Array:
@@ -109,11 +109,11 @@ def make_folds(data: Dataset, cv: Any, method: str, seed: int, guided: bool = Fa
         return []
     if not is_auto(cv) and not isinstance(cv, Integral):
         folds = given_folds(data, cv)
-        if method in _ONE_SPLIT and len(folds) > 1:
+        if method in ONE_SPLIT and len(folds) > 1:
             raise ValueError(f"method={method!r} needs one split, but cv gave {len(folds)}.")
         return folds
     rng = np.random.default_rng(seed)
-    if method in _ONE_SPLIT:
+    if method in ONE_SPLIT:
         return one_split(data, HOLDOUT_PARTS if is_auto(cv) else int(cv), rng)
     n_folds = (GUIDED_FOLDS if guided else DEFAULT_FOLDS) if is_auto(cv) else int(cv)
     if method == "cv_average" and data.order is None:

@@ -13,13 +13,12 @@ from prunus.model.tree import Tree
 from prunus.options import is_auto
 from prunus.pruning.best_first import best_first_order, cut_of, relative_gains
 from prunus.pruning.bottom_up import reduced_error_cut
+from prunus.pruning.limits import SPLIT_SIZES, totals_by_limits
 from prunus.pruning.weakest_link import cut_at
 from prunus.selection.size_rules import pick_size
-from prunus.selection.trials import Scores, Trial, probes
+from prunus.selection.trials import Scores, Trial, describe_sizes, probes
 
 PATIENCE = 10  # splits that must all fail to improve on a size before `holdout` stops
-MAX_DEPTH = 30
-SPLIT_SIZES = (2, 5, 10, 15, 20, 30, 40, 50, 70, 100, 150, 200, 300, 500, 1000, 2000, 5000, 10000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,53 +54,31 @@ def _curve(axis: str, train: Array, scores: Scores, chosen: int | None = None) -
     return Curve(axis, tuple(range(len(train))), tuple(train.tolist()), held_out, chosen)
 
 
-def _candidates(tree: Tree, sizes: Sizes) -> dict[str, Array]:
-    return {
-        "n_leaves": sizes.n_leaves(),
-        "cp": sizes.penalty / (sizes.risk[0] or 1.0),
-        "ccp_alpha": sizes.penalty,
-        "train_error": totals_by_penalty(tree, sizes.collapse, sizes.penalty, sizes.loss),
-    }
-
-
-def _totals_by_limits(tree: Tree, amounts: Array, split_sizes: Array) -> Array:
-    """The sum of `amounts` over the leaves, as [depth limit, least split size, ...]."""
-    splits = tree.splits[tree.depth[tree.splits] < MAX_DEPTH]
-    largest = np.searchsorted(split_sizes, tree.n_rows[splits], side="right") - 1
-    cells = (tree.depth[splits] + 1) * len(split_sizes) + largest
-    drops = tree.drops(amounts)[splits].reshape(len(splits), amounts[0].size)
-    n_cells = (MAX_DEPTH + 1) * len(split_sizes)
-    grid = np.column_stack([np.bincount(cells, part, n_cells) for part in drops.T])
-    grid = grid.reshape(MAX_DEPTH + 1, len(split_sizes), *amounts.shape[1:])
-    totals: Array = amounts[0] - grid.cumsum(axis=0)[:, ::-1].cumsum(axis=1)[:, ::-1]
-    return totals
-
-
-def _depth_curve(evidence: Evidence, split_size: int = 2, chosen: int | None = None) -> Curve:
-    def by_depth(tree: Tree, amounts: Array) -> Array:
-        return _totals_by_limits(tree, amounts, np.array([0, split_size]))[:, 1]
-
-    totals = sum(by_depth(trial.tree, trial.sums) for trial in evidence.trials)
+def _depth_curve(evidence: Evidence, split: int = 0, chosen: int | None = None) -> Curve:
+    """`split` is an index into SPLIT_SIZES."""
+    totals = np.sum([trial.by_limits[:, split] for trial in evidence.trials], axis=0)
     deepest = max(evidence.tree.depth.max(), chosen or 0)
-    train = by_depth(evidence.tree, evidence.sizes.loss)[: deepest + 1]
-    return _curve("depth", train, evidence.scores(np.asarray(totals)), chosen)
+    train = totals_by_limits(evidence.tree, evidence.sizes.loss)[: deepest + 1, split]
+    return _curve("depth", train, evidence.scores(totals), chosen)
 
 
 def by_cross_validation(evidence: Evidence) -> Choice:
-    rule, scores = evidence.plan.options.size_rule, evidence.by_size
-    size = pick_size(rule, scores, _candidates(evidence.tree, evidence.sizes), evidence.plan.guided)
+    rule, scores, sizes = evidence.plan.options.size_rule, evidence.by_size, evidence.sizes
+    train = totals_by_penalty(evidence.tree, sizes.collapse, sizes.penalty, sizes.loss)
+    size = pick_size(
+        rule, scores, describe_sizes(evidence.sizes) | {"train_error": train}, evidence.plan.guided
+    )
     return Choice(evidence.sizes.cut(size), _held_out(scores, size), (_depth_curve(evidence),))
 
 
 def by_average_penalty(evidence: Evidence) -> Choice:
     rule, sizes = evidence.plan.options.size_rule, evidence.sizes
-    best = []
+    rule, best = "min" if is_auto(rule) else rule, []
     for trial in evidence.trials:
-        penalties = probes(trial.sizes.penalty)
-        scores = evidence.scores(trial.at_penalties(penalties), [trial])
-        candidates = _candidates(trial.tree, trial.sizes)
-        size = pick_size("min" if is_auto(rule) else rule, scores, candidates, evidence.plan.guided)
-        best.append(penalties[size] / (trial.sizes.risk[0] or 1.0))
+        n_sizes = len(trial.candidates["cp"])
+        scores = evidence.scores(trial.by_size[:n_sizes], [trial])
+        size = pick_size(rule, scores, trial.candidates, evidence.plan.guided)
+        best.append(probes(trial.candidates["cp"])[size])
     cut = cut_at(sizes.collapse, max(np.mean(best) * (sizes.risk[0] or 1.0), sizes.penalty[-1]))
     held_out = _held_out(evidence.by_size, sizes.find(cut) or 0)
     return Choice(cut, held_out, (_depth_curve(evidence),))
@@ -110,7 +87,7 @@ def by_average_penalty(evidence: Evidence) -> Choice:
 def by_holdout(evidence: Evidence) -> Choice:
     tree, (trial,) = evidence.tree, evidence.trials
     order = best_first_order(tree, relative_gains(tree), len(tree))
-    scores = evidence.scores(totals_by_step(tree, order, trial.sums))
+    scores = evidence.scores(totals_by_step(tree, order, trial.by_node))
     error, best = scores.error, 0
     for n_splits in range(1, len(error)):
         if n_splits > best + PATIENCE:
@@ -124,35 +101,34 @@ def by_holdout(evidence: Evidence) -> Choice:
 
 def by_reduced_error(evidence: Evidence) -> Choice:
     tree, (trial,) = evidence.tree, evidence.trials
-    cut = reduced_error_cut(tree, trial.sums[:, evidence.strength, LOSS])
-    scores = evidence.scores(tree.total(cut, trial.sums)[None])
+    cut = reduced_error_cut(tree, trial.by_node[:, evidence.strength, LOSS])
+    scores = evidence.scores(tree.total(cut, trial.by_node)[None])
     return Choice(cut, _held_out(scores, 0), (_depth_curve(evidence),))
 
 
 def by_limits(evidence: Evidence) -> Choice:
     tree, options = evidence.tree, evidence.plan.options
     least = max(count_of(options.min_samples_split, tree.n_rows[0]), 2)
-    larger = [size for size in SPLIT_SIZES if least < size <= max(100, tree.n_rows[0] // 4)]
-    split_sizes = np.array([0, least, *larger])
+    minimums = np.maximum(SPLIT_SIZES, least)
+    n_leaves = totals_by_limits(tree, np.ones(len(tree))).astype(int)
+    depths, splits = np.nonzero(
+        np.broadcast_to(minimums <= max(100, least, tree.n_rows[0] // 4), n_leaves.shape)
+    )
+    order = np.lexsort((-splits, depths, n_leaves[depths, splits]))
+    depths, splits = depths[order], splits[order]
 
-    def on_grid(tree: Tree, amounts: Array) -> Array:
-        return _totals_by_limits(tree, amounts, split_sizes)[:, 1:].reshape(-1, *amounts.shape[1:])
-
-    depths, minimums = (axis.ravel() for axis in np.mgrid[: MAX_DEPTH + 1, 1 : len(split_sizes)])
-    n_leaves = on_grid(tree, np.ones(len(tree))).astype(int)
-    order = np.lexsort((-minimums, depths, n_leaves))
-    totals = np.asarray(sum(on_grid(trial.tree, trial.sums) for trial in evidence.trials))
-    scores = evidence.scores(totals[order])
+    totals = np.sum([trial.by_limits for trial in evidence.trials], axis=0)
+    scores = evidence.scores(totals[depths, splits])
     candidates = {
-        "n_leaves": n_leaves[order],
-        "max_depth": depths[order],
-        "min_samples_split": split_sizes[minimums[order]],
-        "train_error": on_grid(tree, evidence.sizes.loss)[order],
+        "n_leaves": n_leaves[depths, splits],
+        "max_depth": depths,
+        "min_samples_split": minimums[splits],
+        "train_error": totals_by_limits(tree, evidence.sizes.loss)[depths, splits],
     }
     chosen = pick_size(options.size_rule, scores, candidates, evidence.plan.guided)
-    depth, minimum = (int(candidates[name][chosen]) for name in ("max_depth", "min_samples_split"))
+    depth, minimum = int(depths[chosen]), int(minimums[splits[chosen]])
     cut = tree.is_split & (tree.depth < depth) & (tree.n_rows >= minimum)
-    curve = _depth_curve(evidence, minimum, depth)
+    curve = _depth_curve(evidence, splits[chosen], depth)
     return Choice(cut, _held_out(scores, chosen), (curve,), (depth, minimum))
 
 

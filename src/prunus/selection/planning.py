@@ -14,7 +14,7 @@ from prunus.selection.checks import is_between
 from prunus.table.dataset import Dataset
 
 STRENGTHS = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
-GUIDED_STRENGTHS = (30.0, 120.0, 500.0)
+GUIDED_STRENGTHS = (500.0, 120.0, 30.0)
 _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 

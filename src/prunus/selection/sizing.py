@@ -12,8 +12,8 @@ from prunus.model.schema import Schema, Target
 from prunus.model.tree import Tree
 from prunus.pruning.bottom_up import pessimistic_cut
 from prunus.pruning.resize import sizes_of
-from prunus.pruning.weakest_link import cut_at
 from prunus.pruning.shrinkage import node_values
+from prunus.pruning.weakest_link import cut_at
 from prunus.selection.methods import VALIDATED, Choice, Evidence
 from prunus.selection.trials import Scores, Trial, probes, sequence_of
 

@@ -1,6 +1,6 @@
 """Trees scored on validation rows, at every node and every strength of shrinkage."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from prunus.growing.plan import Plan
 from prunus.kernels.losses import LIFT_SQUARED, LOSS, LOSS_SQUARED, PLAIN, SCORINGS, sum_losses
 from prunus.model.sizes import Sizes, totals_by_penalty
 from prunus.model.tree import Tree, decide
+from prunus.pruning.limits import totals_by_limits
 from prunus.pruning.shrinkage import node_values
 from prunus.pruning.weakest_link import TIE, cut_at, node_risks, weakest_links
+from prunus.selection.folds import ONE_SPLIT
 
 _NOTHING = np.empty((0, 0))
 
@@ -45,22 +47,37 @@ def all_loss_sums(tree: Tree, plan: Plan, leaves: Array, y: Array, weight: Array
     return np.stack(each, axis=1)
 
 
+def describe_sizes(sizes: Sizes) -> dict[str, Array]:
+    cp = sizes.penalty / (sizes.risk[0] or 1.0)
+    return {"n_leaves": sizes.n_leaves(), "cp": cp, "ccp_alpha": sizes.penalty}
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One fold's tree, and the losses of its validation rows."""
+    """The losses of one fold's validation rows, as [..., strength, sum]. Its tree is not kept."""
 
-    tree: Tree
-    sizes: Sizes
-    sums: Array  # [node, strength, sum]
+    penalties: Array  # those of the fold's own sizes, down to 0
+    by_size: Array
+    by_limits: Array
+    by_node: Array  # only for the methods that keep the tree that they validate
+    candidates: dict[str, Array]
     moments: Array  # of the validation rows: their weight, and sums of the centred y and its square
 
     @classmethod
     def of(cls, tree: Tree, plan: Plan, sums: Array, moments: Array) -> "Trial":
-        shape = replace(tree, observed=_NOTHING, value=_NOTHING)  # large, with many classes
-        return cls(shape, sequence_of(tree, plan), sums, moments)
+        sizes = sequence_of(tree, plan)
+        penalties = np.unique(sizes.collapse)[::-1]
+        return cls(
+            penalties,
+            totals_by_penalty(tree, sizes.collapse, penalties, sums),
+            totals_by_limits(tree, sums),
+            sums if plan.options.method in ONE_SPLIT else _NOTHING,
+            describe_sizes(sizes),
+            moments,
+        )
 
     def at_penalties(self, penalties: Array) -> Array:
-        return totals_by_penalty(self.tree, self.sizes.collapse, penalties * (1 + TIE), self.sums)
+        return self.by_size[np.searchsorted(-self.penalties, -penalties * (1 + TIE))]
 
 
 def probes(penalties: Array) -> Array:
@@ -88,7 +105,7 @@ class Scores:
         """From sums over the leaves of each candidate, added over the trials."""
         weight, first, second = sum(trial.moments for trial in trials)  # type: ignore[misc]
         loss = totals[..., LOSS]
-        lift = sum(trial.sums[0, 0, LOSS] for trial in trials) - loss
+        lift = sum(trial.by_size[0, 0, LOSS] for trial in trials) - loss
         spread = weight if classify else second - first**2 / weight
         return cls(
             error=np.maximum(loss, 0) / weight,
@@ -98,8 +115,10 @@ class Scores:
         )
 
     def best_strength(self) -> int:
+        """The first strength that no other beats by a thousandth of what the tree explains."""
         lowest = self.error.min(axis=0)
-        return int(np.argmax(lowest <= lowest.min() * (1 + 1e-12)))
+        margin = 1e-3 * (self.error[0].max() - lowest.min()) + 1e-12 * lowest.min()
+        return int(np.argmax(lowest <= lowest.min() + margin))
 
     def at_strength(self, index: int) -> "Scores":
         return Scores(*(part[:, index] for part in vars(self).values()))

@@ -107,9 +107,7 @@ def refuse_merging(name: str, values: pd.Series, encoded: Array) -> None:
     known = encoded[~np.isnan(encoded)]
     if values.dtype.kind == "f" or not known.size:
         return
-    at_risk = np.abs(known).max() >= 2**53 or getattr(values.dtype, "unit", "") == "ns"
-    if values.dtype.kind == "M" and not at_risk:
-        at_risk = values.dt.unit == "ns" and bool(values.dt.nanosecond.any())
+    at_risk = np.abs(known).max() >= 2**53 or "[ns" in str(values.dtype)
     if at_risk and len(np.unique(known)) < values.nunique():
         raise ValueError(
             f"Column {name!r} has values too close together to tell apart in 64-bit floats. "
