@@ -77,7 +77,7 @@ if __name__ == "__main__":
                 f"{2 * brier_score_loss(y_test, model.predict_proba(X_test)[:, 1]):.4f}",
             )
 
-        for n_rows, n_workers in ((1_000_000, 2), (most // 10, 2), (most, 2), (most, 1)):
+        for n_rows, n_workers in ((1_000_000, 2), (most // 10, 2), (most // 10, 1), (most, 2)):
             model, took, *peaks = fit_on_cluster(files[: n_rows // PART], n_workers)
             print_row(
                 f"{n_rows:,}",
@@ -87,5 +87,6 @@ if __name__ == "__main__":
                 *results(model),
             )
         table = pd.read_parquet(files[: 1_000_000 // PART])
-        exact = PrunedTreeClassifier(search="fair").fit(table.drop(columns="y"), table.y)
-        print_row("1,000,000", "exact, in memory", "", "", "", *results(exact))
+        for cv in (5, 10):
+            exact = PrunedTreeClassifier(search="fair", cv=cv).fit(table.drop(columns="y"), table.y)
+            print_row("1,000,000", f"exact, {cv} folds", "", "", "", *results(exact))

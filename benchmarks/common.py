@@ -30,9 +30,7 @@ def seconds(action, budget=3.0):
 
 def print_header(*columns):
     packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "scikit-learn"))
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n"
-    )
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
     print_row(*columns)
     print_row(*["---"] * len(columns))
 

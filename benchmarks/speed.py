@@ -166,7 +166,7 @@ def variations():
 MEMORY = """
 import sys, numpy as np, prunus
 def kilobytes(field):
-    return int(next(line for line in open("/proc/self/status") if line.startswith(field)).split()[1])
+    return int(open("/proc/self/status").read().split(field + ":")[1].split()[0])
 X, y, model = np.load(sys.argv[1]), np.load(sys.argv[2]), getattr(prunus, sys.argv[3])(n_jobs=2)
 model.fit(X[:30_000], y[:30_000])
 before = kilobytes("VmRSS")

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+from itertools import pairwise
 
 import dask
 import dask.dataframe as dd
@@ -51,7 +52,7 @@ def client():
 
 def spread(table=TABLE, cuts=(0, 700, 700, 1900, N)):
     """Uneven partitions, one of them empty."""
-    parts = [dask.delayed(table[start:end]) for start, end in zip(cuts, cuts[1:], strict=False)]
+    parts = [dask.delayed(table[start:end]) for start, end in pairwise(cuts)]
     return dd.from_delayed(parts, meta=table[:0], verify_meta=False)
 
 

@@ -171,7 +171,17 @@ def postgres(need):
 @pytest.mark.parametrize("seed", range(12))
 def test_postgresql_equals_the_model(postgres, seed):
     model, X = scenario(seed)
-    types = "float8 float8 text timestamp timestamp timestamptz boolean integer text".split()
+    types = [
+        "float8",
+        "float8",
+        "text",
+        "timestamp",
+        "timestamp",
+        "timestamptz",
+        "boolean",
+        "integer",
+        "text",
+    ]
     columns = sql.SQL(", ").join(
         sql.Identifier(n) + sql.SQL(f" {t}") for n, t in zip(X, types, strict=True)
     )

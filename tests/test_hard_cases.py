@@ -143,7 +143,7 @@ def test_a_thousand_classes():
 
 @both_classifiers
 def test_a_blank_target_is_refused_and_counted(kind):
-    with pytest.raises(ValueError, match="blank .* in 3 rows"):
+    with pytest.raises(ValueError, match=r"blank .* in 3 rows"):
         kind().fit(table(i), [None] * 3 + ["a"] * 197)
 
 

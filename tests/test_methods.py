@@ -159,7 +159,7 @@ def test_each_method_keeps_planted_structure_and_drops_most_noise(method):
 
 @pytest.mark.parametrize("scoring", ["brier", "log_loss", "error", "cost"])
 def test_each_scoring_of_classes(scoring):
-    y, w, (rows, held) = np.digitize(Y, [1.5, 3]), RNG.uniform(1, 2, 300), FOLDS[0]
+    y, w, (_, held) = np.digitize(Y, [1.5, 3]), RNG.uniform(1, 2, 300), FOLDS[0]
     options = {"method": "holdout", "cv": FOLDS[:1], "costs": {(2, 1): 4}, "shrinkage": 5}
     model = PrunedTreeClassifier(scoring=scoring, **options).fit(X, y, w)
     chances, said = model.predict_proba(X[held]), model.predict(X[held])

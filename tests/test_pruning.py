@@ -1,5 +1,7 @@
 """The weakest-link sequence against all subtrees, resizing, and shrinkage."""
 
+from itertools import pairwise
+
 import naive
 import numpy as np
 import pytest
@@ -78,7 +80,7 @@ def test_shrinkage_follows_its_formula():
             (passes[:, node] for node in np.flatnonzero(passes[row])), key=sum, reverse=True
         )
         value = y.mean()
-        for above, below in zip(path, path[1:], strict=False):
+        for above, below in pairwise(path):
             value += (y[below].mean() - y[above].mean()) / (1 + 12 / above.sum())
         assert model.predict(X.iloc[[row]])[0] == pytest.approx(value)
 

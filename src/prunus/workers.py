@@ -24,7 +24,7 @@ progress: ContextVar[Progress] = ContextVar("progress", default=_silent)
 
 
 class _BlasLimit:
-    """Holds BLAS to one thread for as long as any thread asks: its rounding depends on the count."""
+    """Holds BLAS to one thread while any thread asks, since its rounding depends on the count."""
 
     def __init__(self) -> None:
         self._lock, self._holders = threading.Lock(), 0

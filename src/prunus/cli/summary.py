@@ -36,9 +36,8 @@ def show_reading(model: Model, why_task: str) -> None:
         else "regression"
     )
     say(f"Predicting {voice.target}: {task}, {why_task}.")
-    say(
-        f"Learning from {counted(model.tree.n_rows[0], 'row')} and {counted(len(columns), 'column')}."
-    )
+    rows = counted(model.tree.n_rows[0], "row")
+    say(f"Learning from {rows} and {counted(len(columns), 'column')}.")
     for kind, title in _KINDS.items():
         names = [
             column.name
@@ -103,8 +102,7 @@ def show_rules(model: Model) -> None:
     for node, rule in zip(model.tree.leaves, rules_table(model).itertuples(), strict=True):
         observed, low, high = map(voice.figure, (rule.observed, rule.low, rule.high))
         say(f"[{rule.leaf}] {rule.rule}")
-        say(
-            f"    → {voice.outcome(node)}; observed {observed} ({low} to {high}) in {counted(rule.rows, 'row')}"
-        )
+        rows = counted(rule.rows, "row")
+        say(f"    → {voice.outcome(node)}; observed {observed} ({low} to {high}) in {rows}")
     for caveat in voice.caveats():
         say(caveat)

@@ -120,7 +120,8 @@ def make_options(arguments: dict[str, Any], roles: Roles, names: list[str]) -> O
             raise ValueError(
                 f"--method none chooses no size, so it takes no --{name.replace('_', '-')}."
             )
-    return Options(**{"min_samples_leaf": 1} | given, textbook=True)
+    given.setdefault("min_samples_leaf", 1)
+    return Options(**given, textbook=True)
 
 
 def labelled(table: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFrame:
@@ -146,12 +147,13 @@ def _check_filled(table: pd.DataFrame, cells: Cells, roles: Roles) -> None:
     for name in roles.special[1:]:
         if (blank := table[name].isna()).any():
             raise ValueError(
-                f"Column {name!r} is blank on {cells.where(blank.idxmax())} ({counted(blank.sum(), 'row')} "
-                "in all), but a weight, group or order must be filled in."
+                f"Column {name!r} is blank on {cells.where(blank.idxmax())} "
+                f"({blank.sum():,} in all), but a weight, group or order must be filled in."
             )
-    if roles.order_by and kind_of(roles.order_by, table[roles.order_by]) == "category":
-        if not table[roles.order_by].astype(str).str.match(r"\d{4}\b").all():
-            raise ValueError(f"--order-by needs numbers or dates, but {roles.order_by!r} is text.")
+    if (name := roles.order_by or "") and kind_of(name, table[name]) == "category":
+        starts_with_year = table[name].astype(str).str.fullmatch(r"\d{4}\W?(\d\d|Q\d|W\d\d)")
+        if not starts_with_year.all():  # only such text sorts as time does
+            raise ValueError(f"--order-by needs numbers or dates, but {name!r} is text.")
 
 
 def read_training(
@@ -173,7 +175,10 @@ def read_training(
         )
         return make_dataset(
             *(table[roles.features(list(table))], table[roles.target], options),
-            **{"classify": classify, "weight": weight, "groups": groups, "order": order},
+            classify=classify,
+            weight=weight,
+            groups=groups,
+            order=order,
             trusted=roles.numeric,
         )
 

@@ -9,13 +9,13 @@ from typing import Any
 from prunus import __version__
 
 try:
-    import dask
+    import dask as dask
     from distributed import Client, KilledWorker, LocalCluster, default_client
 except ImportError:
     raise ValueError("A cluster needs Dask: install prunus with its extra, prunus[dask].") from None
 
 PATIENCE = 10  # seconds to wait for a scheduler, and for its first worker
-_FAN_IN = 4
+FAN_IN = 4
 _LOOPBACK = "127.0.0.1"
 
 
@@ -91,9 +91,9 @@ def _check_installed(client: Client) -> None:
 
 
 def reduce_in_order(
-    submit: Callable[..., Any], combine: Callable[..., Any], parts: list[Any]
-) -> Any:
-    """Combine on the workers, in a fixed order, so that a recomputation rounds the same way."""
-    while len(parts) > 1:
-        parts = [submit(combine, *parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
-    return parts[0]
+    submit: Callable[..., Any], combine: Callable[..., Any], parts: list[Any], most: int = 1
+) -> list[Any]:
+    """Combine until `most` are left, in a fixed order, so that a rerun rounds the same way."""
+    while len(parts) > most:
+        parts = [submit(combine, *parts[i : i + FAN_IN]) for i in range(0, len(parts), FAN_IN)]
+    return parts

@@ -1,6 +1,7 @@
 """The whole fit, on a Dask frame."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import groupby
@@ -32,7 +33,7 @@ from prunus.table.features import declared_categories
 from prunus.table.frames import as_frame, check_size, is_dask
 from prunus.workers import Workers, progress
 
-MAX_LEAVES, MAX_DEPTH = 2048, 24  # the default bound on growth
+MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 FOLDS = 5
 BLOCK_BYTES = 64 * 2**20
 
@@ -110,13 +111,13 @@ def _keep_blocks(
     n_blocks = math.ceil(n_bytes / BLOCK_BYTES / len(threads)) * len(threads)
     shared = dask.delayed(how, traverse=False)
     filled = [index for index, length in enumerate(survey.lengths) if length]
-    futures, homes = [], []
+    blocks, held = Blocks(client, setting), defaultdict(list)
     for number, members in groupby(filled, lambda index: firsts[index] * n_blocks // firsts[-1]):
         parts = [dask.delayed(bin_partition)(*partitions[i], firsts[i], shared) for i in members]
-        homes.append(threads[number % len(threads)])
-        where = {"workers": homes[-1:], "allow_other_workers": True, "pure": False}
-        futures.append(client.submit(join_blocks, *client.compute(parts), **where))
-    return Blocks(client, futures, homes, setting)
+        thread = number % len(threads)
+        held[thread].append(blocks.submit_at(threads[thread], join_blocks, *client.compute(parts)))
+    blocks.shares = [(threads[thread], futures) for thread, futures in held.items()]
+    return blocks
 
 
 def fit_on_cluster(
@@ -141,7 +142,7 @@ def fit_on_cluster(
                 dask.delayed(survey_partition)(*parts[:3], frame.names, categorical, classify)
                 for parts in partitions
             ]
-            merged = reduce_in_order(
+            (merged,) = reduce_in_order(
                 lambda f, *parts: dask.delayed(f)(*parts), merge_surveys, surveys
             )
             survey = client.compute(merged).result()
@@ -179,7 +180,7 @@ def _fit(
     n_cells = math.prod(setting.histogram_shape)
     remedy = "Use fewer columns, categories or classes."
     bounds.refuse_above(bounds.MAX_LEVEL_CELLS, n_cells, "Numbers in one node's histogram", remedy)
-    totals = np.array([(survey.totals or {})[label] for label in target.classes or [None]])
+    totals = np.array([survey.totals[label] for label in target.classes or [None]])
     n_folds = FOLDS if is_auto(options.cv) else int(options.cv)
     how = Encoding(
         setting.binning,
@@ -190,7 +191,7 @@ def _fit(
     )
     with progress.get()("Binning", 1):
         blocks = _keep_blocks(client, partitions, survey, how, setting)
-        by_fold = blocks.total(blocks.on_each(tasks.count_folds, n_folds)).result()
+        by_fold = blocks.total(blocks.on_each(tasks.count_folds, n_folds))
 
     whole, centre = by_fold.sum(axis=1), survey.y_sum / totals.sum()
     training = {MAIN: whole} | {
@@ -210,7 +211,7 @@ def _fit(
         parts = blocks.on_each(
             tasks.score_trees, blocks.shared_setting, blocks.share(trees), centre
         )
-        results = blocks.total(parts, tasks.add_each).result()
+        results = blocks.total(parts, tasks.add_each)
         _, *trials = (
             Trial.of(tree, plan, sums, moments)
             for tree, sums, moments in zip(trees.values(), results[::2], results[1::2], strict=True)

@@ -4,46 +4,44 @@ import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from prunus.cluster import tasks
-from prunus.cluster.connection import reduce_in_order
+from prunus.cluster.connection import FAN_IN, reduce_in_order
 from prunus.cluster.sapling import Sapling
 from prunus.cluster.tasks import Findings, Setting
 from prunus.workers import progress
 
 BATCH_BYTES = 24 * 2**20  # of histograms, in one task
-BATCHES_IN_FLIGHT = 3
+BATCHES_IN_FLIGHT = 4
 
 
 class Blocks:
     """The binned rows on the workers, and tasks that go to them."""
 
-    def __init__(self, client: Any, futures: list[Any], homes: list[str], setting: Setting) -> None:
-        self.futures, self.homes, self.setting = futures, homes, setting
-        self.submit = partial(client.submit, pure=False)
+    def __init__(self, client: Any, setting: Setting) -> None:
+        self.setting, self.submit = setting, partial(client.submit, pure=False)
         self.shared_setting = self.share(setting)
+        self.shares: list[tuple[str, list[Any]]] = []  # for each thread: its worker and its blocks
 
     def share(self, value: object) -> Any:
         """Send a value once. Unlike a scattered one, it survives the loss of any worker."""
         return self.submit(_unwrap, _Wrapped(value))
 
-    def on_each(
-        self, task: Callable[..., Any], *arguments: Any, beside: list[Any] | None = None
-    ) -> list[Any]:
+    def submit_at(self, worker: str, task: Callable[..., Any], *arguments: Any) -> Any:
+        return self.submit(task, *arguments, workers=[worker], allow_other_workers=True)
+
+    def on_each(self, task: Callable[..., Any], *arguments: Any) -> list[list[Any]]:
         return [
-            self.submit(
-                *(task, block, *([beside[index]] if beside else []), *arguments),
-                workers=[self.homes[index]],
-                allow_other_workers=True,
-            )
-            for index, block in enumerate(self.futures)
+            [self.submit_at(worker, task, block, *arguments) for block in held]
+            for worker, held in self.shares
         ]
 
-    def total(self, parts: list[Any], combine: Callable[..., Any] = tasks.add) -> Any:
-        return reduce_in_order(self.submit, combine, parts)
+    def total(self, parts: list[list[Any]], combine: Callable[..., Any] = tasks.add) -> Any:
+        return reduce_in_order(self.submit, combine, list(chain(*parts)))[0].result()
 
 
 class _Wrapped:
@@ -59,7 +57,7 @@ def _unwrap(wrapped: _Wrapped) -> object:
 
 def _search_level(blocks: Blocks, saplings: list[Sapling], depth: int) -> Findings:
     setting = blocks.shared_setting
-    frontier = blocks.share([(sapling.fold, sapling.shape, sapling.opened) for sapling in saplings])
+    frontier = blocks.share([sapling.frontier() for sapling in saplings])
     gathered = blocks.on_each(tasks.gather_rows, setting, frontier)
     searches = np.concatenate([sapling.searches() for sapling in saplings])
     size = max(BATCH_BYTES // (8 * math.prod(blocks.setting.histogram_shape)), 1)
@@ -67,10 +65,15 @@ def _search_level(blocks: Blocks, saplings: list[Sapling], depth: int) -> Findin
     running, found = deque[Any](), []
     for first in range(0, len(searches), size):
         batch = searches[first : first + size]
-        parts = blocks.on_each(
-            tasks.histograms, setting, first, batch["centre"].copy(), beside=gathered
-        )
-        running.append(blocks.submit(tasks.find_splits, blocks.total(parts), setting, batch, depth))
+        parts = [
+            blocks.submit_at(
+                worker, tasks.histograms, setting, first, batch["centre"].copy(), *held, *rows
+            )
+            for (worker, held), rows in zip(blocks.shares, gathered, strict=True)
+        ]
+        parts = reduce_in_order(blocks.submit, tasks.add, parts, most=FAN_IN)
+        searcher = blocks.shares[first // size % len(blocks.shares)][0]
+        running.append(blocks.submit_at(searcher, tasks.find_splits, setting, batch, depth, *parts))
         del parts
         if len(running) == BATCHES_IN_FLIGHT:
             found.append(running.popleft().result())

@@ -6,7 +6,7 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.cluster.tasks import MAIN, Findings, Setting
-from prunus.growing.assemble import structure
+from prunus.growing.assemble import structure, summed
 from prunus.model.tree import Shape, Tree
 from prunus.pruning.best_first import best_first_order, cut_of
 
@@ -27,11 +27,21 @@ class Sapling:
     def _structure(self, readable: bool = False) -> dict[str, Any]:
         known = self.known
         levels, flanks = (
-            np.concatenate(list(known.levels)),
+            np.concatenate([np.empty(0, np.int64), *known.levels[known.nodes["n_levels"] > 0]]),
             known.flanks[known.nodes["column"] >= 0],
         )
         return structure(
             known.nodes, levels, self.setting.binning.schema, flanks[:, 0], flanks[:, 1], readable
+        )
+
+    def frontier(self) -> tuple[int, Shape, Array]:
+        """The fold, just the paths that lead to open nodes, and those nodes among them."""
+        is_open = cut_of(self.shape, self.opened)
+        cut = self.shape.is_split & (summed(self.shape.right, is_open.astype(float)) > 0)
+        return (
+            self.fold,
+            self.shape.apply_cut(cut),
+            np.flatnonzero(is_open[self.shape.reached(cut)]),
         )
 
     def searches(self) -> Array:
@@ -63,7 +73,6 @@ class Sapling:
                 grown, best_first_order(grown, known.gain / known.nodes["risk"][0], most - 1)
             )
         known.nodes["column"][~cut], known.nodes["n_levels"][~cut] = -1, 0
-        known.levels[grown.is_split & ~cut] = Findings.blank(1, 0).levels
         reached = grown.reached(cut)
         self.known = Findings(*(part[reached] for part in known.parts()))
         self.shape = grown.apply_cut(cut)

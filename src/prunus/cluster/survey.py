@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -120,7 +120,9 @@ class Survey:
     n_rows: int = 0  # with weight
     lightest: float = np.inf
     heaviest: float = 0.0
-    totals: Counter[Any] | None = None  # weight by class; under None for a numeric target
+    totals: Counter[Any] = field(
+        default_factory=Counter
+    )  # weight by class; a number's is under None
     y_sum: float = 0.0
 
     def __add__(self, other: "Survey") -> "Survey":

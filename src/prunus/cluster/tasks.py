@@ -67,22 +67,29 @@ def gather_rows(
     return np.concatenate(orders), np.cumsum(np.concatenate([[0], *counts]))
 
 
-def histograms(
-    block: Block, gathered: tuple[Array, Array], setting: Setting, first: int, centres: Array
-) -> Array:
-    """The block's histograms of a batch of open nodes."""
-    (order, ends), starts = gathered, setting.binning.starts
-    batch = np.zeros((len(centres), *setting.histogram_shape))
-    for slot, (centre, histogram) in enumerate(zip(centres, batch, strict=True), first):
-        for start in range(ends[slot], ends[slot + 1], _ROWS_AT_ONCE):
-            rows = order[start : min(start + _ROWS_AT_ONCE, ends[slot + 1])]
-            codes, y, weights = block.codes.take(rows, axis=0), block.y[rows], block.weights(rows)
-            add_rows(codes, y, weights, starts, centre, setting.by_class, histogram)
+def histograms(setting: Setting, first: int, centres: Array, *blocks_then_rows: Any) -> Array:
+    """A batch of open nodes' histograms, over one thread's blocks and their `gather_rows`."""
+    half, last = len(blocks_then_rows) // 2, first + len(centres)
+    pairs = list(zip(blocks_then_rows[:half], blocks_then_rows[half:], strict=True))
+    dtype = np.dtype(np.float64)
+    if setting.plan.n_classes and not any(block.weight.size for block, _ in pairs):
+        n_rows = sum(np.diff(ends[first : last + 1]) for _, (_, ends) in pairs)
+        dtype = np.min_scalar_type(np.max(n_rows))  # plain counts travel as small integers
+    batch = np.empty((len(centres), *setting.histogram_shape), dtype)
+    histogram, starts = np.empty(setting.histogram_shape), setting.binning.starts
+    for slot, centre in enumerate(centres, first):
+        histogram.fill(0.0)
+        for block, (order, ends) in pairs:
+            for start in range(ends[slot], ends[slot + 1], _ROWS_AT_ONCE):
+                rows = order[start : min(start + _ROWS_AT_ONCE, ends[slot + 1])]
+                codes, y = block.codes.take(rows, axis=0), block.y.take(rows)
+                add_rows(codes, y, block.weights(rows), starts, centre, setting.by_class, histogram)
+        batch[slot - first] = histogram
     return batch
 
 
 def add(first: Array, *others: Array) -> Array:
-    return reduce(lambda total, other: np.add(total, other, out=total), others, first.copy())
+    return reduce(lambda total, other: np.add(total, other, out=total), others, first.astype(float))
 
 
 def add_each(*lists: list[Array]) -> list[Array]:
@@ -142,23 +149,23 @@ def _record_split(
         found.flanks[slot] = binning.highs[index][search["rank"]], binning.lows[index][following]
 
 
-def find_splits(batch: Array, setting: Setting, searches: Array, depth: int) -> Findings:
-    """Search summed histograms. `searches` has each node's limits and centre."""
+def find_splits(setting: Setting, searches: Array, depth: int, *parts: Array) -> Findings:
+    """Add up the parts of a batch, and search it. `searches` has each node's limits and centre."""
     binning, n_classes = setting.binning, setting.plan.n_classes
     columns = np.zeros(len(binning.highs), COLUMN)
     columns["categorical"] = is_unordered(binning.schema, np.arange(len(columns)))
     bins = Bins.allocate(max(map(len, binning.highs)), n_classes * setting.by_class, np.empty(0))
-    slots, found = np.empty(n_classes, np.uint32), Findings.blank(len(batch), n_classes)
-    batch, searches = np.require(batch, requirements="CW"), searches.copy()
+    slots, found = np.empty(n_classes, np.uint32), Findings.blank(len(searches), n_classes)
+    totals, searches = add(*(part[:, TOTAL] for part in parts)), searches.copy()
     found.nodes["depth"] = depth
-    for slot, histogram in enumerate(batch):
-        one = slice(slot, slot + 1)
+    for slot in range(len(searches)):
+        one, histogram = slice(slot, slot + 1), add(*(part[slot] for part in parts))
         if search_histogram(
             searches[one], found.nodes[one], histogram, binning.starts, columns, bins, slots
         ):
             as_set = columns["categorical"][searches["column"][slot]]
             _record_split(found, slot, searches[slot], histogram, bins, binning, as_set)
-    means = batch[:, TOTAL, SUMS:] / batch[:, TOTAL, WEIGHT, None]
+    means = totals[:, SUMS:] / totals[:, WEIGHT, None]
     found.observed[:] = np.hstack([1 - means, means]) if n_classes == 2 else means
     found.observed[:] += searches["centre"][:, None] + (n_classes == 1)
     return found

@@ -40,7 +40,7 @@ class Evaluation:
 
     @property
     def baseline(self) -> float:
-        """The score of always giving the commonest answer (with costs, the cheapest) or the mean."""
+        """The score of always giving the commonest (or cheapest) answer, or the mean."""
         return self.trivial.score
 
     @property

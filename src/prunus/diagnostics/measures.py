@@ -119,7 +119,9 @@ class Predictions:
             "balanced_accuracy": np.mean(self.confusion[present, present] / actual[present]),
             "brier": self._mean(1 - 2 * of_truth + (self.values**2).sum(axis=1)),
             "log_loss": self._mean(-np.log(np.maximum(of_truth, SMALLEST_PROBABILITY))),
-            "auc": np.mean([self._auc(label) for label in present]) if present[1:].size else np.nan,
+            "auc": np.mean([self._auc(int(label)) for label in present])
+            if present[1:].size
+            else np.nan,
         }
         if self.costs is not None:
             measures["cost"] = self._mean(self.costs[labels, self.decisions])

@@ -76,7 +76,7 @@ class TreeEstimator(BaseEstimator):
         self.model_ = model
         self.n_features_in_ = len(model.schema.columns)
         self.n_outputs_ = 1
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
         if model.target.classes:

@@ -1,4 +1,4 @@
-"""`evaluate`, `compare` and `stability` for an estimator, fitted or not. None of them changes it."""
+"""`evaluate`, `compare` and `stability` for an estimator, fitted or not."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024, with or without a time."""
+"""Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024; times too."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,8 @@ _PART = r"\d{1,4}|[a-z]{3,9}"
 _DATE = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_PART})(?:st|nd|rd|th)?"
     rf"(?P<mark>[-/ ]|\. ?)(?P<b>{_PART})(?:st|nd|rd|th)?(?:[-/ ]|[.,] ?)(?P<c>\d{{1,4}})"
-    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)?"
     r" ?(?P<zone>z|utc|gmt|(?P<east>[-+]\d\d):?(?P<east_minutes>\d\d)?)?)?$"
 )
 CENTURY_TURNS_AT = 50  # two-digit years are 1950 to 2049

@@ -42,7 +42,7 @@ def _numeric_columns(rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The index of the header: the row with the most names, of the well-filled ones above the data."""
+    """The header is the row with the most names, of the well-filled ones above the data."""
     occupied = [index for index, row in enumerate(rows) if _filled(row)]
     if not occupied:
         raise ValueError("The file is empty.")
@@ -92,7 +92,7 @@ def _sums_the_rest(column: pa.ChunkedArray) -> bool:
     except pa.ArrowInvalid:
         return False
     rest = numbers[:-1][np.isfinite(numbers[:-1])]
-    return np.count_nonzero(rest) > 4 and bool(np.isclose(rest.sum(), numbers[-1], 1e-6, 0))
+    return bool(np.count_nonzero(rest) > 4 and np.isclose(rest.sum(), numbers[-1], 1e-6, 0))
 
 
 def _is_footer(cells: Cells, index: int) -> bool:

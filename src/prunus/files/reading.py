@@ -59,7 +59,7 @@ class Typist:
         if order is None:
             raise column.problem(
                 column.dates.readings["dmy"] != column.dates.readings["mdy"],
-                "which could be day first or month first. Add --date-order dmy or --date-order mdy.",
+                "which could be day first or month first. Add --date-order dmy or mdy.",
             )
         return column.as_dates(order, remedy)
 
@@ -67,7 +67,7 @@ class Typist:
         self, columns: Sequence[TextColumn], kinds: Sequence[str], remedy: str = ""
     ) -> dict[TextColumn, pd.Series]:
         """The columns whose kind is number or date."""
-        converted = {}
+        converted: dict[TextColumn, pd.Series] = {}
         for kind, convert in (("number", self._numbers), ("date", self._dates)):
             peers = [column for column, its in zip(columns, kinds, strict=True) if its == kind]
             converted |= {column: convert(column, peers, remedy) for column in peers}

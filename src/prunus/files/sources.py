@@ -31,7 +31,7 @@ def is_parquet(path: PathLike) -> bool:
 
 
 def matching_files(path: PathLike) -> list[str]:
-    """The file itself, or the Parquet files of a folder or of a pattern such as `events/*.parquet`."""
+    """The file itself, or the Parquet files of a folder or of a pattern."""
     if os.path.isdir(path):
         files = [str(file) for file in Path(path).rglob("*") if file.suffix.lower() in PARQUET]
     elif os.path.exists(path) or not is_parquet(path):
@@ -69,7 +69,7 @@ def _text_batches(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cel
         if whole and path != STANDARD_INPUT:
             _check_bytes(os.path.getsize(path))
         if Path(path).suffix.lower() == ".gz":
-            stream = gzip.GzipFile(fileobj=stream)  # type: ignore[assignment]
+            stream = gzip.GzipFile(fileobj=stream)
         try:
             text = io.TextIOWrapper(stream, reading.encoding, newline="")
         except LookupError:

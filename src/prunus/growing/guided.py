@@ -95,7 +95,7 @@ def grow_guided(
     leaves, right = descend(Shape(**fields), matrix), fields["right"]
     fields |= assemble.statistics(right, leaves[: len(data)], data.y, data.weight, data.n_classes)
     taught = [assemble.statistics(right, leaves, part, weight, 0) for part in answers.T]
-    # The sizes are ordered by squared distance from the teacher, as they are judged by squared loss.
+    # Sizes are ordered by squared distance from the teacher, as squared loss will judge them.
     risk = taught[0]["weight"] / weight.sum() * sum(part["variance"] for part in taught)
     tree = Tree(**fields, impurity=risk, value=np.hstack([part["observed"] for part in taught]))
     tree = replace(tree, impurity=risk / tree.share)

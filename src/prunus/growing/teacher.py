@@ -66,9 +66,8 @@ class Forest:
         self.held_out = np.where(votes > 0, sums / np.maximum(votes, 1), values[0])
 
     def predict(self, matrix: Array) -> Array:
-        return sum(values[descend(shape, matrix)] for shape, values in self._trees) / np.float64(
-            len(self._trees)
-        )
+        total = sum(values[descend(shape, matrix)] for shape, values in self._trees)
+        return np.divide(total, len(self._trees))
 
 
 def _blend(first: Array, second: Array, wanted: Array) -> Array:

@@ -134,7 +134,7 @@ def begin_node(search: Record, node: Record) -> None:
 
 @inlined
 def begin_column(search: Record, index: int, column: Record, n_values: int) -> None:
-    """Set the gain that this column must exceed. Under fair choice, more ways to split cost more."""
+    """Set the gain that this column must exceed. If fair, more ways to split cost more."""
     search.current, search.direction = index, column.direction
     search.handicap = 0.0
     if search.fair:

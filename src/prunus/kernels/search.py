@@ -51,7 +51,7 @@ def _count_values(entries: Array) -> int:
 
 @inlined
 def _highest_gain(search: Record, rows: Array) -> float:
-    """No column can beat a split on the target itself. In a tiny node some column soon equals it."""
+    """No column can beat a split on the target itself. In a tiny node one soon equals it."""
     if search.criterion != SQUARED_ERROR or rows.size > _TINY:
         return search.risk
     highest = 0.0

@@ -43,7 +43,7 @@ def options_to_plain(options: Options) -> dict[str, Any]:
 def options_from_plain(plain: dict[str, Any]) -> Options:
     """Raises ValueError for anything that `options_to_plain` would not write."""
     declared = {field.name: field.type for field in fields(Options)}
-    values = {}
+    values: dict[str, Any] = {}
     for name, value in plain.items():
         if name not in declared:
             raise ValueError(f"unknown option {name!r}")

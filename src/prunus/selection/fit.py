@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
@@ -17,6 +18,7 @@ from prunus.model.fitted import Model
 from prunus.model.schema import Schema
 from prunus.options import Options
 from prunus.pruning.best_first import limit_leaves
+from prunus.pruning.table import pruning_table
 from prunus.routing import descend
 from prunus.selection.checks import check_options
 from prunus.selection.folds import ONE_SPLIT, Fold, describe_folds, make_folds
@@ -70,11 +72,11 @@ def _is_exact(model: Model) -> bool:
 
 def _clearly_better(plain: Model, guided: Model) -> bool:
     """Where the data really is a tree, a teacher only blurs it."""
-    assert plain.held_out and guided.held_out and plain.sizes and plain.sizes.held_out is not None
-    error = np.array([plain.held_out.error, guided.held_out.error])
-    n_leaves = np.array([plain.n_leaves, guided.n_leaves])
-    merit = priced(error, n_leaves, plain.sizes.held_out[0, 0], error.min())
-    return bool(merit[0] + 0.5 * plain.held_out.std <= merit[1])
+    tables = [pruning_table(model) for model in (plain, guided)]
+    chosen = pd.concat(table[table.chosen] for table in tables)
+    error = chosen.cv_error.to_numpy()
+    merit = priced(error, chosen.n_leaves.to_numpy(), tables[0].cv_error[0], error.min())
+    return bool(merit[0] + 0.5 * chosen.cv_std.iloc[0] <= merit[1])
 
 
 def _grow(grower: Grower, rows: Array, workers: Workers, readable: bool = True) -> Grown:

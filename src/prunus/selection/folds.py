@@ -1,5 +1,6 @@
 """Dividing rows into training and validation."""
 
+from collections.abc import Collection
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -80,7 +81,7 @@ def given_folds(data: Dataset, cv: Any) -> list[Fold]:
     pairs = cv.split(data.matrix, data.y, data.groups) if hasattr(cv, "split") else cv
     folds = []
     for pair in pairs:
-        if not np.iterable(pair) or len(pair) != 2:
+        if not isinstance(pair, Collection) or len(pair) != 2:
             raise ValueError("cv must list (train, validation) pairs of row positions.")
         train, held = (_mask(rows, len(data)) for rows in pair)
         if (train & held).any():

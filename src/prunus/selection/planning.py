@@ -20,7 +20,7 @@ _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 def suits_guidance(data: Dataset, options: Options) -> bool:
     """Whether `search="auto"` tries guided growth: on a modest table, with no classical option."""
-    n_rows, n_columns = np.count_nonzero(data.weight), data.matrix.shape[1]
+    n_rows, n_columns = int(np.count_nonzero(data.weight)), data.matrix.shape[1]
     modest = 50 <= n_rows <= 20_000 and n_columns <= 200 and n_rows * n_columns <= 600_000
     classical = (
         "prune_on",

@@ -24,7 +24,8 @@ _REFUSED = {
 }
 IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|index|idx|uid|row|rowid|rownames?|rownum(ber)?|serial)$"
-    r"|^id[\W_]|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$|(customer|user|client|order|record)id$"
+    r"|^id[\W_]|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$"
+    r"|(customer|user|client|order|record)id$"
     r"|(row|record|case|customer|client|account|order|invoice)[\W_]?(no|nr|num|number)\.?$)"
     r"|[a-z]I[dD]$"
 )

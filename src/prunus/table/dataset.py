@@ -148,8 +148,8 @@ def encode_weights(weight: Any, n_rows: int, allow_all_zero: bool = False) -> Ar
     wrong = ~np.isfinite(weights) | (weights < 0)
     if wrong.any():
         raise ValueError(
-            f"Weights must be finite and not negative, but {counted(int(wrong.sum()), 'is', 'are')} "
-            f"not, such as {weights[wrong][0]:g}."
+            f"Weights must be finite and not negative, but {weights[wrong][0]:g} is among them "
+            f"({counted(int(wrong.sum()), 'such row')})."
         )
     if not weights.any() and not allow_all_zero:
         raise ValueError("Sample weights must contain at least one non-zero number.")

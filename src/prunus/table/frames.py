@@ -76,7 +76,7 @@ def as_frame(table: Any) -> Frame:
 def _as_array(table: Any) -> Array:
     if np.ma.isMaskedArray(table):
         return np.asarray(
-            table.astype(float if table.dtype.kind in "fiu" else object).filled(np.nan)
+            np.ma.filled(table.astype(float if table.dtype.kind in "fiu" else object), np.nan)
         )
     array = np.asarray(table)
     if array.dtype.kind == "U" and isinstance(table, list | tuple):

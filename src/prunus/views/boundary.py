@@ -106,7 +106,9 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
         for code, text in enumerate(legend.get_texts()):
             text.set(text=voice.label(code), parse_math=False)
     ax.pcolormesh(across, up, regions, alpha=0.25 if voice.n_classes else 0.6, **colours)
-    dots = ax.scatter(*points.T, c=outcomes, s=20, edgecolors="white", linewidths=0.4, **colours)
+    dots = ax.scatter(
+        points[:, 0], points[:, 1], c=outcomes, s=20, edgecolors="white", linewidths=0.4, **colours
+    )
     if not voice.n_classes:
         ax.figure.colorbar(dots, format=PLAIN_NUMBERS).set_label(voice.target, parse_math=False)
     for axis, index in zip((ax.xaxis, ax.yaxis), pair, strict=True):

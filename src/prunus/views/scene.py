@@ -101,7 +101,8 @@ def _element(shape: Shape) -> str:
         )
     if isinstance(shape, Line):
         path = "M{} L{} Q{} {} L{}".format(*(f"{x:.1f},{y:.1f}" for x, y in shape.points()))
-        return f'<path d="{path}" fill="none" stroke="{shape.colour}" stroke-width="{shape.width:.1f}"/>'
+        stroke = f'stroke="{shape.colour}" stroke-width="{shape.width:.1f}"'
+        return f'<path d="{path}" fill="none" {stroke}/>'
     weight = ' font-weight="bold"' * shape.bold
     return (
         f'<text x="{shape.x:.1f}" y="{shape.baseline:.1f}" fill="{shape.colour}" '
@@ -116,7 +117,7 @@ def to_svg(scene: Scene) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" role="img" aria-label="{html.escape(scene.description)}" '
-        'font-family="Helvetica Neue, Helvetica, Arial, Liberation Sans, DejaVu Sans, sans-serif">\n'
+        'font-family="Helvetica, Arial, Liberation Sans, DejaVu Sans, sans-serif">\n'
         + "\n".join(map(_element, [background, *scene.shapes]))
         + "\n</svg>\n"
     )

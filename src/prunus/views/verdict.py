@@ -110,7 +110,8 @@ class Voice:
         )
         if self.n_classes > 2:
             n_told = len(np.unique(model.decisions[tree.leaves]))
-            return f"{sentence}, which predict {n_told} of the {self.n_classes} values of {self.target}."
+            told = f"{n_told} of the" if n_told < self.n_classes else "all"
+            return f"{sentence}, which predict {told} {self.n_classes} values of {self.target}."
         what = f"the predicted {self.target}"
         if self.n_classes:
             what = f"the chance that {self.target} is {self.label(self.focus)}"
