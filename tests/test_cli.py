@@ -132,6 +132,15 @@ def test_blank_targets_are_left_out_and_counted(run, table):
     assert "Left out 7 rows in which 'defaulted' is blank" in run(*FIT).output
 
 
+def test_no_notice_quotes_an_identifier(run, table):
+    names = ["Ann Lee", "ANN LEE", *(f"Person {n}" for n in range(598))]
+    table.assign(name=names).to_csv("loans.csv", index=False)
+    assert (
+        "lee"
+        not in run(*FIT, "-o", "tree.json").output.lower() + Path("tree.json").read_text().lower()
+    )
+
+
 def test_an_unnamed_index_is_an_identifier(run, table):
     table.sort_values("defaulted", ignore_index=True).to_csv("loans.csv")
     assert "Left out 'Unnamed: 0', 'loan_id'" in run(*FIT).output

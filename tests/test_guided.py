@@ -27,6 +27,11 @@ def test_it_is_more_accurate_and_steadier_on_smooth_data():
     assert (results["guided"] < 0.9 * results["fair"]).all()
 
 
+def test_auto_keeps_ten_rows_a_leaf_on_average():
+    X, _ = smooth(0)
+    assert 10 < PrunedTreeRegressor().fit(X, X.sum(axis=1)).get_n_leaves() <= 30
+
+
 def test_auto_is_guided_unless_the_data_is_a_tree_or_large_or_the_options_classical():
     X, _, truth = naive.planted(0)
     fits = [

@@ -123,7 +123,9 @@ def workbook(**sheets):
 
 def test_workbooks(read):
     rows = [["Loans"], [], CLEAN.columns, *CLEAN.to_numpy(), [], ["Total", None, 5.5]]
-    content = workbook(Loans=rows, Codes=[["code", "n"], ["007", 1.234], ["7", "oops"]])
+    content = workbook(
+        Cover=[["Export"]], Loans=rows, Codes=[["code", "n"], ["007", 1.234], ["7", "oops"]]
+    )
     with pytest.warns(PrunusWarning) as caught:
         assert_clean(read(content, "table.xlsx"))
     assert "Read sheet 'Loans'" in str(caught[0].message)

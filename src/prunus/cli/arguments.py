@@ -54,7 +54,7 @@ data_file = click.argument("data", metavar="DATA")
 weight = click.option("--weight", metavar="COLUMN", help="Each row's weight.")
 
 reading = _together(
-    click.option("--sheet", metavar="NAME", help="The workbook's sheet; by default the first."),
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet; by default the longest."),
     click.option("--encoding", default="utf-8", metavar="NAME", help="By default utf-8."),
     click.option(
         "--delimiter",

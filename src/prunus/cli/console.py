@@ -43,7 +43,7 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     from tqdm import tqdm
 
     shape = "{l_bar}{bar:30}| {elapsed}, {remaining} left" if total else "{desc}: {n:,} rows"
-    with tqdm(desc=label, total=total, leave=False, delay=0.3, bar_format=shape) as bar:
+    with tqdm(desc=label, total=total, leave=False, bar_format=shape) as bar:
         yield bar.update
 
 

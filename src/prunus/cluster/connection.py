@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from prunus import __version__
+from prunus.workers import progress
 
 try:
     import dask as dask
-    from distributed import Client, KilledWorker, LocalCluster, default_client
+    from distributed import Client, KilledWorker, LocalCluster, as_completed, default_client
 except ImportError:
     raise ValueError("A cluster needs Dask: install prunus with its extra, prunus[dask].") from None
 
@@ -88,6 +89,13 @@ def _check_installed(client: Client) -> None:
             raise ValueError(
                 f"Every worker and the scheduler need prunus {__version__}, but {address} {found}."
             )
+
+
+def wait_visibly(futures: list[Any], label: str) -> list[Any]:
+    with progress.get()(label, len(futures)) as advance:
+        for _ in as_completed(futures):
+            advance(1)
+    return futures
 
 
 def reduce_in_order(

@@ -15,7 +15,7 @@ from prunus import bounds
 from prunus.arrays import Array
 from prunus.cluster import tasks
 from prunus.cluster.binning import Binning, Encoding, bin_partition, join_blocks
-from prunus.cluster.connection import current_client, dask, reduce_in_order
+from prunus.cluster.connection import current_client, dask, reduce_in_order, wait_visibly
 from prunus.cluster.growing import Blocks, grow_together
 from prunus.cluster.sapling import Sapling
 from prunus.cluster.survey import MAX_LEVELS, Survey, merge_surveys, survey_partition
@@ -31,7 +31,7 @@ from prunus.selection.sizing import sized_model, textbook_model
 from prunus.selection.trials import Trial
 from prunus.table.features import declared_categories
 from prunus.table.frames import as_frame, check_size, is_dask
-from prunus.workers import Workers, progress
+from prunus.workers import Workers
 
 MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 FOLDS = 5
@@ -137,15 +137,14 @@ def fit_on_cluster(
     check_size(0, len(frame.names))
     categorical = declared_categories(options.categorical, frame)
     with current_client(Workers.from_n_jobs(options.n_jobs).threads) as client:
-        with progress.get()("Reading", 1):
-            surveys = [
-                dask.delayed(survey_partition)(*parts[:3], frame.names, categorical, classify)
-                for parts in partitions
-            ]
-            (merged,) = reduce_in_order(
-                lambda f, *parts: dask.delayed(f)(*parts), merge_surveys, surveys
-            )
-            survey = client.compute(merged).result()
+        surveys = [
+            dask.delayed(survey_partition)(*parts[:3], frame.names, categorical, classify)
+            for parts in partitions
+        ]
+        surveys = reduce_in_order(
+            lambda f, *parts: dask.delayed(f)(*parts), merge_surveys, surveys, most=16
+        )
+        survey = merge_surveys(*client.gather(wait_visibly(client.compute(surveys), "Reading")))
         if not survey.totals:
             raise ValueError("The Dask frame has no rows with any weight.")
         bounds.refuse_above(bounds.MAX_CLUSTER_ROWS, survey.n_rows, "Rows", "Take a sample.")
@@ -189,9 +188,9 @@ def _fit(
         n_folds,
         plan.seed,
     )
-    with progress.get()("Binning", 1):
-        blocks = _keep_blocks(client, partitions, survey, how, setting)
-        by_fold = blocks.total(blocks.on_each(tasks.count_folds, n_folds))
+    blocks = _keep_blocks(client, partitions, survey, how, setting)
+    wait_visibly([block for _, held in blocks.shares for block in held], "Binning")
+    by_fold = blocks.total(blocks.on_each(tasks.count_folds, n_folds))
 
     whole, centre = by_fold.sum(axis=1), survey.y_sum / totals.sum()
     training = {MAIN: whole} | {

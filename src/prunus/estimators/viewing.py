@@ -46,12 +46,13 @@ class ViewableTree(TreeEstimator):
         *,
         ax: "Axes | None" = None,
         highlight: Any = None,
-        max_leaves: int = 60,
+        max_leaves: int | None = None,
         max_depth: int = 12,
     ) -> "Axes":
         """Draw the tree, and write it to `path` (.svg, .png or .pdf) if one is given.
 
-        `highlight` is one row, whose path is marked. Parts beyond the two limits are folded.
+        `highlight` is one row, whose path is marked. Parts beyond the two limits are folded;
+        by default a tree of over 60 leaves is folded to its 20 main groups.
         """
         from prunus.views.drawing import draw_scene, save_scene
         from prunus.views.picture import Style, tree_scene

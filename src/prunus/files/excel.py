@@ -49,8 +49,8 @@ def _sheet_rows(path: Path, wanted: str | None) -> tuple[list[list[str]], list[s
         read = partial(workbook.get_sheet_by_name, load_merged_cells=False)
         names, notes = workbook.sheet_names, []
         if wanted is None:
-            name = next((n for n in names if read(n).height), names[0])
-            notes = [f"Read sheet {name!r}, of {listed(names)}; --sheet picks another."]
+            name = max(names, key=lambda name: read(name).height) if names[1:] else names[0]
+            notes = [f"Read sheet {name!r}, the longest of {listed(names)}; --sheet picks another."]
         elif wanted in names:
             name = wanted
         elif (name := {fold(name): name for name in names}.get(fold(wanted), "")) == "":

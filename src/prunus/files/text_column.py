@@ -14,6 +14,7 @@ from prunus.files import dates
 from prunus.files.cells import Cells, fold
 from prunus.files.numbers import Numerals, is_blank_word, matches
 from prunus.messages import counted
+from prunus.table.columns import nearly_all_distinct
 from prunus.table.frames import arrow_to_pandas
 
 _GLANCE = 2000  # rows that show whether a column could be numbers or dates at all
@@ -194,7 +195,8 @@ class TextColumn:
 
     def as_categories(self, as_typed: bool = False) -> pd.Series:
         """A word typed in several cases is one category, under its commonest spelling."""
-        if len(self.distinct) > max(len(self.codes) / 2, 1000):  # an identifier; spare the work
+        n_filled = int(self.counts.sum())
+        if nearly_all_distinct(len(self.distinct), n_filled):  # no note may quote an identifier
             texts = pc.if_else(pc.equal(self.distinct, ""), None, self.distinct)
             return arrow_to_pandas(pa.chunked_array([texts.take(self.codes)]))
         labels, spellings = self._labels(), defaultdict[str, dict[str, int]](dict)

@@ -86,6 +86,13 @@ def _route_blanks_as_filled(tree: Tree, treatment: Treatment) -> Tree:
 
 
 def _check_memory(data: Dataset, plan: Plan) -> None:
+    if plan.guided:
+        for limit, count, what in (
+            (bounds.MAX_GUIDED_CLASSES, data.n_classes, "Classes"),
+            (bounds.MAX_GUIDED_COLUMNS, data.matrix.shape[1], "Columns"),
+            (bounds.MAX_GUIDED_CELLS, data.matrix.size, "Rows times columns"),
+        ):
+            bounds.refuse_above(limit, count, f"{what} for search='guided'", "Use search='fair'.")
     if data.n_classes <= bounds.FEW_CLASSES:
         return
     options = plan.options

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,11 @@ class Evidence:
     trials: list[Trial]
     strength: int
     by_size: Scores
+
+    def pick(self, rule: Any, scores: Scores, candidates: dict[str, Array]) -> int:
+        return pick_size(
+            rule, scores, candidates, self.tree.n_rows[0] if self.plan.guided else None
+        )
 
     def scores(self, totals: Array, trials: list[Trial] | None = None) -> Scores:
         scores = Scores.of(totals, trials or self.trials, self.plan.n_classes > 0)
@@ -65,9 +71,7 @@ def _depth_curve(evidence: Evidence, split: int = 0, chosen: int | None = None) 
 def by_cross_validation(evidence: Evidence) -> Choice:
     rule, scores, sizes = evidence.plan.options.size_rule, evidence.by_size, evidence.sizes
     train = totals_by_penalty(evidence.tree, sizes.collapse, sizes.penalty, sizes.loss)
-    size = pick_size(
-        rule, scores, describe_sizes(evidence.sizes) | {"train_error": train}, evidence.plan.guided
-    )
+    size = evidence.pick(rule, scores, describe_sizes(evidence.sizes) | {"train_error": train})
     return Choice(evidence.sizes.cut(size), _held_out(scores, size), (_depth_curve(evidence),))
 
 
@@ -77,7 +81,7 @@ def by_average_penalty(evidence: Evidence) -> Choice:
     for trial in evidence.trials:
         n_sizes = len(trial.candidates["cp"])
         scores = evidence.scores(trial.by_size[:n_sizes], [trial])
-        size = pick_size(rule, scores, trial.candidates, evidence.plan.guided)
+        size = evidence.pick(rule, scores, trial.candidates)
         best.append(probes(trial.candidates["cp"])[size])
     cut = cut_at(sizes.collapse, max(np.mean(best) * (sizes.risk[0] or 1.0), sizes.penalty[-1]))
     held_out = _held_out(evidence.by_size, sizes.find(cut) or 0)
@@ -125,7 +129,7 @@ def by_limits(evidence: Evidence) -> Choice:
         "min_samples_split": minimums[splits],
         "train_error": totals_by_limits(tree, evidence.sizes.loss)[depths, splits],
     }
-    chosen = pick_size(options.size_rule, scores, candidates, evidence.plan.guided)
+    chosen = evidence.pick(options.size_rule, scores, candidates)
     depth, minimum = int(depths[chosen]), int(minimums[splits[chosen]])
     cut = tree.is_split & (tree.depth < depth) & (tree.n_rows >= minimum)
     curve = _depth_curve(evidence, splits[chosen], depth)

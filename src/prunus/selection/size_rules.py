@@ -10,7 +10,8 @@ from prunus.arrays import Array
 from prunus.selection.trials import Scores
 
 AUTO_MARGIN = 0.02
-DOUBLING_PRICE = 0.037
+DOUBLING_PRICE = 0.035
+ROWS_A_LEAF = 10  # on average, at least; a teacher can make a leaf of every row pay
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone
 
 
@@ -22,8 +23,13 @@ def priced(error: Array, n_leaves: Array, root: float, best: float) -> Array:
     return error + DOUBLING_PRICE * np.sqrt(best * max(root - best, 0.0)) * np.log2(n_leaves)
 
 
-def pick_size(rule: Any, scores: Scores, candidates: dict[str, Array], guided: bool) -> int:
-    """The chosen candidate. They come smallest first, from the root alone."""
+def pick_size(
+    rule: Any, scores: Scores, candidates: dict[str, Array], taught_rows: int | None
+) -> int:
+    """The chosen candidate. They come smallest first, from the root alone.
+
+    `taught_rows` is the number of training rows of a guided tree, and None for any other.
+    """
     error = scores.error
     if callable(rule):
         columns = {"cv_error": error, "cv_std": scores.std, "cv_score": scores.score}
@@ -40,7 +46,9 @@ def pick_size(rule: Any, scores: Scores, candidates: dict[str, Array], guided: b
     elif rule == "auto":
         if lift <= EVIDENCE * scores.lift_std[best]:
             return 0
-        if guided:  # its loss creeps down for hundreds of leaves, so no margin keeps it small
-            return int(np.argmin(priced(error, candidates["n_leaves"], error[0], error[best])))
+        if taught_rows:  # its loss creeps down for hundreds of leaves, so no margin keeps it small
+            n_leaves = candidates["n_leaves"]
+            error = error[n_leaves <= max(taught_rows / ROWS_A_LEAF, 8)]
+            return int(np.argmin(priced(error, n_leaves[: len(error)], error[0], error.min())))
         margin = AUTO_MARGIN * min(error[best], lift)
     return int(np.argmax(error <= error[best] + margin + rounding))

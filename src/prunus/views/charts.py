@@ -32,7 +32,7 @@ def tidy_axes(ax: Axes | None, width: float = 6.8, height: float = 4.0) -> Axes:
 
 def count_on_log_scale(ax: Axes, largest: float) -> None:
     ax.set_xscale("log")
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if largest < 2000 else (1,)))
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if largest < 800 else (1,)))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter(PLAIN_NUMBERS)
 
@@ -86,7 +86,7 @@ def plot_pruning(model: Model, x: str, ax: Axes | None) -> Axes:
     ax.set(xlabel=_AXES[x], ylabel=f"{loss} (lower is better)")
     ax.yaxis.set_major_formatter(PLAIN_NUMBERS)
     ax.grid(axis="y", color=TRACK)
-    ax.legend(frameon=False)
+    ax.legend(framealpha=1, edgecolor=TRACK)
     return ax
 
 
@@ -136,5 +136,5 @@ def plot_sizes(sizes: pd.DataFrame, score_name: str, ax: Axes) -> Axes:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="Groups", ylabel=score_name)
     ax.grid(axis="y", color=TRACK)
-    ax.legend(frameon=False, loc="upper left")
+    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     return ax

@@ -7,12 +7,15 @@ from decimal import Decimal
 
 from prunus.model.schema import Column, label_text
 
+_HARMLESS = "\xa0\u202f\u3000\u200c\u200d"  # spaces, and the joiners of Persian and emoji
 _AMBIGUOUS = re.compile(r"^$|^\s|\s$|, | or | and |\*$|^(blank|new)$|^not ")
 
 
 def printable(text: object) -> str:
     """Text with its line breaks and control characters spelt out."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in label_text(text))
+    return "".join(
+        c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in label_text(text)
+    )
 
 
 def level(label: object) -> str:

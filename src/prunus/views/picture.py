@@ -24,12 +24,13 @@ from prunus.views.scene import Box, Line, Scene, Shape, Text, text_width
 from prunus.views.verdict import Voice
 
 _MARGIN, _GAP, _BAR, _SMALL = 14.0, 18.0, 150.0, 10.0
+_WHOLE, _OVERVIEW = 60, 20  # leaves: a tree too large to show whole is folded to fit a slide
 _LONGEST = 28  # characters of a class or of the target's name
 
 
 @dataclass(frozen=True)
 class Style:
-    max_leaves: int = 60
+    max_leaves: int | None = None
     max_depth: int = 12
     highlight: int | None = None  # a leaf
     headings: bool = True
@@ -50,8 +51,9 @@ class _Painter:
         self.model, self.tree, self.style = model, model.tree, style
         self.voice = Voice(model, style.decimals)
         self.top = _MARGIN + 24 * style.headings
+        max_leaves = style.max_leaves or (_WHOLE if model.n_leaves <= _WHOLE else _OVERVIEW)
         self.places, self.bottom = lay_out(
-            model, style.max_leaves, style.max_depth, style.highlight, _MARGIN, self.top
+            model, max_leaves, style.max_depth, style.highlight, _MARGIN, self.top
         )
         self.ends = {node: place for node, place in self.places.items() if place.is_end}
         self.path = set() if style.highlight is None else set(self.tree.path(style.highlight))
