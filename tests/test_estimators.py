@@ -78,6 +78,12 @@ def test_any_array_layout_gives_the_same_answers():
         assert np.array_equal(DecisionTreeClassifier().fit(same, y).apply(same), expected)
 
 
+@pytest.mark.parametrize("labels", [[0, 1], [3, 7]])
+def test_numbered_columns_are_matched_by_their_numbers(labels):
+    X = pd.DataFrame(dict(zip(labels, ([0.0, 1.0], [1.0, 0.0]), strict=True)))
+    assert DecisionTreeClassifier().fit(X, [0, 1]).predict(X[labels[::-1]]).tolist() == [0, 1]
+
+
 def test_prediction_converts_to_the_stored_types():
     X = pd.DataFrame({"size": [1.5, 2.5] * 10, "code": pd.Categorical([7, 7, 8, 8] * 5)})
     y = X["size"] + X.code.astype(int) * 2

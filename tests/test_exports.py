@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 import tempfile
 from datetime import timedelta
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -226,6 +227,12 @@ def test_duckdb_on_a_raw_csv_and_on_nan(tmp_path):
         database.register("with_nan", pa.table({"owner": X.owner, "x": X.x.to_numpy()}))
         for name in ("raw", "with_nan"):
             assert database.sql(model.to_sql(name)).df().leaf.tolist() == model.apply(X).tolist()
+
+
+def test_decimal_columns_can_be_verified():
+    X = pd.DataFrame({"x": [Decimal("0.1"), Decimal("0.3"), None]})
+    model = DecisionTreeClassifier().fit(X, [0, 1, 2])
+    assert run_export(model.model_, X, "sqlite").prediction.tolist() == [0, 1, 2]
 
 
 def test_output_names_do_not_clash_with_columns():

@@ -230,6 +230,8 @@ def test_rows_that_only_look_like_headers_or_footers_stay(read):
     assert read("country,2019,2020\nA,1,2\nB,3,4\n").shape == (2, 3)
     assert read("plan,kind,n\nTotal,a,1\nPart,b,2\nTotal,c,3\n").shape == (3, 3)
     assert read("name,x,y\nAnn Lee,1,2\nBo Li,3,4\nCy Yu,,\n").shape == (3, 3)
+    assert read("firm,n,kind\nShell,1,a\nTotal,2,b\n").shape == (2, 3)
+    assert read("x\n1\n\n3\n\n").x.isna().tolist() == [False, True, False]
     assert read(",x\n0,a\n1,b\n").columns.tolist() == ["Unnamed: 0", "x"]
     assert read("a,b,c\nx,,\nu,v,w\n").columns.tolist() == ["a", "b", "c"]
 

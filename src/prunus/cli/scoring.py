@@ -40,7 +40,7 @@ def score_file(
         for cells in batches(data, reading):
             routed = route(model, typist.for_scoring(cells, model.schema, model.needed_columns))
             novelties.update(routed.novelties)
-            counts.update(rows=len(cells.table), novel=routed.n_novel)
+            counts.update(rows=len(cells.table), novel=routed.n_novel, empty=cells.n_empty)
             table, extra = cells.table.replace_schema_metadata(), added(model, routed)
             for old, name in zip(extra, unused_names(extra, cells.names), strict=True):
                 kind = pa.string() if extra[old].dtype.kind == "O" else None
@@ -59,6 +59,8 @@ def score_file(
         for table in chain([first], (table for table, _ in tables)):
             write(table)
             advance(len(table))
+    if counts["empty"]:
+        typist.notes.append(f"Left out {counted(counts['empty'], 'line')} without any value.")
     notices(typist.notes + [novelty_notice(novelties, counts["novel"])] * bool(novelties))
     if output:
         say(f"Wrote {counted(counts['rows'], 'row')} to {output}.", err=True)
@@ -76,4 +78,4 @@ def read_for_model(
         cells = replace(cells, table=cells.table.select(rest))
     table = typist.for_scoring(cells, model.schema, model.needed_columns)
     notices(typist.notes)
-    return table.assign(**extras)
+    return table.drop(columns=list(extras), errors="ignore").join(extras)

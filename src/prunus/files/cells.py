@@ -41,6 +41,7 @@ class Cells:
     typed: bool = False
     delimiter: str = ","
     notes: list[str] = field(default_factory=list)
+    n_empty: int = 0  # rows without any value, which are left out
 
     @property
     def names(self) -> list[str]:

@@ -83,7 +83,10 @@ def drop_empty_rows(cells: Cells) -> Cells:
             return cells
         part = column if len(empty) == len(column) else column.take(empty)
         empty = empty[pc.equal(pc.utf8_trim_whitespace(part), "").to_numpy(zero_copy_only=False)]
-    return cells.keep(~np.isin(np.arange(len(cells.table)), empty))
+    kept = ~np.isin(np.arange(len(cells.table)), empty)
+    if cells.table.num_columns == 1 and kept.any():  # here an empty line is a row with a blank
+        kept[: np.flatnonzero(kept)[-1]] = True
+    return replace(cells.keep(kept), n_empty=int((~kept).sum()))
 
 
 def _sums_the_rest(column: pa.ChunkedArray) -> bool:
@@ -107,7 +110,7 @@ def _is_footer(cells: Cells, index: int) -> bool:
     if pc.any(pc.equal(pc.utf8_trim_whitespace(above), label)).as_py():
         return False  # one of the column's own values
     if _TOTAL.fullmatch(label):
-        return len(words) < len(places) or len(places) < len(row)
+        return len(row) > 1 and all(_TOTAL.fullmatch(row[p]) or row[p] == "-" for p in words)
     after_gap = cells.lines[index] > cells.lines[index - 1] + 1 and " " in label
     return places == [0] and len(row) > 1 and bool(_REMARK.match(label) or after_gap)
 

@@ -47,6 +47,8 @@ class CsvWriter:
                 [None if x is None else str(x) for x in column.to_pylist()], pa.string()
             )
         texts = pc.cast(column, pa.string())
+        if pa.types.is_boolean(column.type):
+            return list(pc.utf8_capitalize(texts).to_pylist())
         if pa.types.is_floating(column.type):
             return list(pc.replace_substring(texts, ".", self.decimal).to_pylist())
         return list(self._defuse(texts).to_pylist())

@@ -90,8 +90,10 @@ def encode_features(schema: Schema, frame: Frame, needed: Collection[int]) -> Ar
             f"X has {len(frame.names)} features, but prunus is expecting {len(schema.columns)} "
             "features as input. Columns without names are matched by position."
         )
-    else:
-        sources = {index: index for index in needed}
+    else:  # by position, unless the frame's own labels are those positions in another order
+        labels = [name.removeprefix("x") for name in frame.names]
+        numbered = set(labels) == set(map(str, range(len(labels))))
+        sources = {index: labels.index(str(index)) if numbered else index for index in needed}
 
     in_place = len(frame.names) == len(schema.columns) and all(
         index == source and schema.columns[index].kind == "number"

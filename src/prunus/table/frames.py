@@ -64,7 +64,7 @@ def as_frame(table: Any) -> Frame:
             f"Expected a 2D table, got {table.ndim}D input. Reshape your data: X.reshape(-1, 1) "
             "is one column, and X.reshape(1, -1) is one row."
         )
-    if isinstance(table, np.ndarray) or isinstance(table.columns, pd.RangeIndex):
+    if isinstance(table, np.ndarray) or list(table.columns) == list(range(table.shape[1])):
         return Frame(table, [f"x{position}" for position in range(table.shape[1])], named=False)
     names = [str(name) for name in table.columns]
     for name, count in Counter(names).items():

@@ -9,6 +9,7 @@ import pandas as pd
 
 from prunus.model.fitted import Model
 from prunus.routing import route
+from prunus.table.columns import encode
 from prunus.table.outputs import node_outputs
 from prunus.views.python import to_python
 from prunus.views.sql import to_sql
@@ -20,6 +21,9 @@ def _run_sql(model: Model, table: pd.DataFrame, dialect: str) -> pd.DataFrame:
     query = to_sql(model, "data", dialect)
     if table.columns.empty:  # a tree of one leaf reads no column, but a table needs one
         table = table.assign(row=0)
+    for column in model.schema.columns:  # SQLite's driver takes no decimals
+        if column.kind == "number" and column.name in table and table[column.name].dtype == object:
+            table = table.assign(**{column.name: encode(column, table[column.name])})
     if dialect == "duckdb":
         import duckdb
 
