@@ -28,10 +28,18 @@ def descend(tree: Shape, matrix: Array, workers: Workers | None = None) -> Array
 
     def descend_block(start: int) -> None:
         find_leaves(
-            *(cells[start * row_step :], row_step, column_step),
-            *(tree.column, tree.threshold, tree.right, tree.blank_left, tree.heavier_left),
-            *(tree.level_starts, tree.levels),
-            *(np.empty(IN_FLIGHT, np.int64), leaves[start : start + _ROWS_A_TASK]),
+            cells[start * row_step :],
+            row_step,
+            column_step,
+            tree.column,
+            tree.threshold,
+            tree.right,
+            tree.blank_left,
+            tree.heavier_left,
+            tree.level_starts,
+            tree.levels,
+            np.empty(IN_FLIGHT, np.int64),
+            leaves[start : start + _ROWS_A_TASK],
         )
 
     starts = range(0, len(matrix), _ROWS_A_TASK)

@@ -43,8 +43,14 @@ class _Group(click.Group):
 @click.group(
     cls=_Group,
     commands=[
-        *(fit.fit, score.predict, score.explain, score.evaluate),
-        *(inspect.show, inspect.prune, inspect.export, inspect.example),
+        fit.fit,
+        score.predict,
+        score.explain,
+        score.evaluate,
+        inspect.show,
+        inspect.prune,
+        inspect.export,
+        inspect.example,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -72,8 +72,14 @@ def fit_remotely(
             name and table[name] for name in (roles.weight, roles.group_by, roles.order_by)
         )
         model = fit_on_cluster(
-            *(table[roles.features(names)], table[roles.target], options, classify),
-            *(weight, groups, order, roles.numeric),
+            table[roles.features(names)],
+            table[roles.target],
+            options,
+            classify,
+            weight,
+            groups,
+            order,
+            roles.numeric,
         )
     note = f"Left out {counted(n_blank, 'row')} in which {roles.target!r} is blank."
     return replace(model, notes=(note,) * (n_blank > 0) + model.notes), why_task

@@ -109,9 +109,11 @@ def evaluate(
         ["leaf", "rows", "chance of" * bool(classes), "promised", "observed", "likely range", ""],
         (
             [
-                *(str(leaf.leaf), f"{leaf.rows:,}"),
+                str(leaf.leaf),
+                f"{leaf.rows:,}",
                 voice.label(voice.shown[leaf.Index]) if classes else "",
-                *(voice.figure(leaf.promised), voice.figure(leaf.observed) if leaf.rows else ""),
+                voice.figure(leaf.promised),
+                voice.figure(leaf.observed) if leaf.rows else "",
                 f"{voice.figure(leaf.low)} to {voice.figure(leaf.high)}" if leaf.rows > 1 else "",
                 "<- not as promised" * leaf.off,
             ]

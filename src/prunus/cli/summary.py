@@ -68,17 +68,13 @@ def show_sizes(model: Model, every: bool = False) -> None:
         ["leaves", "cp", f"training {score}", f"validated {score}", model.recipe.scoring, "±", ""],
         (
             [
-                *(
-                    f"{row.n_leaves:,}",
-                    figure(float(f"{row.cp:.3g}")),
-                    voice.score(row.train_score),
-                ),
+                f"{row.n_leaves:,}",
+                figure(float(f"{row.cp:.3g}")),
+                voice.score(row.train_score),
                 "" if math.isnan(row.cv_score) else voice.score(row.cv_score),
-                *(
-                    figure(row.cv_error),
-                    figure(float(f"{row.cv_std:.2g}")),
-                    "<- chosen" * row.chosen,
-                ),
+                figure(row.cv_error),
+                figure(float(f"{row.cv_std:.2g}")),
+                "<- chosen" * row.chosen,
             ]
             for row in table.itertuples()
         ),

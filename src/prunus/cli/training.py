@@ -51,8 +51,14 @@ class Roles:
             ]
 
         roles = Roles(
-            *(exact(self.target), self.task, each(self.categorical), each(self.numeric)),
-            *(each(self.ignore), exact(self.weight), exact(self.group_by), exact(self.order_by)),
+            exact(self.target),
+            self.task,
+            each(self.categorical),
+            each(self.numeric),
+            each(self.ignore),
+            exact(self.weight),
+            exact(self.group_by),
+            exact(self.order_by),
         )
         if roles.target in (roles.weight, roles.group_by, *roles.ignore):
             raise ValueError(
@@ -174,7 +180,9 @@ def read_training(
             table.get(x) for x in (roles.weight, roles.group_by, roles.order_by)
         )
         return make_dataset(
-            *(table[roles.features(list(table))], table[roles.target], options),
+            table[roles.features(list(table))],
+            table[roles.target],
+            options,
             classify=classify,
             weight=weight,
             groups=groups,

@@ -216,7 +216,11 @@ def _fit(
             for tree, sums, moments in zip(trees.values(), results[::2], results[1::2], strict=True)
         )
         model = sized_model(
-            *(schema, target, plan, trees[MAIN], trials),
+            schema,
+            target,
+            plan,
+            trees[MAIN],
+            trials,
             training_losses=lambda strength: results[0][:, plan.strengths.index(strength), LOSS],
         )
     validation = f"{len(trees) - 1}-fold cross-validation" * (len(trees) > 1)

@@ -61,11 +61,9 @@ class ColumnSurvey:
         overflowed = self.overflowed or other.overflowed or len(levels) > MAX_LEVELS
         kind: Kind = "datetime" if main.kind == "date" and rest.kind == "datetime" else main.kind
         merged = Column(
-            *(
-                main.name,
-                kind,
-                () if overflowed else tuple(levels if main.ordered else sorted(levels)),
-            ),
+            main.name,
+            kind,
+            () if overflowed else tuple(levels if main.ordered else sorted(levels)),
             ordered=main.ordered,
             whole=main.whole and (rest.whole or not (self.n_filled and other.n_filled)),
             has_blanks=mine.has_blanks or theirs.has_blanks,
@@ -166,7 +164,9 @@ def survey_partition(
     return Survey(
         (len(X),),
         tuple(_survey_column(n, v, n in categorical) for n, v in zip(names, columns, strict=True)),
-        *(len(weights), weights.min(), weights.max()),
+        len(weights),
+        weights.min(),
+        weights.max(),
         +Counter(dict(zip(target.classes or [None], sums, strict=False))),
         float((weights * encoded).sum()),
     )

@@ -82,16 +82,17 @@ def grow_records(
         bench = benches[thread]
         bench.stack[:1] = top
         n_pending, n_nodes, n_levels = grow_nodes(
-            *(
-                bench.search,
-                columns.entries,
-                traits,
-                rows,
-                columns.origins,
-                bench.bins,
-                bench.scratch,
-            ),
-            *(bench.stack, bench.nodes, bench.levels, budget),
+            bench.search,
+            columns.entries,
+            traits,
+            rows,
+            columns.origins,
+            bench.bins,
+            bench.scratch,
+            bench.stack,
+            bench.nodes,
+            bench.levels,
+            budget,
         )
         nodes = {name: bench.nodes[name][:n_nodes].copy() for name in _KEPT}
         piece = nodes, bench.levels[:n_levels].copy()

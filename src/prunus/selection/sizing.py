@@ -26,8 +26,14 @@ def textbook_model(schema: Schema, target: Target, plan: Plan, tree: Tree) -> Mo
     options = plan.options
     tree = replace(tree, value=node_values(tree, 0.0, plan))
     model = Model(
-        *(schema, target, options, _recipe(plan, 0.0)),
-        *(tree, tree.is_split, np.arange(len(tree)), plan.costs),
+        schema,
+        target,
+        options,
+        _recipe(plan, 0.0),
+        tree,
+        tree.is_split,
+        np.arange(len(tree)),
+        plan.costs,
     )
     if options.cp is None and not options.ccp_alpha:
         return model
@@ -59,7 +65,10 @@ def sized_model(
     else:  # with too few rows to validate, only the root is safe
         choice = Choice(pessimistic_cut(tree) if method == "pessimistic" else sizes.cut(0))
     return Model(
-        *(schema, target, plan.options, _recipe(plan, plan.strengths[strength], choice.limits)),
+        schema,
+        target,
+        plan.options,
+        _recipe(plan, plan.strengths[strength], choice.limits),
         grown=replace(tree, value=node_values(tree, plan.strengths[strength], plan)),
         cut=choice.cut,
         numbers=number_nodes(tree, choice.cut, sizes.collapse),

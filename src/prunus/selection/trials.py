@@ -32,7 +32,12 @@ def loss_sums(
     values = node_values(tree, strength, plan)
     sums = np.zeros((len(tree), 4))
     sum_losses(
-        *(SCORINGS[plan.scoring], leaves, y, weight, tree.parent, values),
+        SCORINGS[plan.scoring],
+        leaves,
+        y,
+        weight,
+        tree.parent,
+        values,
         np.einsum("nk,nk->n", values, values),
         decide(values, plan.costs),
         _NOTHING if plan.costs is None else plan.costs,

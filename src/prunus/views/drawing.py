@@ -42,7 +42,9 @@ def draw_scene(
     for order, shape in enumerate(scene.shapes):
         if isinstance(shape, Box):
             box = FancyBboxPatch(
-                *((shape.x, shape.y), shape.width, shape.height),
+                (shape.x, shape.y),
+                shape.width,
+                shape.height,
                 boxstyle=f"round,pad=0,rounding_size={shape.radius}"
                 if shape.radius
                 else "square,pad=0",
@@ -55,7 +57,9 @@ def draw_scene(
             ax.add_artist(line)
         else:
             ax.text(
-                *(shape.x, shape.baseline, shape.words),
+                shape.x,
+                shape.baseline,
+                shape.words,
                 color=shape.colour,
                 fontsize=shape.size * text_scale,
                 fontweight="bold" if shape.bold else "normal",
