@@ -1,6 +1,6 @@
 """Speed beside peers, in one run: python benchmarks/speed.py [PART ...]
 
-The rpart row needs R with rpart, and the memory rows need Linux. All parts take 15 minutes.
+The rpart row needs R with rpart, and the memory rows need Linux. All parts take about 6 minutes.
 """
 
 import os

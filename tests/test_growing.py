@@ -156,12 +156,13 @@ def test_a_threshold_separates_any_two_floats(values):
     assert DecisionTreeClassifier().fit(X, y).predict(X).tolist() == y.tolist()
 
 
-def test_values_that_differ_in_their_last_bits_sort_correctly():
+@pytest.mark.parametrize("spacing", [2.0**-52, 2.0**-40])
+def test_values_that_differ_in_their_last_bits_sort_correctly(spacing):
     steps = np.random.default_rng(0).permutation(5000)
-    X = (1 + steps * 2.0**-52)[:, None]
-    model = DecisionTreeClassifier().fit(X, steps > 1234)
-    assert model.get_n_leaves() == 2
-    assert model.score(X, steps > 1234) == 1
+    X = (1 + steps * spacing)[:, None]
+    model = DecisionTreeRegressor().fit(X, steps)
+    assert model.get_depth() == 13
+    assert np.array_equal(model.predict(X), steps)
 
 
 def test_max_features_follows_the_seed():

@@ -33,7 +33,7 @@ def descend(tree: Shape, matrix: Array, workers: Workers | None = None) -> Array
             column_step,
             tree.column,
             tree.threshold,
-            tree.right,
+            tree.children,
             tree.blank_left,
             tree.heavier_left,
             tree.level_starts,
@@ -69,10 +69,11 @@ class Routed:
 
 def route(model: Model, table: Any, n_jobs: int | None = None) -> Routed:
     matrix = encode_features(model.schema, as_frame(table), model.needed_columns)
-    novel = find_novelties(model.schema, matrix, model.used_columns)
+    workers = Workers.from_n_jobs(n_jobs)
+    novel = find_novelties(model.schema, matrix, model.used_columns, workers)
     return Routed(
         matrix,
-        descend_model(model, matrix, Workers.from_n_jobs(n_jobs)),
+        descend_model(model, matrix, workers),
         {name: int(mask.sum()) for name, mask in novel.items()},
         int(np.any(list(novel.values()), axis=0).sum()),
     )

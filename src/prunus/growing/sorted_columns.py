@@ -6,7 +6,7 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.kernels.records import COLUMN
-from prunus.kernels.sorting import filter_entries, pack_keys, rank_keys
+from prunus.kernels.sorting import filter_entries, pack_keys, rank_keys, settle_keys
 from prunus.model.schema import Schema
 from prunus.workers import Workers
 
@@ -49,8 +49,9 @@ def _sort_column(values: Array, is_code: bool, entries: Array) -> int:
     pack_keys(values, row_bits, keys)
     keys.sort()
     n_values = rank_keys(keys, values, row_bits, is_code, entries)
-    if n_values < 0:  # nearly sorted by now, which a stable sort finishes in one pass
-        keys = keys[np.argsort(values[keys & ((1 << row_bits) - 1)], kind="stable")]
+    if n_values < 0:
+        if not settle_keys(keys, values, row_bits):
+            keys = keys[np.argsort(values[keys & ((1 << row_bits) - 1)], kind="stable")]
         n_values = rank_keys(keys, values, row_bits, is_code, entries)
     return n_values
 

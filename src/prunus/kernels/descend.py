@@ -29,25 +29,24 @@ def find_leaves(
     column_step: int,
     column: Array,
     threshold: Array,
-    right: Array,
+    children: Array,
     blank_left: Array,
     heavier_left: Array,
     level_starts: Array,
     levels: Array,
-    active: Array,
+    lanes: Array,
     leaves: Array,
 ) -> None:
     """Write each row's leaf. `cells` is a flat matrix, so that one kernel reads any layout."""
     for start in range(0, leaves.size, IN_FLIGHT):
         n_active = min(IN_FLIGHT, leaves.size - start)
         for lane in range(n_active):
-            active[lane] = start + lane
+            lanes[lane] = start + lane  # a lane holds its node above, and its row below
             leaves[start + lane] = 0
         while n_active and column[0] >= 0:
             n_left = np.uint64(0)
             for lane in range(n_active):
-                row = active[lane]
-                node = np.uint64(leaves[np.uint64(row)])
+                row, node = np.uint32(lanes[lane]), np.uint32(lanes[lane] >> 32)
                 value = cells[np.uint64(row * row_step + column[node] * column_step)]
                 left = value <= threshold[node]
                 if math.isnan(value - threshold[node]):  # a blank, a set of levels, or infinity
@@ -56,8 +55,8 @@ def find_leaves(
                     elif math.isnan(threshold[node]):
                         low, end = level_starts[node], level_starts[np.int64(node) + 1]
                         left = heavier_left[node] != _is_listed(value, levels, low, end)
-                child = right[node] + (np.int64(node) + 1 - right[node]) * left
-                leaves[np.uint64(row)] = child
-                active[n_left] = row
+                child = children[np.uint64(2 * node + left)]  # a look-up cannot be mispredicted
+                leaves[row] = child
+                lanes[n_left] = (child << 32) | row
                 n_left += np.uint64(column[np.uint64(child)] >= 0)
             n_active = np.int64(n_left)

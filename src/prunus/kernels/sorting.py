@@ -54,6 +54,24 @@ def rank_keys(keys: Array, values: Array, row_bits: int, is_code: bool, entries:
 
 
 @kernel
+def settle_keys(keys: Array, values: Array, row_bits: int) -> bool:
+    """Swap the few neighbours that are out of order. Gives up, with False, if they are many."""
+    mask, n_swaps = (1 << row_bits) - 1, 0
+    for position in range(1, keys.size):
+        while (
+            position > 0
+            and keys[position - 1] >> row_bits == keys[position] >> row_bits
+            and values[keys[position - 1] & mask] > values[keys[position] & mask]
+        ):
+            keys[position - 1], keys[position] = keys[position], keys[position - 1]
+            position -= 1
+            n_swaps += 1
+        if n_swaps > keys.size:
+            return False
+    return True
+
+
+@kernel
 def filter_entries(entries: Array, numbers: Array, kept: Array) -> None:
     """Copy the entries of the rows that have a new number (not -1). `kept` just holds them."""
     n_kept = np.uint64(0)

@@ -47,6 +47,11 @@ class Shape:
         parent[self.splits + 1] = parent[self.right[self.splits]] = self.splits
         return parent
 
+    @cached_property
+    def children(self) -> Array:
+        """Each node's right child and then its left, in one flat array."""
+        return np.column_stack([self.right, np.arange(1, len(self) + 1)]).ravel()
+
     def listed_levels(self, node: int) -> Array:
         return self.levels[self.level_starts[node] : self.level_starts[node + 1]]
 
@@ -121,5 +126,7 @@ class Tree(Shape):
 def decide(values: Array, costs: Array | None) -> Array:
     """The class of least expected cost for each row of probabilities; the first among equals."""
     merit = values if costs is None else -(values @ costs) / np.abs(costs).max()
+    if merit.shape[1] <= 2:  # NumPy is slow along so short an axis
+        return (merit[:, -1] > merit[:, 0] + 1e-12).astype(np.int64)
     decisions: Array = (merit >= merit.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
     return decisions

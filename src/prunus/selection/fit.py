@@ -96,16 +96,19 @@ def _fit_sized(
         sums = all_loss_sums(grown.tree, plan, leaves, y, weight)
         return Trial.of(grown.tree, plan, sums, target_moments(y, weight, centre))
 
-    def fold_trial(train: Array, held: Array) -> Trial:
-        return trial(_grow(grower, train, workers.alone(), readable=False), held)
+    def fold_trial(fold: Fold) -> Trial:
+        return trial(_grow(grower, fold[0], workers.alone(), readable=False), fold[1])
 
     if folds and plan.options.method in ONE_SPLIT:
         main = _grow(grower, folds[0][0], workers)  # these keep the very tree that they validate
         trials = [trial(main, folds[0][1])]
-    else:
+    elif plan.guided:  # a teacher keeps to one thread, so the main tree runs beside the folds
         jobs: list[Callable[[], Any]] = [partial(_grow, grower, data.weight > 0, workers.alone())]
-        jobs += [partial(fold_trial, *fold) for fold in folds]
-        main, *trials = workers.map(lambda job: job(), jobs, "Choosing the size")
+        jobs += [partial(fold_trial, fold) for fold in folds]
+        main, *trials = workers.map(lambda job: job(), jobs, "Choosing the size, with a teacher")
+    else:
+        main = _grow(grower, data.weight > 0, workers)
+        trials = workers.map(fold_trial, folds, "Choosing the size")
 
     def training_losses(strength: float) -> Array:
         leaves = descend(main.tree, main.treatment.fill(data.matrix), workers)

@@ -12,6 +12,7 @@ from prunus.model.schema import UNSEEN, Column, Schema
 from prunus.options import is_auto
 from prunus.table import columns as kinds
 from prunus.table.frames import Frame
+from prunus.workers import Workers
 
 
 def declared_categories(categorical: Any, frame: Frame) -> set[str]:
@@ -107,9 +108,14 @@ def encode_features(schema: Schema, frame: Frame, needed: Collection[int]) -> Ar
     return matrix
 
 
-def find_novelties(schema: Schema, matrix: Array, used: Collection[int]) -> dict[str, Array]:
+def find_novelties(
+    schema: Schema, matrix: Array, used: Collection[int], workers: Workers
+) -> dict[str, Array]:
     """By column, a mask of the rows with a category or a blank that training never had there."""
-    blanks = _columns_with_blanks(matrix)
+    workers = workers.worth(matrix.size // 20)  # looking is quick, so it must be large to share
+    blanks = np.any(
+        workers.map(_columns_with_blanks, np.array_split(matrix, workers.threads)), axis=0
+    )
     novelties = {}
     for index in used:
         column = schema.columns[index]
