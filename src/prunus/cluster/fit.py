@@ -211,10 +211,12 @@ def _fit(
             tasks.score_trees, blocks.shared_setting, blocks.share(trees), centre
         )
         results = blocks.total(parts, tasks.add_each)
-        _, *trials = (
+        scored = zip(trees.items(), results[::2], results[1::2], strict=True)
+        trials = [
             Trial.of(tree, plan, sums, moments)
-            for tree, sums, moments in zip(trees.values(), results[::2], results[1::2], strict=True)
-        )
+            for (fold, tree), sums, moments in scored
+            if fold != MAIN
+        ]
         model = sized_model(
             schema,
             target,
