@@ -18,7 +18,7 @@ from sklearn.model_selection import PredefinedSplit
 
 from prunus import DecisionTreeClassifier, PrunedTreeClassifier, PrunedTreeRegressor, example, load
 from prunus.cluster import connection, fit, growing
-from prunus.cluster.binning import fold_of
+from prunus.cluster.blocks import fold_of
 from prunus.workers import progress
 
 RNG = np.random.default_rng(0)

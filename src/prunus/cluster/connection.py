@@ -98,10 +98,8 @@ def wait_visibly(futures: list[Any], label: str) -> list[Any]:
     return futures
 
 
-def reduce_in_order(
-    submit: Callable[..., Any], combine: Callable[..., Any], parts: list[Any], most: int = 1
-) -> list[Any]:
+def reduce_in_order(combine: Callable[..., Any], parts: list[Any], most: int = 1) -> list[Any]:
     """Combine until `most` are left, in a fixed order, so that a rerun rounds the same way."""
     while len(parts) > most:
-        parts = [submit(combine, *parts[i : i + FAN_IN]) for i in range(0, len(parts), FAN_IN)]
+        parts = [combine(*parts[i : i + FAN_IN]) for i in range(0, len(parts), FAN_IN)]
     return parts

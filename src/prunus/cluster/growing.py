@@ -2,94 +2,76 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from prunus.cluster import tasks
+from prunus.arrays import Array
+from prunus.cluster import levels
 from prunus.cluster.connection import FAN_IN, reduce_in_order
+from prunus.cluster.levels import Routes, Setting
 from prunus.cluster.sapling import Sapling
-from prunus.cluster.tasks import Findings, Setting
+from prunus.cluster.store import Store
+from prunus.kernels.histogram_search import Findings
 from prunus.workers import progress
 
-BATCH_BYTES = 24 * 2**20  # of histograms, in one task
-BATCHES_IN_FLIGHT = 4
+BATCH_BYTES = 32 * 2**20  # of histograms, in one task
+BATCHES_A_THREAD = 4  # under way at once, so that some are summed while others travel
 
 
-class Blocks:
-    """The binned rows on the workers, and tasks that go to them."""
-
-    def __init__(self, client: Any, setting: Setting) -> None:
-        self.setting, self.submit = setting, partial(client.submit, pure=False)
-        self.shared_setting = self.share(setting)
-        self.shares: list[tuple[str, list[Any]]] = []  # for each thread: its worker and its blocks
-
-    def share(self, value: object) -> Any:
-        """Send a value once. Unlike a scattered one, it survives the loss of any worker."""
-        return self.submit(_unwrap, _Wrapped(value))
-
-    def submit_at(self, worker: str, task: Callable[..., Any], *arguments: Any) -> Any:
-        return self.submit(task, *arguments, workers=[worker], allow_other_workers=True)
-
-    def on_each(self, task: Callable[..., Any], *arguments: Any) -> list[list[Any]]:
-        return [
-            [self.submit_at(worker, task, block, *arguments) for block in held]
-            for worker, held in self.shares
-        ]
-
-    def total(self, parts: list[list[Any]], combine: Callable[..., Any] = tasks.add) -> Any:
-        return reduce_in_order(self.submit, combine, list(chain(*parts)))[0].result()
-
-
-class _Wrapped:
-    """Keeps Dask from searching a list or dict for tasks."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-
-def _unwrap(wrapped: _Wrapped) -> object:
-    return wrapped.value
-
-
-def _search_level(blocks: Blocks, saplings: list[Sapling], depth: int) -> Findings:
-    setting = blocks.shared_setting
-    frontier = blocks.share([sapling.frontier() for sapling in saplings])
-    gathered = blocks.on_each(tasks.gather_rows, setting, frontier)
-    searches = np.concatenate([sapling.searches() for sapling in saplings])
-    size = max(BATCH_BYTES // (8 * math.prod(blocks.setting.histogram_shape)), 1)
-
+def _search_level(
+    store: Store, setting: Setting, shared: Any, rows: dict[str, Any], searches: Array, depth: int
+) -> Findings:
+    workers, in_flight = list(store.held), BATCHES_A_THREAD * store.most_threads
+    most = max(BATCH_BYTES // setting.histogram_bytes, 1)
+    size = min(most, math.ceil(len(searches) / store.most_threads))
     running, found = deque[Any](), []
-    for first in range(0, len(searches), size):
+    for number, first in enumerate(range(0, len(searches), size)):
         batch = searches[first : first + size]
+        centres = batch["centre"].copy()
         parts = [
-            blocks.submit_at(
-                worker, tasks.histograms, setting, first, batch["centre"].copy(), *held, *rows
-            )
-            for (worker, held), rows in zip(blocks.shares, gathered, strict=True)
+            store.submit_at(worker, levels.sum_rows, shared, first, centres, blocks, rows[worker])
+            for worker, blocks in store.held.items()
         ]
-        parts = reduce_in_order(blocks.submit, tasks.add, parts, most=FAN_IN)
-        searcher = blocks.shares[first // size % len(blocks.shares)][0]
-        running.append(blocks.submit_at(searcher, tasks.find_splits, setting, batch, depth, *parts))
+        parts = reduce_in_order(partial(store.submit, levels.add_histograms, shared), parts, FAN_IN)
+        searcher = workers[number % len(workers)]
+        running.append(store.submit_at(searcher, levels.find_splits, shared, batch, depth, *parts))
         del parts
-        if len(running) == BATCHES_IN_FLIGHT:
+        if len(running) == in_flight:
             found.append(running.popleft().result())
-    found += [future.result() for future in running]
-    return Findings(*map(np.concatenate, zip(*(batch.parts() for batch in found), strict=True)))
+    return Findings.joined(found + [future.result() for future in running])
 
 
-def grow_together(blocks: Blocks, saplings: list[Sapling]) -> None:
-    deepest = int(saplings[0].limits["max_depth"][0])
-    with progress.get()("Growing, level by level", deepest + 1) as advance:
-        for depth in range(deepest + 1):
-            if not (growing := [sapling for sapling in saplings if sapling.opened.size]):
-                break
-            found, first = _search_level(blocks, growing, depth), 0
-            for sapling in growing:
-                mine = slice(first, first + len(sapling.opened))
-                first = mine.stop
-                sapling.advance(Findings(*(part[mine] for part in found.parts())))
+def _advance(saplings: list[Sapling], found: Findings) -> Routes:
+    """Hand each tree its findings, and collect the splits that stay."""
+    first, staying = 0, []
+    for sapling in saplings:
+        if n_open := len(sapling.opened):
+            staying.append(first + sapling.advance(found.take(first + np.arange(n_open))))
+            first += n_open
+    parents = np.concatenate(staying)
+    return Routes(parents, found.nodes["column"][parents], found.sides[parents])
+
+
+def grow_together(store: Store, setting: Setting, saplings: list[Sapling]) -> None:
+    shared = store.share(setting)
+    rows = store.on_each(levels.root_rows, [sapling.fold for sapling in saplings])
+    n_levels = int(saplings[0].limits["max_depth"][0]) + 1
+    with progress.get()("Growing, level by level", n_levels) as advance:
+        for depth in range(n_levels):
+            searches = np.concatenate([sapling.searches() for sapling in saplings])
+            routes = _advance(
+                saplings, _search_level(store, setting, shared, rows, searches, depth)
+            )
             advance(1)
+            if not routes.parents.size:
+                break
+            sent = store.share(routes)
+            rows = {
+                worker: [
+                    store.submit_at(worker, levels.child_rows, block, held, sent)
+                    for block, held in zip(blocks, rows[worker], strict=True)
+                ]
+                for worker, blocks in store.held.items()
+            }

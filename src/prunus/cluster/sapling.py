@@ -1,14 +1,14 @@
 """A tree that grows a level at a time, on the client."""
 
-from typing import Any
-
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.cluster.tasks import MAIN, Findings, Setting
-from prunus.growing.assemble import structure, summed
-from prunus.model.tree import Shape, Tree
-from prunus.pruning.best_first import best_first_order, cut_of
+from prunus.cluster.blocks import MAIN
+from prunus.cluster.levels import Setting
+from prunus.growing.assemble import link, structure
+from prunus.kernels.histogram_search import Findings
+from prunus.model.tree import Tree
+from prunus.pruning.best_first import best_first_order
 
 
 class Sapling:
@@ -19,75 +19,64 @@ class Sapling:
 
     def __init__(self, fold: int, limits: Array, centre: float, setting: Setting) -> None:
         self.fold, self.limits, self.setting = fold, limits, setting
-        self.known = Findings.blank(1, setting.plan.n_classes)
+        self.known = setting.findings(1)
         self.opened = np.array([0])
         self.centres = np.array([centre])  # of the open nodes: their means, as far as known
-        self.shape = Shape(**self._structure())
-
-    def _structure(self, readable: bool = False) -> dict[str, Any]:
-        known = self.known
-        levels, flanks = (
-            np.concatenate([np.empty(0, np.int64), *known.levels[known.nodes["n_levels"] > 0]]),
-            known.flanks[known.nodes["column"] >= 0],
-        )
-        return structure(
-            known.nodes, levels, self.setting.binning.schema, flanks[:, 0], flanks[:, 1], readable
-        )
-
-    def frontier(self) -> tuple[int, Shape, Array]:
-        """The fold, just the paths that lead to open nodes, and those nodes among them."""
-        is_open = cut_of(self.shape, self.opened)
-        cut = self.shape.is_split & (summed(self.shape.right, is_open.astype(float)) > 0)
-        return (
-            self.fold,
-            self.shape.apply_cut(cut),
-            np.flatnonzero(is_open[self.shape.reached(cut)]),
-        )
 
     def searches(self) -> Array:
         searches = np.repeat(self.limits, len(self.opened))
         searches["centre"] = 0.0 if self.setting.plan.n_classes else self.centres
         return searches
 
-    def advance(self, found: Findings) -> None:
-        """Take the findings for the open nodes, and open the children of the splits that stay."""
-        splitting = found.nodes["column"] >= 0
-        copies = np.ones(len(self.shape), np.int64)
-        copies[self.opened[splitting]] = 3
-        places = np.cumsum(copies) - copies
-        known = Findings.blank(copies.sum(), self.setting.plan.n_classes)
-        for part, old, new in zip(known.parts(), self.known.parts(), found.parts(), strict=True):
-            part[places] = old
-            part[places[self.opened]] = new
-        children = (places[self.opened[splitting], None] + [1, 2]).ravel()
-        known.nodes["depth"][children] = found.nodes["depth"][0] + 1
-        self.known = known
+    def advance(self, found: Findings) -> Array:
+        """Take the findings for the open nodes, and say which stay split. Their children open."""
+        # Nodes are moved once, at the end. Until then they are rows of this pile.
+        pile = Findings.joined([self.known, found, self.setting.findings(1)])
+        n_known, blank = len(self.known.gain), len(pile.gain) - 1
+        rows = np.arange(n_known)
+        rows[self.opened] = np.arange(n_known, blank)
+        rows = np.insert(rows, np.repeat(self.opened[found.nodes["column"] >= 0] + 1, 2), blank)
 
-        grown, most = (
-            Shape(**self._structure()),
-            self.setting.plan.options.max_leaf_nodes or len(known.gain),
-        )
-        cut = grown.is_split
-        if len(grown.leaves) > most:
-            cut = cut_of(
-                grown, best_first_order(grown, known.gain / known.nodes["risk"][0], most - 1)
-            )
-        known.nodes["column"][~cut], known.nodes["n_levels"][~cut] = -1, 0
-        reached = grown.reached(cut)
-        self.known = Findings(*(part[reached] for part in known.parts()))
-        self.shape = grown.apply_cut(cut)
-        self.opened = (np.cumsum(reached) - 1)[children[reached[children]]]
-        self.centres = found.child_means[splitting].ravel()[reached[children]]
+        right = link(pile.nodes["column"][rows].astype(np.int64))
+        splits = np.flatnonzero(right >= 0)
+        most_leaves = self.setting.plan.options.max_leaf_nodes
+        if most_leaves and len(splits) >= most_leaves:
+            gains = pile.gain[rows] / pile.nodes["risk"][rows[0]]
+            splits = best_first_order(right, gains, most_leaves - 1)
+        stays = np.zeros(len(pile.gain), bool)
+        stays[rows[splits]] = True
+        pile.nodes["column"][~stays] = -1
+
+        rows = rows[np.sort(np.concatenate([[0], splits + 1, right[splits]]))]
+        parents = np.flatnonzero(stays[n_known:blank])
+        self.known, self.opened = pile.take(rows), np.flatnonzero(rows == blank)
+        self.centres = found.child_means[parents].ravel()
+        return parents
 
     def tree(self) -> Tree:
-        nodes, plan = self.known.nodes, self.setting.plan
+        nodes, plan, binning = self.known.nodes, self.setting.plan, self.setting.binning
+        splits = nodes[nodes["column"] >= 0]
+        flanks = binning.flanks(splits["low_row"], splits["high_row"])
+        levels = [np.empty(0, np.int64)]
+        for index in np.flatnonzero((nodes["column"] >= 0) & binning.unordered[nodes["column"]]):
+            node = nodes[index]
+            n_levels = len(binning.schema.columns[node["column"]].levels)
+            goes_left = np.unpackbits(self.known.sides[index], count=n_levels, bitorder="little")
+            levels.append(np.flatnonzero(goes_left != node["heavier_left"]))
+            node["n_levels"] = len(levels[-1])
+
+        observed = nodes["value"][:, None] + self.known.totals / nodes["weight"][:, None]
+        if plan.n_classes in (1, 2):  # their one sum is the weight of a second class
+            observed = np.hstack([1 - observed, observed][: plan.n_classes])
         impurity = nodes["risk"] / nodes["weight"] / plan.impurity_unit
         return Tree(
-            **self._structure(readable=self.fold == MAIN),
+            **structure(
+                nodes, np.concatenate(levels), binning.schema, *flanks, readable=self.fold == MAIN
+            ),
             n_rows=nodes["n_rows"].astype(np.int64),
             weight=nodes["weight"].copy(),
-            observed=self.known.observed,
+            observed=observed,
             variance=impurity * (plan.n_classes == 0),
             impurity=impurity,
-            value=self.known.observed,
+            value=observed,
         )

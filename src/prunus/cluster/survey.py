@@ -118,10 +118,12 @@ class Survey:
     n_rows: int = 0  # with weight
     lightest: float = np.inf
     heaviest: float = 0.0
-    totals: Counter[Any] = field(
-        default_factory=Counter
-    )  # weight by class; a number's is under None
+    totals: Counter[Any] = field(default_factory=Counter)  # weight by class, or under None
     y_sum: float = 0.0
+
+    @property
+    def mean(self) -> float:
+        return self.y_sum / self.totals.total()
 
     def __add__(self, other: "Survey") -> "Survey":
         lengths = self.lengths + other.lengths

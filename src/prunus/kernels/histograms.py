@@ -1,35 +1,89 @@
-"""Histograms of binned rows, and the search for a split in them.
+"""The passes over a cluster's rows: into bins, down one level, and into histograms.
 
-A node's histogram is a list of tallies: its total, one that holds its sum of squares, and then
-every bin of every column. Histograms from many machines add up.
+A node's histogram has a cell for every bin of every column, in planes that add up over machines.
+Only the planes that the task needs exist, since they are what crosses the network:
+
+    task                counts      sums
+    classes             by class    none
+    classes, weighted   rows        weight, by class
+    number              rows        centred target
+    number, weighted    rows        centred target times weight; weight
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.kernels.bins import search_levels, search_thresholds
 from prunus.kernels.compile import inlined, kernel
-from prunus.kernels.criteria import (
-    begin_column,
-    begin_node,
-    class_risk,
-    found_split,
-    may_split,
-    two_class_risk,
-)
-from prunus.kernels.records import BLANK, COUNT, SQUARED_ERROR, SUMS, WEIGHT, Bins, Record
-from prunus.kernels.summary import pack_classes
+from prunus.kernels.prefetch import prefetch
 
-TOTAL, SQUARES, FIRST_BIN = range(3)
+AHEAD = 12  # rows; a deep node's rows are far apart, so each would wait for memory
+IN_FLIGHT = 16  # values whose searches overlap
+
+
+class Histograms(NamedTuple):
+    counts: Array  # [node, plane, cell]
+    sums: Array  # likewise
+    squares: Array  # by node: the sum of squares of a centred numeric target
 
 
 @kernel
-def group_rows(slots: Array, cursors: Array, order: Array) -> None:
-    """A counting sort of the rows with a slot. `cursors` comes in as each slot's start."""
-    for row in range(slots.size):
-        if slots[row] >= 0:
-            order[cursors[slots[row]]] = row
-            cursors[slots[row]] += 1
+def find_bins(values: Array, highs: Array, bins: Array) -> None:
+    """`numpy.searchsorted` without its mispredicted branches. The last of `highs` is NaN."""
+    for start in range(0, values.size, IN_FLIGHT):
+        some, found = values[start : start + IN_FLIGHT], bins[start : start + IN_FLIGHT]
+        for lane in range(some.size):
+            found[lane] = 0
+        span = highs.size
+        while span > 1:
+            half = span // 2
+            for lane in range(some.size):
+                found[lane] += half * (not some[lane] <= highs[np.uint64(found[lane] + half - 1)])
+            span -= half
+
+
+@inlined
+def side_of(sides: Array, code: int) -> Any:
+    """1 if a split sends this bin left. `sides` has a bit for each bin."""
+    return np.uint32((sides[np.uint32(code >> 3)] >> (code & 7)) & 1)
+
+
+@kernel
+def split_rows(
+    codes: Array,
+    order: Array,
+    ends: Array,
+    parents: Array,
+    columns: Array,
+    sides: Array,
+    spill: Array,
+    new_order: Array,
+    new_ends: Array,
+) -> None:
+    """Divide each parent's rows, `order[ends[parent] : ends[parent + 1]]`, between its children."""
+    cursor, last = np.uint64(0), order.size - 1
+    new_ends[0] = 0
+    for split in range(parents.size):
+        column, n_right = np.uint32(columns[split]), np.uint64(0)
+        for position in range(ends[parents[split]], ends[parents[split] + 1]):
+            prefetch(codes, order[min(position + 2 * AHEAD, last)] * codes.shape[1] + column)
+            row = order[np.uint64(position)]
+            left = side_of(sides[split], codes[row, column])
+            new_order[cursor] = spill[n_right] = row  # one side keeps it, without a branch
+            cursor += left
+            n_right += left ^ np.uint32(1)
+        new_ends[2 * split + 1] = cursor
+        for position in range(n_right):
+            new_order[cursor + position] = spill[position]
+        cursor += n_right
+        new_ends[2 * split + 2] = cursor
+
+
+@inlined
+def _spread(plane: Array, codes: Array, starts: Array, amount: float) -> None:
+    for column in range(codes.size):
+        plane[np.uint32(starts[column] + codes[column])] += amount
 
 
 @kernel
@@ -37,78 +91,33 @@ def add_rows(
     codes: Array,
     y: Array,
     weights: Array,
+    order: Array,
+    ends: Array,
     starts: Array,
-    centre: float,
-    by_class: bool,
-    histogram: Array,
+    centres: Array,
+    counts: Array,
+    sums: Array,
+    squares: Array,
 ) -> None:
-    """Add one node's rows to its histogram."""
-    for row in range(y.size):
-        weight = weights[row]
-        slot = np.uint32(SUMS + y[row] * by_class)
-        amount = weight if by_class else weight * (y[row] - centre)
-        histogram[TOTAL, COUNT] += 1
-        histogram[TOTAL, WEIGHT] += weight
-        histogram[TOTAL, slot] += amount
-        histogram[SQUARES, SUMS] += amount * (y[row] - centre)
-        for column in range(codes.shape[1]):
-            tally = histogram[np.uint32(starts[column] + codes[row, column])]
-            tally[COUNT] += 1
-            tally[WEIGHT] += weight
-            tally[slot] += amount
-
-
-@inlined
-def _summarise(search: Record, node: Record, histogram: Array, bins: Bins, slots: Array) -> bool:
-    """Fill in the node's statistics, and say whether its targets differ."""
-    total = bins.total
-    for slot in range(total.size):
-        total[slot] = histogram[TOTAL, slot]
-    node.n_rows, node.weight = total[COUNT], total[WEIGHT]
-    search.total, search.n_sums = total[SUMS], 1
-    if search.n_classes:
-        pack_classes(search, total, slots)
-        node.risk = class_risk(search, total, bins.xlogx) if search.n_sums > 1 else 0.0
-    elif search.criterion == SQUARED_ERROR:
-        squares = histogram[SQUARES, SUMS]
-        risk = squares - search.total * search.total / node.weight
-        node.risk = risk if risk > 1e-9 * squares else 0.0  # what rounding leaves of a zero
-    else:
-        node.risk = two_class_risk(search.criterion, node.weight, search.total, bins.xlogx)
-    return node.risk > 0
-
-
-@kernel
-def search_histogram(
-    searches: Array,
-    nodes: Array,
-    histogram: Array,
-    starts: Array,
-    columns: Array,
-    bins: Bins,
-    slots: Array,
-) -> bool:
-    """Leave the best split of the one node in `searches`, and say whether there is one."""
-    search, node = searches[0], nodes[0]
-    if not (_summarise(search, node, histogram, bins, slots) and may_split(search, node)):
-        return False
-    begin_node(search, node)
-    for index in range(columns.size):
-        n_bins = 0
-        for cell in range(starts[index], starts[index + 1]):
-            source, tally = histogram[cell], bins.tallies[n_bins]
-            if source[COUNT] == 0:
+    """Add some nodes' rows to their histograms. For classes, `centres` is empty."""
+    width, last = codes.shape[1], order.size - 1
+    for node in range(ends.size - 1):
+        for position in range(ends[node], ends[node + 1]):
+            coming = np.int64(order[min(position + AHEAD, last)])
+            prefetch(codes, coming * width)
+            prefetch(codes, coming * width + width - 1)
+            prefetch(y, coming)
+            prefetch(weights, coming if weights.size else 0)
+            row = order[np.uint64(position)]
+            if not sums.size:
+                _spread(counts[node, np.uint32(y[row])], codes[row], starts, 1)
                 continue
-            for slot in range(SUMS + 1):
-                tally[slot] = source[slot]
-            for label in range(search.n_classes):  # an absent class is overwritten by the next
-                tally[slots[label]] = source[SUMS + label]
-            bins.ranks[n_bins] = BLANK if cell + 1 == starts[index + 1] else cell - starts[index]
-            n_bins += 1
-        if n_bins > 1:
-            begin_column(search, index, columns[index], n_bins)
-            if columns[index].categorical:
-                search_levels(search, bins, n_bins)
-            else:
-                search_thresholds(search, bins, n_bins)
-    return found_split(search)
+            _spread(counts[node, 0], codes[row], starts, 1)
+            if not centres.size:
+                _spread(sums[node, np.uint32(y[row])], codes[row], starts, weights[row])
+                continue
+            weight, offset = weights[row] if weights.size else 1.0, y[row] - centres[node]
+            squares[node] += weight * offset * offset
+            _spread(sums[node, 0], codes[row], starts, weight * offset)
+            if weights.size:
+                _spread(sums[node, 1], codes[row], starts, weight)

@@ -13,17 +13,17 @@ def relative_gains(tree: Tree) -> Array:
     return tree.drops(tree.share * tree.impurity) / (tree.impurity[0] or 1.0)
 
 
-def best_first_order(tree: Shape, gains: Array, most: int) -> Array:
+def best_first_order(right: Array, gains: Array, most: int) -> Array:
     """The first splits to be made, when the next is always the one that gains most."""
-    gains = np.round(gains, 13)
-    waiting = [(0.0, 0)] if tree.is_split[0] else []
+    rights, keys = right.tolist(), (-np.round(gains, 13)).tolist()
+    waiting = [(0.0, 0)] if rights[0] >= 0 else []
     order: list[int] = []
     while waiting and len(order) < most:
         _, node = heapq.heappop(waiting)
         order.append(node)
-        for child in (node + 1, int(tree.right[node])):
-            if tree.is_split[child]:
-                heapq.heappush(waiting, (-gains[child], child))
+        for child in (node + 1, rights[node]):
+            if rights[child] >= 0:
+                heapq.heappush(waiting, (keys[child], child))
     return np.array(order, dtype=np.int64)
 
 
@@ -37,5 +37,5 @@ def limit_leaves(tree: Tree, max_leaves: int | None) -> Tree:
     if max_leaves is None or len(tree.leaves) <= max_leaves:
         return tree
     return tree.apply_cut(
-        cut_of(tree, best_first_order(tree, relative_gains(tree), max_leaves - 1))
+        cut_of(tree, best_first_order(tree.right, relative_gains(tree), max_leaves - 1))
     )

@@ -60,7 +60,7 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
         fills=main.treatment.fills,
         normal=main.treatment.normal,
         notes=(*identifier_notes(data.schema), *main.treatment.notes),
-        warnings=() if options.textbook else tuple(_leak_notes(data)),
+        warnings=() if options.textbook else tuple(leak_warnings(data)),
     )
 
 
@@ -132,7 +132,7 @@ def identifier_notes(schema: Schema) -> list[str]:
     return [f"Left out {listed(names, 20)}: {reason}."] if names else []
 
 
-def _leak_notes(data: Dataset) -> list[str]:
+def leak_warnings(data: Dataset) -> list[str]:
     return [
         f"Column {name!r} predicts the target perfectly by itself. If it is known only after the "
         "outcome, leave it out."

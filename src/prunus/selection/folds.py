@@ -99,7 +99,11 @@ def describe_folds(data: Dataset, folds: list[Fold]) -> str:
     manner = "time-ordered " if data.order is not None else manner
     if len(folds) == 1:
         return f"{folds[0][1].sum():,} {manner}held-out rows"
-    return f"{len(folds)}-fold {manner}cross-validation" if folds else ""
+    return describe_cross_validation(len(folds), manner)
+
+
+def describe_cross_validation(n_folds: int, manner: str) -> str:
+    return f"{n_folds}-fold {manner}cross-validation" if n_folds else ""
 
 
 def make_folds(data: Dataset, cv: Any, method: str, seed: int, guided: bool = False) -> list[Fold]:

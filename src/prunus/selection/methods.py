@@ -90,7 +90,7 @@ def by_average_penalty(evidence: Evidence) -> Choice:
 
 def by_holdout(evidence: Evidence) -> Choice:
     tree, (trial,) = evidence.tree, evidence.trials
-    order = best_first_order(tree, relative_gains(tree), len(tree))
+    order = best_first_order(tree.right, relative_gains(tree), len(tree))
     scores = evidence.scores(totals_by_step(tree, order, trial.by_node))
     error, best = scores.error, 0
     for n_splits in range(1, len(error)):

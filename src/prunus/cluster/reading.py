@@ -1,0 +1,65 @@
+"""From a Dask frame to its partitions, their survey and one schema."""
+
+from collections.abc import Collection
+from typing import Any
+
+from prunus import bounds
+from prunus.cluster.connection import dask, reduce_in_order, wait_visibly
+from prunus.cluster.survey import MAX_LEVELS, Survey, merge_surveys, survey_partition
+from prunus.model.schema import Column, Schema
+from prunus.table.frames import is_dask
+
+
+def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:
+    """Each partition of X, with those of the other columns."""
+    if not hasattr(X, "columns"):
+        raise ValueError("X must be a Dask DataFrame. Convert an array with dd.from_dask_array.")
+    for name, other in others.items():
+        aligned = is_dask(other) and other.ndim == 1 and other.npartitions == X.npartitions
+        if not aligned and (other is not None or name == "y"):
+            raise ValueError(f"{name} must be a Dask Series with the partitions of X.")
+    # Optimising each on its own would merge their partitions differently.
+    lazy = [
+        [None] * X.npartitions if part is None else part.to_delayed(optimize_graph=False)
+        for part in (X, *others.values())
+    ]
+    return list(zip(*lazy, strict=True))
+
+
+def read_survey(
+    client: Any,
+    partitions: list[Any],
+    names: list[str],
+    categorical: Collection[str],
+    classify: bool,
+) -> Survey:
+    surveys = [
+        dask.delayed(survey_partition)(*parts[:3], names, categorical, classify)
+        for parts in partitions
+    ]
+    surveys = reduce_in_order(dask.delayed(merge_surveys), surveys, most=16)
+    survey = merge_surveys(*client.gather(wait_visibly(client.compute(surveys), "Reading")))
+    if not survey.totals:
+        raise ValueError("The Dask frame has no rows with any weight.")
+    bounds.refuse_above(bounds.MAX_CLUSTER_ROWS, survey.n_rows, "Rows", "Take a sample.")
+    if len({isinstance(label, str) for label in survey.totals}) > 1:
+        raise ValueError(
+            "The partitions disagree about the target: text in one, numbers in another."
+        )
+    return survey
+
+
+def schema_of(survey: Survey, suspects: Collection[str]) -> Schema:
+    columns = []
+    for found in survey.columns:
+        name = found.column.name
+        if name in suspects and found.is_identifier():
+            columns.append(Column(name, found.column.kind, left_out=True))
+        elif found.overflowed:
+            raise ValueError(
+                f"Column {name!r} has more than {MAX_LEVELS:,} categories, the limit on a cluster. "
+                "Group the rare ones, or leave the column out."
+            )
+        else:
+            columns.append(found.column)
+    return Schema(tuple(columns), named=True)

@@ -1,0 +1,184 @@
+"""The best split in a node's histogram, by the exact grower's criteria and its search of sums."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.bins import search_levels, search_thresholds
+from prunus.kernels.compile import helper, inlined, kernel
+from prunus.kernels.criteria import (
+    begin_column,
+    begin_node,
+    class_risk,
+    found_split,
+    is_heavier,
+    may_split,
+    two_class_risk,
+)
+from prunus.kernels.records import (
+    BLANK,
+    COUNT,
+    HEAVIER,
+    LEFT,
+    NODE,
+    SQUARED_ERROR,
+    SUMS,
+    WEIGHT,
+    Bins,
+    Record,
+)
+from prunus.kernels.summary import pack_classes
+
+
+class Findings(NamedTuple):
+    """What is known of some nodes, a row each."""
+
+    nodes: Array  # NODE records, whose `low_row` and `high_row` are the cells beside the threshold
+    totals: Array  # the last part of a tally: the centred sum, or the weight of each class
+    gain: Array
+    child_means: Array
+    sides: Array  # a bit for each bin of the split's column: 1 if it goes left
+
+    @classmethod
+    def blank(cls, size: int, n_classes: int, most_bins: int) -> "Findings":
+        nodes = np.zeros(size, NODE)
+        nodes["column"] = -1
+        totals = np.zeros((size, n_classes if n_classes > 2 else 1))
+        sides = np.zeros((size, (most_bins + 7) // 8), np.uint8)
+        return cls(nodes, totals, np.zeros(size), np.zeros((size, 2)), sides)
+
+    @classmethod
+    def joined(cls, many: Sequence["Findings"]) -> "Findings":
+        return cls(*map(np.concatenate, zip(*many, strict=True)))
+
+    def take(self, rows: Array) -> "Findings":
+        return Findings(*(part.take(rows, axis=0) for part in self))
+
+
+@inlined
+def _read_cell(counts: Array, sums: Array, cell: int, slots: Array, tally: Array) -> None:
+    """`slots` has each class's place in a tally, where a later class overwrites an earlier."""
+    if not slots.size:
+        tally[COUNT], tally[SUMS] = counts[0, cell], sums[0, cell]
+        tally[WEIGHT] = sums[1, cell] if sums.shape[0] > 1 else counts[0, cell]
+        return
+    weight = 0.0
+    for label in range(slots.size):
+        amount = sums[label, cell] if sums.size else counts[label, cell]
+        tally[slots[label]] = amount
+        weight += amount
+    tally[COUNT], tally[WEIGHT] = counts[0, cell] if sums.size else weight, weight
+
+
+@helper
+def _read_column(counts: Array, sums: Array, span: Array, slots: Array, bins: Bins) -> int:
+    """Tally the cells from `span[0]` to `span[1]` that hold rows, and say how many do."""
+    n_bins, first, blank = np.uint64(0), span[0], span[1] - 1
+    for cell in range(first, blank + 1):
+        tally = bins.tallies[n_bins]
+        _read_cell(counts, sums, np.uint32(cell), slots, tally)
+        bins.ranks[n_bins] = BLANK if cell == blank else cell - first
+        n_bins += np.uint64(tally[COUNT] > 0)
+    return int(np.int64(n_bins))
+
+
+@inlined
+def _summarise(search: Record, node: Record, squares: float, slots: Array, bins: Bins) -> bool:
+    """Fill in the node's statistics from `bins.total`, and say whether its targets differ."""
+    total = bins.total
+    node.n_rows, node.weight = total[COUNT], total[WEIGHT]
+    search.total, search.n_sums = total[SUMS], 1
+    if search.n_classes:
+        pack_classes(search, total, slots)
+        node.risk = class_risk(search, total, bins.xlogx) if search.n_sums > 1 else 0.0
+    elif search.criterion == SQUARED_ERROR:
+        risk = squares - search.total * search.total / node.weight
+        node.risk = risk if risk > 1e-9 * squares else 0.0  # what rounding leaves of a zero
+    else:
+        node.risk = two_class_risk(search.criterion, node.weight, search.total, bins.xlogx)
+    return node.risk > 0
+
+
+@inlined
+def _goes_left(search: Record, bins: Bins, rank: int, as_set: bool) -> bool:
+    if rank == BLANK:
+        return search.blanks == LEFT
+    return bins.level_left[rank] if as_set else rank <= search.rank
+
+
+@helper
+def _record_split(
+    search: Record, found: Findings, index: int, span: Array, as_set: bool, bins: Bins, n_bins: int
+) -> None:
+    """Write down the best split, whose column is in `bins`."""
+    node, sides, blank = found.nodes[index], found.sides[index], span[1] - span[0] - 1
+    left_weight = left_sum = right_weight = right_sum = 0.0
+    node.low_row = node.high_row = span[0] + blank
+    for position in range(n_bins - 1, -1, -1):
+        tally, rank = bins.tallies[position], bins.ranks[position]
+        if _goes_left(search, bins, rank, as_set):
+            left_weight, left_sum = left_weight + tally[WEIGHT], left_sum + tally[SUMS]
+        else:
+            right_weight, right_sum = right_weight + tally[WEIGHT], right_sum + tally[SUMS]
+            node.high_row = span[0] + min(rank, blank)
+    node.column, node.heavier_left = search.column, is_heavier(left_weight, right_weight)
+    node.blank_left = node.heavier_left if search.blanks == HEAVIER else search.blanks == LEFT
+    if not as_set:
+        node.low_row = span[0] + search.rank
+    found.gain[index] = max(search.gain, 0.0)
+    found.child_means[index, 0] = search.centre + left_sum / left_weight
+    found.child_means[index, 1] = search.centre + right_sum / right_weight
+
+    for byte in range(sides.size):  # bins without rows go to the heavier child
+        sides[byte] = 255 if node.heavier_left else 0
+    for position in range(n_bins):
+        rank = bins.ranks[position]
+        if _goes_left(search, bins, rank, as_set) != node.heavier_left:
+            sides[min(rank, blank) >> 3] ^= 1 << (min(rank, blank) & 7)
+
+
+@kernel
+def search_histograms(
+    searches: Array,
+    all_counts: Array,
+    all_sums: Array,
+    squares: Array,
+    starts: Array,
+    columns: Array,
+    slots: Array,
+    bins: Bins,
+    found: Findings,
+    first: int,
+) -> None:
+    """Describe and split the nodes from `first` on, whose histograms these are."""
+    for index in range(first, first + squares.size):
+        search, node = searches[index], found.nodes[index]
+        counts, sums = all_counts[index - first], all_sums[index - first]
+        for label in range(slots.size):  # of two classes, only the second has a sum
+            slots[label] = SUMS + (label if search.n_classes else 0)
+        n_bins = _read_column(counts, sums, starts, slots, bins)  # any column holds every row
+        for slot in range(bins.total.size):
+            bins.total[slot] = 0.0
+            for position in range(n_bins):
+                bins.total[slot] += bins.tallies[position, slot]
+            if slot >= SUMS:
+                found.totals[index, slot - SUMS] = bins.total[slot]
+        varies = _summarise(search, node, squares[index - first], slots, bins)
+        if not (varies and may_split(search, node)):
+            continue
+
+        begin_node(search, node)
+        for column in range(columns.size):
+            n_bins = _read_column(counts, sums, starts[column:], slots, bins)
+            if n_bins > 1:
+                begin_column(search, column, columns[column], n_bins)
+                if columns[column].categorical:
+                    search_levels(search, bins, n_bins)
+                else:
+                    search_thresholds(search, bins, n_bins)
+        if found_split(search):
+            span, as_set = starts[search.column :], columns[search.column].categorical
+            n_bins = _read_column(counts, sums, span, slots, bins)
+            _record_split(search, found, index, span, as_set, bins, n_bins)
