@@ -18,13 +18,23 @@ except ImportError:
 PATIENCE = 10  # seconds to wait for a scheduler, and for its first worker
 FAN_IN = 4
 _LOOPBACK = "127.0.0.1"
+_LOCAL_SETTINGS = {
+    "distributed.scheduler.work-stealing": False,  # it would copy blocks
+    # Every batch reads every block, so whatever is spilled to disk comes straight back.
+    "distributed.worker.memory.target": False,
+    "distributed.worker.memory.spill": 0.85,
+    "distributed.worker.memory.pause": 0.9,
+    # As Dask sets up glibc, every array is fresh from the system, which doubles the time to read.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 32 * 2**20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 4 * 2**20,
+}
 
 
 @contextlib.contextmanager
 def local_cluster(n_workers: int, dashboard: bool = False, **options: Any) -> Iterator[Client]:
     """Workers on this machine. Every port, the status pages' too, is on loopback."""
     with (
-        dask.config.set({"distributed.scheduler.work-stealing": False}),  # it would copy blocks
+        dask.config.set(_LOCAL_SETTINGS | {"distributed.worker.profile.enabled": dashboard}),
         LocalCluster(
             n_workers=n_workers,
             host=_LOOPBACK,

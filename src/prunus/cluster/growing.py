@@ -16,8 +16,8 @@ from prunus.cluster.store import Store
 from prunus.kernels.histogram_search import Findings
 from prunus.workers import progress
 
-BATCH_BYTES = 32 * 2**20  # of histograms, in one task
-BATCHES_A_THREAD = 4  # under way at once, so that some are summed while others travel
+BATCH_BYTES = 64 * 2**20  # of histograms, in one task, at most: most counts are narrower
+BATCHES_A_THREAD = 3  # under way at once, so that some are summed while others travel
 
 
 def _search_level(

@@ -1,6 +1,5 @@
 """What workers run for each level. Every task is a pure function, so Dask can run it again."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -43,9 +42,9 @@ class Setting:
     def findings(self, n_nodes: int) -> Findings:
         return Findings.blank(n_nodes, self.plan.n_classes, self.binning.most_bins)
 
-    def few_at_a_time(self, n_nodes: int) -> Iterator[slice]:
+    def few_at_a_time(self, n_nodes: int) -> list[slice]:
         step = max(CACHED_BYTES // self.histogram_bytes, 1)
-        return (slice(start, min(start + step, n_nodes)) for start in range(0, n_nodes, step))
+        return [slice(start, min(start + step, n_nodes)) for start in range(0, n_nodes, step)]
 
 
 class OpenRows(NamedTuple):
@@ -104,16 +103,18 @@ def _narrowed(batch: Histograms) -> Histograms:
     return batch._replace(counts=batch.counts.astype(narrowest, copy=False))
 
 
-def _added(setting: Setting, parts: tuple[Histograms, ...], nodes: slice) -> Histograms:
-    total = setting.histograms(nodes.stop - nodes.start, np.uint32)
-    for part in parts:
-        for so_far, more in zip(total, part, strict=True):
-            so_far += more[nodes]
+def _add(parts: tuple[Histograms, ...], nodes: slice, room: Histograms) -> Histograms:
+    total = Histograms(*(plane[: nodes.stop - nodes.start] for plane in room))
+    for so_far, first, *others in zip(total, *parts, strict=True):
+        so_far[:] = first[nodes]
+        for other in others:
+            so_far += other[nodes]
     return total
 
 
 def add_histograms(setting: Setting, *parts: Histograms) -> Histograms:
-    return _narrowed(_added(setting, parts, slice(0, len(parts[0].squares))))
+    n_nodes = len(parts[0].squares)
+    return _narrowed(_add(parts, slice(0, n_nodes), setting.histograms(n_nodes, np.uint32)))
 
 
 def find_splits(setting: Setting, searches: Array, depth: int, *parts: Histograms) -> Findings:
@@ -125,8 +126,10 @@ def find_splits(setting: Setting, searches: Array, depth: int, *parts: Histogram
     bins = Bins.allocate(binning.most_bins, searches["n_classes"][0], np.empty(0))
     found = setting.findings(len(searches))
     found.nodes["depth"], found.nodes["value"] = depth, searches["centre"]
-    for nodes in setting.few_at_a_time(len(searches)):
-        total = _added(setting, parts, nodes)
+    steps = setting.few_at_a_time(len(searches))
+    room = setting.histograms(steps[0].stop, np.uint32)  # fresh memory would cost more than adding
+    for nodes in steps:
+        total = _add(parts, nodes, room)
         search_histograms(
             searches, *total, binning.starts, columns, slots, bins, found, nodes.start
         )

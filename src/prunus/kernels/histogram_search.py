@@ -58,30 +58,53 @@ class Findings(NamedTuple):
 
 
 @inlined
-def _read_cell(counts: Array, sums: Array, cell: int, slots: Array, tally: Array) -> None:
-    """`slots` has each class's place in a tally, where a later class overwrites an earlier."""
-    if not slots.size:
-        tally[COUNT], tally[SUMS] = counts[0, cell], sums[0, cell]
-        tally[WEIGHT] = sums[1, cell] if sums.shape[0] > 1 else counts[0, cell]
-        return
-    weight = 0.0
-    for label in range(slots.size):
-        amount = sums[label, cell] if sums.size else counts[label, cell]
-        tally[slots[label]] = amount
-        weight += amount
-    tally[COUNT], tally[WEIGHT] = counts[0, cell] if sums.size else weight, weight
+def _find_filled(counts: Array, span: Array, bins: Bins) -> int:
+    """List in `bins.ranks` a column's bins that hold rows, and put their counts in the tallies."""
+    n_rows, n_filled = bins.order[: span[1] - span[0]], np.uint64(0)
+    for rank in range(n_rows.size):
+        n_rows[rank] = 0
+    for plane in range(counts.shape[0]):
+        some = counts[plane, span[0] :]
+        for rank in range(n_rows.size):
+            n_rows[rank] += some[rank]
+    for rank in range(n_rows.size):
+        filled = np.uint64(n_rows[rank] > 0)
+        bins.ranks[n_filled] = rank  # kept only if filled: a branch would be mispredicted
+        n_filled += filled
+    for position in range(n_filled):
+        tally = bins.tallies[position]
+        tally[COUNT] = tally[WEIGHT] = n_rows[np.uint64(bins.ranks[position])]
+    return int(np.int64(n_filled))
+
+
+@inlined
+def _copy_plane(plane: Array, bins: Bins, n_bins: int, slot: int) -> None:
+    for position in range(n_bins):
+        bins.tallies[position, slot] = plane[np.uint64(bins.ranks[position])]
 
 
 @helper
 def _read_column(counts: Array, sums: Array, span: Array, slots: Array, bins: Bins) -> int:
-    """Tally the cells from `span[0]` to `span[1]` that hold rows, and say how many do."""
-    n_bins, first, blank = np.uint64(0), span[0], span[1] - 1
-    for cell in range(first, blank + 1):
-        tally = bins.tallies[n_bins]
-        _read_cell(counts, sums, np.uint32(cell), slots, tally)
-        bins.ranks[n_bins] = BLANK if cell == blank else cell - first
-        n_bins += np.uint64(tally[COUNT] > 0)
-    return int(np.int64(n_bins))
+    """Tally the cells from `span[0]` to `span[1]` that hold rows, and say how many do.
+
+    `slots` has each class's place in a tally, where a later class overwrites an earlier.
+    """
+    n_bins, first = _find_filled(counts, span, bins), span[0]
+    if not slots.size:
+        for plane in range(sums.shape[0]):
+            _copy_plane(sums[plane, first:], bins, n_bins, WEIGHT if plane else SUMS)
+    elif not sums.size:
+        for label in range(slots.size == 2, slots.size):
+            _copy_plane(counts[label, first:], bins, n_bins, slots[label])
+    else:
+        _copy_plane(sums[0, first:], bins, n_bins, WEIGHT)
+        for label in range(slots.size):
+            _copy_plane(sums[label, first:], bins, n_bins, slots[label])
+            for position in range(n_bins if label else 0):
+                bins.tallies[position, WEIGHT] += bins.tallies[position, slots[label]]
+    if bins.ranks[n_bins - 1] == span[1] - first - 1:
+        bins.ranks[n_bins - 1] = BLANK
+    return n_bins
 
 
 @inlined

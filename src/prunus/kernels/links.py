@@ -6,26 +6,8 @@ The blocks below a node wait in a skew heap, which merges in log n.
 """
 
 from prunus.arrays import Array
-from prunus.kernels.compile import helper, kernel
-
-
-@helper
-def _merge(first: int, second: int, penalty: Array, heap: Array) -> int:
-    if first < 0 or second < 0:
-        return max(first, second)
-    if penalty[second] > penalty[first]:
-        first, second = second, first
-    top = first
-    while True:
-        rest = heap[first, 1]
-        heap[first, 1] = heap[first, 0]
-        if rest < 0:
-            heap[first, 0] = second
-            return top
-        if penalty[second] > penalty[rest]:
-            rest, second = second, rest
-        heap[first, 0] = rest
-        first = rest
+from prunus.kernels.compile import kernel
+from prunus.kernels.heaps import merge
 
 
 @kernel
@@ -38,12 +20,12 @@ def collapse_penalties(
             penalty[node] = 0.0
             continue
         left = node + 1 if right[node + 1] >= 0 else -1
-        below = _merge(left, right[node] if right[right[node]] >= 0 else -1, penalty, heap)
+        below = merge(left, right[node] if right[right[node]] >= 0 else -1, penalty, heap)
         sizes[node] = 1
         while below >= 0 and penalty[below] * sizes[node] >= gains[node]:
             gains[node] += gains[below]
             sizes[node] += sizes[below]
-            below = _merge(heap[below, 0], heap[below, 1], penalty, heap)
+            below = merge(heap[below, 0], heap[below, 1], penalty, heap)
         penalty[node] = gains[node] / sizes[node]
         heap[node, 0], heap[node, 1] = below, -1
     for node in range(right.size):

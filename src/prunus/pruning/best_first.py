@@ -1,10 +1,9 @@
 """Best-first growth, replayed on a grown tree."""
 
-import heapq
-
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.kernels.heaps import visit_by_key
 from prunus.model.tree import Shape, Tree
 
 
@@ -15,16 +14,12 @@ def relative_gains(tree: Tree) -> Array:
 
 def best_first_order(right: Array, gains: Array, most: int) -> Array:
     """The first splits to be made, when the next is always the one that gains most."""
-    rights, keys = right.tolist(), (-np.round(gains, 13)).tolist()
-    waiting = [(0.0, 0)] if rights[0] >= 0 else []
-    order: list[int] = []
-    while waiting and len(order) < most:
-        _, node = heapq.heappop(waiting)
-        order.append(node)
-        for child in (node + 1, rights[node]):
-            if rights[child] >= 0:
-                heapq.heappush(waiting, (keys[child], child))
-    return np.array(order, dtype=np.int64)
+    splits, keys = np.flatnonzero(right >= 0), np.zeros(len(right))
+    ranking = np.argsort(-np.round(gains[splits], 13), kind="stable")  # of equals, the leftmost
+    keys[splits[ranking]] = -np.arange(len(splits))
+    order = np.empty(min(most, len(splits)), np.int64)
+    visit_by_key(right, keys, np.full((len(right), 2), -1), order)
+    return order
 
 
 def cut_of(tree: Shape, splits: Array) -> Array:
