@@ -52,7 +52,13 @@ def _group_keys(groups: Any, n_rows: int) -> Array:
     return pd.util.hash_array(labels)[codes]
 
 
-def bin_partition(X: Any, y: Any, weight: Any, groups: Any, first_row: int, how: Encoding) -> Block:
+def bin_partition(X: Any, y: Any, weight: Any, groups: Any, rows: range, how: Encoding) -> Block:
+    """`rows` are the partition's positions in the whole table."""
+    if len(X) != len(rows):
+        raise ValueError(
+            f"A partition had {len(rows):,} rows when first read, and now has {len(X):,}. "
+            "Fit on files that do not change meanwhile, or persist the frame."
+        )
     frame, binning, classes = as_frame(X), how.binning, how.target.classes
     weights = encode_weights(weight, len(X), allow_all_zero=True)
     if classes and how.factors is not None:
@@ -61,7 +67,7 @@ def bin_partition(X: Any, y: Any, weight: Any, groups: Any, first_row: int, how:
         weights *= how.factors[0]
     live = slice(None) if weights.all() else weights > 0
     outcomes = encode_target(how.target, y.iloc[live])
-    positions = np.arange(first_row, first_row + len(X))
+    positions = np.arange(rows.start, rows.stop)
     sampled = np.flatnonzero(positions[live] % how.sample_step == 0)
 
     codes = np.zeros((len(outcomes), len(binning.highs)), np.min_scalar_type(binning.most_bins - 1))

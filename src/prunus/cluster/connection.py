@@ -20,6 +20,7 @@ FAN_IN = 4
 _LOOPBACK = "127.0.0.1"
 _LOCAL_SETTINGS = {
     "distributed.scheduler.work-stealing": False,  # it would copy blocks
+    "distributed.admin.tick.interval": "500ms",  # its clock shares the cores with the workers
     # Every batch reads every block, so whatever is spilled to disk comes straight back.
     "distributed.worker.memory.target": False,
     "distributed.worker.memory.spill": 0.85,

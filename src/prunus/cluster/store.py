@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,23 +46,29 @@ class Store:
         n_bytes = firsts[-1] * (len(how.binning.highs) + 9)
         n_blocks = math.ceil(n_bytes / BLOCK_BYTES / len(threads)) * len(threads)
 
-        shared = dask.delayed(how, traverse=False)
-        filled = [index for index, length in enumerate(lengths) if length]
+        shared, spans = dask.delayed(how, traverse=False), map(range, firsts, firsts[1:])
+        filled = [(cells, rows) for cells, rows in zip(partitions, spans, strict=True) if rows]
+        # One call, because each sends the frame's whole graph.
+        parts = client.compute(
+            [dask.delayed(bin_partition)(*p, rows, shared) for p, rows in filled]
+        )
+        members = defaultdict(list)
+        for _, rows in filled:  # only the scheduler keeps a part, so that joining frees it
+            members[rows.start * n_blocks // firsts[-1]].append(parts.pop(0))
         self.held: dict[str, list[Any]] = defaultdict(list)  # by worker, its blocks
-        for number, members in groupby(filled, lambda i: firsts[i] * n_blocks // firsts[-1]):
-            parts = [
-                dask.delayed(bin_partition)(*partitions[i], firsts[i], shared) for i in members
-            ]
+        for number in list(members):
             worker = threads[number % len(threads)]
-            self.held[worker].append(self.submit_at(worker, join_blocks, *client.compute(parts)))
+            self.held[worker].append(
+                self.submit_at(worker, join_blocks, *members.pop(number), priority=1)
+            )
         wait_visibly(list(chain(*self.held.values())), "Binning")
 
     def share(self, value: object) -> Any:
         """Send a value once. Unlike a scattered one, it survives the loss of any worker."""
         return self.submit(_unwrap, _Wrapped(value))
 
-    def submit_at(self, worker: str, task: Callable[..., Any], *arguments: Any) -> Any:
-        return self.submit(task, *arguments, workers=[worker], allow_other_workers=True)
+    def submit_at(self, worker: str, task: Callable[..., Any], *arguments: Any, **how: Any) -> Any:
+        return self.submit(task, *arguments, workers=[worker], allow_other_workers=True, **how)
 
     def on_each(self, task: Callable[..., Any], *arguments: Any) -> dict[str, list[Any]]:
         """Run a task on each block; the results are laid out as the blocks are."""
