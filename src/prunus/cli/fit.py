@@ -50,7 +50,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
         raise ValueError(
             "--diagnose refits in memory: not with --quick, --validation or a cluster."
         )
-    check_outputs([output, report], [data, validation] * (not cluster["scheduler"]))
+    check_outputs([output, report], [] if on_cluster and "://" in data else [data, validation])
 
     checkup = None
     if on_cluster:

@@ -19,6 +19,7 @@ from prunus.table.columns import kind_of
 from prunus.table.dataset import Dataset, make_dataset
 
 _MOST_WHOLE_CLASSES = 10
+_PANDAS_INDEX = "__index_level_0__"  # row numbers, as pandas stores them in Parquet
 
 
 def pop_fields(kind: Any, arguments: dict[str, Any]) -> Any:
@@ -71,7 +72,7 @@ class Roles:
         return [name for name in (self.target, self.weight, self.group_by, self.order_by) if name]
 
     def features(self, names: Sequence[str]) -> list[str]:
-        others = {self.target, self.weight, self.group_by, *self.ignore}
+        others = {self.target, self.weight, self.group_by, _PANDAS_INDEX, *self.ignore}
         if not (features := [name for name in names if name not in others]):
             raise ValueError("The table has no column to predict from. Is the --delimiter right?")
         return features
@@ -130,14 +131,18 @@ def make_options(arguments: dict[str, Any], roles: Roles, names: list[str]) -> O
     return Options(**given, textbook=True)
 
 
+def check_labelled(target: str, n_rows: int, n_blank: int) -> list[str]:
+    """The note on rows without a target, if there are any."""
+    if n_blank == n_rows:
+        raise ValueError(
+            f"No row has a value for {target!r}." if n_rows else "The table has no rows."
+        )
+    return [f"Left out {counted(n_blank, 'row')} in which {target!r} is blank."] if n_blank else []
+
+
 def labelled(table: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFrame:
     blank = table[target].isna()
-    if blank.all():
-        raise ValueError(
-            f"No row has a value for {target!r}." if len(table) else "The table has no rows."
-        )
-    if blank.any():
-        notes.append(f"Left out {counted(blank.sum(), 'row')} in which {target!r} is blank.")
+    notes += check_labelled(target, len(table), int(blank.sum()))
     return table[~blank] if blank.any() else table
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.cluster.survey import Sketch
+from prunus.cluster.sketches import Sketch, evened
 from prunus.growing.sorted_columns import is_unordered
 from prunus.growing.thresholds import readable_thresholds
 from prunus.kernels.histograms import find_bins
@@ -75,7 +75,7 @@ class Binning:
 
 def _round_edges(schema: Schema, index: int, sketch: Sketch) -> Array:
     """Round numbers near even quantiles. They become the thresholds that people read."""
-    below = np.cumsum(sketch.counts)
+    below = np.cumsum(evened(sketch.counts, MAX_BINS))
     shares = np.arange(1, MAX_BINS) / MAX_BINS
     low, high = (
         np.searchsorted(below, (shares + shift / MAX_BINS) * below[-1]) for shift in (-0.4, 0.4)

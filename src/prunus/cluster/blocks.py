@@ -38,6 +38,21 @@ class Encoding:
     seed: int
     sample_step: int  # one row in so many is sampled
 
+    @property
+    def code_type(self) -> np.dtype[Any]:
+        return np.min_scalar_type(self.binning.most_bins - 1)
+
+    @property
+    def target_type(self) -> np.dtype[Any]:
+        return (
+            np.min_scalar_type(len(self.target.classes)) if self.target.classes else np.dtype(float)
+        )
+
+    @property
+    def row_bytes(self) -> int:
+        codes = len(self.binning.highs) * self.code_type.itemsize
+        return codes + self.target_type.itemsize + 8 * (self.factors is not None) + 1
+
 
 def fold_of(keys: Array, n_folds: int, seed: int) -> Array:
     """Folds by a hash of each row's position in the whole table, or of its group."""
@@ -70,7 +85,7 @@ def bin_partition(X: Any, y: Any, weight: Any, groups: Any, rows: range, how: En
     positions = np.arange(rows.start, rows.stop)
     sampled = np.flatnonzero(positions[live] % how.sample_step == 0)
 
-    codes = np.zeros((len(outcomes), len(binning.highs)), np.min_scalar_type(binning.most_bins - 1))
+    codes = np.zeros((len(outcomes), len(binning.highs)), how.code_type)
     sample = np.full((len(sampled), len(binning.highs) + 1), np.nan)
     sample[:, -1] = outcomes[sampled]
     for index, column in enumerate(binning.schema.columns):
@@ -80,7 +95,7 @@ def bin_partition(X: Any, y: Any, weight: Any, groups: Any, rows: range, how: En
     keys = positions if groups is None else _group_keys(groups, len(X))
     return Block(
         codes,
-        outcomes.astype(np.min_scalar_type(len(classes)) if classes else float),
+        outcomes.astype(how.target_type),
         np.empty(0) if how.factors is None else weights[live],
         fold_of(keys, how.n_folds, how.seed)[live],
         sample,

@@ -11,12 +11,14 @@ from prunus.workers import progress
 
 try:
     import dask as dask
+    from dask.utils import format_bytes
     from distributed import Client, KilledWorker, LocalCluster, as_completed, default_client
 except ImportError:
     raise ValueError("A cluster needs Dask: install prunus with its extra, prunus[dask].") from None
 
 PATIENCE = 10  # seconds to wait for a scheduler, and for its first worker
 FAN_IN = 4
+USABLE = 0.7  # of a worker's memory; beyond this share Dask spills to disk
 _LOOPBACK = "127.0.0.1"
 _LOCAL_SETTINGS = {
     "distributed.scheduler.work-stealing": False,  # it would copy blocks
@@ -99,6 +101,24 @@ def _check_installed(client: Client) -> None:
             found = f"has version {version}" if isinstance(version, str) else "cannot import it"
             raise ValueError(
                 f"Every worker and the scheduler need prunus {__version__}, but {address} {found}."
+            )
+
+
+def _memory_limit(dask_worker: Any) -> int | None:
+    limit: int | None = dask_worker.memory_manager.memory_limit
+    return limit
+
+
+def check_room(client: Any, n_bytes: int) -> None:
+    """Refuse rows that cannot fit, since each worker needs all of its share at once."""
+    threads = client.nthreads()
+    for worker, limit in client.run(_memory_limit).items():
+        needed = n_bytes * threads.get(worker, 0) / sum(threads.values())
+        if limit and needed > USABLE * limit:
+            raise ValueError(
+                f"The worker at {worker} would hold {format_bytes(int(needed))} of binned rows, "
+                f"but has {format_bytes(limit)} in all. Add workers or memory, or use fewer rows, "
+                "columns or folds."
             )
 
 

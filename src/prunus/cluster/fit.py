@@ -15,7 +15,7 @@ from prunus.arrays import Array
 from prunus.cluster import scoring
 from prunus.cluster.binning import Binning
 from prunus.cluster.blocks import MAIN, Encoding, count_folds
-from prunus.cluster.connection import current_client
+from prunus.cluster.connection import check_room, current_client
 from prunus.cluster.growing import grow_together
 from prunus.cluster.levels import Setting
 from prunus.cluster.reading import partitions_of, read_survey, schema_of
@@ -41,7 +41,7 @@ FOLDS = 5
 SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 2_000_000  # at most, in which to look for a leak
 
 
-def _refuse_unsupported(options: Options, order: object) -> None:
+def refuse_unsupported(options: Options, order: object) -> None:
     unsupported = {
         f"criterion={options.criterion!r}": options.criterion in ("absolute_error", "poisson"),
         f"method={options.method!r}": options.method not in ("cv", "limits"),
@@ -70,7 +70,7 @@ def fit_on_cluster(
     trusted: Collection[str] = (),
 ) -> Model:
     check_options(options, classify)
-    _refuse_unsupported(options, order)
+    refuse_unsupported(options, order)
     partitions = partitions_of(X, y=y, sample_weight=weight, groups=groups)
     frame = as_frame(X._meta.rename(columns=str))
     check_size(0, len(frame.names))
@@ -81,6 +81,8 @@ def fit_on_cluster(
         schema = schema_of(survey, suspects)
         target = Target(str(y.name or "y"), tuple(sorted(survey.totals)) if classify else ())
         setting, how = _settle(survey, schema, target, options)
+        n_trees = 1 if options.textbook else how.n_folds  # that each row trains
+        check_room(client, survey.n_rows * (how.row_bytes + 4 * n_trees))
         store = Store(client, partitions, survey.lengths, how)
         trees = _grow(store, setting, how.n_folds, survey.mean)
         if options.textbook:

@@ -43,8 +43,7 @@ class Store:
             worker for worker, count in sorted(threads_by_worker.items()) for _ in range(count)
         ]
         firsts = np.cumsum([0, *lengths]).tolist()
-        n_bytes = firsts[-1] * (len(how.binning.highs) + 9)
-        n_blocks = math.ceil(n_bytes / BLOCK_BYTES / len(threads)) * len(threads)
+        n_blocks = math.ceil(firsts[-1] * how.row_bytes / BLOCK_BYTES / len(threads)) * len(threads)
 
         shared, spans = dask.delayed(how, traverse=False), map(range, firsts, firsts[1:])
         filled = [(cells, rows) for cells, rows in zip(partitions, spans, strict=True) if rows]

@@ -8,44 +8,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace as amend
 
 from prunus import bounds
-from prunus.arrays import Array
+from prunus.cluster.sketches import Distinct, Sketch
 from prunus.messages import listed
-from prunus.model.schema import Column, Kind, Target
+from prunus.model.schema import Column, Kind, Target, label_text
 from prunus.table import columns as kinds
 from prunus.table.dataset import complete_column, describe_target, encode_target, encode_weights
 from prunus.table.frames import as_frame
 
-SKETCH_POINTS = 4096
 MAX_LEVELS = 10_000
-
-
-@dataclass(frozen=True, eq=False)
-class Sketch:
-    """Sorted values and their rows: all of them if they are few, or else even quantiles."""
-
-    values: Array
-    counts: Array
-
-    @classmethod
-    def of(cls, values: Array, counts: Array) -> "Sketch":
-        if len(values) <= SKETCH_POINTS:
-            return cls(values, counts)
-        below = np.cumsum(counts)
-        kept = np.unique(np.searchsorted(below, np.linspace(0, below[-1], SKETCH_POINTS)))
-        return cls(values[kept], np.diff(below[kept], prepend=0))
-
-    def __add__(self, other: "Sketch") -> "Sketch":
-        values, places = np.unique(np.append(self.values, other.values), return_inverse=True)
-        return Sketch.of(values, np.bincount(places, np.append(self.counts, other.counts)))
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnSurvey:
     column: Column
     n_filled: int
-    n_distinct: int  # summed over partitions
+    distinct: Distinct  # empty unless the column could be an identifier
     sketch: Sketch
     overflowed: bool = False  # it has too many levels to list
 
@@ -69,19 +49,12 @@ class ColumnSurvey:
             has_blanks=mine.has_blanks or theirs.has_blanks,
             utc=main.utc,
         )
-        totals = self.n_filled + other.n_filled, self.n_distinct + other.n_distinct
+        totals = self.n_filled + other.n_filled, self.distinct + other.distinct
         return ColumnSurvey(merged, *totals, self.sketch + other.sketch, overflowed)
 
     def is_identifier(self) -> bool:
-        column = self.column
-        if column.kind == "category":
-            n_distinct = self.n_distinct if self.overflowed else len(column.levels)
-        elif column.whole and kinds.IDENTIFIER_NAME.search(column.name):
-            few = len(self.sketch.values) < SKETCH_POINTS / 2
-            n_distinct = len(self.sketch.values) if few else self.n_distinct
-        else:
-            return False
-        return kinds.nearly_all_distinct(n_distinct, self.n_filled)
+        possible = self.column.kind == "category" or self.column.whole
+        return possible and kinds.nearly_all_distinct(self.distinct.count(), self.n_filled)
 
 
 def _family(column: Column) -> str:
@@ -92,23 +65,27 @@ def _family(column: Column) -> str:
 
 def _survey_column(name: str, values: pd.Series, categorical: bool) -> ColumnSurvey:
     n_filled = int(values.count())
-    kind = "category" if categorical else kinds.kind_of(name, values)
-    has_blanks, nothing = n_filled < len(values), Sketch(np.empty(0), np.empty(0))
+    has_blanks, nothing = n_filled < len(values), np.empty(0)
     if not n_filled:
-        return ColumnSurvey(Column(name, "number", has_blanks=has_blanks), 0, 0, nothing)
+        column = Column(name, "number", has_blanks=has_blanks)
+        return ColumnSurvey(column, 0, Distinct.of(nothing), Sketch(nothing, nothing))
+    kind = "category" if categorical else kinds.kind_of(name, values)
     if kind == "category":
-        overflowed = (n_distinct := values.nunique()) > MAX_LEVELS
+        labels = np.array(list(map(label_text, kinds.factorize(name, values)[1])), object)
+        overflowed = len(labels) > MAX_LEVELS
         column = kinds.describe_categories(name, values[:0] if overflowed else values)
-        column = Column(name, kind, column.levels, column.ordered, has_blanks=has_blanks)
-        return ColumnSurvey(column, n_filled, n_distinct, nothing, overflowed)
+        column = amend(column, has_blanks=has_blanks)
+        return ColumnSurvey(
+            column, n_filled, Distinct.of(labels), Sketch(nothing, nothing), overflowed
+        )
     column = Column(name, kind) if kind == "number" else kinds.describe_dates(name, values)
     encoded = kinds.encode(column, values)
     kinds.refuse_merging(name, values, encoded)
     distinct, counts = np.unique(encoded[~np.isnan(encoded)], return_counts=True)
     whole = kind == "number" and not (np.floor(distinct) < distinct).any()
-    has_blanks = bool(counts.sum() < len(values))
-    column = Column(name, column.kind, whole=whole, has_blanks=has_blanks, utc=column.utc)
-    return ColumnSurvey(column, n_filled, len(distinct), Sketch.of(distinct, counts))
+    column = amend(column, whole=whole, has_blanks=bool(counts.sum() < len(values)))
+    keys = distinct if whole and kinds.IDENTIFIER_NAME.search(name) else nothing
+    return ColumnSurvey(column, n_filled, Distinct.of(keys), Sketch.of(distinct, counts))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -23,42 +23,48 @@ from prunus.table.frames import check_size
 STANDARD_INPUT = "-"
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_BATCH_ROWS = 131_072
 
 
 def is_parquet(path: PathLike) -> bool:
     return Path(path).suffix.lower() in PARQUET or os.path.isdir(path)
 
 
+def data_files(path: PathLike, found: Iterable[PathLike]) -> list[str]:
+    """The Parquet files among those under a path, but for what Spark and its kin keep hidden."""
+    typed, files = set(Path(path).parts), []
+    for file in map(Path, found):
+        if "_delta_log" in file.parts:
+            raise ValueError(
+                f"{path} is a Delta table, whose files can hold deleted rows. Export it to Parquet."
+            )
+        hidden = any(part[0] in "._" and "=" not in part for part in set(file.parts) - typed)
+        if file.suffix.lower() in PARQUET and not hidden:
+            files.append(file)
+    if not files:
+        raise FileNotFoundError(2, "No such Parquet file", os.fspath(path))
+    return sorted(file.as_posix() for file in files)
+
+
 def matching_files(path: PathLike) -> list[str]:
     """The file itself, or the Parquet files of a folder or of a pattern."""
     if os.path.isdir(path):
-        files = [str(file) for file in Path(path).rglob("*") if file.suffix.lower() in PARQUET]
-    elif os.path.exists(path) or not is_parquet(path):
+        return data_files(path, filter(os.path.isfile, Path(path).rglob("*")))
+    if os.path.exists(path) or not is_parquet(path):
         return [os.fspath(path)]
-    else:
-        files = glob.glob(os.fspath(path), recursive=True)
-    if not files:
-        raise FileNotFoundError(2, "No such Parquet file", os.fspath(path))
-    return sorted(files)
+    return data_files(path, filter(os.path.isfile, glob.glob(os.fspath(path), recursive=True)))
 
 
 def _parquet_batches(path: PathLike, whole: bool) -> Iterator[Cells]:
-    import pyarrow.parquet as pq
+    from prunus.files.parquet import lay_out
 
-    files, first = matching_files(path), 1
-    schema = pq.read_schema(files[0])
+    (schema, pieces), first = lay_out(matching_files(path)), 1
     if whole:
-        check_size(sum(pq.read_metadata(name).num_rows for name in files), len(schema))
+        check_size(sum(piece.n_rows for piece in pieces), len(schema))
     yield Cells(schema.empty_table(), np.arange(0), typed=True)
-    for name in files:
-        with pq.ParquetFile(name, pre_buffer=False) as file:
-            if sorted(file.schema_arrow.names) != sorted(schema.names):
-                raise ValueError(f"{name} has other columns than {files[0]}.")
-            for batch in file.iter_batches(_BATCH_ROWS):
-                table = pa.table(batch.select(schema.names)).cast(schema)
-                yield Cells(table, np.arange(first, first + len(table)), typed=True)
-                first += len(table)
+    for piece in pieces:
+        for table in piece.read(schema):
+            yield Cells(table, np.arange(first, first + len(table)), typed=True)
+            first += len(table)
 
 
 def _text_batches(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]:
