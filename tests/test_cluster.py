@@ -17,7 +17,7 @@ from sklearn.base import clone
 from sklearn.model_selection import PredefinedSplit
 
 from prunus import DecisionTreeClassifier, PrunedTreeClassifier, PrunedTreeRegressor, example, load
-from prunus.cluster import connection, fit, growing
+from prunus.cluster import connection, fit, growing, store
 from prunus.cluster.blocks import fold_of
 from prunus.workers import progress
 
@@ -97,6 +97,62 @@ def test_few_values_give_the_exact_growers_tree(client, model, target, weighted,
     assert on_cluster.get_n_leaves() > 4
 
 
+def random_case(rng):
+    """A small awkward table, with a target, weights and a model for it."""
+
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    n = pick(12, 60, 400, 1500)
+    X = pd.DataFrame(
+        {
+            "number": rng.integers(0, pick(2, 9, 250), n) / 4,
+            "text": rng.integers(0, pick(3, 12, 400), n).astype(str),
+            "grade": pd.Categorical.from_codes(rng.integers(0, 5, n), [*"zyxwv"], ordered=True),
+            "time": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 50, n), "h"),
+            "wild": rng.choice([-np.inf, 0, 1, np.inf], n),
+            "empty": np.nan,
+        }
+    )
+    signal = sum(rng.normal(size=n)[pd.factorize(X[name])[0]] for name in X) + rng.normal(size=n)
+    X = X.mask(rng.random(X.shape) < pick(0, 0.2))
+    model, y = PrunedTreeRegressor(), signal
+    if n_classes := pick(0, 0, 1, 2, 2, 3, 6):
+        model = PrunedTreeClassifier(criterion=pick("gini", "entropy"))
+        y = np.digitize(signal, np.quantile(signal, np.arange(1, n_classes) / n_classes))
+    model.set_params(
+        search=pick("fair", "greedy"),
+        max_depth=pick(3, 6),
+        max_leaf_nodes=pick(None, 7),
+        min_samples_leaf=pick(1, 5),
+        min_weight_fraction_leaf=pick(0, 0, 0.05),
+    )
+    weight = pick(np.ones(n), np.ones(n), rng.integers(0, 3, n), rng.random(n))
+    return model, X, pd.Series(y, name="y"), pd.Series(weight)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_tables_give_the_exact_growers_model(client, seed, monkeypatch):
+    if seed % 2:  # as on many workers, histograms are added up before they are searched
+        monkeypatch.setattr(growing, "FAN_IN", 1)
+    rng = np.random.default_rng(seed)
+    model, *table = random_case(rng)
+    n = len(table[0])
+    cuts = [0, *sorted(rng.integers(0, n, 3)), n]
+    on_cluster = clone(model).set_params(cv=3).fit(*(spread(part, cuts) for part in table))
+    exact = model.set_params(cv=PredefinedSplit(fold_of(np.arange(n), 3, seed=0))).fit(*table)
+    assert_same(on_cluster, exact)
+
+
+def test_counts_do_not_overflow_in_large_nodes(client, monkeypatch):
+    monkeypatch.setattr(store, "BLOCK_BYTES", 100_000)
+    n = 400_000
+    table = pd.DataFrame({"x": np.arange(n) % 2, "y": np.arange(n) % 200 == 0})
+    frame = dd.from_pandas(table, 8)
+    rules = DecisionTreeClassifier().fit(frame[["x"]], frame.y).rules()
+    assert rules.rows.tolist() == [n // 2, n // 2]
+
+
 def test_a_textbook_tree_and_lazy_prediction(client):
     frame, X = spread(), TABLE[FEATURES[:4]]
     model = DecisionTreeClassifier(max_depth=4).fit(frame[list(X)], frame.four)
@@ -137,6 +193,38 @@ def test_reaching_the_default_bound_is_reported(client, monkeypatch):
     monkeypatch.setattr(fit, "MAX_LEAVES", 3)
     with pytest.warns(UserWarning, match="default bound of 3 leaves"):
         PrunedTreeRegressor().fit(spread()[FEATURES[:4]], spread().number)
+
+
+def test_a_leak_is_reported(client, monkeypatch):
+    monkeypatch.setattr(fit, "SAMPLE_ROWS", 500)
+    frame = spread()
+    with pytest.warns(UserWarning, match="'number' predicts the target perfectly"):
+        PrunedTreeClassifier(max_depth=1).fit(frame[["a", "number"]], frame.two)
+
+
+def test_a_key_that_repeats_across_partitions_is_no_identifier(client):
+    table = pd.DataFrame({"customer_id": np.tile(np.arange(5000), 3), "row_id": np.arange(15_000)})
+    frame = dd.from_pandas(table.assign(y=table.customer_id // 2500), 3)
+    with pytest.warns(UserWarning, match="Left out 'row_id':"):
+        model = PrunedTreeRegressor(max_depth=1).fit(frame[list(table)], frame.y)
+    assert model.feature_importances_.tolist() == [1, 0]
+
+
+def test_rows_that_cannot_fit_are_refused(client, monkeypatch):
+    monkeypatch.setattr(connection, "USABLE", 1e-9)
+    with pytest.raises(ValueError, match=r"would hold .* of binned rows"):
+        PrunedTreeRegressor().fit(spread()[FEATURES], spread().number)
+
+
+def test_a_frame_that_changes_between_passes_is_refused(client, tmp_path):
+    def shrinking(partition):
+        with open(tmp_path / "reads", "a") as log:
+            log.write("x")
+            return partition[log.tell() :]
+
+    frame = spread(cuts=(0, N)).map_partitions(shrinking, meta=TABLE[:0])
+    with pytest.raises(ValueError, match="had 2,999 rows when first read"):
+        PrunedTreeRegressor().fit(frame[FEATURES], frame.number)
 
 
 def test_a_killed_worker_changes_nothing(client):
@@ -216,6 +304,27 @@ def test_the_command_line(client, run, events):
     assert (scored.prediction == scored.defaulted).mean() > 0.83
     example.loans(10).drop(columns="age").to_parquet("events/3.parquet")
     assert "disagree about the columns 'age'" in run(*events, "--workers", 1, fails=True).output
+
+
+@pytest.mark.parametrize("prefix", ["", "file://"])
+def test_the_command_line_reads_as_it_does_in_memory(client, run, prefix, monkeypatch):
+    monkeypatch.setattr("prunus.cli.remote.PARTITION_CELLS", 2000)
+    for year, start in enumerate(range(0, N, 1000)):
+        part = TABLE[start : start + 1000][["a", "b", "day", "kind", "w", "two"]].assign(
+            day=lambda table: table.day.dt.date,
+            two=lambda table, year=year: (
+                (table.two | (year == 1)).astype("boolean").mask(table.a < 1)
+            ),
+        )
+        os.makedirs(f"events/year={year}")
+        part = part.assign(kind=None) if year == 0 else part
+        part.to_parquet(f"events/year={year}/part.parquet", row_group_size=300)
+    options = "--target", "two", "--weight", "w", "--method", "none", "--max-depth", 4
+    here = run("fit", "events", *options, "--quick").output
+    cluster = "--scheduler", client.scheduler.address
+    assert run("fit", prefix + os.path.abspath("events"), *options, *cluster).output == here
+    assert "] year " in here
+    assert "in which 'two' is blank" in here
 
 
 def test_an_unreachable_scheduler(run, events, monkeypatch):

@@ -66,8 +66,8 @@ class Sapling:
             node["n_levels"] = len(levels[-1])
 
         observed = nodes["value"][:, None] + self.known.totals / nodes["weight"][:, None]
-        if plan.n_classes in (1, 2):  # their one sum is the weight of a second class
-            observed = np.hstack([1 - observed, observed][: plan.n_classes])
+        if plan.n_classes == 2:  # only the second class has a sum
+            observed = np.hstack([1 - observed, observed])
         impurity = nodes["risk"] / nodes["weight"] / plan.impurity_unit
         return Tree(
             **structure(

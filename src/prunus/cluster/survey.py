@@ -45,7 +45,7 @@ class ColumnSurvey:
             kind,
             () if overflowed else tuple(levels if main.ordered else sorted(levels)),
             ordered=main.ordered,
-            whole=main.whole and (rest.whole or not (self.n_filled and other.n_filled)),
+            whole=main.whole and rest.whole,
             has_blanks=mine.has_blanks or theirs.has_blanks,
             utc=main.utc,
         )
@@ -67,7 +67,7 @@ def _survey_column(name: str, values: pd.Series, categorical: bool) -> ColumnSur
     n_filled = int(values.count())
     has_blanks, nothing = n_filled < len(values), np.empty(0)
     if not n_filled:
-        column = Column(name, "number", has_blanks=has_blanks)
+        column = Column(name, "number", whole=True, has_blanks=has_blanks)
         return ColumnSurvey(column, 0, Distinct.of(nothing), Sketch(nothing, nothing))
     kind = "category" if categorical else kinds.kind_of(name, values)
     if kind == "category":
