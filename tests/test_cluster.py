@@ -162,6 +162,21 @@ def test_a_textbook_tree_and_lazy_prediction(client):
     assert np.array_equal(model.predict_proba(frame).compute(), model.predict_proba(X))
 
 
+def test_columns_without_names(client):
+    X = TABLE[["a", "b"]].to_numpy()
+    model = PrunedTreeRegressor(max_depth=3).fit(spread(pd.DataFrame(X)), spread().number)
+    assert np.array_equal(model.predict(spread(pd.DataFrame(X))).compute(), model.predict(X))
+
+
+@pytest.mark.parametrize("n_leaves", [1, 2, 8])
+def test_predictions_line_up_with_the_columns_of_their_files(tmp_path, n_leaves):
+    spread(cuts=range(0, N + 1, 375)).to_parquet(tmp_path, write_index=False)
+    frame = dd.read_parquet(tmp_path)
+    model = DecisionTreeClassifier(max_leaf_nodes=8).fit(TABLE[FEATURES], TABLE.two).prune(n_leaves)
+    share_right = (model.predict(frame) == frame.two).mean().compute(scheduler="sync")
+    assert share_right == model.score(TABLE, TABLE.two)
+
+
 def test_the_partitioning_changes_nothing(client):
     model = PrunedTreeRegressor(max_depth=4)
     fits = [

@@ -102,6 +102,15 @@ def test_a_delta_table_is_refused(tmp_path):
         read_table(tmp_path)
 
 
+@pytest.mark.parametrize("odd", ["", " ", "NA", " north"])
+def test_odd_text_predicts_as_it_trained(run, odd):
+    table = pd.DataFrame({"region": [odd, None, "north", "south"] * 5, "y": [1, 2, 3, 4] * 5})
+    table.to_parquet("table.parquet")
+    run("fit", "table.parquet", "--target", "y", "--method", "none", "--quick", "-o", "tree.json")
+    assert "Note" not in run("predict", "tree.json", "table.parquet", "-o", "out.parquet").output
+    assert pd.read_parquet("out.parquet").prediction.tolist() == table.y.tolist()
+
+
 def test_the_row_numbers_of_pandas_are_no_feature(run):
     Path("sorted").mkdir()
     for number, part in enumerate(PARTS):

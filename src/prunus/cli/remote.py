@@ -3,6 +3,7 @@
 import contextlib
 import os
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -95,6 +96,8 @@ def fit_remotely(
 
     if bool(workers) == bool(scheduler) or (dashboard and scheduler):
         raise ValueError("Give either --scheduler, or --workers with or without --dashboard.")
+    if dashboard and not find_spec("bokeh"):
+        raise ValueError("Dask's dashboard needs bokeh: pip install bokeh.")
     schema, pieces, filesystem = _find_pieces(data)
     roles = roles.matched(schema.names)
     options, features = make_options(arguments, roles, schema.names), roles.features(schema.names)

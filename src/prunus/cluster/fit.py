@@ -72,13 +72,13 @@ def fit_on_cluster(
     check_options(options, classify)
     refuse_unsupported(options, order)
     partitions = partitions_of(X, y=y, sample_weight=weight, groups=groups)
-    frame = as_frame(X._meta.rename(columns=str))
+    frame = as_frame(X._meta)
     check_size(0, len(frame.names))
     categorical = declared_categories(options.categorical, frame)
     suspects = set() if options.textbook else set(frame.names) - categorical - set(trusted)
     with current_client(Workers.from_n_jobs(options.n_jobs).threads) as client:
         survey = read_survey(client, partitions, frame.names, categorical, classify)
-        schema = schema_of(survey, suspects)
+        schema = schema_of(survey, suspects, frame.named)
         target = Target(str(y.name or "y"), tuple(sorted(survey.totals)) if classify else ())
         setting, how = _settle(survey, schema, target, options)
         n_trees = 1 if options.textbook else how.n_folds  # that each row trains

@@ -24,4 +24,8 @@ def look_up_lazily(model: Model, X: Any, by_node: Array, name: str) -> Any:
             return pd.Series(values, partition.index, by_node.dtype, name)
         return pd.DataFrame(values, partition.index, class_columns(model.target, name))
 
-    return X.map_partitions(look_up, meta=look_up(X._meta))
+    meta = look_up(X._meta)
+    if model.schema.named:  # so that Dask reads no more than the tree asks about
+        needed = {model.schema.names[index] for index in model.needed_columns}
+        X = X[[name for name in X.columns if str(name) in needed] or list(X.columns[:1])]
+    return X.map_partitions(look_up, meta=meta)

@@ -49,7 +49,7 @@ def read_survey(
     return survey
 
 
-def schema_of(survey: Survey, suspects: Collection[str]) -> Schema:
+def schema_of(survey: Survey, suspects: Collection[str], named: bool) -> Schema:
     columns = []
     for found in survey.columns:
         name = found.column.name
@@ -62,4 +62,4 @@ def schema_of(survey: Survey, suspects: Collection[str]) -> Schema:
             )
         else:
             columns.append(found.column)
-    return Schema(tuple(columns), named=True)
+    return Schema(tuple(columns), named)

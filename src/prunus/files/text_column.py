@@ -226,4 +226,6 @@ class TextColumn:
                 renames[raw] = clean
             elif raw not in known and clean and len(alike.get(fold(clean), ())) == 1:
                 renames[raw] = alike[fold(clean)][0]
-        return self._with_labels(labels, renames, "matched to the training data")
+        matched = self._with_labels(labels, renames, "matched to the training data")
+        # A typed file has nulls for its blanks, so its empty text is a category, as in training.
+        return matched.fillna(arrow_to_pandas(self.texts)) if self.cells.typed else matched
