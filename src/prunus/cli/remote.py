@@ -65,7 +65,7 @@ class _Reader:
 
 def _find_pieces(data: str) -> tuple[pa.Schema, list[Piece], Any]:
     if "://" in data:
-        from fsspec import url_to_fs
+        from fsspec.core import url_to_fs
 
         filesystem, path = url_to_fs(data)
         found = filesystem.glob(path) if "*" in path else filesystem.find(path)
