@@ -1,5 +1,6 @@
 """What one whole column of text is: numbers, dates or categories."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -180,7 +181,8 @@ class TextColumn:
         return dates.as_series(moments[self.codes], self.dates.zoned)
 
     def _labels(self) -> list[str]:
-        return list(pc.utf8_normalize(self.distinct, "NFC").to_pylist())
+        # Not by Arrow: some releases decompose accents when asked to compose them.
+        return [unicodedata.normalize("NFC", text) for text in self.distinct.to_pylist()]
 
     def _with_labels(self, labels: Sequence[str], renames: dict[str, str], verb: str) -> pd.Series:
         if renames:

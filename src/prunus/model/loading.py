@@ -39,7 +39,7 @@ def load_model(path: PathLike) -> Model:
         if header.version <= VERSION:
             _require(header.version == VERSION, f"there is no format version {header.version}")
             return _model(msgspec.json.decode(content, type=ModelFile))
-    except (ValueError, RecursionError) as error:
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"{name} is damaged, or is not a prunus model: {error}") from None
     raise ValueError(
         f"{name} was saved by a newer prunus (format version {header.version}; this one reads up "
