@@ -44,7 +44,6 @@ def find_leaves(
             lanes[lane] = start + lane  # a lane holds its node above, and its row below
             leaves[start + lane] = 0
         while n_active and column[0] >= 0:
-            n_left = np.uint64(0)
             for lane in range(n_active):
                 row, node = np.uint32(lanes[lane]), np.uint32(lanes[lane] >> 32)
                 value = cells[np.uint64(row * row_step + column[node] * column_step)]
@@ -56,7 +55,11 @@ def find_leaves(
                         low, end = level_starts[node], level_starts[np.int64(node) + 1]
                         left = heavier_left[node] != _is_listed(value, levels, low, end)
                 child = children[np.uint64(2 * node + left)]  # a look-up cannot be mispredicted
-                leaves[row] = child
-                lanes[n_left] = (child << 32) | row
-                n_left += np.uint64(column[np.uint64(child)] >= 0)
+                lanes[lane] = (child << 32) | row
+            # In the loop above, each read would wait to learn where the last lane was written.
+            n_left = np.uint64(0)
+            for lane in range(n_active):
+                entry = lanes[lane]
+                leaves[np.uint32(entry)], lanes[n_left] = entry >> 32, entry
+                n_left += np.uint64(column[np.uint32(entry >> 32)] >= 0)
             n_active = np.int64(n_left)
