@@ -8,6 +8,7 @@ from prunus.arrays import Array
 from prunus.kernels.compile import inlined, kernel
 
 IN_FLIGHT = 64  # rows that descend together, so that their memory reads overlap
+STEPS = 4  # between looks for rows that have arrived; until then they stay in their leaf
 
 
 @inlined
@@ -44,18 +45,19 @@ def find_leaves(
             lanes[lane] = start + lane  # a lane holds its node above, and its row below
             leaves[start + lane] = 0
         while n_active and column[0] >= 0:
-            for lane in range(n_active):
-                row, node = np.uint32(lanes[lane]), np.uint32(lanes[lane] >> 32)
-                value = cells[np.uint64(row * row_step + column[node] * column_step)]
-                left = value <= threshold[node]
-                if math.isnan(value - threshold[node]):  # a blank, a set of levels, or infinity
-                    if math.isnan(value):
-                        left = blank_left[node]
-                    elif math.isnan(threshold[node]):
-                        low, end = level_starts[node], level_starts[np.int64(node) + 1]
-                        left = heavier_left[node] != _is_listed(value, levels, low, end)
-                child = children[np.uint64(2 * node + left)]  # a look-up cannot be mispredicted
-                lanes[lane] = (child << 32) | row
+            for _ in range(STEPS):
+                for lane in range(n_active):
+                    row, node = np.uint32(lanes[lane]), np.uint32(lanes[lane] >> 32)
+                    value = cells[np.uint64(row * row_step + max(column[node], 0) * column_step)]
+                    left = value <= threshold[node]
+                    if math.isnan(value - threshold[node]):  # a blank, a set of levels, or infinity
+                        if math.isnan(value):
+                            left = blank_left[node]
+                        elif math.isnan(threshold[node]):
+                            low, end = level_starts[node], level_starts[np.int64(node) + 1]
+                            left = heavier_left[node] != _is_listed(value, levels, low, end)
+                    child = children[np.uint64(2 * node + left)]  # a look-up cannot be mispredicted
+                    lanes[lane] = (child << 32) | row
             # In the loop above, each read would wait to learn where the last lane was written.
             n_left = np.uint64(0)
             for lane in range(n_active):

@@ -49,8 +49,10 @@ class Shape:
 
     @cached_property
     def children(self) -> Array:
-        """Each node's right child and then its left, in one flat array."""
-        return np.column_stack([self.right, np.arange(1, len(self) + 1)]).ravel()
+        """Each node's right child and then its left, in one flat array. A leaf lists itself."""
+        nodes = np.arange(len(self))
+        right = np.where(self.is_split, self.right, nodes)
+        return np.column_stack([right, nodes + self.is_split]).ravel()
 
     def listed_levels(self, node: int) -> Array:
         return self.levels[self.level_starts[node] : self.level_starts[node + 1]]
