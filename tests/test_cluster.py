@@ -153,6 +153,17 @@ def test_counts_do_not_overflow_in_large_nodes(client, monkeypatch):
     assert rules.rows.tolist() == [n // 2, n // 2]
 
 
+def test_partitions_larger_than_a_block_spread_over_the_workers(client, monkeypatch):
+    stores = []
+    monkeypatch.setattr(
+        fit, "Store", lambda *given: stores.append(store.Store(*given)) or stores[0]
+    )
+    monkeypatch.setattr(store, "BLOCK_BYTES", N * 3 // 8)  # rows of three bytes, in eight blocks
+    frame = spread(cuts=range(0, N + 1, N // 4))
+    DecisionTreeClassifier(max_depth=1).fit(frame[["a"]], frame.two)
+    assert [len(blocks) for blocks in stores[0].held.values()] == [2, 2]
+
+
 def test_a_textbook_tree_and_lazy_prediction(client):
     frame, X = spread(), TABLE[FEATURES[:4]]
     model = DecisionTreeClassifier(max_depth=4).fit(frame[list(X)], frame.four)
@@ -340,6 +351,14 @@ def test_the_command_line_reads_as_it_does_in_memory(client, run, prefix, monkey
     assert run("fit", prefix + os.path.abspath("events"), *options, *cluster).output == here
     assert "] year " in here
     assert "in which 'two' is blank" in here
+
+
+def test_a_target_that_only_the_folders_name(client, run):
+    TABLE[["a", "b", "two"]].rename(columns={"b": "a.b"}).to_parquet("events", partition_cols="two")
+    options = "fit", "events", "--target", "two", "--method", "none", "--max-depth", 2
+    here = run(*options, "--quick").output
+    assert run(*options, "--scheduler", client.scheduler.address).output == here
+    assert "3,000 rows and 2 columns" in here
 
 
 def test_an_unreachable_scheduler(run, events, monkeypatch):

@@ -60,6 +60,7 @@ def test_what_spark_and_macos_leave_in_a_folder_is_skipped(tmp_path):
     [
         ("202{}", [2020, 2021, 2022]),
         ("2024-01-1{}", list(pd.date_range("2024-01-10", periods=3))),
+        ("00{}", ["000", "001", "002"]),
         ("a%2Fb {}", ["a/b 0", "a/b 1", "a/b 2"]),
     ],
 )

@@ -20,6 +20,7 @@ from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.table.columns import encode, factorize
 from prunus.table.frames import arrow_to_pandas
+from prunus.workers import Workers
 
 PARTITION_CELLS = 2_000_000
 
@@ -105,9 +106,10 @@ def fit_remotely(
     needed = pa.schema(map(schema.field, dict.fromkeys(features + roles.special)))
     reader, partitions = _Reader(needed, filesystem, roles), _partitions(pieces, len(needed))
     with contextlib.ExitStack() as stack:
-        client = stack.enter_context(
-            connect(scheduler) if scheduler else local_cluster(workers or 1, dashboard)
-        )
+        if workers:
+            threads = max(Workers.from_n_jobs(options.n_jobs).threads // workers, 1)
+            cluster = local_cluster(workers, dashboard, threads_per_worker=threads)
+        client = stack.enter_context(connect(scheduler) if scheduler else cluster)
         stack.enter_context(current_client(1))
         stack.enter_context(dask.config.set({"dataframe.convert-string": False}))
         if dashboard:

@@ -1,10 +1,10 @@
 """The binned rows on the workers, and tasks that go to them."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -35,31 +35,27 @@ class Store:
     def __init__(
         self, client: Any, partitions: list[Any], lengths: Sequence[int], how: Encoding
     ) -> None:
-        """Bin the partitions, and join neighbours into even blocks, as many for each thread."""
+        """Bin the partitions, and join neighbours into blocks where there is most room."""
         self.submit = partial(client.submit, pure=False)
-        threads_by_worker = client.nthreads()
-        self.most_threads: int = max(threads_by_worker.values())
-        threads = [
-            worker for worker, count in sorted(threads_by_worker.items()) for _ in range(count)
-        ]
-        firsts = np.cumsum([0, *lengths]).tolist()
-        n_blocks = math.ceil(firsts[-1] * how.row_bytes / BLOCK_BYTES / len(threads)) * len(threads)
+        threads = dict(sorted(client.nthreads().items()))
+        self.most_threads: int = max(threads.values())
+        firsts, n_threads = np.cumsum([0, *lengths]).tolist(), sum(threads.values())
+        n_blocks = math.ceil(firsts[-1] * how.row_bytes / BLOCK_BYTES / n_threads) * n_threads
 
-        shared, spans = dask.delayed(how, traverse=False), map(range, firsts, firsts[1:])
-        filled = [(cells, rows) for cells, rows in zip(partitions, spans, strict=True) if rows]
-        # One call, because each sends the frame's whole graph.
-        parts = client.compute(
-            [dask.delayed(bin_partition)(*p, rows, shared) for p, rows in filled]
-        )
-        members = defaultdict(list)
-        for _, rows in filled:  # only the scheduler keeps a part, so that joining frees it
-            members[rows.start * n_blocks // firsts[-1]].append(parts.pop(0))
+        shared, spans = dask.delayed(how, traverse=False), list(map(range, firsts, firsts[1:]))
+        tasks = [
+            dask.delayed(bin_partition)(*columns, rows, shared)
+            for columns, rows in zip(partitions, spans, strict=True)
+            if rows
+        ]
+        parts = deque(client.compute(tasks))  # in one call, as each sends the frame's whole graph
         self.held: dict[str, list[Any]] = defaultdict(list)  # by worker, its blocks
-        for number in list(members):
-            worker = threads[number % len(threads)]
-            self.held[worker].append(
-                self.submit_at(worker, join_blocks, *members.pop(number), priority=1)
-            )
+        loads = dict.fromkeys(threads, 0.0)  # rows a thread
+        for _, run in groupby(filter(None, spans), lambda x: x.start * n_blocks // firsts[-1]):
+            sizes, worker = list(map(len, run)), min(loads, key=loads.__getitem__)
+            loads[worker] += sum(sizes) / threads[worker]
+            members = (parts.popleft() for _ in sizes)  # a part that is kept here is never freed
+            self.held[worker].append(self.submit_at(worker, join_blocks, *members, priority=1))
         wait_visibly(list(chain(*self.held.values())), "Binning")
 
     def share(self, value: object) -> Any:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from prunus.messages import listed
+from prunus.table.frames import refuse_repeats
 
 _BATCH_ROWS = 131_072
 _BLANK_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -32,9 +33,12 @@ def _folder_keys(name: str) -> dict[str, str | None]:
 
 
 def _key_type(texts: list[str | None]) -> pa.DataType:
+    """Whole numbers or dates if they spell the same, so that a code keeps its leading zeros."""
+    typed = pa.array(texts, pa.string())
     for candidate in (pa.int64(), pa.date32()):
         with contextlib.suppress(pa.ArrowInvalid):
-            return pa.array(texts, pa.string()).cast(candidate).type
+            if typed.cast(candidate).cast(pa.string()).equals(typed):
+                return candidate
     return pa.string()
 
 
@@ -94,9 +98,7 @@ def lay_out(
     for name in files:
         with _blaming(name), pq.ParquetFile(name, filesystem=filesystem) as file:
             own, footer = file.schema_arrow, file.metadata
-        for column in own.names if len(set(own.names)) < len(own) else ():
-            if (count := own.names.count(column)) > 1:
-                raise ValueError(f"{count} columns are named {column!r}. Give each its own name.")
+        refuse_repeats(own.names)
         keys = {key: text for key, text in _folder_keys(name).items() if key not in own.names}
         all_keys.append(keys)
         if differing := sorted(set(keys) ^ set(all_keys[0])):

@@ -67,10 +67,14 @@ def as_frame(table: Any) -> Frame:
     if isinstance(table, np.ndarray) or list(table.columns) == list(range(table.shape[1])):
         return Frame(table, [f"x{position}" for position in range(table.shape[1])], named=False)
     names = [str(name) for name in table.columns]
+    refuse_repeats(names)
+    return Frame(table, names, named=True)
+
+
+def refuse_repeats(names: list[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise ValueError(f"{count} columns are named {name!r}. Give each its own name.")
-    return Frame(table, names, named=True)
 
 
 def _as_array(table: Any) -> Array:
