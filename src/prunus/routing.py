@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.arrays import Array, read_only
 from prunus.kernels.descend import IN_FLIGHT, find_leaves
 from prunus.model.fitted import Model
 from prunus.model.tree import Shape
@@ -22,8 +22,7 @@ def descend(tree: Shape, matrix: Array, workers: Workers | None = None) -> Array
     if not (matrix.flags.aligned and (matrix.flags.c_contiguous or matrix.flags.f_contiguous)):
         matrix = matrix.copy()
     row_step, column_step = (matrix.shape[1], 1) if matrix.flags.c_contiguous else (1, len(matrix))
-    cells = matrix.ravel(order="K").view()
-    cells.flags.writeable = False  # so that one compiled kernel serves read-only input too
+    cells = read_only(matrix.ravel(order="K"))
     leaves = np.empty(len(matrix), np.int64)
 
     def descend_block(start: int) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.arrays import Array, read_only
 from prunus.cluster.sketches import Sketch, evened
 from prunus.growing.sorted_columns import is_unordered
 from prunus.growing.thresholds import readable_thresholds
@@ -62,10 +62,8 @@ class Binning:
         return np.concatenate(self.highs)[low_cells], np.concatenate(self.lows)[high_cells]
 
     def encode(self, column: int, values: Array) -> Array:
-        values = np.ascontiguousarray(values).view()
-        values.flags.writeable = False  # so that one compiled kernel serves read-only input too
         bins = np.empty(len(values), np.int64)
-        find_bins(values, self.highs[column], bins)
+        find_bins(read_only(np.ascontiguousarray(values)), self.highs[column], bins)
         return bins
 
     def decode(self, codes: Array) -> Array:

@@ -76,12 +76,12 @@ def bin_partition(X: Any, y: Any, weight: Any, groups: Any, rows: range, how: En
         )
     frame, binning, classes = as_frame(X), how.binning, how.target.classes
     weights = encode_weights(weight, len(X), allow_all_zero=True)
-    if classes and how.factors is not None:
-        weights[weights > 0] *= how.factors[encode_target(how.target, y[weights > 0]).astype(int)]
-    elif how.factors is not None:
-        weights *= how.factors[0]
+    weighed = weights > 0
+    outcomes = encode_target(how.target, y[weighed])
+    if how.factors is not None:
+        weights[weighed] *= how.factors[outcomes.astype(int) if classes else 0]
+        outcomes = outcomes[weights[weighed] > 0]  # a whole class can weigh nothing
     live = slice(None) if weights.all() else weights > 0
-    outcomes = encode_target(how.target, y.iloc[live])
     positions = np.arange(rows.start, rows.stop)
     sampled = np.flatnonzero(positions[live] % how.sample_step == 0)
 

@@ -32,7 +32,7 @@ from prunus.selection.folds import describe_cross_validation
 from prunus.selection.planning import class_factors, make_plan
 from prunus.selection.sizing import sized_model, textbook_model
 from prunus.selection.trials import Trial
-from prunus.table.features import declared_categories
+from prunus.table.dataset import categories_and_suspects
 from prunus.table.frames import as_frame, check_size
 from prunus.workers import Workers, progress
 
@@ -74,8 +74,7 @@ def fit_on_cluster(
     partitions = partitions_of(X, y=y, sample_weight=weight, groups=groups)
     frame = as_frame(X._meta)
     check_size(0, len(frame.names))
-    categorical = declared_categories(options.categorical, frame)
-    suspects = set() if options.textbook else set(frame.names) - categorical - set(trusted)
+    categorical, suspects = categories_and_suspects(frame, options, trusted)
     with current_client(Workers.from_n_jobs(options.n_jobs).threads) as client:
         survey = read_survey(client, partitions, frame.names, categorical, classify)
         schema = schema_of(survey, suspects, frame.named)

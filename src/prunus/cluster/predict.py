@@ -8,13 +8,13 @@ from prunus.arrays import Array
 from prunus.messages import notify
 from prunus.model.fitted import Model
 from prunus.routing import route
+from prunus.table.frames import require_dask_frame
 from prunus.table.outputs import class_columns
 
 
 def look_up_lazily(model: Model, X: Any, by_node: Array, name: str) -> Any:
     """A Dask Series, or a DataFrame with a column a class, with the partitions and index of X."""
-    if not hasattr(X, "map_partitions"):
-        raise ValueError("X must be a Dask DataFrame. Convert an array with dd.from_dask_array.")
+    require_dask_frame(X)
 
     def look_up(partition: pd.DataFrame) -> pd.Series | pd.DataFrame:
         routed = route(model, partition, n_jobs=1)

@@ -7,13 +7,12 @@ from prunus import bounds
 from prunus.cluster.connection import dask, reduce_in_order, wait_visibly
 from prunus.cluster.survey import MAX_LEVELS, Survey, merge_surveys, survey_partition
 from prunus.model.schema import Column, Schema
-from prunus.table.frames import is_dask
+from prunus.table.frames import is_dask, require_dask_frame
 
 
 def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:
     """Each partition of X, with those of the other columns."""
-    if not hasattr(X, "columns"):
-        raise ValueError("X must be a Dask DataFrame. Convert an array with dd.from_dask_array.")
+    require_dask_frame(X)
     for name, other in others.items():
         aligned = is_dask(other) and other.ndim == 1 and other.npartitions == X.npartitions
         if not aligned and (other is not None or name == "y"):

@@ -16,6 +16,7 @@ from prunus.messages import listed
 from prunus.model.schema import Column, Kind, Target, label_text
 from prunus.table import columns as kinds
 from prunus.table.dataset import complete_column, describe_target, encode_target, encode_weights
+from prunus.table.features import are_whole
 from prunus.table.frames import as_frame
 
 MAX_LEVELS = 10_000
@@ -82,7 +83,7 @@ def _survey_column(name: str, values: pd.Series, categorical: bool) -> ColumnSur
     encoded = kinds.encode(column, values)
     kinds.refuse_merging(name, values, encoded)
     distinct, counts = np.unique(encoded[~np.isnan(encoded)], return_counts=True)
-    whole = kind == "number" and not (np.floor(distinct) < distinct).any()
+    whole = kind == "number" and bool(are_whole(distinct))
     column = amend(column, whole=whole, has_blanks=bool(counts.sum() < len(values)))
     keys = distinct if whole and kinds.IDENTIFIER_NAME.search(name) else nothing
     return ColumnSurvey(column, n_filled, Distinct.of(keys), Sketch.of(distinct, counts))

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -42,6 +42,11 @@ def _key_type(texts: list[str | None]) -> pa.DataType:
     return pa.string()
 
 
+def _check_same_columns(first: str, mine: Iterable[str], name: str, theirs: Iterable[str]) -> None:
+    if differing := sorted(set(mine) ^ set(theirs)):
+        raise ValueError(f"{first} and {name} disagree about the columns {listed(differing)}.")
+
+
 def _common_field(mine: pa.Field, theirs: pa.Field) -> pa.Field:
     fields = [mine, theirs]
     if pa.types.is_dictionary(mine.type) != pa.types.is_dictionary(theirs.type):
@@ -53,8 +58,7 @@ def _common_schema(so_far: pa.Schema, other: pa.Schema, first: str, name: str) -
     """Types that hold the values of both, such as floats for whole numbers and floats."""
     if so_far.equals(other):
         return so_far
-    if differing := sorted(set(so_far.names) ^ set(other.names)):
-        raise ValueError(f"{first} and {name} disagree about the columns {listed(differing)}.")
+    _check_same_columns(first, so_far.names, name, other.names)
     fields = []
     for mine in so_far:
         theirs = other.field(mine.name)
@@ -101,10 +105,7 @@ def lay_out(
         refuse_repeats(own.names)
         keys = {key: text for key, text in _folder_keys(name).items() if key not in own.names}
         all_keys.append(keys)
-        if differing := sorted(set(keys) ^ set(all_keys[0])):
-            raise ValueError(
-                f"{files[0]} and {name} disagree about the columns {listed(differing)}."
-            )
+        _check_same_columns(files[0], all_keys[0], name, keys)
         schema = own if schema is None else _common_schema(schema, own, files[0], name)
         start = n_rows = 0
         for end in range(1, footer.num_row_groups + 1):

@@ -14,7 +14,7 @@ from prunus.model.schema import UNSEEN, Column, Schema, Target
 from prunus.options import Options
 from prunus.table import columns as kinds
 from prunus.table.features import declared_categories, learn_features
-from prunus.table.frames import as_frame, as_series, check_size
+from prunus.table.frames import Frame, as_frame, as_series, check_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,7 @@ def make_dataset(
     target = describe_target(outcomes, classify)
     weights = encode_weights(weight, len(frame))
 
-    categorical = declared_categories(options.categorical, frame)
-    suspects = () if options.textbook else set(frame.names) - categorical - set(trusted)
+    categorical, suspects = categories_and_suspects(frame, options, trusted)
     live = slice(None) if weights.all() else np.flatnonzero(weights)
     schema, matrix = learn_features(frame, live, categorical, suspects)
     return Dataset(
@@ -83,6 +82,14 @@ def make_dataset(
         groups=None if groups is None else _ranks(groups, "groups", len(frame)),
         order=None if order is None else _ranks(order, "order", len(frame)),
     )
+
+
+def categories_and_suspects(
+    frame: Frame, options: Options, trusted: Collection[str]
+) -> tuple[set[str], set[str]]:
+    """The columns declared as categories, and those that may be left out as identifiers."""
+    categorical = declared_categories(options.categorical, frame)
+    return categorical, set() if options.textbook else set(frame.names) - categorical - set(trusted)
 
 
 def complete_column(values: Any, what: str, n_rows: int) -> pd.Series:

@@ -58,15 +58,15 @@ def learn_features(
 
     seen_cells = matrix[live]
     blanks = _columns_with_blanks(seen_cells)
-    maybe_whole = _are_whole(seen_cells[:100])
+    maybe_whole = are_whole(seen_cells[:100])
     for position, column in enumerate(columns):
         whole = column.kind == "number" and maybe_whole[position]
-        whole = whole and _are_whole(seen_cells[:, position])
+        whole = whole and are_whole(seen_cells[:, position])
         columns[position] = amend(column, has_blanks=bool(blanks[position]), whole=bool(whole))
     return Schema(tuple(columns), frame.named), matrix
 
 
-def _are_whole(cells: Array) -> Any:
+def are_whole(cells: Array) -> Any:
     return ~(np.floor(cells) < cells).any(axis=0)
 
 

@@ -49,6 +49,11 @@ def is_dask(table: object) -> bool:
     return hasattr(table, "__dask_graph__")
 
 
+def require_dask_frame(table: object) -> None:
+    if not hasattr(table, "map_partitions"):
+        raise ValueError("X must be a Dask DataFrame. Convert an array with dd.from_dask_array.")
+
+
 def as_frame(table: Any) -> Frame:
     if hasattr(table, "nnz"):
         raise ValueError("Sparse input is not supported. Pass a dense table, such as X.toarray().")
