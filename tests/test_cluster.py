@@ -74,6 +74,7 @@ def assert_same(model, expected):
             "four",
             True,
         ),
+        (PrunedTreeClassifier(search="fair", class_weight={"1": 0}, max_depth=4), "four", True),
         (PrunedTreeRegressor(search="fair", min_samples_leaf=20), "number", True),
         (
             PrunedTreeClassifier(search="fair", method="limits", min_samples_split=100),

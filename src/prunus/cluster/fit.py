@@ -127,11 +127,14 @@ def _settle(
 def _weight_factors(survey: Survey, target: Target, options: Options) -> Array | None:
     if survey.lightest == survey.heaviest and options.class_weight is None:
         return None
-    totals = np.array([survey.totals[label] for label in target.classes or [None]])
+    labels = target.classes or [None]
+    rows, totals = (
+        np.array([by[label] for label in labels]) for by in (survey.rows, survey.totals)
+    )
     factors = np.ones(len(totals))
     if options.class_weight is not None:
         factors = class_factors(options.class_weight, target, totals)
-    return factors if options.textbook else factors * survey.n_rows / (factors @ totals)
+    return factors if options.textbook else factors * rows[factors > 0].sum() / (factors @ totals)
 
 
 def _grow(store: Store, setting: Setting, n_folds: int, centre: float) -> dict[int, Tree]:

@@ -93,11 +93,15 @@ def _survey_column(name: str, values: pd.Series, categorical: bool) -> ColumnSur
 class Survey:
     lengths: tuple[int, ...]  # of each partition
     columns: tuple[ColumnSurvey, ...] = ()  # none if no row has weight
-    n_rows: int = 0  # with weight
+    rows: Counter[Any] = field(default_factory=Counter)  # with weight, by class or under None
     lightest: float = np.inf
     heaviest: float = 0.0
-    totals: Counter[Any] = field(default_factory=Counter)  # weight by class, or under None
+    totals: Counter[Any] = field(default_factory=Counter)  # their weight
     y_sum: float = 0.0
+
+    @property
+    def n_rows(self) -> int:
+        return self.rows.total()
 
     @property
     def mean(self) -> float:
@@ -112,7 +116,7 @@ class Survey:
         return Survey(
             lengths,
             tuple(mine + theirs for mine, theirs in zip(self.columns, other.columns, strict=True)),
-            self.n_rows + other.n_rows,
+            self.rows + other.rows,
             min(self.lightest, other.lightest),
             max(self.heaviest, other.heaviest),
             totals,
@@ -139,15 +143,19 @@ def survey_partition(
         return Survey((len(X),))
     target: Target = describe_target(outcomes, classify)
     encoded, weights = encode_target(target, outcomes)[live], weights[live]
-    sums = np.bincount(encoded.astype(np.int64), weights).tolist() if classify else [weights.sum()]
+    labels = encoded.astype(np.int64) if classify else np.zeros(len(encoded), np.int64)
+    rows, totals = (
+        +Counter(dict(zip(target.classes or [None], sums.tolist(), strict=False)))
+        for sums in (np.bincount(labels), np.bincount(labels, weights))
+    )
     columns = (frame.column(frame.names.index(name))[live] for name in names)
     return Survey(
         (len(X),),
         tuple(_survey_column(n, v, n in categorical) for n, v in zip(names, columns, strict=True)),
-        len(weights),
+        rows,
         weights.min(),
         weights.max(),
-        +Counter(dict(zip(target.classes or [None], sums, strict=False))),
+        totals,
         float((weights * encoded).sum()),
     )
 
