@@ -102,3 +102,27 @@ def planted(seed, n_rows=1200, flip=0.15):
     X = pd.DataFrame(rng.random((n_rows, 6)), columns=list("abcdef"))
     truth = ((X.a > 0.4) & (X.b > 0.5)).to_numpy()
     return X, truth ^ (rng.random(n_rows) < flip), truth
+
+
+def linear(seed, n_rows, n_columns=5):
+    """Normal columns, and the sum that the first five drive."""
+    X = np.random.default_rng(seed).normal(size=(n_rows, n_columns))
+    return pd.DataFrame(X).add_prefix("x"), X[:, :5] @ [1.2, 1, 0.8, 0.6, 0.4]
+
+
+def with_levels(seed, n_rows, n_levels=0):
+    """Two classes that five columns drive, and `level` too if it has levels; and their chances."""
+    (X, odds), rng = linear(seed, n_rows), np.random.default_rng([seed, 1])
+    if n_levels:
+        codes = rng.integers(0, n_levels, n_rows)
+        X["level"] = codes.astype(str)
+        odds = odds + np.random.default_rng(n_levels).normal(size=n_levels)[codes]
+    chances = 1 / (1 + np.exp(-odds))
+    return X, rng.random(n_rows) < chances, chances
+
+
+def counted_table():
+    """Twelve rows, and how often each occurred."""
+    rows = list(itertools.product("abc", ["small", "large"], ["no", "yes"]))
+    counts = [900, 100, 500, 500, 880, 100, 490, 500, 100, 700, 110, 790]
+    return pd.DataFrame(rows, columns=["group", "size", "y"]).assign(n=counts)

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import dask
 import dask.dataframe as dd
+import naive
 import numpy as np
 import pandas as pd
 import psutil
@@ -56,8 +57,15 @@ def spread(table=TABLE, cuts=(0, 700, 700, 1900, N)):
     return dd.from_delayed(parts, meta=table[:0], verify_meta=False)
 
 
+@pytest.fixture
+def folds_by_position(monkeypatch):
+    """So that a fit in memory can be given the same folds."""
+    monkeypatch.setattr(fit, "MOSTLY_DISTINCT", 2)
+
+
 def assert_same(model, expected):
     assert model.to_text() == expected.to_text()
+    pd.testing.assert_frame_equal(model.rules(), expected.rules(), rtol=1e-5, atol=1e-6)
     pd.testing.assert_frame_equal(
         model.pruning_table_, expected.pruning_table_, rtol=1e-6, atol=1e-9
     )
@@ -83,7 +91,9 @@ def assert_same(model, expected):
         ),
     ],
 )
-def test_few_values_give_the_exact_growers_tree(client, model, target, weighted, monkeypatch):
+def test_few_values_give_the_exact_growers_tree(
+    client, folds_by_position, model, target, weighted, monkeypatch
+):
     monkeypatch.setattr(growing, "BATCH_BYTES", 300_000)
     frame = spread()
     on_cluster = (
@@ -133,7 +143,7 @@ def random_case(rng):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_random_tables_give_the_exact_growers_model(client, seed, monkeypatch):
+def test_random_tables_give_the_exact_growers_model(client, folds_by_position, seed, monkeypatch):
     if seed % 2:  # as on many workers, histograms are added up before they are searched
         monkeypatch.setattr(growing, "FAN_IN", 1)
     rng = np.random.default_rng(seed)
@@ -216,6 +226,64 @@ def test_groups_stay_in_one_fold(client):
     assert clone(model).fit(frame[["x"]], frame.y, groups=frame.x).get_n_leaves() == 1
 
 
+def fit_spread(model, table, target="y", **roles):
+    frame = dd.from_pandas(table.reset_index(drop=True), 3)
+    features = [name for name in table if name not in (target, *roles.values())]
+    return model.fit(frame[features], frame[target], **{k: frame[v] for k, v in roles.items()})
+
+
+def test_the_order_of_rows_and_columns_changes_nothing(client):
+    table = TABLE[[*FEATURES[:4], "two"]]
+    shuffled = table.sample(frac=1, random_state=0).iloc[:, ::-1]
+    fits = [fit_spread(PrunedTreeClassifier(max_depth=6), t, "two") for t in (table, shuffled)]
+    assert_same(*fits)
+
+
+def test_many_levels_are_used_only_where_they_carry_signal(client):
+    X, y, _ = naive.with_levels(0, 6000, n_levels=100)
+    table = X.round(1).assign(junk=RNG.integers(0, 300, len(X)).astype(str), y=y)
+    table.loc[0, "level"] = "seen once"
+    model = fit_spread(PrunedTreeClassifier(max_depth=6), table)
+    rules = " ".join(model.rules().rule)
+    assert ["level" in rules, "junk" in rules, "seen once" in rules] == [True, False, False]
+
+
+@pytest.mark.parametrize("sample_rows", [100_000, 2500])
+def test_copies_stay_in_one_fold(client, sample_rows, monkeypatch):
+    monkeypatch.setattr(fit, "SAMPLE_ROWS", sample_rows)
+    table = pd.DataFrame(RNG.normal(size=(3000, 3))).add_prefix("c").assign(y=np.arange(3000) % 2)
+    with pytest.warns(UserWarning, match="Copies stay in one fold"):
+        model = fit_spread(PrunedTreeClassifier(max_depth=12), pd.concat([table] * 3))
+    assert model.pruning_table_.cv_score.max() < 0.54
+
+
+def test_a_repeated_entity_groups_the_folds(client):
+    ids = np.tile(np.arange(200), 10)
+    table = pd.DataFrame({"customer_id": ids, "x": RNG.random(200)[ids], "y": ids % 2})
+    with pytest.warns(UserWarning, match="same 'customer_id' stay in one fold"):
+        model = fit_spread(PrunedTreeClassifier(), table)
+    assert model.pruning_table_.cv_score.max() < 0.62
+
+
+@pytest.mark.parametrize("column", ["number", "w"])
+def test_an_outlier_is_capped_as_in_memory(client, folds_by_position, column):
+    table = TABLE[[*FEATURES[:4], "number", "w"]].copy()
+    table.loc[2500, column] += 1e5
+    model = PrunedTreeRegressor(search="fair", max_depth=4, cv=3)
+    with pytest.warns(UserWarning, match="in row 2,500"):
+        on_cluster = fit_spread(clone(model), table, "number", sample_weight="w")
+    model.set_params(cv=PredefinedSplit(fold_of(np.arange(N), 3, seed=0)))
+    assert_same(on_cluster, model.fit(table[FEATURES[:4]], table.number, table.w))
+
+
+def test_frequencies_are_repeated_rows(client):
+    table = naive.counted_table()
+    model = fit_spread(PrunedTreeClassifier(), table, frequency="n")
+    expected = PrunedTreeClassifier().fit(table[["group", "size"]], table.y, frequency=table.n)
+    columns = ["rule", "count"]
+    pd.testing.assert_frame_equal(model.rules()[columns], expected.rules()[columns])
+
+
 def test_reaching_the_default_bound_is_reported(client, monkeypatch):
     monkeypatch.setattr(fit, "MAX_LEAVES", 3)
     with pytest.warns(UserWarning, match="default bound of 3 leaves"):
@@ -229,9 +297,9 @@ def test_a_leak_is_reported(client, monkeypatch):
         PrunedTreeClassifier(max_depth=1).fit(frame[["a", "number"]], frame.two)
 
 
-def test_a_key_that_repeats_across_partitions_is_no_identifier(client):
-    table = pd.DataFrame({"customer_id": np.tile(np.arange(5000), 3), "row_id": np.arange(15_000)})
-    frame = dd.from_pandas(table.assign(y=table.customer_id // 2500), 3)
+def test_an_index_that_repeats_across_partitions_is_no_identifier(client):
+    table = pd.DataFrame({"price_index": np.tile(np.arange(5000), 3), "row_id": np.arange(15_000)})
+    frame = dd.from_pandas(table.assign(y=table.price_index // 2500), 3)
     with pytest.warns(UserWarning, match="Left out 'row_id':"):
         model = PrunedTreeRegressor(max_depth=1).fit(frame[list(table)], frame.y)
     assert model.feature_importances_.tolist() == [1, 0]

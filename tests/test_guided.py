@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import RidgeCV
 
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor
-from prunus.growing import guided, linear
+from prunus.growing import guided, linear, student, teacher
 
 
 def smooth(seed, n_rows=300):
@@ -32,19 +32,22 @@ def test_auto_keeps_ten_rows_a_leaf_on_average():
     assert 10 < PrunedTreeRegressor().fit(X, X.sum(axis=1)).get_n_leaves() <= 30
 
 
-def test_auto_is_guided_unless_the_data_is_a_tree_or_large_or_the_options_classical():
+def test_auto_is_guided_unless_the_data_is_a_tree_or_the_options_classical():
     X, _, truth = naive.planted(0)
     fits = [
         PrunedTreeRegressor().fit(*smooth(0)),
         PrunedTreeClassifier().fit(X, truth),
-        PrunedTreeRegressor(max_depth=2).fit(*smooth(0, 21_000)),
         PrunedTreeRegressor(prune_on="error").fit(*smooth(0)),
     ]
-    assert [model.model_.recipe.search for model in fits] == ["guided", "fair", "fair", "fair"]
+    assert [model.model_.recipe.search for model in fits] == ["guided", "fair", "fair"]
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
-def test_limits_counts_and_rates_are_those_of_real_rows(n_classes):
+@pytest.mark.parametrize("sampled", [False, True])
+def test_limits_counts_and_rates_are_those_of_real_rows(n_classes, sampled, monkeypatch):
+    if sampled:
+        monkeypatch.setattr(guided, "MOST_ROWS", 150)
+        monkeypatch.setattr("prunus.selection.fit._clearly_better", lambda *models: False)
     rng = np.random.default_rng(0)
     X, w = naive.random_table(rng, 400), rng.uniform(0.5, 2, 400)
     y = np.digitize(
@@ -56,7 +59,8 @@ def test_limits_counts_and_rates_are_those_of_real_rows(n_classes):
         "min_weight_fraction_leaf": 0.03,
         "max_depth": 5,
     }
-    model = PrunedTreeClassifier(search="guided", **limits).fit(X, y, w).prune(cp=0)
+    model = PrunedTreeClassifier(search="auto" if sampled else "guided", **limits)
+    model = model.fit(X, y, w).prune(cp=0)
     leaves, tree = model.apply(X), model.model_.tree
     for rule in model.rules().itertuples():
         rows = leaves == rule.leaf
@@ -64,8 +68,8 @@ def test_limits_counts_and_rates_are_those_of_real_rows(n_classes):
         assert w[rows].sum() >= 0.03 * w.sum()
         assert rule.observed == pytest.approx(np.average(y[rows] == rule.rate_of, weights=w[rows]))
     assert (tree.n_rows[tree.splits] >= 40).all()
-    assert np.array_equal(
-        tree.heavier_left[tree.splits],
+    assert sampled or np.array_equal(
+        tree.others_left[tree.splits],
         tree.weight[tree.splits + 1] > tree.weight[tree.right[tree.splits]],
     )
     assert 2 < model.get_depth() <= 5
@@ -75,12 +79,12 @@ def test_limits_counts_and_rates_are_those_of_real_rows(n_classes):
 def test_no_teacher_sees_the_rows_that_validate_its_tree(monkeypatch):
     seen = []
 
-    class Spy(guided.Teacher):
+    class Spy(student.Teacher):
         def __init__(self, data, *rest):
             seen.append(set(data.y))
             super().__init__(data, *rest)
 
-    monkeypatch.setattr(guided, "Teacher", Spy)
+    monkeypatch.setattr(student, "Teacher", Spy)
     X, y = smooth(0, 100)
     PrunedTreeRegressor(search="guided", cv=[(range(60), range(60, 100))]).fit(X, y)
     assert sorted(seen, key=len) == [set(y[:60]), set(y)]
@@ -95,6 +99,18 @@ def test_the_ridge_equals_scikit_learns(n_columns):
     assert np.allclose(
         linear.Ridge(X, y, np.ones(50), False).predict(X).ravel(), reference.predict(X).ravel()
     )
+
+
+def test_the_teachers_blend_is_not_fooled_by_copies(monkeypatch):
+    blends = []
+    monkeypatch.setattr(
+        teacher, "_blend", lambda *parts: blends.append(parts) or np.array([0.5, 0.5])
+    )
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(150, 40)), rng.normal(size=150)
+    PrunedTreeRegressor(search="guided", cv=2).fit(np.tile(X, (5, 1)), np.tile(y, 5))
+    forest, ridge, wanted = max(blends, key=lambda parts: len(parts[0]))
+    assert np.corrcoef([wanted, forest, ridge])[0, 1:].max() < 0.2
 
 
 def test_extreme_values_do_not_upset_the_teacher():

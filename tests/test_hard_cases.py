@@ -199,9 +199,10 @@ def test_noise_gives_the_root_nearly_always(kind):
     assert sizes.count(1) >= 18
 
 
-def test_groups_keep_copies_from_flattering_the_tree():
+def test_groups_keep_like_rows_from_flattering_the_tree():
     rng, groups = np.random.default_rng(0), rep(np.arange(100), 10)
     X, y = rng.random((100, 4))[groups], rng.integers(0, 2, 100)[groups]
+    X += rng.random(X.shape) / 1000
     assert PrunedTreeClassifier().fit(X, y).get_n_leaves() > 10
     assert PrunedTreeClassifier().fit(X, y, groups=groups).get_n_leaves() <= 3
     result = evaluate(PrunedTreeClassifier(), X, y, groups=groups)
@@ -242,7 +243,7 @@ def test_names_never_reach_a_saved_model_or_a_report(tmp_path):
 
 
 @both_classifiers
-def test_of_two_identical_columns_the_first_is_used(kind):
+def test_of_two_identical_columns_only_one_is_used(kind):
     assert kind().fit(table(i).assign(copy=i), h).feature_importances_.tolist() == [1, 0]
 
 

@@ -17,8 +17,10 @@ from prunus import (
     PrunedTreeRegressor,
 )
 from prunus.options import Options
+from prunus.selection.arranging import arrange
 from prunus.selection.folds import make_folds
 from prunus.table.dataset import make_dataset
+from prunus.workers import Workers
 
 PLAIN = {"search": "greedy", "shrinkage": 0, "min_samples_leaf": 5}
 RNG = np.random.default_rng(3)
@@ -47,7 +49,7 @@ def probes(rows):
     return [10 * alphas[0], *np.sqrt(alphas[1:] * alphas[:-1])]
 
 
-@pytest.mark.parametrize("rule", ["min", "1se", "auto"])
+@pytest.mark.parametrize("rule", ["min", "1se"])
 def test_cv(rule):
     losses = np.array(
         [
@@ -64,7 +66,6 @@ def test_cv(rule):
     expected = {
         "min": best,
         "1se": np.argmax(error <= error[best] + std[best]),
-        "auto": np.argmax(error <= error[best] + 0.02 * min(error[best], error[0] - error[best])),
     }
     assert table.chosen.argmax() == expected[rule]
 
@@ -194,7 +195,8 @@ def test_default_folds_are_stratified_grouped_or_ordered():
     y, keys = np.arange(300) < 30, RNG.integers(0, 40, 300)
 
     def folds(**how):
-        return make_folds(make_dataset(X, y, Options(), classify=True, **how), 10, "cv", 0)
+        data = make_dataset(X, y, Options(), classify=True, **how)
+        return make_folds(arrange(data, Workers())[0], 10, "cv", 0)
 
     assert [y[held].sum() for _, held in folds()] == [3] * 10
     assert sum(held for _, held in folds(groups=keys)).tolist() == [1] * 300

@@ -19,7 +19,6 @@ from prunus import (
     DecisionTreeRegressor,
     PrunedTreeClassifier,
     PrunedTreeRegressor,
-    example,
     load,
 )
 
@@ -86,15 +85,15 @@ def test_options_survive_and_a_splitter_is_not_dropped_in_silence(loans, tmp_pat
 
 
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
-def test_format_version_1_opens_whole(task, tmp_path):
-    model = load(SAMPLES / f"{task}_v1.json")
-    expected = pd.read_csv(SAMPLES / "scored_v1.csv")
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_version_opens_whole(task, version, tmp_path):
+    model = load(SAMPLES / f"{task}_v{version}.json")
+    expected = pd.read_csv(SAMPLES / f"scored_v{version}.csv")
     assert model.apply(expected).tolist() == expected[f"{task}_leaf"].tolist()
     assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
     reloaded(model, tmp_path)
-    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(
-        (SAMPLES / f"{task}_v1.json").read_text()
-    )
+    saved = (SAMPLES / f"{task}_v{version}.json").read_text().replace('"heavier"', '"others"')
+    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(saved) | {"version": 2}
 
 
 @pytest.mark.parametrize(
@@ -104,7 +103,7 @@ def test_format_version_1_opens_whole(task, tmp_path):
         (lambda text: "", "is damaged"),
         (lambda text: "[" * 100_000, "is damaged"),
         (lambda text: '{"format": "other"}', "not a prunus model"),
-        (lambda text: text.replace('"version":1', '"version":2,"more":1'), "newer prunus"),
+        (lambda text: text.replace('"version":1', '"version":3,"more":1'), "newer prunus"),
         (lambda text: text.replace('"version":1', '"version":1,"more":1'), "unknown field"),
     ],
 )
@@ -136,9 +135,9 @@ def mutate(document, rng):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
 def test_a_mutated_file_is_refused_or_works(task, tmp_path):
-    rng, X, n_loaded = random.Random(0), example.loans(30), 0
-    for _ in range(700):
-        document = json.loads((SAMPLES / f"{task}_v1.json").read_text())
+    rng, X, n_loaded = random.Random(0), pd.read_csv(SAMPLES / "scored_v2.csv")[:30], 0
+    for turn in range(700):
+        document = json.loads((SAMPLES / f"{task}_v{1 + turn % 2}.json").read_text())
         for _ in range(rng.choice([1, 1, 3])):
             mutate(document, rng)
         (tmp_path / "tree.json").write_text(json.dumps(document))

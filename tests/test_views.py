@@ -123,14 +123,17 @@ def test_rules_give_real_rows_and_their_intervals(classifier, loans, regressor, 
     for rule in classifier.rules().itertuples():
         hits = loans[1][leaves == rule.leaf] == rule.rate_of
         interval = stats.binomtest(hits.sum(), len(hits)).proportion_ci(method="wilson")
-        assert (rule.rows, rule.observed, rule.low, rule.high) == pytest.approx(
-            (len(hits), hits.mean(), *interval)
-        )
+        assert (rule.rows, rule.observed) == pytest.approx((len(hits), hits.mean()))
+        assert rule.count == f"{hits.sum():,} of {len(hits):,}"
+        assert rule.low <= interval.low < interval.high <= rule.high
+        assert rule.high - rule.low < 1.5 * (interval.high - interval.low)
     leaves = regressor.apply(amounts[0])
     for rule in regressor.rules().itertuples():
         y = amounts[1][leaves == rule.leaf]
         interval = stats.ttest_1samp(y, 0).confidence_interval()
-        assert (rule.observed, rule.low, rule.high) == pytest.approx((y.mean(), *interval))
+        assert rule.observed == pytest.approx(y.mean())
+        assert rule.low < y.mean() < rule.high
+        assert 0.9 < (rule.high - rule.low) / (interval.high - interval.low) < 2.5
 
 
 def test_a_reason_speaks_of_its_own_row():

@@ -19,6 +19,11 @@ MAX_MODEL_BYTES = 512 * 2**20
 MAX_EXPORT_CONDITIONS = 1_000_000
 
 
+def default_depth(n_rows: int, textbook: bool) -> int:
+    """Where growth stops without `max_depth`: peeling off a few rows a level is quadratic."""
+    return max(1_000 if textbook else 100, 10_000_000 // max(n_rows, 1))
+
+
 def refuse_above(limit: int, count: int, what: str, remedy: str) -> None:
     if count > limit:
         raise ValueError(f"{what}: {count:,} is above the limit of {limit:,}. {remedy}")

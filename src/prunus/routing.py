@@ -34,7 +34,7 @@ def descend(tree: Shape, matrix: Array, workers: Workers | None = None) -> Array
             tree.threshold,
             tree.children,
             tree.blank_left,
-            tree.heavier_left,
+            tree.others_left,
             tree.level_starts,
             tree.levels,
             np.empty(IN_FLIGHT, np.int64),

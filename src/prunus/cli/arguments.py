@@ -52,6 +52,9 @@ def output(description: str) -> Decorator:
 model_file = click.argument("model_path", metavar="MODEL")
 data_file = click.argument("data", metavar="DATA")
 weight = click.option("--weight", metavar="COLUMN", help="Each row's weight.")
+frequency = click.option(
+    "--frequency", metavar="COLUMN", help="How many equal rows each row stands for."
+)
 
 reading = _together(
     click.option("--sheet", metavar="NAME", help="The workbook's sheet; by default the longest."),
@@ -78,6 +81,7 @@ roles = _together(
     _columns("--numeric", "Read as numbers."),
     _columns("--ignore", "Leave out."),
     weight,
+    frequency,
     click.option("--group-by", metavar="COLUMN", help="Keep each group's rows in one fold."),
     click.option(
         "--order-by", metavar="COLUMN", help="Validate on rows later than those trained on."

@@ -91,7 +91,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
 def _fit_here(
     training: "Training", score: bool, diagnose: bool
 ) -> tuple["Model", "Checkup | None"]:
-    from prunus.diagnostics.evaluation import cross_validate
+    from prunus.diagnostics.honest_score import honest_score
     from prunus.diagnostics.procedure import Procedure
     from prunus.selection.fit import fit_model
 
@@ -99,11 +99,11 @@ def _fit_here(
     model = replace(model, notes=(*training.notes, *model.notes))
     if not score:
         return model, None
-    procedure = Procedure(training.data, training.options, model)
+    procedure = Procedure.of(training.data, training.options, model)
     if not (folds := procedure.quick_folds()):
         return model, None
     if not diagnose:
-        return replace(model, estimate=cross_validate(procedure, folds).estimate), None
+        return replace(model, estimate=honest_score(procedure, folds).estimate), None
     from prunus.diagnostics.checkup import check_up
 
     checkup = check_up(training.data, training.options, model)

@@ -59,7 +59,7 @@ class _Reader:
         for name in roles.special[1:]:
             if table[name].hasnans:
                 raise ValueError(
-                    f"Column {name!r} has blanks, but a weight or group must be filled in."
+                    f"Column {name!r} has blanks, but a weight, frequency or group needs a value."
                 )
         return table
 
@@ -120,7 +120,8 @@ def fit_remotely(
         notes = check_labelled(roles.target, n_rows, n_blank)
         classify, why_task = roles.decide_task(pd.concat([values for values, _ in glimpses]))
         table = dd.from_map(reader, partitions, meta=reader([]), enforce_metadata=False)
-        weight, groups = (name and table[name] for name in (roles.weight, roles.group_by))
+        special = (roles.weight, roles.group_by, roles.frequency)
+        weight, groups, frequency = (name and table[name] for name in special)
         model = fit_on_cluster(
             table[features],
             table[roles.target],
@@ -128,6 +129,8 @@ def fit_remotely(
             classify,
             weight,
             groups,
+            frequency=frequency,
             trusted=roles.numeric,
+            name_source=lambda row: f"row {row + 1:,}" + " of those with a target" * bool(n_blank),
         )
     return replace(model, notes=(*notes, *model.notes)), why_task

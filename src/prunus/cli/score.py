@@ -67,9 +67,15 @@ def explain(
 @arguments.data_file
 @click.option("--target", metavar="COLUMN", help="The true outcome; by default as in training.")
 @arguments.weight
+@arguments.frequency
 @arguments.reading
 def evaluate(
-    model_path: str, data: str, target: str | None, weight: str | None, **reading: Any
+    model_path: str,
+    data: str,
+    target: str | None,
+    weight: str | None,
+    frequency: str | None,
+    **reading: Any,
 ) -> None:
     """Score a model on new labelled rows, overall and leaf by leaf."""
     from prunus.cli.scoring import read_for_model
@@ -80,14 +86,16 @@ def evaluate(
     from prunus.model.loading import load_model
     from prunus.model.schema import Column
     from prunus.routing import route
-    from prunus.table.dataset import encode_weights
+    from prunus.table.dataset import encode_weights, expanded_rows
     from prunus.views.verdict import Voice
 
     model, notes = load_model(model_path), list[str]()
     voice, classes, name = Voice(model), model.target.classes, target or model.target.name
     extra = [Column(name, "category" if classes else "number", classes)]
-    extra += [Column(weight, "number")] if weight else []
+    extra += [Column(name, "number") for name in (weight, frequency) if name]
     table = labelled(read_for_model(model, data, Reading(**reading), extra), name, notes)
+    if frequency:
+        table = table.iloc[expanded_rows(table[frequency], table.shape)]
     routed = route(model, table if model.schema.named else table[model.schema.names])
     weights = encode_weights(table.get(weight), len(table))
     result = audit(model, routed.leaves, table[name], weights, voice.shown)

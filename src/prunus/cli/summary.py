@@ -96,9 +96,9 @@ def show_tree(model: Model, max_depth: int | None = None, whole: bool = False) -
 def show_rules(model: Model) -> None:
     voice = Voice(model)
     for node, rule in zip(model.tree.leaves, rules_table(model).itertuples(), strict=True):
-        observed, low, high = map(voice.figure, (rule.observed, rule.low, rule.high))
+        low, high, count = voice.figure(rule.low), voice.figure(rule.high), voice.count(node)
         say(f"[{rule.leaf}] {rule.rule}")
-        rows = counted(rule.rows, "row")
-        say(f"    → {voice.outcome(node)}; observed {observed} ({low} to {high}) in {rows}")
+        seen = f"observed in {count} rows" if " of " in count else f"from {count}"
+        say(f"    → {voice.outcome(node)}, likely {low} to {high}; {seen}")
     for caveat in voice.caveats():
         say(caveat)

@@ -15,6 +15,7 @@ from prunus.files.sources import read_cells
 from prunus.messages import counted
 from prunus.model.schema import Column
 from prunus.options import Options, SizingOptions, TreeOptions
+from prunus.selection.planning import named_classes
 from prunus.table.columns import kind_of
 from prunus.table.dataset import Dataset, make_dataset
 
@@ -37,6 +38,7 @@ class Roles:
     numeric: Sequence[str]
     ignore: Sequence[str]
     weight: str | None
+    frequency: str | None
     group_by: str | None
     order_by: str | None
 
@@ -58,10 +60,11 @@ class Roles:
             each(self.numeric),
             each(self.ignore),
             exact(self.weight),
+            exact(self.frequency),
             exact(self.group_by),
             exact(self.order_by),
         )
-        if roles.target in (roles.weight, roles.group_by, *roles.ignore):
+        if roles.target in (roles.weight, roles.frequency, roles.group_by, *roles.ignore):
             raise ValueError(
                 f"Column {roles.target!r} is the target, so it can have no other role."
             )
@@ -69,10 +72,18 @@ class Roles:
 
     @property
     def special(self) -> list[str]:
-        return [name for name in (self.target, self.weight, self.group_by, self.order_by) if name]
+        names = (self.target, self.weight, self.frequency, self.group_by, self.order_by)
+        return [name for name in names if name]
 
     def features(self, names: Sequence[str]) -> list[str]:
-        others = {self.target, self.weight, self.group_by, _PANDAS_INDEX, *self.ignore}
+        others = {
+            self.target,
+            self.weight,
+            self.frequency,
+            self.group_by,
+            _PANDAS_INDEX,
+            *self.ignore,
+        }
         if not (features := [name for name in names if name not in others]):
             raise ValueError("The table has no column to predict from. Is the --delimiter right?")
         return features
@@ -159,7 +170,8 @@ def _check_filled(table: pd.DataFrame, cells: Cells, roles: Roles) -> None:
         if (blank := table[name].isna()).any():
             raise ValueError(
                 f"Column {name!r} is blank on {cells.where(blank.idxmax())} "
-                f"({blank.sum():,} in all), but a weight, group or order must be filled in."
+                f"({blank.sum():,} in all), but a weight, frequency, group or order must be "
+                "filled in."
             )
     if (name := roles.order_by or "") and kind_of(name, table[name]) == "category":
         starts_with_year = table[name].astype(str).str.fullmatch(r"\d{4}\W?(\d\d|Q\d|W\d\d)")
@@ -173,7 +185,8 @@ def read_training(
     cells, typist = read_cells(path, reading), Typist(reading)
     roles = roles.matched(cells.names)
     options = make_options(arguments, roles, cells.names)
-    numeric = {*roles.numeric, *[roles.target] * (roles.task == "regression"), roles.weight or ""}
+    numeric = {*roles.numeric, *[roles.target] * (roles.task == "regression")}
+    numeric |= {roles.weight or "", roles.frequency or ""}
     unread = set(roles.ignore) - set(roles.special)
     table = typist.learn(cells, roles.categorical, numeric, unread)
     table = labelled(table, roles.target, typist.notes)
@@ -181,8 +194,8 @@ def read_training(
     classify, why = roles.decide_task(table[roles.target])
 
     def dataset(table: pd.DataFrame) -> Dataset:
-        weight, groups, order = (
-            table.get(x) for x in (roles.weight, roles.group_by, roles.order_by)
+        weight, frequency, groups, order = (
+            table.get(x) for x in (roles.weight, roles.frequency, roles.group_by, roles.order_by)
         )
         return make_dataset(
             table[roles.features(list(table))],
@@ -190,20 +203,31 @@ def read_training(
             options,
             classify=classify,
             weight=weight,
+            frequency=frequency,
             groups=groups,
             order=order,
             trusted=roles.numeric,
         )
 
+    n_rows = len(table)
+
+    def name_source(row: int) -> str:
+        if row >= n_rows:
+            return f"row {table.index[row] + 1:,} of the validation file"
+        place = table.index[row]
+        return f"row {place + 1:,}" + f" ({cells.where(place)})" * (not cells.typed)
+
     if validation:
         if arguments["cv"] or options.textbook or roles.order_by:
             raise ValueError("--validation takes the place of --cv, --order-by and --method none.")
         more = _read_like(table, validation, typist)
-        n_rows, table = len(table), pd.concat([table, labelled(more, roles.target, typist.notes)])
+        table = pd.concat([table, labelled(more, roles.target, typist.notes)])
         options = replace(options, cv=[(np.arange(n_rows), np.arange(n_rows, len(table)))])
     data = dataset(table)
     columns = (amend(c, spelling=typist.spellings.get(c.name, "")) for c in data.schema.columns)
-    data = replace(data, schema=amend(data.schema, columns=tuple(columns)))
+    data = replace(data, schema=amend(data.schema, columns=tuple(columns)), name_source=name_source)
+    for label in named_classes(options) if classify else ():
+        data.target.code(label)  # a whole file has every class, so any other is a slip
     doubts = [
         f"{label!r} counts as a class of {roles.target!r}. If it means unknown, empty those cells."
         for label in data.target.classes

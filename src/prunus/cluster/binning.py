@@ -7,17 +7,19 @@ import numpy as np
 
 from prunus.arrays import Array, read_only
 from prunus.cluster.sketches import Sketch, evened
-from prunus.growing.sorted_columns import is_unordered
 from prunus.growing.thresholds import readable_thresholds
 from prunus.kernels.histograms import find_bins
-from prunus.model.schema import Schema
+from prunus.model.schema import UNSEEN, Schema
 
 MAX_BINS = 255
 
 
 @dataclass(frozen=True, eq=False)
 class Binning:
-    """Each column's bins, as the lowest and highest value of each. Its last bin is for blanks."""
+    """Each column's bins, as the lowest and highest value of each.
+
+    Its last bin is for blanks, and the first of an unordered category for the rare levels.
+    """
 
     schema: Schema
     lows: list[Array]
@@ -29,7 +31,8 @@ class Binning:
         for index, (column, sketch) in enumerate(zip(schema.columns, sketches, strict=True)):
             low = high = sketch.values
             if column.left_out or column.kind == "category":
-                low = high = np.arange(len(column.levels), dtype=float)
+                first = UNSEEN if column.unordered and not column.left_out else 0.0
+                low = high = np.arange(first, len(column.levels))
             elif len(sketch.values) > MAX_BINS:
                 edges = _round_edges(schema, index, sketch)
                 low, high = (
@@ -55,7 +58,7 @@ class Binning:
 
     @cached_property
     def unordered(self) -> Array:
-        return np.array(is_unordered(self.schema, np.arange(len(self.highs))))
+        return np.array([column.unordered for column in self.schema.columns])
 
     def flanks(self, low_cells: Array, high_cells: Array) -> tuple[Array, Array]:
         """The values on either side of thresholds that lie between these cells."""

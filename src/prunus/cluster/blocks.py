@@ -8,9 +8,11 @@ import pandas as pd
 
 from prunus.arrays import Array
 from prunus.cluster.binning import Binning
+from prunus.cluster.samples import KEY, POSITION, WEIGHT, Samples, Y, most_extreme
 from prunus.model.schema import Target, label_text
+from prunus.selection.outliers import Caps
 from prunus.table import columns as kinds
-from prunus.table.dataset import complete_column, encode_target, encode_weights
+from prunus.table.dataset import complete_column, encode_target, encode_weights, expanded_rows
 from prunus.table.frames import as_frame
 
 MAIN = -1  # the "fold" of the tree that trains on every row
@@ -20,8 +22,11 @@ class Block(NamedTuple):
     codes: Array
     y: Array  # numbers, or classes as small integers
     weight: Array  # empty if every row weighs 1
-    fold: Array
-    sample: Array  # some rows before binning, with the target as their last column
+    folds: Array  # a row a row: its fold by its position, and by its key
+    samples: Samples
+
+    def fold(self, keyed: bool) -> Array:
+        return self.folds[:, int(keyed)]
 
     def weights(self, rows: Array) -> Array:
         return self.weight[rows] if self.weight.size else np.ones(len(rows))
@@ -37,6 +42,7 @@ class Encoding:
     n_folds: int
     seed: int
     sample_step: int  # one row in so many is sampled
+    entity: str | None  # the column that groups the folds, where no groups are given
 
     @property
     def code_type(self) -> np.dtype[Any]:
@@ -51,62 +57,118 @@ class Encoding:
     @property
     def row_bytes(self) -> int:
         codes = len(self.binning.highs) * self.code_type.itemsize
-        return codes + self.target_type.itemsize + 8 * (self.factors is not None) + 1
+        return codes + self.target_type.itemsize + 8 * (self.factors is not None) + 2
 
 
 def fold_of(keys: Array, n_folds: int, seed: int) -> Array:
-    """Folds by a hash of each row's position in the whole table, or of its group."""
+    """Folds by a hash of each row's position in the whole table, or of its key."""
     hashes = pd.util.hash_array(pd.util.hash_array(keys) + np.uint64(seed))
     return (hashes % np.uint64(n_folds)).astype(np.uint8)
 
 
-def _group_keys(groups: Any, n_rows: int) -> Array:
-    """By label, so that 7 in one partition and 7.0 in another are one group."""
-    codes, distinct = kinds.factorize("groups", complete_column(groups, "groups", n_rows))
-    labels = np.array([label_text(group) for group in distinct], dtype=object)
-    return pd.util.hash_array(labels)[codes]
+def _label_keys(values: pd.Series, positions: Array) -> Array:
+    """By label, so that 7 in one partition and 7.0 in another are one group. A blank is alone."""
+    codes, distinct = kinds.factorize("groups", values)
+    labels = np.array([*map(label_text, distinct), ""], dtype=object)
+    return np.where(codes < 0, positions.astype(np.uint64), pd.util.hash_array(labels)[codes])
 
 
-def bin_partition(X: Any, y: Any, weight: Any, groups: Any, rows: range, how: Encoding) -> Block:
+def _value_keys(columns: dict[int, Array], names: list[str], n_rows: int) -> Array:
+    """Equal for copies of a row, whatever the order of the columns."""
+    keys, salts = np.zeros(n_rows, np.uint64), pd.util.hash_array(np.array(names, dtype=object))
+    for index, values in columns.items():
+        keys += pd.util.hash_array(values.view(np.uint64) ^ salts[index])
+    return keys
+
+
+def bin_partition(
+    X: Any, y: Any, weight: Any, groups: Any, frequency: Any, rows: range, how: Encoding
+) -> Block:
     """`rows` are the partition's positions in the whole table."""
     if len(X) != len(rows):
         raise ValueError(
             f"A partition had {len(rows):,} rows when first read, and now has {len(X):,}. "
             "Fit on files that do not change meanwhile, or persist the frame."
         )
-    frame, binning, classes = as_frame(X), how.binning, how.target.classes
+    frame, schema = as_frame(X), how.binning.schema
     weights = encode_weights(weight, len(X), allow_all_zero=True)
-    weighed = weights > 0
-    outcomes = encode_target(how.target, y[weighed])
-    if how.factors is not None:
-        weights[weighed] *= how.factors[outcomes.astype(int) if classes else 0]
-        outcomes = outcomes[weights[weighed] > 0]  # a whole class can weigh nothing
-    live = slice(None) if weights.all() else weights > 0
-    positions = np.arange(rows.start, rows.stop)
-    sampled = np.flatnonzero(positions[live] % how.sample_step == 0)
-
-    codes = np.zeros((len(outcomes), len(binning.highs)), how.code_type)
-    sample = np.full((len(sampled), len(binning.highs) + 1), np.nan)
-    sample[:, -1] = outcomes[sampled]
-    for index, column in enumerate(binning.schema.columns):
-        if len(binning.highs[index]) > 1:
-            values = kinds.encode(column, frame.column(frame.names.index(column.name)).iloc[live])
-            codes[:, index], sample[:, index] = binning.encode(index, values), values[sampled]
-    keys = positions if groups is None else _group_keys(groups, len(X))
-    return Block(
-        codes,
-        outcomes.astype(how.target_type),
-        np.empty(0) if how.factors is None else weights[live],
-        fold_of(keys, how.n_folds, how.seed)[live],
-        sample,
+    lines = np.arange(len(X)) if frequency is None else expanded_rows(frequency, X.shape)
+    lines = lines[weights[lines] > 0]
+    live = slice(None) if frequency is None and len(lines) == len(X) else lines
+    outcomes, weights, positions = (
+        encode_target(how.target, y.iloc[live]),
+        weights[live],
+        rows.start + lines,
     )
+    nth_copy = np.arange(len(lines)) - np.searchsorted(lines, lines)
+
+    def cells(name: str) -> pd.Series:
+        return frame.column(frame.names.index(name)).iloc[live]
+
+    columns = {
+        index: kinds.encode(column, cells(column.name))
+        for index, column in enumerate(schema.columns)
+        if len(how.binning.highs[index]) > 1
+    }
+    if groups is not None:
+        keys = _label_keys(complete_column(groups, "groups", len(X)).iloc[live], positions)
+    elif how.entity:
+        keys = _label_keys(cells(how.entity), positions)
+    else:
+        keys = _value_keys(columns, schema.names, len(lines))
+
+    def sample(places: Array) -> Array:
+        sampled = np.full((len(places), len(schema.columns) - Y), np.nan)
+        for index, values in columns.items():
+            sampled[:, index] = values[places]
+        sampled[:, Y], sampled[:, WEIGHT] = outcomes[places], weights[places]
+        sampled[:, KEY], sampled[:, POSITION] = keys[places], positions[places]
+        return sampled
+
+    step = how.sample_step
+    samples = Samples(
+        sample(np.flatnonzero((positions + nth_copy) % step == 0)),
+        sample(np.flatnonzero(keys % np.uint64(step) == 0)[: 3 * len(lines) // step + 100]),
+        sample(most_extreme(outcomes, weights)),
+    )
+    codes = np.zeros((len(lines), len(schema.columns)), how.code_type)
+    for index, values in columns.items():
+        codes[:, index] = how.binning.encode(index, values)
+    folds = [fold_of(by, how.n_folds, how.seed) for by in (positions + (nth_copy << 32), keys)]
+    block = Block(
+        codes, outcomes.astype(how.target_type), np.empty(0), np.column_stack(folds), samples
+    )
+    if how.factors is None:
+        return block
+    weights = weights * _by_row(how.factors, block.y)
+    kept = slice(None) if weights.all() else weights > 0  # a whole class can weigh nothing
+    return Block(codes[kept], block.y[kept], weights[kept], block.folds[kept], samples)
+
+
+def _by_row(factors: Array, y: Array) -> Array:
+    by_row: Array = factors[y if len(factors) > 1 else 0]
+    return by_row
 
 
 def join_blocks(*blocks: Block) -> Block:
-    return Block(*map(np.concatenate, zip(*blocks, strict=True)))
+    *parts, samples = zip(*blocks, strict=True)
+    codes, y, weight, folds = map(np.concatenate, parts)
+    return Block(codes, y, weight, folds, Samples.joined(*samples))
 
 
-def count_folds(block: Block, n_folds: int) -> list[Array]:
+def cap_block(block: Block, caps: Caps, old_factors: Array | None, new_factors: Array) -> Block:
+    """The block with its outliers capped, and its weights scaled anew."""
+    if old_factors is None:
+        return block._replace(y=caps.targets(block.y))
+    weight = caps.weights(block.weight / _by_row(old_factors, block.y))
+    return block._replace(y=caps.targets(block.y), weight=weight * _by_row(new_factors, block.y))
+
+
+def samples_of(block: Block) -> Samples:
+    return block.samples
+
+
+def count_folds(block: Block, n_folds: int, keyed: bool) -> list[Array]:
     """The rows and the weight of each fold."""
-    weights = block.weight if block.weight.size else None
-    return [np.bincount(block.fold, amounts, n_folds).astype(float) for amounts in (None, weights)]
+    weights, fold = block.weight if block.weight.size else None, block.fold(keyed)
+    return [np.bincount(fold, amounts, n_folds).astype(float) for amounts in (None, weights)]

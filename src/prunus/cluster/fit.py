@@ -1,7 +1,8 @@
 """The whole fit, on a Dask frame."""
 
 import math
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import chain
 from numbers import Integral
@@ -14,11 +15,13 @@ from prunus import bounds
 from prunus.arrays import Array
 from prunus.cluster import scoring
 from prunus.cluster.binning import Binning
-from prunus.cluster.blocks import MAIN, Encoding, count_folds
+from prunus.cluster.blocks import MAIN, Encoding, cap_block, count_folds, samples_of
 from prunus.cluster.connection import check_room, current_client
 from prunus.cluster.growing import grow_together
-from prunus.cluster.levels import Setting
-from prunus.cluster.reading import partitions_of, read_survey, schema_of
+from prunus.cluster.inspection import Inspection, inspect_samples
+from prunus.cluster.levels import Setting, count_planes
+from prunus.cluster.reading import entities_of, partitions_of, read_survey, schema_of
+from prunus.cluster.samples import Sampling
 from prunus.cluster.sapling import Sapling
 from prunus.cluster.store import Store
 from prunus.cluster.survey import Survey
@@ -27,18 +30,23 @@ from prunus.model.schema import Schema, Target
 from prunus.model.tree import Tree
 from prunus.options import Options, is_auto
 from prunus.selection.checks import check_options
-from prunus.selection.fit import identifier_notes
 from prunus.selection.folds import describe_cross_validation
-from prunus.selection.planning import class_factors, make_plan
+from prunus.selection.noise import with_weights, worth_less
+from prunus.selection.outliers import Caps
+from prunus.selection.planning import absent_class_warnings, class_factors, seed_of
+from prunus.selection.preparing import identifier_notes, unit_notes
 from prunus.selection.sizing import sized_model, textbook_model
 from prunus.selection.trials import Trial
-from prunus.table.dataset import categories_and_suspects
+from prunus.table.columns import nearly_all_distinct
+from prunus.table.dataset import by_position, categories_and_suspects, named_as_identifiers
 from prunus.table.frames import as_frame, check_size
+from prunus.table.rare_levels import pools_levels
 from prunus.workers import Workers, progress
 
 MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 FOLDS = 5
-SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 2_000_000  # at most, in which to look for a leak
+SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 2_000_000  # at most, in which to look for leaks and copies
+MOSTLY_DISTINCT = 0.9  # of the rows; with fewer, folds by value would hold out whole kinds of row
 
 
 def refuse_unsupported(options: Options, order: object) -> None:
@@ -67,61 +75,99 @@ def fit_on_cluster(
     weight: Any = None,
     groups: Any = None,
     order: Any = None,
+    frequency: Any = None,
     trusted: Collection[str] = (),
+    name_source: Callable[[int], str] = by_position,
 ) -> Model:
     check_options(options, classify)
     refuse_unsupported(options, order)
-    partitions = partitions_of(X, y=y, sample_weight=weight, groups=groups)
+    partitions = partitions_of(X, y=y, sample_weight=weight, groups=groups, frequency=frequency)
     frame = as_frame(X._meta)
     check_size(0, len(frame.names))
     categorical, suspects = categories_and_suspects(frame, options, trusted)
     with current_client(Workers.from_n_jobs(options.n_jobs).threads) as client:
         survey = read_survey(client, partitions, frame.names, categorical, classify)
-        schema = schema_of(survey, suspects, frame.named)
+        if frequency is not None and not nearly_all_distinct(survey.n_lines, survey.n_rows):
+            suspects = named_as_identifiers(suspects)
+        suspects = set() if options.textbook else suspects
+        schema = schema_of(survey, suspects, frame.named, pools_levels(options))
         target = Target(str(y.name or "y"), tuple(sorted(survey.totals)) if classify else ())
-        setting, how = _settle(survey, schema, target, options)
+        entities = entities_of(survey, suspects)
+        entity = entities[0] if entities and groups is None else None
+        how = _encoding(survey, schema, target, options, entity)
         n_trees = 1 if options.textbook else how.n_folds  # that each row trains
         check_room(client, survey.n_rows * (how.row_bytes + 4 * n_trees))
         store = Store(client, partitions, survey.lengths, how)
-        trees = _grow(store, setting, how.n_folds, survey.mean)
-        if options.textbook:
-            model, leaks = textbook_model(schema, target, setting.plan, trees[MAIN]), []
-        else:
-            model = _choose_size(store, setting, target, trees, survey.mean)
-            samples = chain(*store.on_each(scoring.sample_of).values())
-            leaks = store.submit(scoring.find_leaks, schema, target, *samples).result()
-    validation = describe_cross_validation(len(trees) - 1, "" if groups is None else "grouped ")
+        sampling = Sampling(
+            schema, target, how.sample_step, groups is not None or bool(entity), name_source
+        )
+        found = _inspect(store, sampling, survey, how, options)
+        model, n_folds = _fit_binned(store, how, found)
+    together = unit_notes([f"Rows with the same {entity!r}"] * bool(entity)) + found.notes
+    validation = describe_cross_validation(n_folds, "grouped " * found.has_units)
     weighted = bool(survey.lightest < survey.heaviest)
+    doubts = found.warnings + absent_class_warnings(options, target)
     return replace(
         model,
         options=options,
         recipe=amend(model.recipe, validation=validation, weighted=weighted),
-        notes=tuple(identifier_notes(schema)),
-        warnings=(*leaks, *_bound_warnings(model, options)),
+        notes=(*identifier_notes(schema, entities), *together),
+        warnings=(*doubts, *_bound_warnings(model, options)),
     )
 
 
-def _settle(
-    survey: Survey, schema: Schema, target: Target, options: Options
-) -> tuple[Setting, Encoding]:
-    bounded = replace(
-        options,
-        max_leaf_nodes=options.max_leaf_nodes or MAX_LEAVES,
-        max_depth=options.max_depth or MAX_DEPTH,
-    )
-    plan = make_plan(bounded, schema, target)
+def _encoding(
+    survey: Survey, schema: Schema, target: Target, options: Options, entity: str | None
+) -> Encoding:
     binning = Binning.of(schema, [found.sketch for found in survey.columns])
     factors = _weight_factors(survey, target, options)
-    setting = Setting(binning, plan, weighted=factors is not None)
     bounds.refuse_above(
         bounds.MAX_LEVEL_CELLS,
-        binning.n_cells * sum(setting.planes),
+        binning.n_cells * sum(count_planes(len(target.classes), factors is not None)),
         "Numbers in one node's histogram",
         "Use fewer columns, categories or classes.",
     )
     n_folds = FOLDS if is_auto(options.cv) else int(options.cv)
     step = math.ceil(survey.n_rows / min(SAMPLE_ROWS, SAMPLE_CELLS // len(schema.columns)))
-    return setting, Encoding(binning, target, factors, n_folds, plan.seed, step)
+    return Encoding(binning, target, factors, n_folds, seed_of(options.random_state), step, entity)
+
+
+def _inspect(
+    store: Store, sampling: Sampling, survey: Survey, how: Encoding, options: Options
+) -> Inspection:
+    """Look into the samples, and cap the outliers that they show."""
+    bounded = replace(
+        options,
+        max_leaf_nodes=options.max_leaf_nodes or MAX_LEAVES,
+        max_depth=options.max_depth or MAX_DEPTH,
+    )
+    samples = chain(*store.on_each(samples_of).values())
+    shared = store.share(sampling), store.share(bounded)
+    found: Inspection = store.submit(inspect_samples, *shared, *samples).result()
+    if found.caps != Caps():
+        trimmed = Counter(dict(zip(how.target.classes or [None], found.trimmed, strict=True)))
+        factors = _weight_factors(
+            replace(survey, totals=survey.totals - trimmed), how.target, options
+        )
+        store.held = store.on_each(cap_block, store.share(found.caps), how.factors, factors)
+    return found
+
+
+def _fit_binned(store: Store, how: Encoding, found: Inspection) -> tuple[Model, int]:
+    """The model, and the number of folds that sized it."""
+    keyed = found.has_units or found.share_distinct >= MOSTLY_DISTINCT
+    plan, weighted = found.plan, how.factors is not None
+    setting = Setting(how.binning, plan, weighted, found.column_order, keyed)
+    trees = _grow(store, setting, how.n_folds, found.centre)
+    if weighted:
+        shared = store.share(setting), store.share(trees[MAIN])
+        (sums,) = store.total(scoring.weight_sums, *shared)
+        trees[MAIN] = with_weights(trees[MAIN], sums, plan.n_classes)
+    if found.has_units:
+        trees[MAIN] = worth_less(trees[MAIN], plan.noise.rows_a_draw)
+    if plan.options.textbook:
+        return textbook_model(how.binning.schema, found.target, plan, trees[MAIN]), 0
+    return _choose_size(store, setting, found.target, trees, found.centre), len(trees) - 1
 
 
 def _weight_factors(survey: Survey, target: Target, options: Options) -> Array | None:
@@ -139,7 +185,7 @@ def _weight_factors(survey: Survey, target: Target, options: Options) -> Array |
 
 def _grow(store: Store, setting: Setting, n_folds: int, centre: float) -> dict[int, Tree]:
     """The trees, by the fold that each has not seen."""
-    plan, by_fold = setting.plan, np.column_stack(store.total(count_folds, n_folds))
+    plan, by_fold = setting.plan, np.column_stack(store.total(count_folds, n_folds, setting.keyed))
     whole = by_fold.sum(axis=0)
     training = {MAIN: whole} | {
         fold: whole - held

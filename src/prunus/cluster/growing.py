@@ -56,7 +56,7 @@ def _advance(saplings: list[Sapling], found: Findings) -> Routes:
 
 def grow_together(store: Store, setting: Setting, saplings: list[Sapling]) -> None:
     shared = store.share(setting)
-    rows = store.on_each(levels.root_rows, [sapling.fold for sapling in saplings])
+    rows = store.on_each(levels.root_rows, [sapling.fold for sapling in saplings], setting.keyed)
     n_levels = int(saplings[0].limits["max_depth"][0]) + 1
     with progress.get()("Growing, level by level", n_levels) as advance:
         for depth in range(n_levels):

@@ -16,19 +16,24 @@ from prunus.kernels.records import COLUMN, Bins
 CACHED_BYTES = 2**20  # of histograms: so many stay in the processor's cache between steps
 
 
+def count_planes(n_classes: int, weighted: bool) -> tuple[int, int]:
+    """How many planes of counts, and of sums, a histogram has."""
+    if n_classes and not weighted:
+        return n_classes, 0
+    return 1, n_classes or 1 + weighted
+
+
 @dataclass(frozen=True, eq=False)
 class Setting:
     binning: Binning
     plan: Plan
     weighted: bool
+    column_order: Array
+    keyed: bool  # a row's key decides its fold, and not its position
 
     @property
     def planes(self) -> tuple[int, int]:
-        """How many planes of counts, and of sums, a histogram has."""
-        n_classes = self.plan.n_classes
-        if n_classes and not self.weighted:
-            return n_classes, 0
-        return 1, n_classes or 1 + self.weighted
+        return count_planes(self.plan.n_classes, self.weighted)
 
     @property
     def histogram_bytes(self) -> int:
@@ -62,9 +67,9 @@ class Routes(NamedTuple):
     sides: Array
 
 
-def root_rows(block: Block, folds: list[int]) -> OpenRows:
+def root_rows(block: Block, folds: list[int], keyed: bool) -> OpenRows:
     rows = np.arange(len(block.y), dtype=np.uint32)
-    orders = [rows if fold == MAIN else rows[block.fold != fold] for fold in folds]
+    orders = [rows if fold == MAIN else rows[block.fold(keyed) != fold] for fold in folds]
     return OpenRows(np.concatenate(orders), np.cumsum([0, *map(len, orders)]))
 
 
@@ -122,6 +127,7 @@ def find_splits(setting: Setting, searches: Array, depth: int, *parts: Histogram
     binning, searches = setting.binning, searches.copy()
     columns = np.zeros(len(binning.highs), COLUMN)
     columns["categorical"] = binning.unordered
+    columns = setting.plan.marked(columns, np.arange(len(columns)))
     slots = np.empty(setting.plan.n_classes, np.uint32)
     bins = Bins.allocate(binning.most_bins, searches["n_classes"][0], np.empty(0))
     found = setting.findings(len(searches))
@@ -131,6 +137,14 @@ def find_splits(setting: Setting, searches: Array, depth: int, *parts: Histogram
     for nodes in steps:
         total = _add(parts, nodes, room)
         search_histograms(
-            searches, *total, binning.starts, columns, slots, bins, found, nodes.start
+            searches,
+            *total,
+            binning.starts,
+            columns,
+            setting.column_order,
+            slots,
+            bins,
+            found,
+            nodes.start,
         )
     return found

@@ -3,11 +3,14 @@
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 from prunus import bounds
 from prunus.cluster.connection import dask, reduce_in_order, wait_visibly
 from prunus.cluster.survey import MAX_LEVELS, Survey, merge_surveys, survey_partition
-from prunus.model.schema import Column, Schema
+from prunus.model.schema import Column, Schema, label_text
 from prunus.table.frames import is_dask, require_dask_frame
+from prunus.table.rare_levels import without_rare_levels
 
 
 def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:
@@ -33,8 +36,8 @@ def read_survey(
     classify: bool,
 ) -> Survey:
     surveys = [
-        dask.delayed(survey_partition)(*parts[:3], names, categorical, classify)
-        for parts in partitions
+        dask.delayed(survey_partition)(X, y, weight, frequency, names, categorical, classify)
+        for X, y, weight, _, frequency in partitions
     ]
     surveys = reduce_in_order(dask.delayed(merge_surveys), surveys, most=16)
     survey = merge_surveys(*client.gather(wait_visibly(client.compute(surveys), "Reading")))
@@ -48,7 +51,15 @@ def read_survey(
     return survey
 
 
-def schema_of(survey: Survey, suspects: Collection[str], named: bool) -> Schema:
+def entities_of(survey: Survey, suspects: Collection[str]) -> list[str]:
+    """The columns like `customer_id`, those with the most values first."""
+    found = [x for x in survey.columns if x.column.name in suspects and x.names_entities()]
+    return [
+        x.column.name for x in sorted(found, key=lambda x: (-x.distinct.count(), x.column.name))
+    ]
+
+
+def schema_of(survey: Survey, suspects: Collection[str], named: bool, pooled: bool) -> Schema:
     columns = []
     for found in survey.columns:
         name = found.column.name
@@ -59,6 +70,9 @@ def schema_of(survey: Survey, suspects: Collection[str], named: bool) -> Schema:
                 f"Column {name!r} has more than {MAX_LEVELS:,} categories, the limit on a cluster. "
                 "Group the rare ones, or leave the column out."
             )
+        elif pooled and found.column.unordered:
+            counts = np.array([found.level_rows[label_text(x)] for x in found.column.levels])
+            columns.append(without_rare_levels(found.column, counts, survey.n_rows))
         else:
             columns.append(found.column)
     return Schema(tuple(columns), named)

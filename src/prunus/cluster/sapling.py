@@ -5,7 +5,7 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.cluster.blocks import MAIN
 from prunus.cluster.levels import Setting
-from prunus.growing.assemble import link, structure
+from prunus.growing.assemble import link, structure, trust
 from prunus.kernels.histogram_search import Findings
 from prunus.model.tree import Tree
 from prunus.pruning.best_first import best_first_order
@@ -32,7 +32,7 @@ class Sapling:
         """Take the findings for the open nodes, and say which stay split. Their children open."""
         # Nodes are moved once, at the end. Until then they are rows of this pile.
         pile = Findings.joined([self.known, found, self.setting.findings(1)])
-        n_known, blank = len(self.known.gain), len(pile.gain) - 1
+        n_known, blank = len(self.known.nodes), len(pile.nodes) - 1
         rows = np.arange(n_known)
         rows[self.opened] = np.arange(n_known, blank)
         rows = np.insert(rows, np.repeat(self.opened[found.nodes["column"] >= 0] + 1, 2), blank)
@@ -41,9 +41,9 @@ class Sapling:
         splits = np.flatnonzero(right >= 0)
         most_leaves = self.setting.plan.options.max_leaf_nodes
         if most_leaves and len(splits) >= most_leaves:
-            gains = pile.gain[rows] / pile.nodes["risk"][rows[0]]
+            gains = pile.nodes["gain"][rows] / pile.nodes["risk"][rows[0]]
             splits = best_first_order(right, gains, most_leaves - 1)
-        stays = np.zeros(len(pile.gain), bool)
+        stays = np.zeros(len(pile.nodes), bool)
         stays[rows[splits]] = True
         pile.nodes["column"][~stays] = -1
 
@@ -61,8 +61,10 @@ class Sapling:
         for index in np.flatnonzero((nodes["column"] >= 0) & binning.unordered[nodes["column"]]):
             node = nodes[index]
             n_levels = len(binning.schema.columns[node["column"]].levels)
-            goes_left = np.unpackbits(self.known.sides[index], count=n_levels, bitorder="little")
-            levels.append(np.flatnonzero(goes_left != node["heavier_left"]))
+            goes_left = np.unpackbits(
+                self.known.sides[index], count=n_levels + 1, bitorder="little"
+            )
+            levels.append(np.flatnonzero(goes_left[1:] != node["others_left"]))
             node["n_levels"] = len(levels[-1])
 
         observed = nodes["value"][:, None] + self.known.totals / nodes["weight"][:, None]
@@ -79,4 +81,5 @@ class Sapling:
             variance=impurity * (plan.n_classes == 0),
             impurity=impurity,
             value=observed,
+            trust=trust(nodes, link(nodes["column"].astype(np.int64)), plan),
         )

@@ -11,13 +11,20 @@ import pandas as pd
 from msgspec.structs import replace as amend
 
 from prunus import bounds
+from prunus.arrays import Array
 from prunus.cluster.sketches import Distinct, Sketch
 from prunus.messages import listed
 from prunus.model.schema import Column, Kind, Target, label_text
 from prunus.table import columns as kinds
-from prunus.table.dataset import complete_column, describe_target, encode_target, encode_weights
+from prunus.table.dataset import (
+    complete_column,
+    describe_target,
+    encode_target,
+    encode_weights,
+    expanded_rows,
+)
 from prunus.table.features import are_whole
-from prunus.table.frames import as_frame
+from prunus.table.frames import as_frame, refuse_misaligned
 
 MAX_LEVELS = 10_000
 
@@ -29,6 +36,7 @@ class ColumnSurvey:
     distinct: Distinct  # empty unless the column could be an identifier
     sketch: Sketch
     overflowed: bool = False  # it has too many levels to list
+    level_rows: Counter[str] = field(default_factory=Counter)
 
     def __add__(self, other: "ColumnSurvey") -> "ColumnSurvey":
         mine, theirs = self.column, other.column
@@ -51,11 +59,17 @@ class ColumnSurvey:
             utc=main.utc,
         )
         totals = self.n_filled + other.n_filled, self.distinct + other.distinct
-        return ColumnSurvey(merged, *totals, self.sketch + other.sketch, overflowed)
+        level_rows = Counter[str]() if overflowed else self.level_rows + other.level_rows
+        return ColumnSurvey(merged, *totals, self.sketch + other.sketch, overflowed, level_rows)
 
     def is_identifier(self) -> bool:
         possible = self.column.kind == "category" or self.column.whole
-        return possible and kinds.nearly_all_distinct(self.distinct.count(), self.n_filled)
+        counts = self.distinct.count(), self.n_filled
+        return possible and kinds.has_too_many_values(self.column.name, *counts)
+
+    def names_entities(self) -> bool:
+        counts = self.distinct.count(), self.n_filled
+        return self.is_identifier() and kinds.names_entities(self.column.name, *counts)
 
 
 def _family(column: Column) -> str:
@@ -64,7 +78,8 @@ def _family(column: Column) -> str:
     return "numbers" if column.kind == "number" else "dates"
 
 
-def _survey_column(name: str, values: pd.Series, categorical: bool) -> ColumnSurvey:
+def _survey_column(name: str, values: pd.Series, counts: Array, categorical: bool) -> ColumnSurvey:
+    """Each value stands for `counts` rows."""
     n_filled = int(values.count())
     has_blanks, nothing = n_filled < len(values), np.empty(0)
     if not n_filled:
@@ -72,21 +87,28 @@ def _survey_column(name: str, values: pd.Series, categorical: bool) -> ColumnSur
         return ColumnSurvey(column, 0, Distinct.of(nothing), Sketch(nothing, nothing))
     kind = "category" if categorical else kinds.kind_of(name, values)
     if kind == "category":
-        labels = np.array(list(map(label_text, kinds.factorize(name, values)[1])), object)
+        codes, levels = kinds.factorize(name, values)
+        labels = np.array(list(map(label_text, levels)), object)
         overflowed = len(labels) > MAX_LEVELS
         column = kinds.describe_categories(name, values[:0] if overflowed else values)
         column = amend(column, has_blanks=has_blanks)
-        return ColumnSurvey(
-            column, n_filled, Distinct.of(labels), Sketch(nothing, nothing), overflowed
-        )
+        level_rows = Counter[str]()
+        for label, rows in (
+            () if overflowed else zip(labels, np.bincount(codes + 1, counts)[1:], strict=True)
+        ):
+            level_rows[label] += int(rows)
+        distinct, no_sketch = Distinct.of(labels), Sketch(nothing, nothing)
+        return ColumnSurvey(column, n_filled, distinct, no_sketch, overflowed, level_rows)
     column = Column(name, kind) if kind == "number" else kinds.describe_dates(name, values)
     encoded = kinds.encode(column, values)
     kinds.refuse_merging(name, values, encoded)
-    distinct, counts = np.unique(encoded[~np.isnan(encoded)], return_counts=True)
-    whole = kind == "number" and bool(are_whole(distinct))
-    column = amend(column, whole=whole, has_blanks=bool(counts.sum() < len(values)))
-    keys = distinct if whole and kinds.IDENTIFIER_NAME.search(name) else nothing
-    return ColumnSurvey(column, n_filled, Distinct.of(keys), Sketch.of(distinct, counts))
+    has_blanks = bool(np.isnan(encoded).any())
+    encoded = encoded if counts.max() == 1 else np.repeat(encoded, counts)
+    numbers, rows = np.unique(encoded[~np.isnan(encoded)], return_counts=True)
+    whole = kind == "number" and bool(are_whole(numbers))
+    column = amend(column, whole=whole, has_blanks=has_blanks)
+    keys = numbers if whole and kinds.IDENTIFIER_NAME.search(name) else nothing
+    return ColumnSurvey(column, n_filled, Distinct.of(keys), Sketch.of(numbers, rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,15 +119,11 @@ class Survey:
     lightest: float = np.inf
     heaviest: float = 0.0
     totals: Counter[Any] = field(default_factory=Counter)  # their weight
-    y_sum: float = 0.0
+    n_lines: int = 0  # the rows with weight, each counted once whatever its frequency
 
     @property
     def n_rows(self) -> int:
         return self.rows.total()
-
-    @property
-    def mean(self) -> float:
-        return self.y_sum / self.totals.total()
 
     def __add__(self, other: "Survey") -> "Survey":
         lengths = self.lengths + other.lengths
@@ -120,7 +138,7 @@ class Survey:
             min(self.lightest, other.lightest),
             max(self.heaviest, other.heaviest),
             totals,
-            self.y_sum + other.y_sum,
+            self.n_lines + other.n_lines,
         )
 
 
@@ -128,6 +146,7 @@ def survey_partition(
     X: pd.DataFrame,
     y: Any,
     weight: Any,
+    frequency: Any,
     names: list[str],
     categorical: Collection[str],
     classify: bool,
@@ -139,24 +158,34 @@ def survey_partition(
         raise ValueError(f"The partitions disagree about their columns: {listed(differing)}.")
     outcomes = complete_column(y, "A partition of the target y", len(X))
     weights = encode_weights(weight, len(X), allow_all_zero=True)
-    if not (live := weights > 0).any():
+    refuse_misaligned(X, y=y, sample_weight=weight, frequency=frequency)
+    counts = np.ones(len(X), np.int64)
+    if frequency is not None:
+        counts = np.bincount(expanded_rows(frequency, X.shape), minlength=len(X))
+    if not (live := weights * counts > 0).any():
         return Survey((len(X),))
     target: Target = describe_target(outcomes, classify)
-    encoded, weights = encode_target(target, outcomes)[live], weights[live]
+    encoded, weights, counts = encode_target(target, outcomes)[live], weights[live], counts[live]
     labels = encoded.astype(np.int64) if classify else np.zeros(len(encoded), np.int64)
     rows, totals = (
         +Counter(dict(zip(target.classes or [None], sums.tolist(), strict=False)))
-        for sums in (np.bincount(labels), np.bincount(labels, weights))
+        for sums in (
+            np.bincount(labels, counts).astype(np.int64),
+            np.bincount(labels, weights * counts),
+        )
     )
     columns = (frame.column(frame.names.index(name))[live] for name in names)
     return Survey(
         (len(X),),
-        tuple(_survey_column(n, v, n in categorical) for n, v in zip(names, columns, strict=True)),
+        tuple(
+            _survey_column(n, v, counts, n in categorical)
+            for n, v in zip(names, columns, strict=True)
+        ),
         rows,
         weights.min(),
         weights.max(),
         totals,
-        float((weights * encoded).sum()),
+        int(live.sum()),
     )
 
 

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
+from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.procedure import Procedure
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.model.fitted import Model
@@ -24,13 +23,13 @@ class Checkup:
 
 
 def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
-    procedure = Procedure(data, options, model)
+    procedure = Procedure.of(data, options, model)
     folds = procedure.quick_folds() or procedure.outer_folds()
-    evaluation = on_sample = cross_validate(procedure, folds)
-    live = np.flatnonzero(data.weight)
+    evaluation = on_sample = honest_score(procedure, folds)
+    live = procedure.data.rows_of(data.weight > 0)
     if sampled := len(live) > MOST_ROWS:
-        rows = np.sort(procedure.random(3).choice(live, MOST_ROWS, replace=False))
-        procedure = replace(procedure, data=data.take(rows))
+        rows = procedure.random(3).choice(live, MOST_ROWS, replace=False)
+        procedure = replace(procedure, data=procedure.data.take(rows))
         folds = procedure.quick_folds()
         on_sample = cross_validate(procedure, folds)
     comparison = compare_models(procedure, folds, on_sample)

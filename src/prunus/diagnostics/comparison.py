@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from prunus.diagnostics.evaluation import Evaluation, cross_validate, out_of_fold
-from prunus.diagnostics.measures import Predictions, Z
+from prunus.diagnostics.measures import Predictions
 from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, peer_values
 from prunus.diagnostics.procedure import Procedure
+from prunus.diagnostics.ranges import Z
 from prunus.options import Options
 from prunus.selection.folds import Fold
 from prunus.selection.planning import reweigh
@@ -32,7 +33,7 @@ def compare_models(procedure: Procedure, folds: list[Fold], tree: Evaluation) ->
     plain = Options(textbook=True, min_samples_leaf=1, **kept)
     unpruned = cross_validate(replace(procedure, options=plain, model=None), folds)
     results = {TRIVIAL: tree.trivial, UNPRUNED: unpruned.scored, THIS: tree.scored}
-    data = reweigh(procedure.data, options)
+    data = reweigh(replace(procedure.data, y=procedure.caps.targets(procedure.data.y)), options)
     for name in (LINEAR, FOREST, BOOSTED):
         predict = partial(peer_values, name, data, n_jobs=procedure.workers.threads)
         results[name] = out_of_fold(procedure, folds, predict, f"Comparing with {name}")

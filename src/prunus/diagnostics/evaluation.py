@@ -8,12 +8,10 @@ import pandas as pd
 
 from prunus.arrays import Array
 from prunus.diagnostics.measures import Predictions
-from prunus.diagnostics.procedure import Procedure
-from prunus.model.fitted import Estimate
-from prunus.routing import descend_model
+from prunus.diagnostics.procedure import Procedure, trivial_values
+from prunus.model.fitted import Drift, Estimate
 from prunus.selection.folds import Fold, describe_folds
 from prunus.selection.planning import cost_matrix
-from prunus.table.dataset import Dataset
 from prunus.table.outputs import output_table
 
 
@@ -23,10 +21,13 @@ class Evaluation:
 
     scored: Predictions
     trivial: Predictions
-    positions: Array
+    positions: Array  # of the scored rows in the dataset
     folds: Array
     n_leaves: list[int]  # by fold
+    importances: Array  # by column: its mean over the folds
     method: str
+    drift: Drift | None = None  # the score on later rows, if it is clearly worse
+    without_outliers: float | None = None  # the score but for targets far beyond the rest
 
     @property
     def score(self) -> float:
@@ -53,7 +54,7 @@ class Evaluation:
         rows, target = self.scored.rows, self.scored.rows.target
         actual = target.labels()[rows.y.astype(np.int64)] if target.classes else rows.y
         table = output_table(target, self.scored.values, self.scored.costs)
-        table = table.assign(actual=actual, fold=self.folds).set_axis(self.positions)
+        table = table.assign(actual=actual, fold=self.folds).set_axis(rows.sources)
         return table.sort_index(kind="stable")
 
     @property
@@ -67,13 +68,22 @@ class Evaluation:
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate(self.score, *self.interval, self.baseline, self.method)
+        figures = self.score, *self.interval, self.baseline
+        return Estimate(*figures, self.method, self.drift, self.without_outliers)
 
     def __repr__(self) -> str:
         name, (low, high) = "accuracy" if self.scored.rows.n_classes else "R²", self.interval
+        remarks = ""
+        if self.without_outliers is not None:
+            remarks += f"; {self.without_outliers:.3f} without the outliers"
+        if self.drift:
+            remarks += (
+                f"; that holds for rows like those seen, but on rows later in "
+                f"{self.drift.column!r} than all it learned from, {name} is {self.drift.score:.3f}"
+            )
         return (
             f"Evaluation({name} {self.score:.3f}, 95% interval {low:.3f} to {high:.3f}; "
-            f"trivial answer {self.baseline:.3f}; {self.method})"
+            f"trivial answer {self.baseline:.3f}; {self.method}{remarks})"
         )
 
 
@@ -91,28 +101,25 @@ def out_of_fold(
     return Predictions(labels, np.vstack(values), cost_matrix(procedure.options.costs, data.target))
 
 
-def trivial_values(data: Dataset, train: Array, n_rows: int) -> Array:
-    y, weight = data.y[train], data.weight[train]
-    if data.n_classes:
-        shares = np.bincount(y.astype(np.int64), weight, data.n_classes) / weight.sum()
-        return np.tile(shares, (n_rows, 1))
-    return np.full((n_rows, 1), np.average(y, weights=weight))
-
-
-def cross_validate(procedure: Procedure, folds: list[Fold]) -> Evaluation:
-    data, n_leaves = procedure.data, []
+def cross_validate(
+    procedure: Procedure, folds: list[Fold], label: str = "Scoring on new rows"
+) -> Evaluation:
+    data, n_leaves, importances = procedure.data, [], []
 
     def predict(train: Array, held: Array) -> Array:
-        model = procedure.fit(train)
-        n_leaves.append(model.n_leaves)
-        return model.tree.value[descend_model(model, data.matrix[held])]
+        refit = procedure.fit(train)
+        values, size = procedure.predict(refit, train, held)
+        importances.append(refit.importances())
+        n_leaves.append(size)
+        return values
 
     nested = len(folds) > 1 and not procedure.options.textbook
     return Evaluation(
-        scored=out_of_fold(procedure, folds, predict, "Scoring on new rows"),
+        scored=out_of_fold(procedure, folds, predict, label),
         trivial=out_of_fold(procedure, folds, lambda a, b: trivial_values(data, a, b.sum())),
         positions=np.concatenate([np.flatnonzero(held) for _, held in folds]),
         folds=np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds]),
         n_leaves=n_leaves,
+        importances=np.mean(importances, axis=0),
         method="nested " * nested + describe_folds(data, folds),
     )

@@ -7,29 +7,12 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.diagnostics.ranges import r2_interval, wilson
 from prunus.kernels.losses import SMALLEST_PROBABILITY
 from prunus.model.tree import decide
 from prunus.table.dataset import Dataset
 
-Z = 1.959964  # for 95% intervals
 _TIME_BLOCKS = 20
-
-
-def wilson(rate: Array | float, count: Array | float) -> tuple[Array, Array]:
-    """The 95% interval of a rate."""
-    centre = (rate + Z**2 / (2 * count)) / (1 + Z**2 / count)
-    spread = np.maximum(rate * (1 - rate), 0) / count + Z**2 / (4 * count**2)
-    margin = Z * np.sqrt(spread) / (1 + Z**2 / count)
-    return np.clip(centre - margin, 0, rate), np.clip(centre + margin, rate, 1)
-
-
-def mean_interval(mean: Array, variance: Array, count: Array) -> tuple[Array, Array]:
-    """The 95% interval of a mean; NaN for a single row."""
-    from scipy.special import stdtrit
-
-    freedom = np.where(count > 1, count - 1, np.nan)
-    margin = stdtrit(freedom, 0.975) * np.sqrt(variance / freedom)
-    return mean - margin, mean + margin
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +26,9 @@ class Predictions:
     @cached_property
     def decisions(self) -> Array:
         return decide(self.values, self.costs) if self.rows.n_classes else self.values[:, 0]
+
+    def take(self, rows: Array) -> "Predictions":
+        return Predictions(self.rows.take(rows), self.values[rows], self.costs)
 
     def _mean(self, amounts: Array) -> float:
         return float(np.average(amounts, weights=self.rows.weight))
@@ -67,13 +53,13 @@ class Predictions:
 
     @cached_property
     def _units(self) -> Array:
-        """Rows of one group, or of one stretch of time, are not independent evidence."""
+        """Rows of one unit, or of one stretch of time, are not independent evidence."""
         rows = self.rows
-        if rows.groups is not None:
-            return np.unique(rows.groups, return_inverse=True)[1]
-        if rows.order is not None:
+        if rows.order is not None and rows.groups is None:
             blocks = np.searchsorted(np.sort(rows.order), rows.order) * _TIME_BLOCKS // len(rows)
             return np.unique(blocks, return_inverse=True)[1]
+        if rows.units is not None:
+            return np.unique(rows.units, return_inverse=True)[1]
         return np.arange(len(rows))
 
     def standard_error(self, losses: Array) -> float:
@@ -87,9 +73,10 @@ class Predictions:
 
     @property
     def interval(self) -> tuple[float, float]:
-        score, error = self.score, self.standard_error(self.losses)
         if not self.rows.n_classes:
-            return score - Z * error, min(score + Z * error, 1.0)
+            parts = self.losses, self._scales, self.rows.y - self._mean(self.rows.y), 1.0
+            return r2_interval(*(np.bincount(self._units, self.rows.weight * x) for x in parts))
+        score, error = self.score, self.standard_error(self.losses)
         count = score * (1 - score) / error**2 if error > 1e-9 else self._units.max() + 1.0
         low, high = wilson(score, count)
         return float(low), float(high)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
-from prunus.diagnostics.measures import Predictions, mean_interval, wilson
+from prunus.diagnostics.measures import Predictions
+from prunus.diagnostics.ranges import mean_interval, wilson
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN, Target
 from prunus.table.columns import encode_labels
@@ -45,11 +46,13 @@ def audit(model: Model, leaves: Array, outcomes: pd.Series, weight: Array, shown
     count = np.bincount(leaves, weight > 0, len(tree))
     total = np.where(count > 0, np.bincount(leaves, weight, len(tree)), np.nan)
     observed = np.bincount(leaves, weight * amounts, len(tree)) / total
+    shares = weight / np.nan_to_num(total, nan=1)[leaves]
+    worth = 1 / np.where(count > 0, np.bincount(leaves, shares**2, len(tree)), 1)  # in equal rows
     if target.classes:
-        low, high = wilson(observed, np.maximum(count, 1))
+        low, high = wilson(observed, worth)
     else:
         squares = np.bincount(leaves, weight * (amounts - observed[leaves]) ** 2, len(tree))
-        low, high = mean_interval(observed, squares / total, count)
+        low, high = mean_interval(observed, squares / total, worth)
     promised = tree.value[np.arange(len(tree)), shown]
     rounding = 1e-9 * np.abs(promised)
     by_leaf = pd.DataFrame(

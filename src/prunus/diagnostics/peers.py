@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from prunus.arrays import Array
-from prunus.diagnostics.evaluation import trivial_values
+from prunus.diagnostics.procedure import trivial_values
 from prunus.table.dataset import Dataset
 
 LINEAR, FOREST, BOOSTED = "linear model", "random forest", "boosted trees"

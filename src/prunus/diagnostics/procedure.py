@@ -2,40 +2,65 @@
 
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from prunus.arrays import Array
 from prunus.model.fitted import Model
 from prunus.options import Options
-from prunus.pruning.resize import resize
+from prunus.pruning.resize import resize, sizes_of
+from prunus.routing import descend_model
+from prunus.selection.arranging import arrange
 from prunus.selection.checks import check_options
 from prunus.selection.fit import fit_model
 from prunus.selection.folds import Fold, given_folds, k_folds, one_split
-from prunus.selection.planning import seed_of
+from prunus.selection.outliers import Caps, find_caps
+from prunus.selection.planning import reweigh, seed_of
 from prunus.table.dataset import Dataset
+from prunus.table.missing import typical
+from prunus.table.rare_levels import recode
 from prunus.workers import Workers
 
 OUTER_FOLDS = 5
 QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are quick
 
 
+def trivial_values(data: Dataset, train: Array, n_rows: int) -> Array:
+    """The shares of the classes, or the mean, of the training rows, for each of some rows."""
+    y, weight = data.y[train], data.weight[train]
+    if data.n_classes:
+        shares = np.bincount(y.astype(np.int64), weight, data.n_classes) / weight.sum()
+        return np.tile(shares, (n_rows, 1))
+    return np.full((n_rows, 1), np.average(y, weights=weight))
+
+
+def _smallest_size_around(model: Model) -> Array:
+    """The cut of the smallest size on offer that holds every split of the chosen tree."""
+    collapse = sizes_of(model).collapse
+    weakest = collapse[model.cut].min(initial=np.inf)
+    cut: Array = model.cut | ((collapse >= weakest) & (collapse > 0))
+    return cut
+
+
 @dataclass(frozen=True, eq=False)
 class Procedure:
-    data: Dataset
+    data: Dataset  # arranged, so that folds keep units whole
     options: Options
-    model: Model | None = None  # fitted on all the data
+    model: Model | None  # fitted on all the data
+    caps: Caps
 
-    def __post_init__(self) -> None:
-        check_options(self.options, self.data.n_classes > 0)
-        if not isinstance(self.options.cv, str | Integral) and not hasattr(
-            self.options.cv, "split"
-        ):
+    @classmethod
+    def of(cls, data: Dataset, options: Options, model: Model | None = None) -> Self:
+        check_options(options, data.n_classes > 0)
+        if not isinstance(options.cv, str | Integral) and not hasattr(options.cv, "split"):
             raise ValueError(
                 "A list of folds cannot be repeated on a part of the rows. Give the model a number "
                 "or a splitter as cv."
             )
+        data = arrange(data, Workers.from_n_jobs(options.n_jobs))[0]
+        caps = Caps() if options.textbook else find_caps(data)
+        return cls(replace(data, weight=caps.weights(data.weight)), options, model, caps)
 
     @property
     def workers(self) -> Workers:
@@ -44,6 +69,10 @@ class Procedure:
     def random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([seed_of(self.options.random_state), stream])
 
+    def leaves(self, model: Model, rows: Array | slice = slice(None)) -> Array:
+        """Where these rows end in a model, which may know fewer levels than the data has."""
+        return descend_model(model, recode(self.data.matrix[rows], self.data.schema, model.schema))
+
     def fit(self, rows: Array) -> Model:
         """Fit on these rows. A size that the user chose stays the size."""
         part = self.data.take(rows)
@@ -51,8 +80,29 @@ class Procedure:
             part = replace(part, groups=None, order=None)
         model = fit_model(part, self.options, replace(self.workers, quiet=True))
         if self.model and self.model.recipe.resized:
-            return resize(model, n_leaves=self.model.n_leaves)
+            return resize(model, n_leaves=int(_smallest_size_around(self.model).sum()) + 1)
         return model
+
+    def predict(self, refit: Model, train: Array, held: Array) -> tuple[Array, int]:
+        """The values that a refit on `train` gives the rows of `held`, and its number of leaves.
+
+        Where the user cut a branch off, the rows of that node get one value in the refit too.
+        """
+        chosen, values = self.model, refit.tree.value[self.leaves(refit, held)]
+        if not (chosen and chosen.recipe.resized):
+            return values, refit.n_leaves
+        cut_off = (_smallest_size_around(chosen) & ~chosen.cut)[chosen.grown.reached(chosen.cut)]
+        if not cut_off.any():
+            return values, refit.n_leaves
+        data = reweigh(replace(self.data, y=self.caps.targets(self.data.y)), self.options)
+        nodes, groups = self.leaves(chosen), self.leaves(refit)
+        for node in np.flatnonzero(cut_off):
+            if (inside := train & (nodes == node) & (data.weight > 0)).any():
+                value = trivial_values(data, inside, 1)
+                if chosen.recipe.criterion == "absolute_error":
+                    value[:] = typical(data.y[inside], data.weight[inside], "number")
+                values[nodes[held] == node] = value
+        return values, len(np.unique(np.where(cut_off[nodes], -1 - nodes, groups)[train]))
 
     def outer_folds(self, cv: Any = None) -> list[Fold]:
         if cv is None:
@@ -70,5 +120,6 @@ class Procedure:
         """The outer folds or, where five more fits would be slow, a held-out fifth."""
         if not isinstance(self.options.cv, str | Integral):
             return self.outer_folds()
-        divide = k_folds if self.data.matrix.size <= QUICK_CELLS else one_split
+        n_cells = len(self.data) * len(self.data.usable_columns)
+        divide = k_folds if n_cells <= QUICK_CELLS else one_split
         return divide(self.data, OUTER_FOLDS, self.random(1))

@@ -9,7 +9,6 @@ import pandas as pd
 from prunus.arrays import Array
 from prunus.diagnostics.procedure import Procedure
 from prunus.model.fitted import Model
-from prunus.routing import descend_model
 
 KEPT = 0.8  # drawn without replacement: a row's copies would leak between the inner folds
 NO_QUESTION = "(no question)"
@@ -39,12 +38,12 @@ def measure_stability(procedure: Procedure, n_resamples: int = 10) -> Stability:
     if not isinstance(n_resamples, int) or n_resamples < 2:
         raise ValueError(f"n_resamples must be a whole number from 2, not {n_resamples!r}.")
     data, rng = procedure.data, procedure.random(2)
-    units = np.arange(len(data)) if data.groups is None else data.groups
-    live = np.unique(units[data.weight > 0])
+    units = np.arange(len(data)) if data.units is None else data.units
+    live = pd.unique(units[data.rows_of(data.weight > 0)])
 
     def answers(model: Model) -> Array:
         by_node = model.decisions if data.n_classes else model.predictions
-        return by_node[descend_model(model, data.matrix)]
+        return by_node[procedure.leaves(model)]
 
     def refit(_: int) -> tuple[str, list[str], int, float]:
         drawn = rng.choice(live, max(round(KEPT * len(live)), 1), replace=False)

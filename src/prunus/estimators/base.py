@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from prunus.arrays import Array
 from prunus.atomic import PathLike
 from prunus.messages import notify
 from prunus.model.fitted import Model
+from prunus.model.saved_options import NOT_SAVED
 from prunus.model.saving import save_model
 from prunus.options import Options
 from prunus.pruning.resize import resize, sizes_of
@@ -46,14 +47,20 @@ class TreeEstimator(BaseEstimator):
         shared = {field.name: given[field.name] for field in fields(Options) if field.name in given}
         return Options(**shared, textbook=self._textbook)
 
-    def _dataset(self, X: Any, y: Any, sample_weight: Any = None, **folding: Any) -> Dataset:
+    def _fitted_options(self) -> Options:
+        """Those that made this tree, whatever was set since; but a file holds no splitter."""
+        fitted, now = self._model.options, self._options()
+        lost = [name for name, x in vars(fitted).items() if isinstance(x, str) and x == NOT_SAVED]
+        return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})
+
+    def _dataset(
+        self, X: Any, y: Any, options: Options, sample_weight: Any, **roles: Any
+    ) -> Dataset:
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
         classify = is_classifier(self)
-        data = make_dataset(
-            X, y, self._options(), classify=classify, weight=sample_weight, **folding
-        )
+        data = make_dataset(X, y, options, classify=classify, weight=sample_weight, **roles)
         if data.n_classes > 2 and any(isinstance(label, float) for label in data.target.classes):
             raise ValueError(
                 f"Unknown label type: the target {data.target.name!r} is continuous. "
@@ -61,14 +68,15 @@ class TreeEstimator(BaseEstimator):
             )
         return data
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, **folding: Any) -> Self:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Self:
+        options = self._options()
         if is_dask(X):
             from prunus.cluster.fit import fit_on_cluster
 
             classify = is_classifier(self)
-            model = fit_on_cluster(X, y, self._options(), classify, sample_weight, **folding)
+            model = fit_on_cluster(X, y, options, classify, sample_weight, **roles)
         else:
-            model = fit_model(self._dataset(X, y, sample_weight, **folding), self._options())
+            model = fit_model(self._dataset(X, y, options, sample_weight, **roles), options)
         notify((*model.notes, *model.warnings))
         return self._adopt(model)
 

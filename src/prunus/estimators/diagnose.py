@@ -4,18 +4,17 @@ from typing import Any
 
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
+from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.procedure import Procedure
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.estimators.base import TreeEstimator
 
 
-def _procedure(
-    model: Any, X: Any, y: Any, sample_weight: Any, groups: Any, order: Any
-) -> Procedure:
+def _procedure(model: Any, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Procedure:
     if not isinstance(model, TreeEstimator):
         raise ValueError(f"model must be a prunus estimator, not a {type(model).__name__}.")
-    data = model._dataset(X, y, sample_weight, groups=groups, order=order)
-    return Procedure(data, model._options(), getattr(model, "model_", None))
+    options, fitted = model._options(), getattr(model, "model_", None)
+    return Procedure.of(model._dataset(X, y, options, sample_weight, **roles), options, fitted)
 
 
 def evaluate(
@@ -26,14 +25,17 @@ def evaluate(
     *,
     groups: Any = None,
     order: Any = None,
+    frequency: Any = None,
     cv: Any = None,
 ) -> Evaluation:
     """Nested cross-validation: the whole fit, sizing included, is repeated inside each fold.
 
     `cv` gives the outer folds: by default the model's own splitter if it has one, or else five.
     """
-    procedure = _procedure(model, X, y, sample_weight, groups, order)
-    return cross_validate(procedure, procedure.outer_folds(cv))
+    procedure = _procedure(
+        model, X, y, sample_weight, groups=groups, order=order, frequency=frequency
+    )
+    return honest_score(procedure, procedure.outer_folds(cv))
 
 
 def compare(
@@ -44,10 +46,13 @@ def compare(
     *,
     groups: Any = None,
     order: Any = None,
+    frequency: Any = None,
     cv: Any = None,
 ) -> Comparison:
     """This tree beside simpler and stronger models, on the folds that `evaluate` uses."""
-    procedure = _procedure(model, X, y, sample_weight, groups, order)
+    procedure = _procedure(
+        model, X, y, sample_weight, groups=groups, order=order, frequency=frequency
+    )
     folds = procedure.outer_folds(cv)
     return compare_models(procedure, folds, cross_validate(procedure, folds))
 
@@ -60,7 +65,11 @@ def stability(
     *,
     groups: Any = None,
     order: Any = None,
+    frequency: Any = None,
     n_resamples: int = 10,
 ) -> Stability:
     """How much the tree changes when it is fitted again on a random four fifths of the rows."""
-    return measure_stability(_procedure(model, X, y, sample_weight, groups, order), n_resamples)
+    return measure_stability(
+        _procedure(model, X, y, sample_weight, groups=groups, order=order, frequency=frequency),
+        n_resamples,
+    )

@@ -13,9 +13,22 @@ from prunus.model.loading import load_model
 from prunus.options import ClassOptions, SizingOptions, TreeOptions
 from prunus.pruning.weakest_link import pruning_path
 from prunus.selection.fit import fit_model
+from prunus.table.frames import refuse_misaligned
+
+
+class _Regressor(RegressorMixin, ViewableTree):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² on these rows."""
+        refuse_misaligned(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
 
 class _Classifier(ClassifierMixin, ViewableTree):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of these rows that the tree gets right."""
+        refuse_misaligned(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
     def predict_proba(self, X: Any) -> Any:
         """Each row's probability of each class, in the order of `classes_`."""
         return self._look_up(X, self._model.tree.value, "probability")
@@ -30,14 +43,15 @@ class _Textbook(ViewableTree, TreeOptions):
     _textbook = True
     splitter: str = "best"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> Self:
+        """Grow the tree. A row stands for `frequency` equal rows."""
+        return self._fit(X, y, sample_weight, frequency=frequency)
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """`ccp_alphas` and `impurities` of the unpruned tree, as scikit-learn gives them."""
         options = replace(self._options(), ccp_alpha=0.0, cp=None)
         alphas, impurities = pruning_path(
-            fit_model(self._dataset(X, y, sample_weight), options).tree
+            fit_model(self._dataset(X, y, options, sample_weight), options).tree
         )
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
@@ -46,14 +60,22 @@ class _Pruned(ViewableTree):
     _textbook = False
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, order: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        order: Any = None,
+        frequency: Any = None,
     ) -> Self:
         """Grow the tree and choose its size.
 
         Rows with the same value in `groups` stay in one fold. With `order` (a time for each row),
-        folds train on the past and validate on what follows.
+        folds train on the past and validate on what follows. A row stands for `frequency` equal
+        rows.
         """
-        return self._fit(X, y, sample_weight, groups=groups, order=order)
+        return self._fit(X, y, sample_weight, groups=groups, order=order, frequency=frequency)
 
     @property
     def shrinkage_(self) -> float:
@@ -72,7 +94,7 @@ class DecisionTreeClassifier(_Classifier, _Textbook, ClassOptions):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class DecisionTreeRegressor(RegressorMixin, _Textbook):
+class DecisionTreeRegressor(_Regressor, _Textbook):
     """Textbook CART for a number, with scikit-learn's parameters and defaults.
 
     It adds `cp`, `categorical`, `missing` and `n_jobs`, and takes text, dates and blanks.
@@ -91,7 +113,7 @@ class PrunedTreeClassifier(_Classifier, _Pruned, ClassOptions, SizingOptions):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class PrunedTreeRegressor(RegressorMixin, _Pruned, SizingOptions):
+class PrunedTreeRegressor(_Regressor, _Pruned, SizingOptions):
     """A tree for a number that finds its own size, by default with cross-validation.
 
     Beyond the limits of `DecisionTreeRegressor` it takes `method`, `cv`, `scoring`, `size_rule`,

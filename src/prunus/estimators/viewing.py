@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class ViewableTree(TreeEstimator):
     def rules(self) -> pd.DataFrame:
-        """A row a leaf: its conditions, its rows, what was observed there, and the estimate."""
+        """A row a leaf: its conditions, its rows, its estimate with a range, and its count."""
         return rules.rules_table(self._model)
 
     def explain(self, X: Any) -> pd.DataFrame:
@@ -94,6 +94,7 @@ class ViewableTree(TreeEstimator):
         *,
         groups: Any = None,
         order: Any = None,
+        frequency: Any = None,
     ) -> None:
         """Write one self-contained HTML page.
 
@@ -104,8 +105,10 @@ class ViewableTree(TreeEstimator):
 
         checkup = None
         if X is not None:
-            data = self._dataset(X, y, sample_weight, groups=groups, order=order)
-            checkup = check_up(data, self._options(), self._model)
+            options = self._fitted_options()
+            roles = {"groups": groups, "order": order, "frequency": frequency}
+            data = self._dataset(X, y, options, sample_weight, **roles)
+            checkup = check_up(data, options, self._model)
         write_text(path, render_report(self._model, checkup))
 
     def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What one whole column of text is: numbers, dates or categories."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -15,8 +15,10 @@ from prunus.files import dates
 from prunus.files.cells import Cells, fold
 from prunus.files.numbers import Numerals, is_blank_word, matches
 from prunus.messages import counted
+from prunus.model.schema import RARE_ROWS
 from prunus.table.columns import nearly_all_distinct
 from prunus.table.frames import arrow_to_pandas
+from prunus.table.rare_levels import SMALL_TABLE
 
 _GLANCE = 2000  # rows that show whether a column could be numbers or dates at all
 _FEW_VALUES = 20
@@ -184,14 +186,20 @@ class TextColumn:
         # Not by Arrow: some releases decompose accents when asked to compose them.
         return [unicodedata.normalize("NFC", text) for text in self.distinct.to_pylist()]
 
+    def _example(self, labels: Sequence[str], renames: dict[str, str]) -> str:
+        """One of the renames. Notes are saved with the model, so it is never of a rare level."""
+        rows = Counter[str]()
+        for label, count in zip(labels, np.bincount(self.codes).tolist(), strict=False):
+            rows[renames.get(label, label)] += count
+        fewest = RARE_ROWS if len(self.codes) >= SMALL_TABLE else 0
+        common = (f", such as {a!r} as {b!r}" for a, b in renames.items() if rows[b] >= fewest)
+        return next(common, "")
+
     def _with_labels(self, labels: Sequence[str], renames: dict[str, str], verb: str) -> pd.Series:
         if renames:
             n_rows = np.isin(self.codes, np.flatnonzero([x in renames for x in labels])).sum()
-            old, new = next(iter(renames.items()))
-            self.notes.append(
-                f"In {self.name!r}, {counted(n_rows, 'cell')} in another case or spacing {verb}, "
-                f"such as {old!r} as {new!r}."
-            )
+            note = f"In {self.name!r}, {counted(n_rows, 'cell')} in another case or spacing {verb}"
+            self.notes.append(f"{note}{self._example(labels, renames)}.")
         texts = pa.array([renames.get(label, label) or None for label in labels], pa.string())
         return arrow_to_pandas(pa.chunked_array([texts.take(self.codes)]))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.growing.engine import Nodes
+from prunus.growing.plan import Plan
 from prunus.growing.thresholds import midpoints, readable_thresholds
 from prunus.kernels.sweeps import link_children, sum_upwards
 from prunus.model.schema import Schema
@@ -38,7 +39,7 @@ def structure(
     threshold[splits] = (
         readable_thresholds(schema, column[splits], low, high) if readable else midpoints(low, high)
     )
-    counts, heavier_left = nodes["n_levels"].astype(np.int64), nodes["heavier_left"].copy()
+    counts, others_left = nodes["n_levels"].astype(np.int64), nodes["others_left"].copy()
 
     # Ordered categories were split as numbers; in the tree they are sets like any other.
     ordered = np.array([*(other.ordered for other in schema.columns), False])[column]
@@ -46,7 +47,7 @@ def structure(
         lists = np.split(levels, np.cumsum(counts)[:-1])
         for node in np.flatnonzero(ordered):
             codes = np.arange(len(schema.columns[column[node]].levels))
-            lists[node] = codes[(codes <= threshold[node]) != heavier_left[node]]
+            lists[node] = codes[(codes <= threshold[node]) != others_left[node]]
             counts[node] = len(lists[node])
         levels = np.concatenate(lists)
     is_category = np.array([*(other.kind == "category" for other in schema.columns), False])
@@ -57,10 +58,22 @@ def structure(
         "depth": nodes["depth"].astype(np.int64),
         "threshold": threshold,
         "blank_left": nodes["blank_left"].copy(),
-        "heavier_left": heavier_left,
+        "others_left": others_left,
         "level_starts": np.concatenate([[0], np.cumsum(counts)]),
         "levels": levels,
     }
+
+
+def trust(nodes: Nodes | Array, right: Array, plan: Plan) -> Array:
+    """For each split, the part of the difference between its sides that is not its levels' luck."""
+    trusted, risk = np.ones(len(right)), nodes["risk"]
+    if plan.many_levels.any() and plan.criterion != "absolute_error":
+        splits = np.flatnonzero((right >= 0) & plan.many_levels[nodes["column"]])
+        seen = risk[splits] - risk[splits + 1] - risk[right[splits]]
+        expected = np.maximum(nodes["gain"][splits], 0)
+        lucky = expected < seen * (1 - 1e-9)
+        trusted[splits[lucky]] = np.sqrt(expected[lucky] / seen[lucky])  # gains go by its square
+    return trusted
 
 
 def flanks(nodes: Nodes, matrix: Array) -> tuple[Array, Array]:

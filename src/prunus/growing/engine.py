@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.growing.plan import Plan
 from prunus.growing.sorted_columns import SortedColumns
 from prunus.kernels.grow import grow_nodes
 from prunus.kernels.records import ABSOLUTE_ERROR, ENTROPY, NODE, ROW, SUMS, Bins, Scratch
@@ -60,15 +61,14 @@ def grow_records(
     y: Array,
     weight: Array,
     search: Array,
-    directions: Array,
+    plan: Plan,
     workers: Workers,
 ) -> Piece:
     """Grow one tree, reordering `columns`. Its nodes name columns by their place in the matrix."""
     rows = np.empty(len(columns.origins), ROW)
     rows["target"], rows["weight"] = y[columns.origins], weight[columns.origins]
     notes = np.empty(len(rows), np.uint32)  # threads share it, each within its own node's range
-    traits = columns.traits.copy()
-    traits["direction"] = directions[columns.positions]
+    traits = plan.marked(columns.traits, columns.positions)
     if search["criterion"][0] == ABSOLUTE_ERROR:
         traits["tallied"] = traits["categorical"]
     xlogx = _entropy_table(search, y, weight)
@@ -111,6 +111,5 @@ def grow_records(
             )
     pieces.sort(key=lambda piece: (piece[0]["start"][0], piece[0]["depth"][0]))
     nodes = {name: np.concatenate([piece[name] for piece, _ in pieces]) for name in _KEPT}
-    if len(traits) < len(directions):
-        nodes["column"] = np.append(columns.positions, -1)[nodes["column"]]
+    nodes["column"] = np.append(columns.positions, -1)[nodes["column"]]
     return nodes, np.concatenate([levels for _, levels in pieces])

@@ -31,16 +31,17 @@ class Grower:
         self.data, self.plan = data, plan
         self._sorted: SortedColumns | None = None
         if reused and not plan.guided and plan.options.missing not in ("impute", "em"):
-            usable = np.flatnonzero([not column.left_out for column in data.schema.columns])
-            self._sorted = sort_columns(data.matrix, data.schema, usable, workers)
+            self._sorted = sort_columns(
+                data.matrix, data.schema, data.usable_columns, workers, data.row_order
+            )
 
     def grow(self, rows: Array, workers: Workers, readable: bool = True) -> Grown:
         """Grow on the rows of a mask."""
         treatment = treat_blanks(self.data, rows & (self.data.weight > 0), self.plan.options)
         matrix = treatment.fill(self.data.matrix)
         if self.plan.guided:
-            training = replace(self.data, matrix=matrix).take(treatment.rows)
-            tree = grow_guided(training, treatment.columns, self.plan, workers, readable)
+            filled, rows = replace(self.data, matrix=matrix), self.data.rows_of(treatment.rows)
+            tree = grow_guided(filled, rows, treatment.columns, self.plan, workers, readable)
         else:
             tree = self._grow_plainly(matrix, treatment, workers, readable)
         return Grown(_route_blanks_as_filled(tree, treatment), treatment)
@@ -48,14 +49,17 @@ class Grower:
     def _grow_plainly(
         self, matrix: Array, treatment: Treatment, workers: Workers, readable: bool
     ) -> Tree:
-        data, plan, rows = self.data, self.plan, np.flatnonzero(treatment.rows)
+        data, plan, rows = self.data, self.plan, self.data.rows_of(treatment.rows)
         if medians := plan.criterion == "absolute_error":
             rows = rows[np.argsort(data.y[rows], kind="stable")]
-        columns = self._sorted or sort_columns(matrix, data.schema, treatment.columns, workers)
-        if self._sorted or medians or len(rows) < len(data):
-            columns = columns.subset(rows, treatment.columns)
+        if self._sorted:
+            columns = self._sorted.subset(rows, treatment.columns)
+        else:
+            as_they_are = data.row_order is None and not medians and len(rows) == len(data)
+            taken = None if as_they_are else rows
+            columns = sort_columns(matrix, data.schema, treatment.columns, workers, taken)
         limits = plan.limits(len(rows), data.weight[rows].sum(), len(treatment.columns))
-        nodes, levels = grow_records(columns, data.y, data.weight, limits, plan.directions, workers)
+        nodes, levels = grow_records(columns, data.y, data.weight, limits, plan, workers)
         origins = columns.origins
         del columns
 
@@ -70,6 +74,7 @@ class Grower:
             **fields,
             impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
             value=nodes["value"][:, None].copy() if medians else fields["observed"],
+            trust=assemble.trust(nodes, fields["right"], plan),
         )
 
 
@@ -81,12 +86,12 @@ def _route_blanks_as_filled(tree: Tree, treatment: Treatment) -> Tree:
     left = fills <= tree.threshold
     owners = np.repeat(np.arange(len(tree)), np.diff(tree.level_starts))
     listed = np.bincount(owners, tree.levels == fills[owners], len(tree)) > 0
-    left = np.where(np.isnan(tree.threshold), listed != tree.heavier_left, left)
+    left = np.where(np.isnan(tree.threshold), listed != tree.others_left, left)
     return replace(tree, blank_left=np.where(np.isnan(fills), tree.blank_left, left))
 
 
 def _check_memory(data: Dataset, plan: Plan) -> None:
-    if plan.guided:
+    if plan.options.search == "guided":
         for limit, count, what in (
             (bounds.MAX_GUIDED_CLASSES, data.n_classes, "Classes"),
             (bounds.MAX_GUIDED_COLUMNS, data.matrix.shape[1], "Columns"),

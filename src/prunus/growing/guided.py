@@ -1,110 +1,95 @@
-"""Guided growth: the tree learns from a teacher's smooth answers, on real and made-up rows.
-
-Limits count the real rows, and so do the counts and observed rates of the nodes.
-"""
+"""Guided growth: choose what a teacher sees, grow its student, and describe it by all the rows."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from prunus.arrays import Array
 from prunus.growing import assemble
-from prunus.growing.engine import grow_records
-from prunus.growing.plan import Plan
-from prunus.growing.sorted_columns import sort_columns
-from prunus.growing.teacher import Teacher
-from prunus.model.tree import Shape, Tree
+from prunus.growing.level_scores import LevelScores, as_sets_of_levels, score_levels
+from prunus.growing.plan import FEWEST_IN_A_LEAF, Plan
+from prunus.growing.screening import worth_teaching
+from prunus.growing.student import learn_from_teacher
+from prunus.model.schema import Column, Schema
+from prunus.model.tree import Tree
+from prunus.options import is_auto
 from prunus.routing import descend
 from prunus.table.dataset import Dataset
-from prunus.workers import Workers, single_threaded_blas
+from prunus.workers import Workers
 
-TREES = 24
-MAIN_EFFORT = 4  # the tree that is kept gets this many times the trees and rows of a fold's
-EXTRA_ROWS = 6000
-MOST_EXTRA_EACH = 40  # for each real row
-NEIGHBOURS = 10
-POOL = 1500  # the rows among which neighbours are sought
-LEAST_GAIN = 2e-5  # of the root's risk; smooth answers would otherwise be split for ever
-
-
-def _extra_rows(
-    data: Dataset, teacher: Teacher, effort: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Rows that take each cell from a real row or from one of its neighbours, and their weights."""
-    pool = rng.permutation(len(data))[: POOL * min(effort, 2)]
-    points = teacher.design(data.matrix[pool])
-    distances = (points**2).sum(axis=1) - 2 * points @ points.T  # but for a constant in each row
-    count = min(NEIGHBOURS, len(pool) - 1)
-    nearest = np.argpartition(distances, count, axis=1)[:, : count + 1]
-    firsts = np.arange(effort * min(EXTRA_ROWS, MOST_EXTRA_EACH * len(data))) % len(pool)
-    seconds = nearest[firsts, rng.integers(0, count + 1, len(firsts))]
-    swapped = rng.random((len(firsts), data.matrix.shape[1])) < 0.5
-    rows = np.where(swapped, data.matrix[pool[seconds]], data.matrix[pool[firsts]])
-    return rows, data.weight[pool[firsts]]
-
-
-def _as_labelled_rows(answers: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Each row's index, target and share of weight, in the form that the kernels take.
-
-    Among many classes a row appears as its likeliest class, and again as one drawn from the rest.
-    """
-    rows = np.arange(len(answers))
-    if answers.shape[1] <= 2:
-        return rows, answers[:, -1].copy(), np.ones(len(rows))
-    likeliest, chance = answers.argmax(axis=1), answers.max(axis=1)
-    rest = np.where(np.arange(answers.shape[1]) == likeliest[:, None], 0, answers).cumsum(axis=1)
-    drawn = (rest <= rng.random((len(rows), 1)) * rest[:, -1:]).sum(axis=1)
-    doubtful = chance < 0.999
-    labels = np.append(likeliest, drawn[doubtful]).astype(float)
-    return (
-        np.append(rows, rows[doubtful]),
-        labels,
-        np.append(np.where(doubtful, chance, 1), 1 - chance[doubtful]),
-    )
+MOST_ROWS = 20_000  # that a teacher gets unasked, so that its cost is bounded
 
 
 def grow_guided(
-    data: Dataset, positions: Array, plan: Plan, workers: Workers, readable: bool
+    data: Dataset, rows: Array, positions: Array, plan: Plan, workers: Workers, readable: bool
 ) -> Tree:
-    """`data` has the training rows of this tree, and no others."""
-    rng, effort = np.random.default_rng(plan.seed), MAIN_EFFORT if readable else 1
-    with single_threaded_blas():
-        teacher = Teacher(data, positions, plan, effort * TREES, rng, workers)
-        extra, extra_weight = _extra_rows(data, teacher, effort, rng)
-        matrix, weight = np.vstack([data.matrix, extra]), np.append(data.weight, extra_weight)
-        answers = teacher.predict(matrix)
+    """Grow on these rows and columns. Where rows are many, a sample of them shapes the tree."""
+    taught = np.arange(len(rows))
+    if is_auto(plan.options.search) and len(rows) > MOST_ROWS:
+        taught = np.random.default_rng(plan.seed).choice(taught, MOST_ROWS, replace=False)
+    sample = data.take(rows[taught])
+    positions, telling = worth_teaching(sample, positions, plan, workers)
+    scores = {int(index): score_levels(data, rows, index, plan.seed) for index in telling}
+    for index, scored in scores.items():
+        sample.matrix[:, index] = scored.by_row[taught]
+    columns = [data.schema.columns[index] for index in positions]
+    columns = [
+        Column(c.name, "number") if i in scores else c
+        for i, c in zip(positions, columns, strict=True)
+    ]
+    schema, matrix = Schema(tuple(columns), data.schema.named), sample.matrix[:, positions]
+    sample = replace(sample, schema=schema, matrix=matrix, column_order=None)
 
-    rows, y, shares = _as_labelled_rows(answers, rng)
-    real_first = np.argsort(rows >= len(data), kind="stable")
-    rows, y, shares = rows[real_first], y[real_first], shares[real_first]
-    lesson = matrix[rows]
-    columns = sort_columns(lesson, data.schema, positions, workers)
-    limits = plan.limits(len(data), weight.sum(), len(positions))
-    limits["n_real"], limits["n_weighed"] = len(data), (rows < len(data)).sum()
-    limits["fair"], limits["min_leaf_weight"] = False, 0.0
-    spread = weight @ ((answers - answers.mean(axis=0)) ** 2).sum(axis=1)
-    if plan.criterion != "poisson":  # its risk is on another scale
-        limits["min_gain"] = np.maximum(limits["min_gain"], LEAST_GAIN * spread)
-    nodes, levels = grow_records(
-        columns, y, weight[rows] * shares, limits, plan.directions, workers
+    limits = plan.limits(len(rows), data.weight[rows].sum(), len(positions))
+    scaled = _for_a_sample(limits, len(taught) / len(rows))
+    tree = learn_from_teacher(
+        sample, plan.for_columns(positions, schema), scaled, workers, readable
     )
-
-    fields = assemble.structure(
-        nodes, levels, data.schema, *assemble.flanks(nodes, lesson), readable
-    )
-    leaves, right = descend(Shape(**fields), matrix), fields["right"]
-    fields |= assemble.statistics(right, leaves[: len(data)], data.y, data.weight, data.n_classes)
-    taught = [assemble.statistics(right, leaves, part, weight, 0) for part in answers.T]
-    # Sizes are ordered by squared distance from the teacher, as squared loss will judge them.
-    risk = taught[0]["weight"] / weight.sum() * sum(part["variance"] for part in taught)
-    tree = Tree(**fields, impurity=risk, value=np.hstack([part["observed"] for part in taught]))
-    tree = replace(tree, impurity=risk / tree.share)
-    return _without_light_leaves(tree, plan.options.min_weight_fraction_leaf)
+    tree = replace(tree, column=np.append(positions, -1)[tree.column])
+    if scores:
+        tree = _with_sets_of_levels(tree, data, rows, scores)
+    if scores or len(taught) < len(rows):
+        described = replace(tree, **_statistics(tree, data, rows, descend(tree, data.matrix)[rows]))
+        tree = replace(described, impurity=tree.share * tree.impurity / described.share)
+    return _within(tree, limits)
 
 
-def _without_light_leaves(tree: Tree, least_share: float) -> Tree:
+def _for_a_sample(limits: Array, share: float) -> Array:
+    scaled = limits.copy()
+    for name, least in (("min_leaf", FEWEST_IN_A_LEAF), ("min_split", 2)):
+        scaled[name] = np.maximum(np.ceil(share * limits[name]), np.minimum(least, limits[name]))
+    return scaled
+
+
+def _statistics(tree: Tree, data: Dataset, rows: Array, leaves: Array) -> dict[str, Any]:
+    return assemble.statistics(tree.right, leaves, data.y[rows], data.weight[rows], data.n_classes)
+
+
+def _with_sets_of_levels(
+    tree: Tree, data: Dataset, rows: Array, scores: dict[int, LevelScores]
+) -> Tree:
+    as_new_rows = data.matrix[rows]
+    for index, scored in scores.items():
+        as_new_rows[:, index] = scored.by_row
+    means = _statistics(tree, data, rows, descend(tree, as_new_rows))["observed"]
+    tree = replace(as_sets_of_levels(tree, scores), held_out_means=means)
+    # A row's own score is not quite its level's, so a small node may now be left without rows.
+    n_rows = np.bincount(descend(tree, data.matrix)[rows], minlength=len(tree)).astype(float)
+    return _without(tree, tree.parent[assemble.summed(tree.right, n_rows) == 0])
+
+
+def _within(tree: Tree, limits: Array) -> Tree:
+    """The tree without the splits that break a limit on real rows or their weight."""
+    too_small = (tree.weight < limits["min_leaf_weight"]) | (tree.n_rows < limits["min_leaf"])
+    broken = tree.is_split & (tree.n_rows < limits["min_split"])
+    broken[tree.parent[1:][too_small[1:]]] = True
+    return _without(tree, np.flatnonzero(broken))
+
+
+def _without(tree: Tree, splits: Array) -> Tree:
     cut = tree.is_split.copy()
-    for light in np.flatnonzero(tree.share < least_share * (1 - 1e-12)):
-        if cut[tree.parent[light]]:
-            cut[tree.subtree(tree.parent[light])] = False
+    for node in splits:
+        if cut[node]:
+            cut[tree.subtree(node)] = False
     return tree.apply_cut(cut)

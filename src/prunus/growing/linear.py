@@ -9,6 +9,7 @@ from prunus.model.schema import Schema
 
 _PENALTIES = (0.3, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
 _MOST_INDICATORS = 300
+_UNIT_FOLDS = 5
 _FEWEST_ROWS = 3  # for a level to get an indicator
 
 
@@ -81,23 +82,66 @@ def _platt_scaling(scores: Array, hits: Array, weight: Array) -> Array:
     return line
 
 
-class Ridge:
-    """`held_out` has each training row's prediction from the other rows."""
+class _Regression:
+    """Ridge regression on some rows, decomposed once for every penalty."""
 
-    def __init__(self, inputs: Array, outcomes: Array, weight: Array, classify: bool) -> None:
-        self._centre = np.average(inputs, axis=0, weights=weight)
-        self._mean = np.average(outcomes, axis=0, weights=weight)
-        root, deviations = np.sqrt(weight)[:, None], outcomes - self._mean
-        left, spectrum, directions = _decompose((inputs - self._centre) * root)
-        projected, squares, lowest = left.T @ (deviations * root), left**2, np.inf
+    def __init__(self, inputs: Array, outcomes: Array, weight: Array) -> None:
+        self.centre = np.average(inputs, axis=0, weights=weight)
+        self.mean = np.average(outcomes, axis=0, weights=weight)
+        self._weight, self._root = weight, np.sqrt(weight)[:, None]
+        self._deviations = outcomes - self.mean
+        self._left, self._spectrum, self._directions = _decompose(
+            (inputs - self.centre) * self._root
+        )
+        self._projected = self._left.T @ (self._deviations * self._root)
+
+    def slopes(self, penalty: float) -> Array:
+        slopes: Array = self._directions @ (self._projected / (self._spectrum + penalty)[:, None])
+        return slopes
+
+    def leaving_one_out(self) -> Array:
+        """Each row's residual, were it left out, as [penalty, row, outcome]."""
+        squares, each = self._left**2, []
         for penalty in _PENALTIES:
-            shrunk = projected / (spectrum + penalty)[:, None]
-            leverage = squares @ (1 / (spectrum + penalty)) + weight / weight.sum()
-            residuals = (deviations - left @ shrunk / root) / np.maximum(1 - leverage, 1e-6)[
-                :, None
-            ]
-            if (loss := weight @ (residuals**2).sum(axis=1)) < lowest:
-                lowest, self._slopes, scores = loss, directions @ shrunk, deviations - residuals
+            inverse = 1 / (self._spectrum + penalty)
+            leverage = squares @ inverse + self._weight / self._weight.sum()
+            fitted = self._left @ (self._projected * inverse[:, None]) / self._root
+            each.append((self._deviations - fitted) / np.maximum(1 - leverage, 1e-6)[:, None])
+        return np.array(each)
+
+
+def _leaving_units_out(inputs: Array, outcomes: Array, weight: Array, units: Array) -> Array:
+    """Like `leaving_one_out`, where a row's unit would give it away."""
+    folds = np.unique(units, return_inverse=True)[1] % _UNIT_FOLDS
+    residuals = np.empty((len(_PENALTIES), *outcomes.shape))
+    for held in (folds == fold for fold in range(folds.max() + 1)):
+        fit = _Regression(inputs[~held], outcomes[~held], weight[~held])
+        centred = inputs[held] - fit.centre
+        residuals[:, held] = [
+            outcomes[held] - fit.mean - centred @ fit.slopes(p) for p in _PENALTIES
+        ]
+    return residuals
+
+
+class Ridge:
+    """`held_out` has each training row's prediction from the other rows, or the other units."""
+
+    def __init__(
+        self,
+        inputs: Array,
+        outcomes: Array,
+        weight: Array,
+        classify: bool,
+        units: Array | None = None,
+    ) -> None:
+        fit = _Regression(inputs, outcomes, weight)
+        if units is None or not np.ptp(units):
+            residuals = fit.leaving_one_out()
+        else:
+            residuals = _leaving_units_out(inputs, outcomes, weight, units)
+        best = int(np.argmin((residuals**2).sum(axis=2) @ weight))
+        self._centre, self._mean, self._slopes = fit.centre, fit.mean, fit.slopes(_PENALTIES[best])
+        scores = outcomes - fit.mean - residuals[best]
         self._lines = None
         if classify:
             pairs = zip(scores.T, outcomes.T, strict=True)

@@ -26,20 +26,15 @@ class SortedColumns:
     def subset(self, rows: Array, positions: Array) -> "SortedColumns":
         """A copy with only these rows, numbered in this order, and these columns."""
         kept = np.flatnonzero(np.isin(self.positions, positions))
-        numbers = np.full(len(self.origins), -1, np.int32)
+        numbers = np.full(self.origins.max() + 1, -1, np.int32)
         numbers[rows] = np.arange(len(rows))
+        numbers = numbers[self.origins]
         entries = np.empty((len(kept), len(rows)), np.int64)
         for source, destination in zip(kept, entries, strict=True):
             filter_entries(self.entries[source], numbers, destination)
         return SortedColumns(
             entries, self.positions[kept], self.traits[kept], self.n_bins, rows.astype(np.int32)
         )
-
-
-def is_unordered(schema: Schema, positions: Array) -> list[bool]:
-    """Which of these columns are split as sets of levels."""
-    columns = [schema.columns[position] for position in positions]
-    return [column.kind == "category" and not column.ordered for column in columns]
 
 
 def _sort_column(values: Array, is_code: bool, entries: Array) -> int:
@@ -56,26 +51,31 @@ def _sort_column(values: Array, is_code: bool, entries: Array) -> int:
     return n_values
 
 
+def ranks_of(values: Array) -> Array:
+    """Each value's place among the distinct ones, from 0. Blanks come last."""
+    entries, ranks = np.empty(len(values), np.int64), np.empty(len(values), np.int32)
+    n_values = _sort_column(values, False, entries)
+    ranks[entries.astype(np.int32)] = np.minimum(entries >> 32, n_values - 1)
+    return ranks
+
+
 def sort_columns(
-    matrix: Array, schema: Schema, positions: Array, workers: Workers
+    matrix: Array, schema: Schema, positions: Array, workers: Workers, rows: Array | None = None
 ) -> SortedColumns:
-    entries = np.empty((len(positions), len(matrix)), np.int64)
-    unordered = is_unordered(schema, positions)
+    """Sort these columns of all the rows or, numbered in that order, of `rows`."""
+    origins = (np.arange(len(matrix)) if rows is None else rows).astype(np.int32)
+    taken = slice(None) if rows is None else rows
+    entries = np.empty((len(positions), len(origins)), np.int64)
+    unordered = [schema.columns[position].unordered for position in positions]
     n_values = np.array(
         workers.worth(entries.size).map(
-            lambda i: _sort_column(matrix[:, positions[i]], unordered[i], entries[i]),
+            lambda i: _sort_column(matrix[taken, positions[i]], unordered[i], entries[i]),
             range(len(positions)),
         )
     )
     traits = np.zeros(len(positions), COLUMN)
     traits["categorical"] = unordered
-    traits["tied"] = n_values < len(matrix)
-    traits["tallied"] = traits["categorical"] | (n_values <= min(FEW_VALUES, len(matrix) // 4))
+    traits["tied"] = n_values < len(origins)
+    traits["tallied"] = traits["categorical"] | (n_values <= min(FEW_VALUES, len(origins) // 4))
     n_levels = [len(schema.columns[position].levels) for position in positions]
-    return SortedColumns(
-        entries,
-        positions,
-        traits,
-        max([FEW_VALUES, *n_levels]) + 2,
-        np.arange(len(matrix), dtype=np.int32),
-    )
+    return SortedColumns(entries, positions, traits, max([FEW_VALUES, *n_levels]) + 2, origins)

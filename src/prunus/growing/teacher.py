@@ -1,8 +1,7 @@
 """The teacher of guided growth: a small forest and a linear model, blended by held-out skill."""
 
-from dataclasses import replace
-
 import numpy as np
+import pandas as pd
 
 from prunus.arrays import Array
 from prunus.growing import assemble
@@ -16,7 +15,7 @@ from prunus.routing import descend
 from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
-SAMPLED = 0.6  # of the rows, for each tree
+SAMPLED = 0.6  # of the rows or their units, for each tree
 
 
 class Forest:
@@ -34,20 +33,17 @@ class Forest:
         options = Options(min_samples_leaf=2, max_features="sqrt")
         if not data.n_classes:
             options = Options(min_samples_leaf=3, max_features=1 / 3)
-        criterion, free = (
-            "gini" if data.n_classes else "squared_error",
-            np.zeros_like(plan.directions),
-        )
-        plan = replace(plan, options=options, criterion=criterion, search="fair")
+        plan = plan.unconstrained(options)
+        units = np.arange(len(data)) if data.units is None else pd.factorize(data.units)[0]
         everything = sort_columns(data.matrix, data.schema, positions, workers)
         self._trees: list[tuple[Shape, Array]] = []
         sums, votes = np.zeros((len(data), max(data.n_classes, 1))), np.zeros((len(data), 1))
         for _ in range(n_trees):
-            rows = rng.permutation(len(data)) < SAMPLED * len(data)
+            rows = (rng.permutation(units.max() + 1) < SAMPLED * (units.max() + 1))[units]
             columns = everything.subset(np.flatnonzero(rows), positions)
             limits = plan.limits(int(rows.sum()), 0.0, len(positions))
             limits["seed"] = rng.integers(2**63)
-            nodes, levels = grow_records(columns, data.y, data.weight, limits, free, workers)
+            nodes, levels = grow_records(columns, data.y, data.weight, limits, plan, workers)
             shape = Shape(
                 **assemble.structure(
                     nodes, levels, data.schema, *assemble.flanks(nodes, data.matrix)
@@ -96,7 +92,7 @@ class Teacher:
         outcomes = np.eye(data.n_classes)[data.y.astype(np.int64)] if classify else data.y[:, None]
         self.design = Design.of(data.matrix, data.schema, positions)
         self._forest = Forest(data, positions, plan, n_trees, rng, workers)
-        self._ridge = Ridge(self.design(data.matrix), outcomes, data.weight, classify)
+        self._ridge = Ridge(self.design(data.matrix), outcomes, data.weight, classify, data.units)
         self._classify, self._range = classify, (outcomes.min(), outcomes.max())
         self._mean = np.average(outcomes, axis=0, weights=data.weight)
         parts = (self._forest.held_out, np.clip(self._ridge.held_out, *self._range), outcomes)

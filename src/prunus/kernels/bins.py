@@ -23,16 +23,16 @@ MAX_ORDERINGS = 8
 
 @inlined
 def _offer_left(search: Record, bins: Bins) -> bool:
-    left = bins.left
+    left, table = bins.left, bins.xlogx[: 0 if search.discounted else bins.xlogx.size]
     if min(left[COUNT], search.n_rows - left[COUNT]) < search.min_leaf:
         return False
     if search.n_classes:
-        return offer_classes(search, left, bins.total, bins.xlogx)
+        return offer_classes(search, left, bins.total, table)
     weight, total = left[WEIGHT], left[SUMS]
     excess = total - weight * (search.total / search.weight)
     if excess * excess < search.floor * search.screen * weight * (search.weight - weight):
         return False
-    return offer_sum(search, weight, total, bins.xlogx)
+    return offer_sum(search, weight, total, table)
 
 
 @inlined

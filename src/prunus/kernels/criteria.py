@@ -8,6 +8,7 @@ import math
 from prunus.arrays import Array
 from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.records import (
+    ABSOLUTE_ERROR,
     ENTROPY,
     ERROR,
     GINI,
@@ -137,7 +138,8 @@ def begin_column(search: Record, index: int, column: Record, n_values: int) -> N
     """Set the gain that this column must exceed. If fair, more ways to split cost more."""
     search.current, search.direction = index, column.direction
     search.handicap = 0.0
-    if search.fair:
+    search.discounted = column.many_levels and search.criterion != ABSOLUTE_ERROR
+    if search.fair and not search.discounted:
         if column.categorical:
             freedom = 0.64 * (n_values - 2)
         else:

@@ -32,7 +32,7 @@ def find_leaves(
     threshold: Array,
     children: Array,
     blank_left: Array,
-    heavier_left: Array,
+    others_left: Array,
     level_starts: Array,
     levels: Array,
     lanes: Array,
@@ -55,7 +55,7 @@ def find_leaves(
                             left = blank_left[node]
                         elif math.isnan(threshold[node]):
                             low, end = level_starts[node], level_starts[np.int64(node) + 1]
-                            left = heavier_left[node] != _is_listed(value, levels, low, end)
+                            left = others_left[node] != _is_listed(value, levels, low, end)
                     child = children[np.uint64(2 * node + left)]  # a look-up cannot be mispredicted
                     lanes[lane] = (child << 32) | row
             # In the loop above, each read would wait to learn where the last lane was written.

@@ -11,7 +11,17 @@ from prunus.arrays import Array
 from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.criteria import found_split, is_heavier
 from prunus.kernels.partition import move_entries, move_rows
-from prunus.kernels.records import BLANK, HEAVIER, LEFT, Bins, Record, Scratch, rank_of, row_of
+from prunus.kernels.records import (
+    BLANK,
+    HEAVIER,
+    LEFT,
+    OTHER,
+    Bins,
+    Record,
+    Scratch,
+    rank_of,
+    row_of,
+)
 from prunus.kernels.search import is_constant, search_node
 from prunus.kernels.summary import summarise
 
@@ -48,12 +58,15 @@ def _mark_sides(
 
 
 @helper
-def _list_lighter_levels(node: Record, entries: Array, level_left: Array, levels: Array) -> None:
+def _list_levels(node: Record, entries: Array, level_left: Array, levels: Array) -> None:
+    """List the levels that do not go with the others. Rare ones, if here, decide where that is."""
+    if rank_of(entries[0]) == OTHER:
+        node.others_left = level_left[OTHER]
     previous = BLANK
     for position in range(entries.size):
         rank = rank_of(entries[position])
-        if rank != previous and rank != BLANK and level_left[rank] != node.heavier_left:
-            levels[node.n_levels] = rank
+        if rank != previous and rank != BLANK and level_left[rank] != node.others_left:
+            levels[node.n_levels] = rank - 1
             node.n_levels += 1
         previous = rank
 
@@ -118,7 +131,7 @@ def grow_nodes(
         if not found_split(search):
             continue
 
-        node.column = search.column
+        node.column, node.gain = search.column, search.gain
         chosen, column = table[node.column, start:end], columns[node.column]
         middle = start + _mark_sides(
             search, node, chosen, column.categorical, bins.level_left, origins, scratch.notes
@@ -132,10 +145,10 @@ def grow_nodes(
             summarise(search, child, rows, origins, bins.total, scratch.slots, bins.xlogx)
         _pass_bounds(node, left, right, column.direction)
 
-        node.heavier_left = is_heavier(left.real_weight, right.real_weight)
-        node.blank_left = node.heavier_left if search.blanks == HEAVIER else search.blanks == LEFT
+        node.others_left = is_heavier(left.real_weight, right.real_weight)
+        node.blank_left = node.others_left if search.blanks == HEAVIER else search.blanks == LEFT
         if column.categorical:
-            _list_lighter_levels(node, chosen, bins.level_left, levels[n_levels:])
+            _list_levels(node, chosen, bins.level_left, levels[n_levels:])
             n_levels += node.n_levels
         if left.splittable or right.splittable:
             for index in range(columns.size):

@@ -17,12 +17,14 @@ from prunus.kernels.criteria import (
     may_split,
     two_class_risk,
 )
+from prunus.kernels.many_levels import discount_luck
 from prunus.kernels.records import (
     BLANK,
     COUNT,
     HEAVIER,
     LEFT,
     NODE,
+    OTHER,
     SQUARED_ERROR,
     SUMS,
     WEIGHT,
@@ -37,7 +39,6 @@ class Findings(NamedTuple):
 
     nodes: Array  # NODE records, whose `low_row` and `high_row` are the cells beside the threshold
     totals: Array  # the last part of a tally: the centred sum, or the weight of each class
-    gain: Array
     child_means: Array
     sides: Array  # a bit for each bin of the split's column: 1 if it goes left
 
@@ -47,7 +48,7 @@ class Findings(NamedTuple):
         nodes["column"] = -1
         totals = np.zeros((size, n_classes if n_classes > 2 else 1))
         sides = np.zeros((size, (most_bins + 7) // 8), np.uint8)
-        return cls(nodes, totals, np.zeros(size), np.zeros((size, 2)), sides)
+        return cls(nodes, totals, np.zeros((size, 2)), sides)
 
     @classmethod
     def joined(cls, many: Sequence["Findings"]) -> "Findings":
@@ -146,20 +147,31 @@ def _record_split(
         else:
             right_weight, right_sum = right_weight + tally[WEIGHT], right_sum + tally[SUMS]
             node.high_row = span[0] + min(rank, blank)
-    node.column, node.heavier_left = search.column, is_heavier(left_weight, right_weight)
-    node.blank_left = node.heavier_left if search.blanks == HEAVIER else search.blanks == LEFT
+    node.column, node.others_left = search.column, is_heavier(left_weight, right_weight)
+    node.blank_left = node.others_left if search.blanks == HEAVIER else search.blanks == LEFT
     if not as_set:
         node.low_row = span[0] + search.rank
-    found.gain[index] = max(search.gain, 0.0)
+    elif bins.ranks[0] == OTHER:
+        node.others_left = bins.level_left[OTHER]
+    node.gain = max(search.gain, 0.0)
     found.child_means[index, 0] = search.centre + left_sum / left_weight
     found.child_means[index, 1] = search.centre + right_sum / right_weight
 
-    for byte in range(sides.size):  # bins without rows go to the heavier child
-        sides[byte] = 255 if node.heavier_left else 0
+    for byte in range(sides.size):  # bins without rows go with the others
+        sides[byte] = 255 if node.others_left else 0
     for position in range(n_bins):
         rank = bins.ranks[position]
-        if _goes_left(search, bins, rank, as_set) != node.heavier_left:
+        if _goes_left(search, bins, rank, as_set) != node.others_left:
             sides[min(rank, blank) >> 3] ^= 1 << (min(rank, blank) & 7)
+
+
+@inlined
+def _search_column(search: Record, index: int, column: Record, bins: Bins, n_bins: int) -> None:
+    begin_column(search, index, column, n_bins)
+    if not column.categorical:
+        search_thresholds(search, bins, n_bins)
+    elif not column.many_levels or discount_luck(search, bins, n_bins, column.rows_a_draw):
+        search_levels(search, bins, n_bins)
 
 
 @kernel
@@ -170,12 +182,16 @@ def search_histograms(
     squares: Array,
     starts: Array,
     columns: Array,
+    order: Array,
     slots: Array,
     bins: Bins,
     found: Findings,
     first: int,
 ) -> None:
-    """Describe and split the nodes from `first` on, whose histograms these are."""
+    """Describe and split the nodes from `first` on, whose histograms these are.
+
+    `order` lists the columns to search; among equal splits the earlier column wins.
+    """
     for index in range(first, first + squares.size):
         search, node = searches[index], found.nodes[index]
         counts, sums = all_counts[index - first], all_sums[index - first]
@@ -193,14 +209,13 @@ def search_histograms(
             continue
 
         begin_node(search, node)
-        for column in range(columns.size):
+        mean = search.total / node.weight
+        is_number = search.criterion == SQUARED_ERROR
+        search.variance = node.risk / node.weight if is_number else mean * (1 - mean)
+        for column in order:
             n_bins = _read_column(counts, sums, starts[column:], slots, bins)
             if n_bins > 1:
-                begin_column(search, column, columns[column], n_bins)
-                if columns[column].categorical:
-                    search_levels(search, bins, n_bins)
-                else:
-                    search_thresholds(search, bins, n_bins)
+                _search_column(search, column, columns[column], bins, n_bins)
         if found_split(search):
             span, as_set = starts[search.column :], columns[search.column].categorical
             n_bins = _read_column(counts, sums, span, slots, bins)

@@ -16,9 +16,11 @@ SCORINGS = {
 }
 SMALLEST_PROBABILITY = 1e-15
 
-# The weighted sums kept for a node: the loss, its square, the square of its difference from the
-# root's loss, and the plain loss (wrong decisions, or squared error).
-LOSS, LOSS_SQUARED, LIFT_SQUARED, PLAIN = range(4)
+# The sums kept for a node. By weight: the loss, and the plain loss (wrong decisions, or squared
+# error). By squared weight, for standard errors: the loss, its square, and the square of its
+# difference from the root's loss.
+N_SUMS = 5
+LOSS, PLAIN, HEAVY_LOSS, LOSS_SQUARED, LIFT_SQUARED = range(N_SUMS)
 
 
 @inlined
@@ -49,6 +51,7 @@ def sum_losses(
     leaves: Array,
     targets: Array,
     weights: Array,
+    squared_weights: Array,
     parent: Array,
     values: Array,
     squares: Array,
@@ -58,13 +61,14 @@ def sum_losses(
 ) -> None:
     """Add each row's losses to every node above its leaf. `squares` sums each node's values^2."""
     for row in range(leaves.size):
-        target, weight = targets[row], weights[row]
+        target, weight, squared_weight = targets[row], weights[row], squared_weights[row]
         node = leaves[row]
         at_root = _losses(scoring, 0, target, values, squares, decisions, costs)[0]
         while node >= 0:
             loss, plain = _losses(scoring, node, target, values, squares, decisions, costs)
             sums[node, LOSS] += weight * loss
-            sums[node, LOSS_SQUARED] += weight * loss * loss
-            sums[node, LIFT_SQUARED] += weight * (loss - at_root) * (loss - at_root)
+            sums[node, HEAVY_LOSS] += squared_weight * loss
+            sums[node, LOSS_SQUARED] += squared_weight * loss * loss
+            sums[node, LIFT_SQUARED] += squared_weight * (loss - at_root) * (loss - at_root)
             sums[node, PLAIN] += weight * plain
             node = parent[node]

@@ -21,6 +21,7 @@ CRITERIA = {
 
 # An entry is one cell of a sorted column: the value's rank above, the row's index below.
 BLANK = 2**31 - 1  # the rank of a blank, so blanks sort last
+OTHER = 0  # the rank of a category's rare levels, taken together; level i has rank i + 1
 
 
 @inlined
@@ -58,6 +59,8 @@ COLUMN = _record(
     tallied="?",  # few values: sum each value's rows first, then search the sums
     tied="?",  # some value repeats
     direction="i1",  # the monotone constraint
+    many_levels="?",  # its levels' luck is discounted
+    rows_a_draw="f8",  # how many rows of a level are worth one independent observation
 )
 
 NODE = _record(
@@ -65,6 +68,7 @@ NODE = _record(
     real_weight="f8",  # without a teacher's rows
     value="f8",  # the mean or median of the target
     risk="f8",  # weight times impurity
+    gain="f8",  # of its split, as far as other rows can be expected to show it
     lower="f8",  # the bounds that monotone constraints put on values below this node
     upper="f8",
     start="i4",  # its range of every sorted column
@@ -74,9 +78,9 @@ NODE = _record(
     column="i4",  # -1 in a leaf
     low_row="i4",  # the rows on either side of the threshold; no high row if only blanks go right
     high_row="i4",
-    n_levels="i4",  # how many levels go to the lighter child
+    n_levels="i4",  # how many levels its split lists
     blank_left="?",
-    heavier_left="?",
+    others_left="?",
     splittable="?",
 )
 
@@ -94,6 +98,8 @@ SEARCH = _record(
     max_columns="i8",
     seed="u8",
     fair="?",
+    evidence="f8",  # standard deviations by which many levels must differ more than by luck
+    kurtosis="f8",  # of a numeric target, in excess of a normal one's
     # Fixed for a node.
     n_rows="f8",
     start="i8",
@@ -102,6 +108,7 @@ SEARCH = _record(
     centre="f8",  # subtracted from the target, so that a large offset costs no precision
     total="f8",
     risk="f8",
+    variance="f8",  # of the target, for a number or two classes; NaN until a column needs it
     lower="f8",
     upper="f8",
     n_sums="i8",
@@ -112,6 +119,7 @@ SEARCH = _record(
     current="i8",
     direction="i8",
     handicap="f8",
+    discounted="?",  # its sums have lost their luck, and are no longer whole numbers
     # The best cut so far.
     floor="f8",  # the gain that a cut of the current column must exceed
     score="f8",

@@ -1,11 +1,14 @@
 """The best split of one node, over all its sorted columns."""
 
+import math
+
 import numpy as np
 
 from prunus.arrays import Array
 from prunus.kernels.bins import search_levels, search_thresholds
 from prunus.kernels.compile import inlined
 from prunus.kernels.criteria import begin_column, begin_node, squared_gain
+from prunus.kernels.many_levels import discount_luck
 from prunus.kernels.medians import scan_medians, search_level_medians
 from prunus.kernels.records import (
     ABSOLUTE_ERROR,
@@ -21,7 +24,7 @@ from prunus.kernels.records import (
     rank_of,
 )
 from prunus.kernels.scans import allowed_cuts, scan_classes, scan_sums
-from prunus.kernels.summary import tally_node, tally_values
+from prunus.kernels.summary import tally_node, tally_values, target_variance
 
 _TINY = 12  # rows
 
@@ -89,6 +92,13 @@ def _scan_column(search: Record, entries: Array, rows: Array, bins: Bins, scratc
 
 
 @inlined
+def _shows_signal(search: Record, column: Record, rows: Array, bins: Bins, n_bins: int) -> bool:
+    if math.isnan(search.variance):
+        search.variance = target_variance(search, rows)
+    return discount_luck(search, bins, n_bins, column.rows_a_draw)
+
+
+@inlined
 def search_node(
     search: Record,
     node: Record,
@@ -105,6 +115,7 @@ def search_node(
         for position in range(own_rows.size):
             own_rows[position].target = scratch.slots[int(own_rows[position].target)] - SUMS
     begin_node(search, node)
+    search.variance = math.nan
 
     ceiling = _highest_gain(search, own_rows)
     wanted = unseen = 0
@@ -127,6 +138,8 @@ def search_node(
         if column.tallied:
             n_bins = tally_values(search, entries, rows, bins)
             begin_column(search, index, column, n_bins)
+            if column.many_levels and not _shows_signal(search, column, own_rows, bins, n_bins):
+                continue
             if not column.categorical:
                 search_thresholds(search, bins, n_bins)
             elif search.criterion == ABSOLUTE_ERROR:

@@ -47,7 +47,7 @@ def rank_keys(keys: Array, values: Array, row_bits: int, is_code: bool, entries:
         if math.isnan(values[row]):
             entries[position] = (BLANK << 32) | row
         elif is_code:
-            entries[position] = (int(values[row]) << 32) | row
+            entries[position] = ((int(values[row]) + 1) << 32) | row
         else:
             break
     return rank + 1

@@ -74,6 +74,14 @@ def _number_risk(criterion: int, value: float, rows: Array) -> float:
     return risk
 
 
+@inlined
+def target_variance(search: Record, rows: Array) -> float:
+    mean, squares = search.centre + search.total / search.weight, 0.0
+    for position in range(rows.size):
+        squares += rows[position].weight * (rows[position].target - mean) ** 2
+    return squares / search.weight
+
+
 @helper
 def summarise(
     search: Record,

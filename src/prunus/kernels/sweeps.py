@@ -26,16 +26,21 @@ def sum_upwards(right: Array, amounts: Array) -> None:
 
 
 @kernel
-def shrink(parent: Array, weight: Array, means: Array, strength: float, values: Array) -> None:
-    """Damp each step from parent to child by the parent's weight."""
-    for slot in range(means.shape[1]):
-        values[0, slot] = means[0, slot]
+def shrink(
+    parent: Array, damping: Array, means: Array, lows: Array, highs: Array, values: Array
+) -> None:
+    """Multiply each step from parent to child by the parent's `damping`.
+
+    A value stays between the lowest and highest mean on its path. `lows`, `highs` and `values`
+    come in as copies of `means`.
+    """
     for node in range(1, parent.size):
         above = parent[node]
-        trust = 1 / (1 + strength / weight[above])
         for slot in range(means.shape[1]):
-            step = means[node, slot] - means[above, slot]
-            values[node, slot] = values[above, slot] + trust * step
+            low = lows[node, slot] = min(lows[above, slot], means[node, slot])
+            high = highs[node, slot] = max(highs[above, slot], means[node, slot])
+            step = damping[above] * (means[node, slot] - means[above, slot])
+            values[node, slot] = min(max(values[above, slot] + step, low), high)
 
 
 @kernel

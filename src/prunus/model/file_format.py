@@ -9,7 +9,7 @@ from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
 FORMAT = "prunus"
-VERSION = 1
+VERSION = 2
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Amount = Annotated[float, Meta(ge=0, le=1e150)]
@@ -21,11 +21,12 @@ class Split(Record, frozen=True):
 
     column: Index
     blank: Literal["left", "right"]
-    heavier: Literal["left", "right"]
+    others: Literal["left", "right"]  # where the levels that are not listed go
     collapse: Amount
     chosen: bool
     threshold: float | None = None
-    levels: tuple[Index, ...] | None = None  # those that go to the lighter child
+    levels: tuple[Index, ...] | None = None  # those that go the other way
+    trust: Annotated[float, Meta(ge=0, le=1)] | None = None  # none is full trust
 
 
 class Node(Record, frozen=True):
@@ -38,6 +39,8 @@ class Node(Record, frozen=True):
     risk: Amount
     loss: Amount
     variance: Amount = 0.0
+    effective_rows: Annotated[float, Meta(ge=1, lt=2**53)] | None = None
+    class_rows: tuple[Annotated[int, Meta(ge=0, lt=2**53)], ...] | None = None
     split: Split | None = None
 
 

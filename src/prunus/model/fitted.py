@@ -36,6 +36,13 @@ class Recipe(Record, frozen=True):
     limits: tuple[int, int] | None = None  # the depth and split size that method="limits" chose
 
 
+class Drift(Record, frozen=True):
+    """The score on rows later than those trained on, where it is clearly the worse one."""
+
+    column: str  # the date or counter that says which rows are later
+    score: float
+
+
 class Estimate(Record, frozen=True):
     """Accuracy or R^2 on rows that had no part in growing or sizing the tree."""
 
@@ -44,6 +51,8 @@ class Estimate(Record, frozen=True):
     high: float
     baseline: float
     method: str
+    drift: Drift | None = None
+    without_outliers: float | None = None  # the score on all rows but the outliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +114,7 @@ class Model:
     def importances(self) -> Array:
         """Each column's share of the drop in impurity."""
         tree = self.tree
-        drops = np.maximum(tree.drops(tree.share * tree.impurity)[tree.splits], 0)
+        drops = np.maximum(tree.gains(tree.share * tree.impurity)[tree.splits], 0)
         sums = np.bincount(tree.column[tree.splits], drops, len(self.schema.columns))
         shares: Array = sums / (sums.sum() or 1.0)
         return shares

@@ -3,6 +3,7 @@
 import math
 import os
 from itertools import pairwise
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,13 +13,14 @@ from prunus.arrays import Array
 from prunus.atomic import PathLike
 from prunus.model.file_format import FORMAT, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
+from prunus.model.migrations import decode_any_version
 from prunus.model.saved_options import options_from_plain
 from prunus.model.schema import DAY, Schema, label_text
 from prunus.model.sizes import Sizes
 from prunus.model.tree import Tree
 
 _FIRST_DAY, _LAST_DAY = -719_162 * DAY, 2_932_897 * DAY  # the years 1 to 9999
-_LEAF = Split(column=0, blank="right", heavier="right", collapse=0.0, chosen=False)
+_LEAF = Split(column=0, blank="right", others="right", collapse=0.0, chosen=False)
 
 
 class _Header(msgspec.Struct):
@@ -37,8 +39,8 @@ def load_model(path: PathLike) -> Model:
         header = msgspec.json.decode(content, type=_Header)
         _require(header.format == FORMAT, 'it does not say "format": "prunus"')
         if header.version <= VERSION:
-            _require(header.version == VERSION, f"there is no format version {header.version}")
-            return _model(msgspec.json.decode(content, type=ModelFile))
+            _require(header.version >= 1, f"there is no format version {header.version}")
+            return _model(decode_any_version(content, header.version))
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"{name} is damaged, or is not a prunus model: {error}") from None
     raise ValueError(
@@ -118,7 +120,8 @@ def _threshold(split: Split, schema: Schema) -> float:
     _require((split.levels is not None) == (column.kind == "category"), "a split of the wrong kind")
     if split.levels is not None:
         steps = pairwise((*split.levels, len(column.levels)))
-        _require(column.levels and all(low < high for low, high in steps), "a bad list of levels")
+        has_levels = column.levels or column.n_rare
+        _require(has_levels and all(low < high for low, high in steps), "a bad list of levels")
         _require(split.threshold is None, "a split has both levels and a threshold")
         return math.nan
     if split.threshold is None:
@@ -127,6 +130,14 @@ def _threshold(split: Split, schema: Schema) -> float:
     if column.kind != "number":
         _require(_FIRST_DAY <= split.threshold < _LAST_DAY - DAY, "a date is out of range")
     return split.threshold
+
+
+def _on_all_or_none(figures: list[Any], shape: tuple[int, ...]) -> Array | None:
+    if all(figure is None for figure in figures):
+        return None
+    complete = all(figure is not None and np.shape(figure) == shape for figure in figures)
+    _require(complete, "some nodes lack their counts")
+    return np.array(figures)
 
 
 def _tree(file: ModelFile) -> Tree:
@@ -145,7 +156,7 @@ def _tree(file: ModelFile) -> Tree:
         depth=depth,
         threshold=np.array([_threshold(n.split, file.schema) if n.split else 0.0 for n in nodes]),
         blank_left=np.array([split.blank == "left" for split in splits]),
-        heavier_left=np.array([split.heavier == "left" for split in splits]),
+        others_left=np.array([split.others == "left" for split in splits]),
         level_starts=np.cumsum([0, *(len(split.levels or ()) for split in splits)]),
         levels=np.array([level for split in splits for level in split.levels or ()], np.int64),
         n_rows=np.array([node.rows for node in nodes]),
@@ -154,6 +165,9 @@ def _tree(file: ModelFile) -> Tree:
         variance=np.array([node.variance for node in nodes]),
         impurity=np.array([node.impurity for node in nodes]),
         value=value,
+        trust=np.array([1.0 if split.trust is None else split.trust for split in splits]),
+        effective_rows=_on_all_or_none([node.effective_rows for node in nodes], ()),
+        class_rows=_on_all_or_none([node.class_rows for node in nodes], (width,)),
     )
     _require(not tree.drops(tree.n_rows).any(), "children's rows do not add up to their parent's")
     _require((np.abs(tree.drops(tree.weight)) <= 1e-6 * tree.weight).all(), "weights do not add up")

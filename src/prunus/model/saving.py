@@ -49,10 +49,11 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
         split = Split(
             column=int(tree.column[node]),
             blank="left" if tree.blank_left[node] else "right",
-            heavier="left" if tree.heavier_left[node] else "right",
+            others="left" if tree.others_left[node] else "right",
             collapse=float(sizes.collapse[node]),
             chosen=bool(model.cut[node]),
             threshold=threshold if math.isfinite(threshold) else None,
+            trust=float(tree.trust[node]) if tree.trust[node] < 1 else None,
             levels=tuple(tree.listed_levels(node).tolist()) if math.isnan(threshold) else None,
         )
     return Node(
@@ -65,6 +66,8 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
         risk=float(sizes.risk[node]),
         loss=float(sizes.loss[node]),
         variance=float(tree.variance[node]),
+        effective_rows=None if tree.effective_rows is None else float(tree.effective_rows[node]),
+        class_rows=None if tree.class_rows is None else tuple(tree.class_rows[node].tolist()),
         split=split,
     )
 

@@ -11,7 +11,9 @@ from prunus.messages import no_such
 Label: TypeAlias = str | bool | int | float
 Kind: TypeAlias = Literal["number", "date", "datetime", "category"]
 
-UNSEEN = -1.0  # the code of a category that training never had
+UNSEEN = -1.0  # the code of a category that training never had, or too rarely to name it
+RARE_ROWS = 5  # a level with fewer rows is never named
+FEW_LEVELS = 12  # with more, a column has to show that its levels differ by more than luck
 SECOND = 1_000_000  # dates are encoded as microseconds since 1970
 DAY = 86_400 * SECOND
 
@@ -30,6 +32,17 @@ class Column(Record, frozen=True):
     utc: bool = False  # the values had a time zone
     left_out: bool = False
     spelling: str = ""  # in the training file: the decimal mark, or the order of a date's parts
+    n_rare: int = 0  # levels with too few rows to be named; they travel together, as "other"
+    rare_share: float = 0.0  # of the training rows
+
+    @property
+    def unordered(self) -> bool:
+        """Whether it is split as sets of levels."""
+        return self.kind == "category" and not self.ordered
+
+    @property
+    def has_many_levels(self) -> bool:
+        return self.unordered and len(self.levels) + self.n_rare > FEW_LEVELS
 
 
 class Schema(Record, frozen=True):
@@ -52,6 +65,7 @@ class Schema(Record, frozen=True):
 class Target(Record, frozen=True):
     name: str
     classes: tuple[Label, ...] = ()  # empty for a number
+    span: tuple[float, float] | None = None  # of a number: the means of its lowest and highest rows
 
     def labels(self) -> Array:
         is_text = any(isinstance(label, str) for label in self.classes)

@@ -14,7 +14,8 @@ class Shape:
     """Nodes in preorder: the left child of node i is i + 1, and a subtree is a range.
 
     A value at or under `threshold` goes left. A split on categories has a NaN threshold and lists
-    the levels that go to the lighter child; every other level, seen or not, goes to the heavier.
+    the levels that go one way; all others, seen or not, go left if `others_left`. That is the side
+    of the rare levels where the node had some, and otherwise that of the heavier child.
     """
 
     column: Array  # -1 in a leaf
@@ -22,7 +23,7 @@ class Shape:
     depth: Array
     threshold: Array
     blank_left: Array
-    heavier_left: Array
+    others_left: Array
     level_starts: Array  # node i lists levels[level_starts[i] : level_starts[i + 1]]
     levels: Array
 
@@ -98,7 +99,7 @@ class Shape:
         arrays = {
             field.name: getattr(self, field.name)[reached]
             for field in fields(self)
-            if not field.name.startswith("level")
+            if not field.name.startswith("level") and getattr(self, field.name) is not None
         }
         kept, counts = cut[reached], np.diff(self.level_starts)
         arrays["column"] = np.where(kept, arrays["column"], -1)
@@ -117,12 +118,26 @@ class Tree(Shape):
     variance: Array  # of a numeric target
     impurity: Array
     value: Array  # the model's estimate, shaped like `observed`
+    trust: Array  # the part of a split's difference that other rows can be expected to show
+    effective_rows: Array | None = None  # as independent rows of equal weight, if they are not
+    held_out_means: Array | None = None  # `observed` without the luck of a student's level scores
+    class_rows: Array | None = None  # a row a node: the rows of each class, if they are weighted
 
     @property
     def share(self) -> Array:
         """Each node's share of the training weight."""
         share: Array = self.weight / self.weight[0]
         return share
+
+    @property
+    def worth(self) -> Array:
+        """How many independent rows of equal weight each node's rows are as good as."""
+        return self.n_rows if self.effective_rows is None else self.effective_rows
+
+    def gains(self, risk: Array) -> Array:
+        """By how much each split can be expected to lower a risk."""
+        gains: Array = self.drops(risk) * self.trust**2
+        return gains
 
 
 def decide(values: Array, costs: Array | None) -> Array:

@@ -9,7 +9,7 @@ from prunus.model.tree import Shape, Tree
 
 def relative_gains(tree: Tree) -> Array:
     """Each split's drop in impurity, as a share of the root's."""
-    return tree.drops(tree.share * tree.impurity) / (tree.impurity[0] or 1.0)
+    return tree.gains(tree.share * tree.impurity) / (tree.impurity[0] or 1.0)
 
 
 def best_first_order(right: Array, gains: Array, most: int) -> Array:

@@ -37,7 +37,7 @@ def node_risks(
 
 def weakest_links(tree: Tree, risk: Array) -> tuple[Array, Array]:
     """The penalty at which each split goes, and the distinct ones from the highest down to 0."""
-    gains = tree.drops(risk)
+    gains = tree.gains(risk)
     gains[gains <= TIE * risk] = 0.0
     collapse = np.empty(len(tree))
     heap = np.empty((len(tree), 2), np.int64)

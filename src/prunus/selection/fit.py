@@ -6,28 +6,27 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from msgspec.structs import replace as amend
 
+from prunus import bounds
 from prunus.arrays import Array
 from prunus.growing.grower import Grower, Grown
+from prunus.growing.guided import MOST_ROWS
 from prunus.growing.plan import Plan
 from prunus.kernels.losses import LOSS
-from prunus.messages import listed
 from prunus.model.fitted import Model
-from prunus.model.schema import Schema
+from prunus.model.tree import Tree
 from prunus.options import Options
 from prunus.pruning.best_first import limit_leaves
-from prunus.pruning.table import pruning_table
 from prunus.routing import descend
 from prunus.selection.checks import check_options
 from prunus.selection.folds import ONE_SPLIT, Fold, describe_folds, make_folds
-from prunus.selection.planning import make_plan, reweigh, suits_guidance
-from prunus.selection.size_rules import priced
+from prunus.selection.noise import leaf_sums, with_units, with_weights
+from prunus.selection.planning import absent_class_warnings, make_plan, reweigh, suits_guidance
+from prunus.selection.preparing import identifier_notes, leak_warnings, prepare, with_span
 from prunus.selection.sizing import sized_model, textbook_model
-from prunus.selection.trials import Trial, all_loss_sums, loss_sums, target_moments
+from prunus.selection.trials import Outcomes, Trial, all_loss_sums, loss_sums
 from prunus.table.dataset import Dataset
-from prunus.table.leaks import perfect_predictors
 from prunus.workers import Workers
 
 
@@ -35,10 +34,15 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     check_options(options, data.n_classes > 0)
     workers = workers or Workers.from_n_jobs(options.n_jobs)
     weighted = bool(np.ptp(data.weight[data.weight > 0]))
-    data = reweigh(data, options)
-    plan = make_plan(options, data.schema, data.target)
-    if plan.criterion == "poisson":
+    if options.criterion == "poisson":
         check_counts(data.y[data.weight > 0], data.target.name)
+    notes, warnings = identifier_notes(data.schema, data.entities), []
+    if not options.textbook:
+        warnings = leak_warnings(data)
+        data, together, capped = prepare(data, options, workers)
+        notes, warnings = notes + together, warnings + capped
+    data = reweigh(data, options)
+    plan = make_plan(options, data)
 
     validation = ""
     if options.textbook:
@@ -49,19 +53,41 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
         folds = make_folds(data, options.cv, options.method, plan.seed, try_guided or plan.guided)
         main, model = _fit_sized(data, plan, folds, workers)
         if try_guided and folds and not _is_exact(model):
-            guided_plan = make_plan(options, data.schema, data.target, guided=True)
-            guided = _fit_sized(data, guided_plan, folds, workers)
+            guided = _fit_sized(data, make_plan(options, data, guided=True), folds, workers)
             if not _clearly_better(model, guided[1]):
                 main, model = guided
         validation = describe_folds(data, folds)
+    warnings += absent_class_warnings(options, data.target) + _depth_warnings(model)
     return replace(
         model,
+        target=with_span(data.target, data.y[data.weight > 0]),
+        grown=_with_evidence(model, main, data),
         recipe=amend(model.recipe, validation=validation, weighted=weighted),
         fills=main.treatment.fills,
         normal=main.treatment.normal,
-        notes=(*identifier_notes(data.schema), *main.treatment.notes),
-        warnings=() if options.textbook else tuple(leak_warnings(data)),
+        notes=(*notes, *main.treatment.notes),
+        warnings=tuple(warnings),
     )
+
+
+def _with_evidence(model: Model, main: Grown, data: Dataset) -> Tree:
+    """The grown tree, with what its ranges and plain counts need if rows are not all alike."""
+    tree, uneven = model.grown, np.ptp(data.weight[main.treatment.rows]) > 0
+    if not uneven and data.units is None:
+        return tree
+    rows = data.rows_of(main.treatment.rows)
+    leaves = descend(tree, main.treatment.fill(data.matrix))[rows]
+    if uneven:
+        sums = leaf_sums(tree, leaves, data.y[rows], data.weight[rows], data.n_classes)
+        tree = with_weights(tree, sums, data.n_classes)
+    return with_units(tree, model.cut, data, rows, leaves)
+
+
+def _depth_warnings(model: Model) -> list[str]:
+    limit = bounds.default_depth(model.grown.n_rows[0], model.options.textbook)
+    if model.options.max_depth or model.grown.depth[model.cut].max(initial=0) + 1 < limit:
+        return []
+    return [f"The tree stopped at the default limit of depth {limit:,}. Set max_depth to go on."]
 
 
 def _is_exact(model: Model) -> bool:
@@ -72,11 +98,9 @@ def _is_exact(model: Model) -> bool:
 
 def _clearly_better(plain: Model, guided: Model) -> bool:
     """Where the data really is a tree, a teacher only blurs it."""
-    tables = [pruning_table(model) for model in (plain, guided)]
-    chosen = pd.concat(table[table.chosen] for table in tables)
-    error = chosen.cv_error.to_numpy()
-    merit = priced(error, chosen.n_leaves.to_numpy(), tables[0].cv_error[0], error.min())
-    return bool(merit[0] + 0.5 * chosen.cv_std.iloc[0] <= merit[1])
+    ours, theirs = plain.held_out, guided.held_out
+    taught = min(MOST_ROWS / plain.grown.n_rows[0], 1.0)  # a teacher that saw less gets less credit
+    return bool(ours and theirs and ours.error + taught * ours.std <= theirs.error)
 
 
 def _grow(grower: Grower, rows: Array, workers: Workers, readable: bool = True) -> Grown:
@@ -88,13 +112,16 @@ def _fit_sized(
     data: Dataset, plan: Plan, folds: list[Fold], workers: Workers
 ) -> tuple[Grown, Model]:
     grower = Grower(data, plan, workers, reused=True)
-    centre = float(data.y[np.argmax(data.weight)])
+    centre = float(np.median(data.y[data.weight > 0]))
 
-    def trial(grown: Grown, rows: Array) -> Trial:
-        y, weight = data.y[rows], data.weight[rows]
-        leaves = descend(grown.tree, grown.treatment.fill(data.matrix[rows]))
-        sums = all_loss_sums(grown.tree, plan, leaves, y, weight)
-        return Trial.of(grown.tree, plan, sums, target_moments(y, weight, centre))
+    def outcomes(leaves: Array, rows: Array) -> Outcomes:
+        return Outcomes(leaves, data.y[rows], data.weight[rows], data.weight[rows] ** 2)
+
+    def trial(grown: Grown, held: Array) -> Trial:
+        rows = data.rows_of(held)
+        scored = outcomes(descend(grown.tree, grown.treatment.fill(data.matrix[rows])), rows)
+        sums = all_loss_sums(grown.tree, plan, scored)
+        return Trial.of(grown.tree, plan, sums, scored.moments(centre))
 
     def fold_trial(fold: Fold) -> Trial:
         return trial(_grow(grower, fold[0], workers.alone(), readable=False), fold[1])
@@ -112,8 +139,8 @@ def _fit_sized(
 
     def training_losses(strength: float) -> Array:
         leaves = descend(main.tree, main.treatment.fill(data.matrix), workers)
-        weight = data.weight * main.treatment.rows
-        return loss_sums(main.tree, plan, strength, leaves, data.y, weight)[:, LOSS]
+        rows = data.rows_of(main.treatment.rows)
+        return loss_sums(main.tree, plan, strength, outcomes(leaves[rows], rows))[:, LOSS]
 
     return main, sized_model(data.schema, data.target, plan, main.tree, trials, training_losses)
 
@@ -124,17 +151,3 @@ def check_counts(y: Array, name: str) -> None:
             f"criterion='poisson' needs a target that is never negative and not always 0, "
             f"but {name!r} runs from {y.min():g} to {y.max():g}."
         )
-
-
-def identifier_notes(schema: Schema) -> list[str]:
-    names = [column.name for column in schema.columns if column.left_out]
-    reason = "identifiers, different in nearly every row, say nothing about new rows"
-    return [f"Left out {listed(names, 20)}: {reason}."] if names else []
-
-
-def leak_warnings(data: Dataset) -> list[str]:
-    return [
-        f"Column {name!r} predicts the target perfectly by itself. If it is known only after the "
-        "outcome, leave it out."
-        for name in perfect_predictors(data)
-    ]

@@ -20,14 +20,16 @@ ONE_SPLIT = ("holdout", "reduced_error")
 
 def _deal(data: Dataset, n_parts: int, rng: np.random.Generator) -> Array:
     """Each row's part, or -1 if it has no weight."""
-    live = np.flatnonzero(data.weight)
+    live = data.rows_of(data.weight > 0)
     parts = np.full(len(data), -1)
     if data.order is not None:  # consecutive blocks; rows of one moment stay together
         earlier = np.searchsorted(np.sort(data.order[live]), data.order[live])
         parts[live] = earlier * n_parts // len(live)
-    elif data.groups is not None:  # large groups first, each to the part with the fewest rows
-        _, members, sizes = np.unique(data.groups[live], return_inverse=True, return_counts=True)
+    elif data.units is not None:  # large units first, each to the part with the fewest rows
+        _, firsts, members, sizes = np.unique(data.units[live], True, True, True)
         shuffled = rng.permutation(len(sizes))
+        if data.n_classes:
+            shuffled = shuffled[np.argsort(data.y[live[firsts[shuffled]]], kind="stable")]
         homes, filled = np.empty(len(sizes), np.int64), [0] * n_parts
         for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")].tolist():
             homes[group] = home = filled.index(min(filled))
@@ -79,11 +81,14 @@ def given_folds(data: Dataset, cv: Any) -> list[Fold]:
     if data.order is not None:
         raise ValueError("order makes its own folds, so cv must be a number.")
     pairs = cv.split(data.matrix, data.y, data.groups) if hasattr(cv, "split") else cv
+    # A list names rows of the user's table, each of which may stand for several here.
+    sources = np.arange(len(data)) if hasattr(cv, "split") else data.sources_of(slice(None))
+    n_named = len(data) if hasattr(cv, "split") else data.n_sources
     folds = []
     for pair in pairs:
         if not isinstance(pair, Collection) or len(pair) != 2:
             raise ValueError("cv must list (train, validation) pairs of row positions.")
-        train, held = (_mask(rows, len(data)) for rows in pair)
+        train, held = (_mask(rows, n_named)[sources] for rows in pair)
         if (train & held).any():
             raise ValueError("A fold of cv validates on rows that it trains on.")
         if data.groups is not None and np.isin(data.groups[held], data.groups[train]).any():
@@ -95,7 +100,10 @@ def given_folds(data: Dataset, cv: Any) -> list[Fold]:
 
 
 def describe_folds(data: Dataset, folds: list[Fold]) -> str:
-    manner = "grouped " if data.groups is not None else ""
+    divided = data.units is None or any(
+        np.isin(data.units[held], data.units[train]).any() for train, held in folds[:1]
+    )
+    manner = "" if divided else "grouped "
     manner = "time-ordered " if data.order is not None else manner
     if len(folds) == 1:
         return f"{folds[0][1].sum():,} {manner}held-out rows"

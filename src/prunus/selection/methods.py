@@ -34,12 +34,10 @@ class Evidence:
     by_size: Scores
 
     def pick(self, rule: Any, scores: Scores, candidates: dict[str, Array]) -> int:
-        return pick_size(
-            rule, scores, candidates, self.tree.n_rows[0] if self.plan.guided else None
-        )
+        return pick_size(rule, scores, candidates, self.tree.n_rows[0], self.plan.n_classes)
 
     def scores(self, totals: Array, trials: list[Trial] | None = None) -> Scores:
-        scores = Scores.of(totals, trials or self.trials, self.plan.n_classes > 0)
+        scores = Scores.of(totals, trials or self.trials, self.plan)
         return scores.at_strength(self.strength)
 
 

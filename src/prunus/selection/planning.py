@@ -8,20 +8,21 @@ import numpy as np
 from prunus import bounds
 from prunus.arrays import Array
 from prunus.growing.plan import Plan
-from prunus.model.schema import Schema, Target
+from prunus.messages import listed
+from prunus.model.schema import Schema, Target, label_text
 from prunus.options import Options, is_auto
 from prunus.selection.checks import is_between
+from prunus.selection.noise import measure_noise
 from prunus.table.dataset import Dataset
 
 STRENGTHS = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
 GUIDED_STRENGTHS = (500.0, 120.0, 30.0)
+FEWEST_TO_TEACH = 50  # rows
 _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 
 def suits_guidance(data: Dataset, options: Options) -> bool:
-    """Whether `search="auto"` tries guided growth: on a modest table, with no classical option."""
-    n_rows, n_columns = int(np.count_nonzero(data.weight)), data.matrix.shape[1]
-    modest = 50 <= n_rows <= 20_000 and n_columns <= 200 and n_rows * n_columns <= 600_000
+    """Whether `search="auto"` tries guided growth: unless a classical option is set."""
     classical = (
         "prune_on",
         "cp",
@@ -32,16 +33,16 @@ def suits_guidance(data: Dataset, options: Options) -> bool:
     )
     return (
         is_auto(options.search)
-        and modest
-        and data.n_classes <= bounds.FEW_CLASSES
+        and int(np.count_nonzero(data.weight)) >= FEWEST_TO_TEACH
+        and data.n_classes <= bounds.MAX_GUIDED_CLASSES
         and (options.method, options.textbook) == ("cv", False)
         and options.criterion not in ("error", "absolute_error", "poisson")
         and all(getattr(options, name) == getattr(Options, name) for name in classical)
     )
 
 
-def make_plan(options: Options, schema: Schema, target: Target, guided: bool = False) -> Plan:
-    classify = bool(target.classes)
+def make_plan(options: Options, data: Dataset, guided: bool = False) -> Plan:
+    schema, target, classify = data.schema, data.target, data.n_classes > 0
     criterion = _SAME_CRITERION.get(options.criterion, options.criterion)
     if is_auto(criterion):
         criterion = ("gini" if options.textbook else "entropy") if classify else "squared_error"
@@ -49,6 +50,7 @@ def make_plan(options: Options, schema: Schema, target: Target, guided: bool = F
     if options.textbook:
         prune_on = "impurity" if options.cp is None else "error"
     search = "guided" if guided else _search(options, criterion)
+    many_levels = np.array([c.has_many_levels for c in schema.columns]) & (search != "greedy")
     return Plan(
         options=options,
         criterion=criterion,
@@ -60,6 +62,8 @@ def make_plan(options: Options, schema: Schema, target: Target, guided: bool = F
         directions=_directions(options.monotonic_cst, schema, target),
         costs=cost_matrix(options.costs, target),
         seed=seed_of(options.random_state),
+        many_levels=many_levels,
+        noise=measure_noise(data, many_levels),
     )
 
 
@@ -118,6 +122,26 @@ def _directions(constraints: Any, schema: Schema, target: Target) -> Array:
     return directions
 
 
+def _is_absent(label: object, target: Target) -> bool:
+    """Whether a label could be a class that these rows lack, as a fold may, and not a slip."""
+    known = {label_text(other).strip().casefold() for other in target.classes}
+    same_type = isinstance(label, str) == isinstance(target.classes[0], str)
+    is_known = label in target.classes or label_text(label).strip().casefold() in known
+    return same_type and not is_known
+
+
+def named_classes(options: Options) -> list[object]:
+    """The labels in `class_weight` and `costs`."""
+    weighted = list(options.class_weight) if isinstance(options.class_weight, dict) else []
+    return [*weighted, *(label for pair in options.costs or () for label in pair)]
+
+
+def absent_class_warnings(options: Options, target: Target) -> list[str]:
+    absent = list(dict.fromkeys(x for x in named_classes(options) if _is_absent(x, target)))
+    warning = f"class_weight or costs names {listed(absent)}, which no row has as its class."
+    return [warning] if absent else []
+
+
 def cost_matrix(costs: Any, target: Target) -> Array | None:
     if costs is None:
         return None
@@ -128,8 +152,9 @@ def cost_matrix(costs: Any, target: Target) -> Array | None:
         raise ValueError("costs must be {(actual, predicted): amount}, with amounts from 0 up.")
     matrix = 1 - np.eye(len(target.classes))
     for (actual, predicted), amount in costs.items():
-        matrix[target.code(actual), target.code(predicted)] = amount
-    if not matrix.any():
+        if not (_is_absent(actual, target) or _is_absent(predicted, target)):
+            matrix[target.code(actual), target.code(predicted)] = amount
+    if len(matrix) > 1 and not matrix.any():
         raise ValueError("costs makes every decision free. Give some mistake a cost.")
     return matrix
 
@@ -144,7 +169,8 @@ def class_factors(class_weight: Any, target: Target, totals: Array) -> Array:
         raise ValueError("class_weight must be 'balanced', or {class: weight from 0 up}.")
     factors = np.ones(len(totals))
     for label, factor in class_weight.items():
-        factors[target.code(label)] = factor
+        if not _is_absent(label, target):
+            factors[target.code(label)] = factor
     if not (factors * totals).any():
         raise ValueError("class_weight leaves no row with any weight.")
     return factors
@@ -157,9 +183,10 @@ def reweigh(data: Dataset, options: Options) -> Dataset:
         weight = weight / weight.max()
     if options.class_weight is not None:
         labels = data.y.astype(np.int64)
-        totals = np.bincount(labels, weight, data.n_classes)
+        rows = data.rows_of(weight > 0)
+        totals = np.bincount(labels[rows], weight[rows], data.n_classes)
         weight = weight * class_factors(options.class_weight, data.target, totals)[labels]
     if not options.textbook:
         weight = weight / weight.max()  # equal weights become exactly 1
-        weight = weight / weight[weight > 0].mean()
+        weight = weight / weight[data.rows_of(weight > 0)].mean()
     return replace(data, weight=weight)

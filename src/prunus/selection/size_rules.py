@@ -9,27 +9,71 @@ import pandas as pd
 from prunus.arrays import Array
 from prunus.selection.trials import Scores
 
-AUTO_MARGIN = 0.02
-DOUBLING_PRICE = 0.035
-ROWS_A_LEAF = 10  # on average, at least; a teacher can make a leaf of every row pay
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone
+PRICE_FOR_CLASSES, PRICE_FOR_NUMBERS = 0.042, 0.033  # of each doubling of the leaves
+BANDWIDTH = 1.5  # doublings of the leaves, over which the luck of the folds is smoothed
+ROWS_A_LEAF = 10  # on average, at least; a teacher can make a leaf of every row pay
+NEARLY_EXACT = 0.01  # of the root's loss; a tree that leaves less has learned no accidents
 
 
-def priced(error: Array, n_leaves: Array, root: float, best: float) -> Array:
-    """Loss plus a price for each doubling of the leaves.
+def _smoothed(doublings: Array, amounts: Array) -> Array:
+    """A local straight line through the amounts, with each stretch of sizes counting alike."""
+    grid = np.arange(0, doublings[-1] + 0.125, 0.125)
+    even, offsets = np.interp(grid, doublings, amounts), grid - grid[:, None]
+    near = np.exp(-0.5 * (offsets / BANDWIDTH) ** 2)
+    total, first, second = ((near * offsets**power).sum(axis=1) for power in range(3))
+    line = (second * (near @ even) - first * ((near * offsets) @ even)) / (
+        total * second - first**2
+    )
+    smooth: Array = np.interp(doublings, grid, line)
+    return smooth
 
-    The price is small where there is little to explain, and where little is left unexplained.
+
+def _steady_error(scores: Scores, candidates: dict[str, Array]) -> Array:
+    """The validation loss without its jitter, but with the corners that the training loss has."""
+    train, error = candidates["train_error"], scores.error
+    smooth = train + _smoothed(np.log2(candidates["n_leaves"]), error - train)
+    steady: Array = np.clip(smooth, error - scores.std, error + scores.std)
+    return steady
+
+
+def _middle_of_the_good(shortfall: Array, penalties: Array) -> int:
+    """The size at the mean log penalty, where a size counts for less the more it falls short.
+
+    Many sizes are about as good, and which is best is the luck of the folds; their middle is not.
+    A size that the data really has lasts over a wide range of penalties, so it draws the mean.
+    `shortfall` leaves out the root alone.
     """
-    return error + DOUBLING_PRICE * np.sqrt(best * max(root - best, 0.0)) * np.log2(n_leaves)
+    lows = np.where(penalties[1:] > 0, penalties[1:], penalties[:-1] / 2)
+    widths = np.log(penalties[:-1]) - np.log(lows)
+    ends = np.cumsum(widths)
+    middle = np.average(ends - widths / 2, weights=widths * np.exp(-shortfall) + 1e-300)
+    return 1 + int(np.searchsorted(ends, middle))
+
+
+def _auto(
+    scores: Scores, candidates: dict[str, Array], best: int, n_rows: int, n_classes: int
+) -> int:
+    error, n_leaves = scores.error, candidates["n_leaves"]
+    if error[0] - error[best] <= EVIDENCE * scores.lift_std[best]:
+        return 0
+    most = max(n_rows / ROWS_A_LEAF, 8, 2 * n_classes, n_leaves[1])
+    n_sizes = len(error) if error[best] < NEARLY_EXACT * error[0] else int((n_leaves <= most).sum())
+    lowest, rounding = error[:n_sizes].min(), 1e-12 * error[0]
+    # The price is small where there is little to explain, and where little is left unexplained.
+    rate = PRICE_FOR_CLASSES if n_classes else PRICE_FOR_NUMBERS
+    price = rate * np.sqrt(lowest * (error[0] - lowest))
+    if lowest <= rounding or price <= 0 or "cp" not in candidates:  # limits have no penalties
+        merit = error[:n_sizes] + price * np.log2(n_leaves[:n_sizes])
+        return int(np.argmax(merit <= merit.min() + rounding))
+    merit = (_steady_error(scores, candidates) / price + np.log2(n_leaves))[1:n_sizes]
+    return _middle_of_the_good(merit - merit.min(), candidates["cp"][:n_sizes])
 
 
 def pick_size(
-    rule: Any, scores: Scores, candidates: dict[str, Array], taught_rows: int | None
+    rule: Any, scores: Scores, candidates: dict[str, Array], n_rows: int, n_classes: int
 ) -> int:
-    """The chosen candidate. They come smallest first, from the root alone.
-
-    `taught_rows` is the number of training rows of a guided tree, and None for any other.
-    """
+    """The chosen candidate. They come smallest first, from the root alone."""
     error = scores.error
     if callable(rule):
         columns = {"cv_error": error, "cv_std": scores.std, "cv_score": scores.score}
@@ -40,15 +84,7 @@ def pick_size(
 
     rounding = 1e-12 * error[0]
     best = int(np.argmax(error <= error.min() + rounding))
-    margin, lift = 0.0, error[0] - error[best]
-    if rule == "1se":
-        margin = scores.std[best]
-    elif rule == "auto":
-        if lift <= EVIDENCE * scores.lift_std[best]:
-            return 0
-        if taught_rows:  # its loss creeps down for hundreds of leaves, so no margin keeps it small
-            n_leaves = candidates["n_leaves"]
-            error = error[n_leaves <= max(taught_rows / ROWS_A_LEAF, 8)]
-            return int(np.argmin(priced(error, n_leaves[: len(error)], error[0], error.min())))
-        margin = AUTO_MARGIN * min(error[best], lift)
+    if rule == "auto":
+        return _auto(scores, candidates, best, n_rows, n_classes)
+    margin = scores.std[best] if rule == "1se" else 0.0
     return int(np.argmax(error <= error[best] + margin + rounding))

@@ -54,7 +54,7 @@ def sized_model(
     sizes, method, strength = sequence_of(tree, plan), plan.options.method, 0
     if trials:
         totals = sum(trial.at_penalties(probes(sizes.penalty)) for trial in trials)
-        scores = Scores.of(np.asarray(totals), trials, plan.n_classes > 0)
+        scores = Scores.of(np.asarray(totals), trials, plan)
         strength = scores.best_strength()
     sizes = replace(sizes, loss=training_losses(plan.strengths[strength]) / tree.weight[0])
 

@@ -1,12 +1,22 @@
 """Trees scored on validation rows, at every node and every strength of shrinkage."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from prunus.arrays import Array
 from prunus.growing.plan import Plan
-from prunus.kernels.losses import LIFT_SQUARED, LOSS, LOSS_SQUARED, PLAIN, SCORINGS, sum_losses
+from prunus.kernels.losses import (
+    HEAVY_LOSS,
+    LIFT_SQUARED,
+    LOSS,
+    LOSS_SQUARED,
+    N_SUMS,
+    PLAIN,
+    SCORINGS,
+    sum_losses,
+)
 from prunus.model.sizes import Sizes, totals_by_penalty
 from prunus.model.tree import Tree, decide
 from prunus.pruning.limits import totals_by_limits
@@ -25,17 +35,28 @@ def sequence_of(tree: Tree, plan: Plan) -> Sizes:
     return Sizes(collapse, risk, risk, np.append(penalties[cut_at(penalties, least)], least))
 
 
-def loss_sums(
-    tree: Tree, plan: Plan, strength: float, leaves: Array, y: Array, weight: Array
-) -> Array:
+class Outcomes(NamedTuple):
+    """Rows to score. One entry may stand for several rows of one leaf and target."""
+
+    leaves: Array
+    y: Array
+    weight: Array
+    squared_weight: Array
+
+    def moments(self, centre: float) -> Array:
+        """The sums of the weights, of the centred y and its square, and of the squared weights."""
+        weight, offset = self.weight, self.y - centre
+        sums = (weight, weight * offset, weight * offset**2, self.squared_weight)
+        return np.array([part.sum() for part in sums])
+
+
+def loss_sums(tree: Tree, plan: Plan, strength: float, outcomes: Outcomes) -> Array:
     """For each node, the sums of `prunus.kernels.losses` over the rows that pass through it."""
     values = node_values(tree, strength, plan)
-    sums = np.zeros((len(tree), 4))
+    sums = np.zeros((len(tree), N_SUMS))
     sum_losses(
         SCORINGS[plan.scoring],
-        leaves,
-        y,
-        weight,
+        *outcomes,
         tree.parent,
         values,
         np.einsum("nk,nk->n", values, values),
@@ -46,9 +67,9 @@ def loss_sums(
     return sums
 
 
-def all_loss_sums(tree: Tree, plan: Plan, leaves: Array, y: Array, weight: Array) -> Array:
+def all_loss_sums(tree: Tree, plan: Plan, outcomes: Outcomes) -> Array:
     """`loss_sums` as [node, strength, sum]."""
-    each = [loss_sums(tree, plan, strength, leaves, y, weight) for strength in plan.strengths]
+    each = [loss_sums(tree, plan, strength, outcomes) for strength in plan.strengths]
     return np.stack(each, axis=1)
 
 
@@ -66,7 +87,7 @@ class Trial:
     by_limits: Array
     by_node: Array  # only for the methods that keep the tree that they validate
     candidates: dict[str, Array]
-    moments: Array  # of the validation rows: their weight, and sums of the centred y and its square
+    moments: Array  # of the validation rows; see `Outcomes.moments`
 
     @classmethod
     def of(cls, tree: Tree, plan: Plan, sums: Array, moments: Array) -> "Trial":
@@ -90,12 +111,6 @@ def probes(penalties: Array) -> Array:
     return np.append(10 * penalties[0], np.sqrt(penalties[1:]) * np.sqrt(penalties[:-1]))
 
 
-def target_moments(y: Array, weight: Array, centre: float) -> Array:
-    return np.array(
-        [weight.sum(), (weight * (y - centre)).sum(), (weight * (y - centre) ** 2).sum()]
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Scores:
     """Validation results by candidate (and strength, until one is picked)."""
@@ -106,17 +121,24 @@ class Scores:
     lift_std: Array  # the standard error of the difference from the root alone
 
     @classmethod
-    def of(cls, totals: Array, trials: list[Trial], classify: bool) -> "Scores":
+    def of(cls, totals: Array, trials: list[Trial], plan: Plan) -> "Scores":
         """From sums over the leaves of each candidate, added over the trials."""
-        weight, first, second = sum(trial.moments for trial in trials)  # type: ignore[misc]
-        loss = totals[..., LOSS]
-        lift = sum(trial.by_size[0, 0, LOSS] for trial in trials) - loss
-        spread = weight if classify else second - first**2 / weight
+        weight, first, second, squared_weight = np.sum([t.moments for t in trials], axis=0)
+        at_root = np.sum([trial.by_size[0, 0] for trial in trials], axis=0)
+        spread = weight if plan.n_classes else second - first**2 / weight
+
+        def standard_error(sums: Array, squares: Array) -> Array:
+            """Of a weighted mean, in which a heavy row is still only one row."""
+            mean = sums[..., LOSS] / weight
+            variance = squares - 2 * mean * sums[..., HEAVY_LOSS] + mean**2 * squared_weight
+            error: Array = np.sqrt(np.maximum(variance, 0) * plan.noise.rows_a_draw) / weight
+            return error
+
         return cls(
-            error=np.maximum(loss, 0) / weight,
-            std=np.sqrt(np.maximum(totals[..., LOSS_SQUARED] - loss**2 / weight, 0)) / weight,
+            error=np.maximum(totals[..., LOSS], 0) / weight,
+            std=standard_error(totals, totals[..., LOSS_SQUARED]),
             score=1 - totals[..., PLAIN] / (spread if spread > 0 else weight),
-            lift_std=np.sqrt(np.maximum(totals[..., LIFT_SQUARED] - lift**2 / weight, 0)) / weight,
+            lift_std=standard_error(totals - at_root, totals[..., LIFT_SQUARED]),
         )
 
     def best_strength(self) -> int:

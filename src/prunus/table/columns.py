@@ -22,14 +22,20 @@ _REFUSED = {
         "Column {name!r} holds durations. Give them as numbers, such as .dt.total_seconds().",
     ),
 }
-IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|key|index|idx|uid|row|rowid|rownames?|rownum(ber)?|serial)$"
-    r"|^id[\W_]|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$"
-    r"|(customer|user|client|order|record)id$"
-    r"|(row|record|case|customer|client|account|order|invoice)[\W_]?(no|nr|num|number)\.?$)"
+_ROW_NUMBER_NAME = (
+    r"(?i:(^|[\W_])(index|idx|row|rowid|rownames?|rownum(ber)?)$"
+    r"|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$|row[\W_]?(no|nr|num|number)\.?$)"
+)
+ENTITY_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|key|uid|uuid|guid|serial)$|^id[\W_]"
+    r"|(customer|user|client|order|record|account|patient|member|subject)id$"
+    r"|(record|case|customer|client|account|order|invoice|patient|member|policy)"
+    r"[\W_]?(no|nr|num|number)\.?$)"
     r"|[a-z]I[dD]$"
 )
+IDENTIFIER_NAME = re.compile(f"{_ROW_NUMBER_NAME}|{ENTITY_NAME.pattern}")
 _FEWEST_ROWS_FOR_IDENTIFIERS = 10
+FEW_ENTITIES = 100  # up to here, a column such as `store_id` may well be worth asking about
 
 
 def kind_of(name: str, values: pd.Series) -> Kind:
@@ -67,16 +73,37 @@ def as_labels(values: list[Any]) -> list[Label]:
 
 
 def is_identifier(name: str, values: pd.Series, kind: Kind, named: bool) -> bool:
-    """Text that differs in nearly every row, or distinct whole numbers under a name like `id`."""
+    """Text that differs in nearly every row, or many whole numbers under a name like `id`."""
     if kind == "number" and not (named and IDENTIFIER_NAME.search(name)):
         return False
     if kind == "datetime":
         return False
     codes, distinct = factorize(name, values)
-    n_filled = int((codes >= 0).sum())
-    if not nearly_all_distinct(len(distinct), n_filled):
+    if not has_too_many_values(name, len(distinct), int((codes >= 0).sum())):
         return False
     return kind != "number" or all(value % 1 == 0 for value in distinct)
+
+
+def has_too_many_values(name: str, n_distinct: int, n_filled: int) -> bool:
+    return nearly_all_distinct(n_distinct, n_filled) or names_entities(name, n_distinct, n_filled)
+
+
+def names_entities(name: str, n_distinct: int, n_filled: int) -> bool:
+    """Whether an identifier's values come back in other rows, as a customer's do."""
+    repeats = n_filled - n_distinct > FEW_ENTITIES or not nearly_all_distinct(n_distinct, n_filled)
+    return bool(ENTITY_NAME.search(name)) and n_distinct > FEW_ENTITIES and repeats
+
+
+def entity_codes(name: str, values: pd.Series) -> Array | None:
+    """Which entity each row belongs to (-1 for a blank), if this column names entities."""
+    if not (ENTITY_NAME.search(name) and is_identifier(name, values, kind_of(name, values), True)):
+        return None
+    codes, distinct = factorize(name, values)
+    if not names_entities(name, len(distinct), int((codes >= 0).sum())):
+        return None
+    places = np.unique([label_text(value) for value in distinct], return_inverse=True)[1]
+    ordered: Array = np.append(places, -1)[codes]  # by label, so the order of rows does not matter
+    return ordered
 
 
 def nearly_all_distinct(n_distinct: int, n_filled: int) -> bool:

@@ -1,7 +1,7 @@
 """Training data: encoded columns, the target, weights, and what folds must respect."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,11 @@ from prunus.model.schema import UNSEEN, Column, Schema, Target
 from prunus.options import Options
 from prunus.table import columns as kinds
 from prunus.table.features import declared_categories, learn_features
-from prunus.table.frames import Frame, as_frame, as_series, check_size
+from prunus.table.frames import Frame, as_frame, as_series, check_size, refuse_misaligned
+
+
+def by_position(row: int) -> str:
+    return f"row {row:,} (counting from 0)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,14 @@ class Dataset:
     weight: Array
     groups: Array | None = None  # codes
     order: Array | None = None  # ranks in time
+    entities: dict[str, Array] = field(default_factory=dict)  # codes, by a name like `customer_id`
+    sources: Array | None = None  # each row's position in the user's table, if that differs
+    n_sources: int = 0  # the rows of that table
+    name_source: Callable[[int], str] = by_position
+    # `prunus.selection.arranging` fills in the rest.
+    units: Array | None = None  # rows of one group, entity or original share a code
+    row_order: Array | None = None  # the rows with weight, in an order that their values decide
+    column_order: Array | None = None  # likewise the columns to learn from
 
     def __len__(self) -> int:
         return len(self.y)
@@ -33,6 +45,23 @@ class Dataset:
     @property
     def n_classes(self) -> int:
         return len(self.target.classes)
+
+    @property
+    def usable_columns(self) -> Array:
+        if self.column_order is not None:
+            return self.column_order
+        return np.flatnonzero([not column.left_out for column in self.schema.columns])
+
+    def rows_of(self, mask: Array) -> Array:
+        """The positions of a mask's rows, in `row_order`."""
+        if self.row_order is None:
+            return np.flatnonzero(mask)
+        rows: Array = self.row_order[mask[self.row_order]]
+        return rows
+
+    def sources_of(self, rows: Array | slice) -> Array:
+        positions: Array = (np.arange(len(self)) if self.sources is None else self.sources)[rows]
+        return positions
 
     def take(self, rows: Array) -> "Dataset":
         return replace(
@@ -42,6 +71,10 @@ class Dataset:
             weight=self.weight[rows],
             groups=None if self.groups is None else self.groups[rows],
             order=None if self.order is None else self.order[rows],
+            entities={name: codes[rows] for name, codes in self.entities.items()},
+            sources=self.sources_of(rows),
+            units=None if self.units is None else self.units[rows],
+            row_order=None,
         )
 
 
@@ -52,6 +85,7 @@ def make_dataset(
     *,
     classify: bool,
     weight: Any = None,
+    frequency: Any = None,
     groups: Any = None,
     order: Any = None,
     trusted: Collection[str] = (),
@@ -66,14 +100,28 @@ def make_dataset(
         )
     if y is None:
         raise ValueError("A tree requires y to be passed, but the target y is None.")
+    refuse_misaligned(X, y=y, sample_weight=weight, frequency=frequency, groups=groups, order=order)
     outcomes = complete_column(y, "The target y", len(frame))
     target = describe_target(outcomes, classify)
     weights = encode_weights(weight, len(frame))
 
     categorical, suspects = categories_and_suspects(frame, options, trusted)
+    if frequency is not None:
+        repeats = expanded_rows(frequency, (len(frame), len(frame.names)))
+        weights = weights * (np.bincount(repeats, minlength=len(frame)) > 0)
+        if not weights.any():
+            raise ValueError("frequency leaves no row with any weight.")
+        if not kinds.nearly_all_distinct(int(np.count_nonzero(weights)), len(repeats)):
+            suspects = named_as_identifiers(suspects)
     live = slice(None) if weights.all() else np.flatnonzero(weights)
-    schema, matrix = learn_features(frame, live, categorical, suspects)
-    return Dataset(
+    schema, matrix = learn_features(frame, live, categorical, () if options.textbook else suspects)
+    entities = {
+        name: codes
+        for position, name in enumerate(frame.names)
+        if name in suspects and kinds.ENTITY_NAME.search(name)
+        if (codes := kinds.entity_codes(name, frame.column(position))) is not None
+    }
+    data = Dataset(
         schema,
         target,
         matrix,
@@ -81,15 +129,32 @@ def make_dataset(
         weights,
         groups=None if groups is None else _ranks(groups, "groups", len(frame)),
         order=None if order is None else _ranks(order, "order", len(frame)),
+        entities=entities,
+        n_sources=len(frame),
     )
+    return data if frequency is None else data.take(repeats)
+
+
+def named_as_identifiers(names: Collection[str]) -> set[str]:
+    """Where rows stand for several, text that differs in each is a category like any other."""
+    return {name for name in names if kinds.IDENTIFIER_NAME.search(name)}
+
+
+def expanded_rows(frequency: Any, shape: tuple[int, int]) -> Array:
+    """Each row's position in a table of this shape, as many times as the row stands for."""
+    counts = encode_frequencies(frequency, shape[0])
+    most = min(bounds.MAX_ROWS, bounds.MAX_CELLS // shape[1])
+    remedy = "Divide the counts by a round number."
+    bounds.refuse_above(most, counts.sum(), "The rows that frequency stands for", remedy)
+    return np.repeat(np.arange(shape[0]), counts)
 
 
 def categories_and_suspects(
     frame: Frame, options: Options, trusted: Collection[str]
 ) -> tuple[set[str], set[str]]:
-    """The columns declared as categories, and those that may be left out as identifiers."""
+    """The columns declared as categories, and those that may be identifiers."""
     categorical = declared_categories(options.categorical, frame)
-    return categorical, set() if options.textbook else set(frame.names) - categorical - set(trusted)
+    return categorical, set(frame.names) - categorical - set(trusted)
 
 
 def complete_column(values: Any, what: str, n_rows: int) -> pd.Series:
@@ -143,6 +208,19 @@ def encode_target(target: Target, values: pd.Series) -> Array:
         )
     kinds.refuse_merging(target.name, values, numbers)
     return numbers
+
+
+def encode_frequencies(frequency: Any, n_rows: int) -> Array:
+    values = complete_column(frequency, "frequency", n_rows)
+    counts = kinds.encode(Column("frequency", "number"), values)
+    wrong = ~((counts >= 0) & (counts <= bounds.MAX_CLUSTER_ROWS) & (np.floor(counts) == counts))
+    if wrong.any():
+        raise ValueError(
+            f"A frequency counts rows, so it is a whole number from 0 to "
+            f"{bounds.MAX_CLUSTER_ROWS:,}, but {counts[wrong][0]:g} is among them. Give shares "
+            "and survey weights as weights."
+        )
+    return counts.astype(np.int64)
 
 
 def encode_weights(weight: Any, n_rows: int, allow_all_zero: bool = False) -> Array:

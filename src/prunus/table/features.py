@@ -8,7 +8,7 @@ from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
 from prunus.messages import counted, listed, no_such
-from prunus.model.schema import UNSEEN, Column, Schema
+from prunus.model.schema import RARE_ROWS, UNSEEN, Column, Schema
 from prunus.options import is_auto
 from prunus.table import columns as kinds
 from prunus.table.frames import Frame
@@ -122,6 +122,8 @@ def find_novelties(
         new_blanks = blanks[index] and not column.has_blanks
         if new_blanks or column.kind == "category":
             novel = (matrix[:, index] == UNSEEN) & (column.kind == "category")
+            if column.n_rare:  # rare levels cannot be told from new ones, and some are expected
+                novel &= novel.sum() > RARE_ROWS + 3 * column.rare_share * len(matrix)
             novel |= np.isnan(matrix[:, index]) & new_blanks
             if novel.any():
                 novelties[column.name] = novel

@@ -115,6 +115,28 @@ def as_series(values: Any, what: str) -> pd.Series:
     return frame.column(0).rename(frame.names[0] if frame.named else None)
 
 
+def refuse_misaligned(table: Any, **columns: Any) -> None:
+    """Rows are paired by position, so labels that pair them another way mean a mistake."""
+    labelled = {"X": table} | columns
+    indexes = [
+        (name, x.index) for name, x in labelled.items() if isinstance(x, pd.Series | pd.DataFrame)
+    ]
+    for name, index in indexes[1:]:
+        first, wanted = indexes[0]
+        same_size = (len(index), index.nlevels) == (len(wanted), wanted.nlevels)
+        if (
+            same_size
+            and not index.equals(wanted)
+            and index.isin(wanted).all()
+            and wanted.isin(index).all()
+        ):
+            raise ValueError(
+                f"{first} and {name} have the same index labels in different orders, and rows are "
+                f"paired by position. Pair them by label with {name}.loc[{first}.index] or, if the "
+                f"positions are right, pass {name}.to_numpy()."
+            )
+
+
 def check_size(n_rows: int, n_columns: int) -> None:
     larger = "Take a sample, or use a Dask cluster."
     bounds.refuse_above(bounds.MAX_COLUMNS, n_columns, "Columns", "Leave some out.")

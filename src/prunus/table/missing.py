@@ -36,7 +36,7 @@ class Treatment:
 
 def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
     schema = data.schema.columns
-    columns = np.flatnonzero([not column.left_out for column in schema])
+    columns = data.usable_columns
     if options.missing == "learn":
         return Treatment(rows, columns)
     blank = np.isnan(data.matrix)[:, columns]
@@ -44,7 +44,7 @@ def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
 
     if options.missing == "drop_columns":
         dropped = blank_share > options.max_missing
-        names = [schema[index].name for index in columns[dropped]]
+        names = [schema[index].name for index in np.sort(columns[dropped])]
         note = f"Left out, as blank in over {options.max_missing:.0%} of rows: {listed(names, 20)}."
         return Treatment(rows, columns[~dropped], notes=(note,) if names else ())
 
@@ -59,7 +59,9 @@ def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
         return Treatment(complete, columns, notes=(note,) if n_dropped else ())
 
     matrix, weight = data.matrix[rows], data.weight[rows]
-    modelled = [int(i) for i in columns if options.missing == "em" and schema[i].kind == "number"]
+    modelled = [
+        int(i) for i in sorted(columns) if options.missing == "em" and schema[i].kind == "number"
+    ]
     bounds.refuse_above(
         bounds.MAX_EM_COLUMNS, len(modelled), "Numeric columns for 'em'", "Use missing='impute'."
     )

@@ -16,7 +16,7 @@ from prunus.model.schema import UNSEEN, Column
 from prunus.routing import descend_model
 from prunus.table.dataset import complete_column, encode_target
 from prunus.table.features import encode_features
-from prunus.table.frames import as_frame
+from prunus.table.frames import as_frame, refuse_misaligned
 from prunus.table.missing import typical
 from prunus.views import formats
 from prunus.views.charts import PLAIN_NUMBERS, tidy_axes
@@ -88,6 +88,7 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
     if y is None:
         outcomes = answers[descend_model(model, matrix[rows])]
     else:
+        refuse_misaligned(X, y=y)
         outcomes = encode_target(model.target, complete_column(y, "y", len(matrix)))[rows]
     points = matrix[rows][:, pair]
     for values, index in zip(points.T, pair, strict=True):

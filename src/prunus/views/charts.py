@@ -16,7 +16,7 @@ from prunus.views.palette import BLUE, FAINT, INK, ORANGE, SOFT, TRACK
 _AXES = {"leaves": "Leaves", "penalty": "Penalty (cp)", "depth": "Depth", "splits": "Splits"}
 _LOSSES = {"brier": "Brier score", "error": "Share of wrong decisions", "cost": "Cost a row"}
 _MOST_COLUMNS = 20
-_MOST_POINTS = 800
+_MOST_DOTS, _FEWEST_IN_A_DOT = 25, 10
 
 PLAIN_NUMBERS = FuncFormatter(lambda value, _: formats.exact(float(f"{value:.12g}")))
 
@@ -106,12 +106,19 @@ def plot_importance(model: Model, ax: Axes | None) -> Axes:
 
 
 def plot_fit(scored: Predictions, ax: Axes) -> Axes:
-    """Predicted against actual, for a sample of the rows."""
-    rows = np.random.default_rng(0).permutation(len(scored.rows))[:_MOST_POINTS]
-    predicted, actual = scored.decisions[rows], scored.rows.y[rows]
+    """Predicted against actual, for sets of rows with like predictions. No dot is one row's."""
+    n_sets = int(np.clip(len(scored.rows) // _FEWEST_IN_A_DOT, 1, _MOST_DOTS))
+    sets = np.array_split(np.argsort(scored.decisions, kind="stable"), n_sets)
+    y, weight = scored.rows.y, scored.rows.weight
+    predicted, actual = (
+        np.array([np.average(part[rows], weights=weight[rows]) for rows in sets])
+        for part in (scored.decisions, y)
+    )
+    low, high = np.transpose([np.quantile(y[rows], [0.25, 0.75]) for rows in sets])
     ax = tidy_axes(ax)
-    ax.scatter(predicted, actual, s=12, color=BLUE, alpha=0.35, linewidths=0)
-    ends = [min(predicted.min(), actual.min()), max(predicted.max(), actual.max())]
+    ax.vlines(predicted, low, high, color=BLUE, alpha=0.35, linewidth=3)
+    ax.scatter(predicted, actual, s=24, color=BLUE, linewidths=0)
+    ends = [min(predicted.min(), low.min()), max(predicted.max(), high.max())]
     ax.plot(ends, ends, color=INK, linewidth=1, label="A perfect prediction")
     name = formats.printable(scored.rows.target.name)[:50]
     ax.set_xlabel(f"Predicted {name}", parse_math=False)

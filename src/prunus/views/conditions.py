@@ -73,7 +73,7 @@ def branch(model: Model, node: int) -> Condition:
     blank = bool(tree.blank_left[parent]) == left
     if column.kind == "category":
         codes = frozenset(tree.listed_levels(parent).tolist())
-        return Levels(column, blank, codes, negated=bool(tree.heavier_left[parent]) == left)
+        return Levels(column, blank, codes, negated=bool(tree.others_left[parent]) == left)
     threshold = float(tree.threshold[parent])
     return Range(column, blank, high=threshold) if left else Range(column, blank, low=threshold)
 

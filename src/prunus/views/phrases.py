@@ -19,15 +19,15 @@ def _range_words(condition: Range) -> str:
     return " ".join(parts)
 
 
-def _level_list(condition: Levels, codes: list[int], most: int | None) -> str:
+def _level_list(condition: Levels, codes: list[int], most: int | None, *more: str) -> str:
     labels = [formats.level(condition.column.levels[code]) for code in codes]
     if most:
         labels = [x if len(x) <= _LONGEST_LABEL else x[: _LONGEST_LABEL - 1] + "…" for x in labels]
     if condition.column.ordered and 3 < len(codes) == codes[-1] - codes[0] + 1:
         return f"from {labels[0]} to {labels[-1]}"
     if most and len(labels) > most + 1:
-        labels = [*labels[:most], f"{len(labels) - most:,} others"]
-    return formats.joined(labels, "or")
+        labels = [*labels[:most], f"{len(labels) - most:,} {'more' if more else 'others'}"]
+    return formats.joined([*labels, *more], "or")
 
 
 def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
@@ -40,9 +40,13 @@ def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
             return f"{name} {words}", condition.blank, False
     elif condition.codes:
         passing = condition.passing()
-        if condition.negated and not 0 < len(passing) <= max(len(condition.codes), 2):
+        fewest = 0 if condition.column.n_rare else 2
+        if condition.negated and not 0 < len(passing) <= max(len(condition.codes), fewest):
             others = _level_list(condition, sorted(condition.codes), most)
             return f"{name} is not {others}", condition.blank, False
+        if condition.negated and condition.column.n_rare:
+            words = _level_list(condition, passing, most, "other (rare)")
+            return f"{name} is {words}", condition.blank, False
         return (
             f"{name} is {_level_list(condition, passing, most)}",
             condition.blank,

@@ -50,7 +50,7 @@ _DATE, _DATETIME = len("2024-12-31"), len("2024-12-31 23:59:59.000000")
 
 def _reader(column: Column) -> str:
     if column.kind == "category":
-        return "text" if isinstance(column.levels[0], str) else "code"
+        return "text" if not column.levels or isinstance(column.levels[0], str) else "code"
     return "number" if column.kind == "number" else "moment"
 
 

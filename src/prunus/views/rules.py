@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
-from prunus.diagnostics.measures import mean_interval, wilson
+from prunus.diagnostics.ranges import node_ranges
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN
 from prunus.routing import Routed
@@ -17,7 +17,10 @@ _MOST_LEVELS = 6
 
 
 def rules_table(model: Model) -> pd.DataFrame:
-    """`observed` and `estimate` are the mean, or the rate of the class named in `rate_of`."""
+    """`observed` and `estimate` are the mean, or the rate of the class named in `rate_of`.
+
+    `low` and `high` are the estimate's range, and `count` is in plain rows: "9 of 23".
+    """
     tree, voice = model.tree, Voice(model)
     observed = voice.of_nodes(tree.observed)
     columns = {
@@ -29,12 +32,11 @@ def rules_table(model: Model) -> pd.DataFrame:
     }
     if voice.n_classes:
         columns["rate_of"] = model.target.labels()[voice.shown]
-        low, high = wilson(observed, tree.n_rows)
-    else:
-        low, high = mean_interval(observed, tree.variance, tree.n_rows)
+    low, high = node_ranges(model, voice.estimates, observed)
     columns |= {"observed": observed, "low": low, "high": high, "estimate": voice.estimates}
     table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
     table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
+    table["count"] = [voice.count(node) for node in tree.leaves]
     if caveats := voice.caveats():
         table["note"] = " ".join(caveats)
     return table
@@ -44,6 +46,8 @@ def _fact(condition: Condition, state: int, estimated: bool) -> str:
     name = formats.printable(condition.column.name)
     if state == _BLANK and estimated:
         return f"{phrases.bare(condition)} (blank, and estimated so)"
+    if state == _NEW and condition.column.n_rare:
+        return f"{name} has a value that was rare in training, or not seen"
     if state != _KNOWN:
         return f"{name} {'is blank' if state == _BLANK else 'has a value not seen in training'}"
     return phrases.bare(condition, _MOST_LEVELS)

@@ -65,6 +65,8 @@ def _range_tests(dialect: Dialect, cell: str, condition: Range) -> tuple[str, li
 def _level_tests(dialect: Dialect, cell: str, condition: Levels) -> tuple[str, list[str]]:
     levels, labels = condition.column.levels, condition.listed()
     value = compared = cell
+    if not levels:  # none is named, so only a blank can be told from the rest
+        return value, []
     if isinstance(levels[0], str):
         # DuckDB reads such words from a CSV as booleans, which only an uncast column matches.
         words = {str(level).casefold() for level in levels}

@@ -75,6 +75,17 @@ class Voice:
             else self.decision(node)
         )
 
+    def count(self, node: int) -> str:
+        """A node's rows and, for classes, how many of them are of the class that is shown."""
+        tree, n_rows = self.model.tree, self.model.tree.n_rows[node]
+        if tree.class_rows is not None:
+            hits = tree.class_rows[node, self.shown[node]]
+        else:
+            hits = tree.observed[node, self.shown[node]] * n_rows
+        # A weighted model in a file of version 1 has only weighted rates.
+        is_plain = self.n_classes and abs(hits - round(hits)) < 1e-6
+        return f"{round(hits):,} of {n_rows:,}" if is_plain else counted(n_rows, "row")
+
     def caveats(self) -> list[str]:
         """What changes the meaning of the figures."""
         model = self.model
@@ -131,6 +142,24 @@ class Voice:
             return f"is right for {self.score(score)} of rows"
         return f"explains {self.score(score)} of the variation in {self.target} (R²)"
 
+    def remarks(self, estimate: Estimate) -> list[str]:
+        """What the one figure for new rows would hide."""
+        remarks = []
+        if estimate.without_outliers is not None:
+            remarks.append(
+                f"Targets far beyond all others decide that figure: on the other rows the tree "
+                f"{self.does(estimate.without_outliers)}."
+            )
+        if estimate.drift:
+            column, later = formats.printable(estimate.drift.column), estimate.drift.score
+            remarks.append(
+                f"The {self.score(estimate.score)} is for new rows from the same stretch of "
+                f"{column} as those that it learned from. The pattern drifts: trained on earlier "
+                f"rows and tried on later ones, it scores {self.score(later)}. For a forecast, "
+                "expect that figure."
+            )
+        return remarks
+
     def performance(self, estimate: Estimate | None = None) -> str:
         """How well the tree does, by the most honest figure at hand."""
         model, estimate = self.model, estimate or self.model.estimate
@@ -139,7 +168,7 @@ class Voice:
                 f"On new rows it {self.does(estimate.score)}, likely between "
                 f"{self.score(estimate.low)} and {self.score(estimate.high)}; {self.trivial()} "
                 f"scores {self.score(estimate.baseline)}. Measured by {estimate.method}."
-            )
+            ) + "".join(f" {remark}" for remark in self.remarks(estimate))
         if model.held_out and model.sizes and model.sizes.held_out is not None:
             return (
                 f"By {model.recipe.validation} it {self.does(model.held_out.score)}; "

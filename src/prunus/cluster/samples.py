@@ -1,0 +1,66 @@
+"""Samples of a cluster's rows, small enough to be looked into as a table in memory is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.model.schema import Schema, Target
+from prunus.selection.outliers import MOST_OUTLIERS, TAIL
+from prunus.table.dataset import Dataset
+
+Y, WEIGHT, KEY, POSITION = range(-4, 0)  # a sampled row has these after its columns
+FEWEST_KEYS = 200  # for a sample by key to stand for the whole table
+_EXTREME = MOST_OUTLIERS + TAIL + 1
+
+
+def most_extreme(y: Array, weight: Array) -> Array:
+    """The places of the lowest and the highest targets, and of the heaviest weights."""
+    if len(y) <= _EXTREME:
+        return np.arange(len(y))
+    ends = [np.argpartition(part, _EXTREME)[:_EXTREME] for part in (y, -y, -weight)]
+    return np.unique(ends)
+
+
+class Samples(NamedTuple):
+    spaced: Array  # evenly, by position
+    keyed: Array  # all the rows of some keys, so copies and groups come whole
+    extreme: Array
+
+    @classmethod
+    def joined(cls, *many: "Samples") -> "Samples":
+        spaced, keyed, extreme = map(np.concatenate, zip(*many, strict=True))
+        return cls(spaced, keyed, extreme[most_extreme(extreme[:, Y], extreme[:, WEIGHT])])
+
+
+@dataclass(frozen=True)
+class Sampling:
+    schema: Schema
+    target: Target
+    step: int  # one row or key in so many is sampled
+    grouped: bool  # keys are those of groups or entities, and not of the rows' values
+    name_source: Callable[[int], str]
+
+    def _dataset(self, rows: Array) -> Dataset:
+        groups = np.unique(rows[:, KEY], return_inverse=True)[1] if self.grouped else None
+        y, weight = rows[:, Y].copy(), rows[:, WEIGHT].copy()
+        data = Dataset(self.schema, self.target, rows[:, :Y], y, weight, groups)
+        return replace(
+            data, sources=rows[:, POSITION].astype(np.int64), name_source=self.name_source
+        )
+
+    def typical(self, samples: Samples) -> Dataset:
+        by_key = len(np.unique(samples.keyed[:, KEY])) >= FEWEST_KEYS
+        return self._dataset(samples.keyed if by_key else samples.spaced)
+
+    def with_extremes(self, samples: Samples) -> Dataset:
+        spaced, extreme = samples.spaced, samples.extreme
+        missed = extreme[~np.isin(extreme[:, POSITION], spaced[:, POSITION])]
+        return self._dataset(np.concatenate([spaced, missed]))
+
+    def share_distinct(self, samples: Samples) -> float:
+        """Of the rows, by their keys. It is 0 where keys are too few to tell."""
+        n_keys = len(np.unique(samples.keyed[:, KEY]))
+        return n_keys / len(samples.keyed) if n_keys >= FEWEST_KEYS or self.step == 1 else 0.0
