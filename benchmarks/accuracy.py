@@ -5,90 +5,26 @@ tables on which no default was chosen, and `each` prints every table. rpart need
 """
 
 import itertools
-import shutil
-import subprocess
 import sys
-import tempfile
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
 from common import print_header, print_row
 from joblib import Parallel, delayed
-from sklearn import ensemble, tree
+from models import HAS_R, with_forest, with_grid_search, with_prunus, with_rpart
 from sklearn.metrics import r2_score
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from tables import FRESH, MAIN
 
-from prunus import PrunedTreeClassifier, PrunedTreeRegressor
+from prunus import PrunedTreeClassifier
 
 BASELINE = "prunus, greedy, no shrinkage, `min`"
-
-
-def predictions(model, X, classify):
-    return model.predict_proba(X) if classify else model.predict(X)
-
-
-def with_prunus(**options):
-    def fit(X, y, train, classify):
-        model = (PrunedTreeClassifier if classify else PrunedTreeRegressor)(n_jobs=1, **options)
-        start = time.perf_counter()
-        model.fit(X.iloc[train], y[train])
-        return time.perf_counter() - start, model.get_n_leaves(), predictions(model, X, classify)
-
-    return fit
-
-
-def with_grid_search(X, y, train, classify):
-    X, start = pd.get_dummies(X).to_numpy(float), time.perf_counter()
-    model = (tree.DecisionTreeClassifier if classify else tree.DecisionTreeRegressor)(
-        random_state=0
-    )
-    alphas = model.cost_complexity_pruning_path(X[train], y[train]).ccp_alphas
-    grid = np.geomspace(max(alphas[alphas > 0].min(), alphas.max() / 1e4), alphas.max(), 20)
-    folds = (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=0)
-    best = (
-        GridSearchCV(model, {"ccp_alpha": grid}, cv=folds).fit(X[train], y[train]).best_estimator_
-    )
-    return time.perf_counter() - start, best.get_n_leaves(), predictions(best, X, classify)
-
-
-def with_forest(X, y, train, classify):
-    X, start = pd.get_dummies(X).to_numpy(float), time.perf_counter()
-    kind = ensemble.RandomForestClassifier if classify else ensemble.RandomForestRegressor
-    model = kind(random_state=0).fit(X[train], y[train])
-    n_leaves = sum(member.get_n_leaves() for member in model.estimators_)
-    return time.perf_counter() - start, n_leaves, predictions(model, X, classify)
-
-
-RPART = """
-arguments <- commandArgs(TRUE); set.seed(0)
-d <- read.csv(arguments[1], stringsAsFactors = TRUE, na.strings = "")
-if (arguments[2] == "True") d$y <- factor(d$y)
-took <- system.time(fit <- rpart::rpart(y ~ . - train, d[d$train == 1, ], cp = 0))[["elapsed"]]
-fit <- rpart::prune(fit, cp = fit$cptable[which.min(fit$cptable[, "xerror"]), "CP"])
-cat(took, sum(fit$frame$var == "<leaf>"), format(t(predict(fit, d)), digits = 15))
-"""
-
-
-def with_rpart(X, y, train, classify):
-    table = X.set_axis([f"c{n}" for n in range(X.shape[1])], axis=1)
-    for name in table.select_dtypes(exclude="number"):
-        table[name] = table[name].map("level {}".format, na_action="ignore")
-    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-        table.assign(y=y, train=np.isin(range(len(y)), train) * 1).to_csv(file.name, index=False)
-        said = subprocess.check_output(["Rscript", "-e", RPART, file.name, str(classify)])
-    took, n_leaves, *values = map(float, said.split())
-    return took, n_leaves, np.reshape(values, (len(y), -1) if classify else len(y))
-
-
 MODELS = {
     "**prunus, defaults**": with_prunus(),
     'prunus, `search="fair"`': with_prunus(search="fair"),
     BASELINE: with_prunus(search="greedy", shrinkage=0, size_rule="min"),
     "scikit-learn, GridSearchCV": with_grid_search,
-    **({"rpart, lowest xerror": with_rpart} if shutil.which("Rscript") else {}),
+    **({"rpart, lowest xerror": with_rpart} if HAS_R else {}),
     "random forest": with_forest,
 }
 

@@ -105,3 +105,18 @@ FRESH = [
     Table("athletes", False, "DAAG", "ais", "pcBfat", "ssf"),
     Table("quakes", False, "datasets", "quakes", "mag"),
 ]
+
+_FLIGHT_OUTCOMES = "year dep_time dep_delay arr_time air_time time_hour"
+
+# With their columns of many levels left in. No default was chosen on these either.
+MANY_LEVELS = [
+    Table(
+        "flights", False, "nycflights13", "flights", "arr_delay", _FLIGHT_OUTCOMES, 20_000, "flight"
+    ),
+    Table("lecturers", False, "lme4", "InstEval", "y", sample=20_000, codes="s d dept"),
+    Table("chemistry", False, "mlmRev", "Chem97", "score", "student", 10_000, "lea school"),
+    Table("texas_homes", False, "ggplot2", "txhousing", "median", "volume"),
+    Table("job_titles", True, "openintro", "loans_full_schema", "homeownership", sample=4000),
+    Table("contraception", True, "mlmRev", "Contraception", "use", "woman", codes="district"),
+    Table("car_names", False, "ISLR", "Auto", "mpg"),
+]

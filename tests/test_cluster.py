@@ -270,7 +270,7 @@ def test_an_outlier_is_capped_as_in_memory(client, folds_by_position, column):
     table = TABLE[[*FEATURES[:4], "number", "w"]].copy()
     table.loc[2500, column] += 1e5
     model = PrunedTreeRegressor(search="fair", max_depth=4, cv=3)
-    with pytest.warns(UserWarning, match="in row 2,500"):
+    with pytest.warns(UserWarning, match="in row 2500"):
         on_cluster = fit_spread(clone(model), table, "number", sample_weight="w")
     model.set_params(cv=PredefinedSplit(fold_of(np.arange(N), 3, seed=0)))
     assert_same(on_cluster, model.fit(table[FEATURES[:4]], table.number, table.w))

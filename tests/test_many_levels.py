@@ -2,6 +2,7 @@
 
 import json
 
+import duckdb
 import naive
 import numpy as np
 import pandas as pd
@@ -111,6 +112,14 @@ def test_rare_and_new_levels_travel_together_even_to_the_lighter_side(search, n_
     assert "rare in training" in model.explain(new).reason[0]
     assert "farm" not in (tmp_path / "tree.json").read_text()
     assert_exports_agree(model, new)
+
+
+def test_sql_finds_a_rare_yes_in_a_column_that_duckdb_reads_as_booleans():
+    X = pd.DataFrame({"vip": ["yes"] * 4 + ["no"] * 196})
+    model = PrunedTreeClassifier(search="fair").fit(X, X.vip == "yes").prune(n_leaves=2)
+    with duckdb.connect() as connection:
+        scored = connection.register("t", X == "yes").sql(model.to_sql("t")).df()
+    assert scored.leaf.tolist() == model.apply(X).tolist() == [1] * 4 + [2] * 196
 
 
 @pytest.mark.filterwarnings("error::prunus.PrunusWarning")

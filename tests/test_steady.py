@@ -91,7 +91,7 @@ def test_no_jump_where_the_teacher_starts_to_choose_columns():
 def test_a_few_wild_targets_leave_the_structure_and_are_named(shifts):
     (X, y), fresh = noisy(0, 2000, noise=0.6), noisy(1, 5000, noise=0.6)
     wild = y + np.bincount(1234 + np.arange(len(shifts)), shifts, 2000)
-    with pytest.warns(PrunusWarning, match="far beyond all others in row 1,234"):
+    with pytest.warns(PrunusWarning, match="far beyond all others in row 1234"):
         model = PrunedTreeRegressor(search="fair").fit(X, wild)
     assert_no_jump([model, PrunedTreeRegressor(search="fair").fit(X, y)], fresh)
     result = evaluate(model, X, wild)
@@ -117,6 +117,13 @@ def test_a_long_tail_or_a_real_group_is_not_capped():
         skewed = np.exp(noisy(seed, 1000)[1] / 2)
         root = PrunedTreeRegressor(search="fair", max_depth=1).fit(X, skewed).prune(n_leaves=1)
         assert root.rules().estimate.item() == pytest.approx(skewed.mean())
+
+
+@pytest.mark.filterwarnings("error::prunus.PrunusWarning")
+def test_a_rare_class_may_be_weighted_up():
+    X, y = noisy(0, 2000)[0], np.arange(2000) < 4
+    model = PrunedTreeClassifier(search="fair").fit(X, y, np.where(y, 499, 1)).prune(n_leaves=1)
+    assert model.predict_proba(X[:1]) == pytest.approx(0.5)
 
 
 def death_rates(n_rows=6000):

@@ -131,6 +131,6 @@ def fit_remotely(
             groups,
             frequency=frequency,
             trusted=roles.numeric,
-            name_source=lambda row: f"row {row + 1:,}" + " of those with a target" * bool(n_blank),
+            name_source=lambda row: f"row {row + 1}" + " of those with a target" * bool(n_blank),
         )
     return replace(model, notes=(*notes, *model.notes)), why_task

@@ -213,9 +213,9 @@ def read_training(
 
     def name_source(row: int) -> str:
         if row >= n_rows:
-            return f"row {table.index[row] + 1:,} of the validation file"
+            return f"row {table.index[row] + 1} of the validation file"
         place = table.index[row]
-        return f"row {place + 1:,}" + f" ({cells.where(place)})" * (not cells.typed)
+        return f"row {place + 1}" + f" ({cells.where(place)})" * (not cells.typed)
 
     if validation:
         if arguments["cv"] or options.textbook or roles.order_by:

@@ -34,7 +34,7 @@ from prunus.selection.folds import describe_cross_validation
 from prunus.selection.noise import with_weights, worth_less
 from prunus.selection.outliers import Caps
 from prunus.selection.planning import absent_class_warnings, class_factors, seed_of
-from prunus.selection.preparing import identifier_notes, unit_notes
+from prunus.selection.preparing import identifier_notes, rare_level_notes, unit_notes
 from prunus.selection.sizing import sized_model, textbook_model
 from prunus.selection.trials import Trial
 from prunus.table.columns import nearly_all_distinct
@@ -111,7 +111,7 @@ def fit_on_cluster(
         model,
         options=options,
         recipe=amend(model.recipe, validation=validation, weighted=weighted),
-        notes=(*identifier_notes(schema, entities), *together),
+        notes=(*identifier_notes(schema, entities), *rare_level_notes(schema), *together),
         warnings=(*doubts, *_bound_warnings(model, options)),
     )
 

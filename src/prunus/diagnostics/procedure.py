@@ -19,7 +19,7 @@ from prunus.selection.outliers import Caps, find_caps
 from prunus.selection.planning import reweigh, seed_of
 from prunus.table.dataset import Dataset
 from prunus.table.missing import typical
-from prunus.table.rare_levels import recode
+from prunus.table.rare_levels import pool_rare_levels, pools_levels, recode
 from prunus.workers import Workers
 
 OUTER_FOLDS = 5
@@ -58,7 +58,9 @@ class Procedure:
                 "A list of folds cannot be repeated on a part of the rows. Give the model a number "
                 "or a splitter as cv."
             )
-        data = arrange(data, Workers.from_n_jobs(options.n_jobs))[0]
+        seen = pool_rare_levels(data) if pools_levels(options) else data  # as a fit sees it
+        arranged = arrange(seen, Workers.from_n_jobs(options.n_jobs))[0]
+        data = replace(arranged, schema=data.schema, matrix=data.matrix)
         caps = Caps() if options.textbook else find_caps(data)
         return cls(replace(data, weight=caps.weights(data.weight)), options, model, caps)
 

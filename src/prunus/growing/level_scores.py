@@ -55,7 +55,7 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
     # Rounded, so that levels with equal means tie whatever the unit of the weights.
     unit = 1e-9 * (np.abs(y).max() or 1.0)
     by_slot = np.rint(sums.sum(axis=1) / (weights.sum(axis=1) + prior) / unit)
-    # A row takes the nearest score that a level has, so that no cut divides one large level by fold.
+    # A row takes the nearest score that a level has, so no cut divides one large level by fold.
     is_filled = weights.sum(axis=1) > 0
     steps = np.unique(by_slot[is_filled])
     nearest = np.searchsorted(

@@ -13,12 +13,12 @@ from prunus.selection.planning import make_plan
 from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
-MOST_OUTLIERS, ROWS_AN_OUTLIER = 20, 20
+MOST_OUTLIERS, ROWS_AN_OUTLIER = 5, 20  # more are a part of the data, such as the large claims
 TAIL = 20  # the rows after a gap, whose spacing shows how heavy the tail is
-LEAST_GAP = 2.5  # times the next row's size
+TARGET_GAP, WEIGHT_GAP = 2.5, 10.0  # at least, in times the next row's size
 SURPRISE = 5.0  # a tail like the rest has such a gap with a chance of about exp(-5), or less
-HARMFUL = 0.1  # of the other rows' sum of squares
-_MOST_NAMED = 5
+HARMFUL_TARGET = 0.1  # of the other rows' sum of squares
+HARMFUL_WEIGHT = 0.05  # of the other rows' weight
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,25 @@ class Caps:
         return weight if self.heaviest == np.inf else np.minimum(weight, self.heaviest)
 
 
-def _beyond_a_gap(sizes: Array) -> Array:
-    """A mask of the few largest, if a gap parts them from the rest and they could do harm."""
-    most = min(MOST_OUTLIERS, len(sizes) // ROWS_AN_OUTLIER)
+def _beyond_a_gap(sizes: Array, most: int, least_gap: float) -> Array:
+    """A mask of the few largest, if a gap parts them from the rest that no long tail explains."""
+    most = min(most, len(sizes) // ROWS_AN_OUTLIER)
     top = np.sort(sizes)[::-1][: most + TAIL + 1]
     for count in range(most, 0, -1):
         last, tail = top[count - 1], top[count : count + min(TAIL, len(sizes) // 4) + 1]
-        if tail[-1] > 0 and last > LEAST_GAP * tail[0]:
-            heaviness = np.log(tail[:-1] / tail[-1]).mean()  # Hill's estimate
-            surprising = np.log(last) - np.log(tail[0]) > SURPRISE * heaviness
-            if surprising and HARMFUL * ((sizes[sizes < last] / last) ** 2).sum() < count:
+        if tail[-1] > 0 and last / least_gap > tail[0]:
+            heaviness = np.mean(np.log(tail[:-1]) - np.log(tail[-1]))  # Hill's estimate
+            if np.log(last) - np.log(tail[0]) > SURPRISE * heaviness:
                 return sizes >= last
     return np.zeros(len(sizes), bool)
+
+
+def _heaviest_allowed(weight: Array) -> float:
+    # Three or more heavy rows are taken to be meant, as where a rare class is weighted up.
+    heavy = _beyond_a_gap(weight, FEWEST_IN_A_LEAF - 1, WEIGHT_GAP)
+    shares = weight / weight.max()
+    harmful = heavy.any() and shares[~heavy].sum() * HARMFUL_WEIGHT < 1
+    return float(weight[~heavy].max()) if harmful else np.inf
 
 
 def _without_groups(data: Dataset, rows: Array, far: Array) -> Array:
@@ -54,7 +61,11 @@ def _without_groups(data: Dataset, rows: Array, far: Array) -> Array:
         return far
     marked = replace(data.take(rows), y=far.astype(float), weight=np.ones(len(rows)))
     plan = make_plan(Options(max_depth=2, search="fair"), marked)
-    tree = Grower(marked, plan, Workers(), reused=False).grow(far | ~far, Workers().alone()).tree
+    tree = (
+        Grower(marked, plan, Workers(), reused=False)
+        .grow(marked.weight > 0, Workers().alone())
+        .tree
+    )
     leaves = descend(tree, marked.matrix)
     share, n_far = tree.observed[leaves, 0], np.bincount(leaves, far)[leaves]
     accidents: Array = far & ((share < 0.5) | (n_far < FEWEST_IN_A_LEAF))
@@ -63,15 +74,14 @@ def _without_groups(data: Dataset, rows: Array, far: Array) -> Array:
 
 def find_caps(data: Dataset) -> Caps:
     """The limits at which outliers count as the most extreme of the other rows."""
-    rows, caps = data.rows_of(data.weight > 0), Caps()
-    weight = data.weight[rows]
-    if weight.min() < weight.max() and (heavy := _beyond_a_gap(weight)).any():
-        caps = Caps(heaviest=float(weight[~heavy].max()))
+    rows = data.rows_of(data.weight > 0)
+    caps = Caps(heaviest=_heaviest_allowed(data.weight[rows]))
     if data.n_classes:
         return caps
-    y, weight = data.y[rows], caps.weights(weight)
+    y, weight = data.y[rows], caps.weights(data.weight[rows])
     sizes = np.sqrt(weight / weight.max()) * np.abs(y - np.median(y))
-    if not (far := _without_groups(data, rows, _beyond_a_gap(sizes))).any():
+    far = _without_groups(data, rows, _beyond_a_gap(sizes, MOST_OUTLIERS, TARGET_GAP))
+    if (sizes[far] ** 2).sum() <= HARMFUL_TARGET * (sizes[~far] ** 2).sum():
         return caps
     low, high = float(y[~far].min()), float(y[~far].max())
     return replace(caps, low=low, high=high)
@@ -79,8 +89,7 @@ def find_caps(data: Dataset) -> Caps:
 
 def _named(data: Dataset, outliers: Array) -> str:
     sources = np.unique(data.sources_of(outliers & (data.weight > 0))).tolist()
-    more = f" and {len(sources) - _MOST_NAMED} more" * (len(sources) > _MOST_NAMED)
-    return ", ".join(map(data.name_source, sources[:_MOST_NAMED])) + more
+    return ", ".join(map(data.name_source, sources))
 
 
 def cap_warnings(data: Dataset, caps: Caps) -> list[str]:

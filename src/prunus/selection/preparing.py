@@ -31,7 +31,17 @@ def prepare(
     own_folds = isinstance(options.cv, str | Integral) and data.order is None
     caps = find_caps(data)
     capped = replace(data, y=caps.targets(data.y), weight=caps.weights(data.weight))
-    return capped, unit_notes(joined, own_folds), cap_warnings(data, caps)
+    notes = rare_level_notes(data.schema) + unit_notes(joined, own_folds)
+    return capped, notes, cap_warnings(data, caps)
+
+
+def rare_level_notes(schema: Schema) -> list[str]:
+    names = [column.name for column in schema.columns if column.n_rare and not column.levels]
+    note = (
+        f"No value of {listed(names, 20)} has enough rows to learn from, so the tree can only ask "
+        "whether it is blank."
+    )
+    return [note] if names else []
 
 
 def unit_notes(joined: list[str], own_folds: bool = True) -> list[str]:

@@ -10,10 +10,19 @@ from prunus.arrays import Array
 from prunus.selection.trials import Scores
 
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone
-PRICE_FOR_CLASSES, PRICE_FOR_NUMBERS = 0.042, 0.033  # of each doubling of the leaves
+DOUBLING_PRICE = 0.043  # what each doubling of the leaves must gain; see `_doubling_price`
+HIGHEST_PRICE = 0.12  # of all that can be explained, or a weak signal could pay for nothing
+TOLERANCE = 1.25  # prices: a size that falls this far short of the best counts 1/e as much
+MOST_SHORTFALL = 0.75  # prices: the chosen size never falls further short
 BANDWIDTH = 1.5  # doublings of the leaves, over which the luck of the folds is smoothed
 ROWS_A_LEAF = 10  # on average, at least; a teacher can make a leaf of every row pay
 NEARLY_EXACT = 0.01  # of the root's loss; a tree that leaves less has learned no accidents
+
+
+def _doubling_price(root: float, lowest: float) -> float:
+    """It is small where there is little to explain, and where little is left unexplained."""
+    explained = root - lowest
+    return float(min(DOUBLING_PRICE * np.sqrt(lowest * explained), HIGHEST_PRICE * explained))
 
 
 def _smoothed(doublings: Array, amounts: Array) -> Array:
@@ -29,11 +38,14 @@ def _smoothed(doublings: Array, amounts: Array) -> Array:
     return smooth
 
 
-def _steady_error(scores: Scores, candidates: dict[str, Array]) -> Array:
+def _steady_error(scores: Scores, candidates: dict[str, Array], price: float) -> Array:
     """The validation loss without its jitter, but with the corners that the training loss has."""
     train, error = candidates["train_error"], scores.error
-    smooth = train + _smoothed(np.log2(candidates["n_leaves"]), error - train)
-    steady: Array = np.clip(smooth, error - scores.std, error + scores.std)
+    doublings = np.log2(candidates["n_leaves"])
+    smooth = train + _smoothed(doublings, error - train)
+    # The folds agree on the first few splits, so small sizes have little jitter to lose.
+    jitter = np.minimum(scores.std, price * np.minimum(doublings / 4, 1))
+    steady: Array = np.clip(smooth, error - jitter, error + jitter)
     return steady
 
 
@@ -47,8 +59,9 @@ def _middle_of_the_good(shortfall: Array, penalties: Array) -> int:
     lows = np.where(penalties[1:] > 0, penalties[1:], penalties[:-1] / 2)
     widths = np.log(penalties[:-1]) - np.log(lows)
     ends = np.cumsum(widths)
-    middle = np.average(ends - widths / 2, weights=widths * np.exp(-shortfall) + 1e-300)
-    return 1 + int(np.searchsorted(ends, middle))
+    middle = np.average(ends - widths / 2, weights=widths * np.exp(-shortfall / TOLERANCE) + 1e-300)
+    good = np.flatnonzero(shortfall <= MOST_SHORTFALL)
+    return 1 + int(good[np.argmin(np.abs(good - np.searchsorted(ends, middle)))])
 
 
 def _auto(
@@ -60,13 +73,11 @@ def _auto(
     most = max(n_rows / ROWS_A_LEAF, 8, 2 * n_classes, n_leaves[1])
     n_sizes = len(error) if error[best] < NEARLY_EXACT * error[0] else int((n_leaves <= most).sum())
     lowest, rounding = error[:n_sizes].min(), 1e-12 * error[0]
-    # The price is small where there is little to explain, and where little is left unexplained.
-    rate = PRICE_FOR_CLASSES if n_classes else PRICE_FOR_NUMBERS
-    price = rate * np.sqrt(lowest * (error[0] - lowest))
+    price = _doubling_price(error[0], lowest)
     if lowest <= rounding or price <= 0 or "cp" not in candidates:  # limits have no penalties
         merit = error[:n_sizes] + price * np.log2(n_leaves[:n_sizes])
         return int(np.argmax(merit <= merit.min() + rounding))
-    merit = (_steady_error(scores, candidates) / price + np.log2(n_leaves))[1:n_sizes]
+    merit = (_steady_error(scores, candidates, price) / price + np.log2(n_leaves))[1:n_sizes]
     return _middle_of_the_good(merit - merit.min(), candidates["cp"][:n_sizes])
 
 

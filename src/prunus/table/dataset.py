@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,10 @@ from prunus.table.features import declared_categories, learn_features
 from prunus.table.frames import Frame, as_frame, as_series, check_size, refuse_misaligned
 
 
-def by_position(row: int) -> str:
-    return f"row {row:,} (counting from 0)"
+def by_position(row: int, index: Any = None) -> str:
+    """A row's name in a message. An index label of text is left out: it may be a person's name."""
+    is_numbered = index is not None and index.dtype.kind in "iu" and index[row] != row
+    return f"row {row} (counting from 0{f'; index {index[row]}' if is_numbered else ''})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +134,7 @@ def make_dataset(
         order=None if order is None else _ranks(order, "order", len(frame)),
         entities=entities,
         n_sources=len(frame),
+        name_source=partial(by_position, index=getattr(frame.cells, "index", None)),
     )
     return data if frequency is None else data.take(repeats)
 

@@ -70,7 +70,10 @@ def _level_tests(dialect: Dialect, cell: str, condition: Levels) -> tuple[str, l
     if isinstance(levels[0], str):
         # DuckDB reads such words from a CSV as booleans, which only an uncast column matches.
         words = {str(level).casefold() for level in levels}
-        if dialect.name != "duckdb" or len(levels) != 2 or words not in _BOOLEAN_WORDS:
+        is_boolean = len(levels) + condition.column.n_rare == 2 and any(
+            len(words) == len(levels) and words <= pair for pair in _BOOLEAN_WORDS
+        )
+        if dialect.name != "duckdb" or not is_boolean:
             compared = dialect.text.format(cell)
         labels = [f"{label}{dialect.text_end}" for label in labels]
     elif not isinstance(levels[0], bool) and max(abs(float(level)) for level in levels) < 2**53:
