@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 from common import print_header, print_row
 from joblib import Parallel, delayed
-from models import HAS_R, with_grid_search, with_prunus, with_rpart
+from models import HAS_R, with_prunus, with_rpart, with_tuned_tree
 from tables import MAIN, MANY_LEVELS, Table
 
 from prunus import read_table
 
 MODELS = {
     "prunus": with_prunus(),
-    "scikit-learn": with_grid_search,
+    "scikit-learn": with_tuned_tree,
     **({"rpart": with_rpart} if HAS_R else {}),
 }
 

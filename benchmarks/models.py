@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor
 
 HAS_R = bool(shutil.which("Rscript"))
-RPART_SECONDS = 30
+RPART_SECONDS = 20
 MOST_DUMMIES = 300  # a column; with thousands, one grid search takes hours
 
 
@@ -41,18 +41,38 @@ def with_prunus(**options):
     return fit
 
 
-def with_grid_search(X, y, train, classify):
-    X, start = one_hot(X, train), time.perf_counter()
-    model = (tree.DecisionTreeClassifier if classify else tree.DecisionTreeRegressor)(
-        random_state=0
-    )
-    alphas = model.cost_complexity_pruning_path(X[train], y[train]).ccp_alphas
+def search_space(model, X, y, classify):
+    """20 alphas, and five folds to try them on."""
+    alphas = model.cost_complexity_pruning_path(X, y).ccp_alphas
     grid = np.geomspace(max(alphas[alphas > 0].min(), alphas.max() / 1e4), alphas.max(), 20)
-    folds = (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=0)
-    best = (
-        GridSearchCV(model, {"ccp_alpha": grid}, cv=folds).fit(X[train], y[train]).best_estimator_
-    )
+    return grid, (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=0)
+
+
+def full_tree(classify):
+    return (tree.DecisionTreeClassifier if classify else tree.DecisionTreeRegressor)(random_state=0)
+
+
+def with_grid_search(X, y, train, classify):
+    X, start, model = one_hot(X, train), time.perf_counter(), full_tree(classify)
+    grid, folds = search_space(model, X[train], y[train], classify)
+    search = GridSearchCV(model, {"ccp_alpha": grid}, cv=folds).fit(X[train], y[train])
+    best = search.best_estimator_
     return time.perf_counter() - start, best.get_n_leaves(), predictions(best, X, classify)
+
+
+def with_tuned_tree(X, y, train, classify):
+    """The same search, but by squared loss, and each fold's tree is grown once and then pruned."""
+    X, start, model = one_hot(X, train), time.perf_counter(), full_tree(classify)
+    grid, folds = search_space(model, X[train], y[train], classify)
+    truth, losses = np.eye(y.max() + 1)[y] if classify else y, np.zeros(len(grid))
+    for rows, held in folds.split(train, y[train]):
+        model.set_params(ccp_alpha=0.0).fit(X[train[rows]], y[train[rows]])
+        for place, alpha in enumerate(grid):
+            model.set_params(ccp_alpha=alpha)._prune_tree()
+            said = predictions(model, X[train[held]], classify)
+            losses[place] += ((said - truth[train[held]]) ** 2).sum()
+    model.set_params(ccp_alpha=grid[losses.argmin()]).fit(X[train], y[train])
+    return time.perf_counter() - start, model.get_n_leaves(), predictions(model, X, classify)
 
 
 def with_forest(X, y, train, classify):

@@ -47,7 +47,10 @@ def test_auto_is_guided_unless_the_data_is_a_tree_or_the_options_classical():
 def test_limits_counts_and_rates_are_those_of_real_rows(n_classes, sampled, monkeypatch):
     if sampled:
         monkeypatch.setattr(guided, "MOST_ROWS", 150)
-        monkeypatch.setattr("prunus.selection.fit._clearly_better", lambda *models: False)
+        monkeypatch.setattr(
+            "prunus.selection.fit.with_teacher_if_it_helps",
+            lambda _, taught, folds: taught.fit(folds),
+        )
     rng = np.random.default_rng(0)
     X, w = naive.random_table(rng, 400), rng.uniform(0.5, 2, 400)
     y = np.digitize(

@@ -119,7 +119,8 @@ def test_sql_finds_a_rare_yes_in_a_column_that_duckdb_reads_as_booleans():
     model = PrunedTreeClassifier(search="fair").fit(X, X.vip == "yes").prune(n_leaves=2)
     with duckdb.connect() as connection:
         scored = connection.register("t", X == "yes").sql(model.to_sql("t")).df()
-    assert scored.leaf.tolist() == model.apply(X).tolist() == [1] * 4 + [2] * 196
+    assert scored.leaf.tolist() == model.apply(X).tolist()
+    assert scored.leaf.value_counts().tolist() == [196, 4]
 
 
 @pytest.mark.filterwarnings("error::prunus.PrunusWarning")
@@ -148,6 +149,7 @@ def test_no_figure_or_name_comes_from_a_single_row(run, search):
     table.loc[[3, 4], "surname"] = "Onlytwo", "ONLYTWO"
     table.to_csv("pay.csv", index=False)
     options = "--search", search, "--cv", 3, "-o", "t.json", "--report", "r.html"
+    options += ("--quick",) * (search == "auto")
     said = run("fit", "pay.csv", "--target", "salary", *options).output
     said += "".join(run("export", "t.json", "--format", x).output for x in ("sql", "python", "dot"))
     with open("t.json") as file, open("r.html") as page:

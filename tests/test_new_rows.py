@@ -45,7 +45,9 @@ def test_an_oversampled_class_scores_as_chance_with_a_notice():
     X, y = coin_flips(600, rate=0.1)
     rows = np.append(np.flatnonzero(~y), np.random.default_rng(0).choice(np.flatnonzero(y), 540))
     model = PrunedTreeClassifier()
-    assert "Copies stay in one fold" in notices(model, X.iloc[rows], y[rows])
+    assert notices(model, X.iloc[rows], y[rows]).endswith(
+        "stay in one fold, so that they flatter no score."
+    )
     assert model.get_n_leaves() == 1
     assert evaluate(model, X.iloc[rows], y[rows]).score < 0.6
 
@@ -73,6 +75,7 @@ def test_a_repeated_identifier_is_left_out_and_groups_the_folds(label):
     model = PrunedTreeClassifier(search="fair")
     said = notices(model, X, fates[ids])
     assert "Left out 'customer_id'" in said
+    assert "perfectly" not in said
     assert "same 'customer_id' stay in one fold" in said
     assert evaluate(model, X, fates[ids]).score == pytest.approx(0.5, abs=0.08)
     model.set_params(categorical=["customer_id"])
@@ -104,10 +107,12 @@ def test_drift_is_measured(times, seed):
 
 def test_the_verdict_gives_both_figures_and_keeps_them(run):
     walk = np.random.default_rng(0).normal(size=600).cumsum()
+    walk[40] = 99_999  # a slip must not hide the drift
     pd.DataFrame({"day": DAYS, "price": walk}).to_csv("walk.csv", index=False)
     run("fit", "walk.csv", "--target", "price", "--search", "fair", "-o", "tree.json")
     estimate, said = load("tree.json").model_.estimate, run("show", "tree.json").output
     assert f"The {estimate.score:.1%} is for new rows from the same stretch of day" in said
+    assert f"the tree scores {estimate.with_outliers:.1%}" in said
     assert f"tried on later ones, it scores {estimate.drift.score:.1%}" in said
 
 

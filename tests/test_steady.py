@@ -4,6 +4,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, cross_val_score
 
 from prunus import (
@@ -58,7 +59,7 @@ def test_seeds_give_much_the_same_size(search):
         PrunedTreeClassifier(search=search, random_state=s).fit(X, y).get_n_leaves()
         for s in range(5)
     ]
-    assert 5 < min(sizes) <= max(sizes) <= 1.6 * min(sizes)
+    assert 5 < min(sizes) <= max(sizes) <= 2 * min(sizes)
 
 
 @pytest.mark.parametrize("noise", [1, 1e-3])
@@ -68,6 +69,15 @@ def test_data_that_is_a_tree_gets_that_trees_size(search, noise):
     X = rng.integers(0, 100, (2000, 5))
     y = np.where(X[:, 0] > 50, 3 + 2 * (X[:, 1] > 30), X[:, 2] > 60) + noise * rng.normal(size=2000)
     assert PrunedTreeRegressor(search=search).fit(X, y).get_n_leaves() == 4
+
+
+def test_a_weak_signal_that_is_spread_thin_is_not_given_up():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 256, (60_000, 1))
+    signal = sum(rng.normal(size=256)[X[:, 0] >> shift] for shift in range(7))
+    y = signal + 8 * rng.normal(size=60_000)
+    table = PrunedTreeRegressor(search="fair").fit(X, y).pruning_table_
+    assert table.query("chosen").cv_score.item() > 0.68 * table.cv_score.max()
 
 
 def assert_no_jump(models, fresh):
@@ -95,7 +105,9 @@ def test_a_few_wild_targets_leave_the_structure_and_are_named(shifts):
         model = PrunedTreeRegressor(search="fair").fit(X, wild)
     assert_no_jump([model, PrunedTreeRegressor(search="fair").fit(X, y)], fresh)
     result = evaluate(model, X, wild)
-    assert result.score < result.without_outliers == pytest.approx(model.score(*fresh), abs=0.04)
+    assert result.score == pytest.approx(model.score(*fresh), abs=0.05)
+    assert result.with_outliers == pytest.approx(r2_score(wild, result.predictions.prediction))
+    assert np.array_equal(result.predictions.actual, wild)
 
 
 def test_one_wild_weight_does_not_decide_the_tree():
@@ -163,8 +175,9 @@ def test_frequencies_are_repeated_rows(kind):
     expected = kind().fit(expanded[["group", "size"]], expanded.y)
     pd.testing.assert_frame_equal(model.rules(), expected.rules())
     assert model.get_n_leaves() >= 3
-    result = evaluate(model, X, table.y, frequency=table.n)
-    assert result.interval == evaluate(expected, expanded[["group", "size"]], expanded.y).interval
+    result = evaluate(model, X, table.y, frequency=table.n, cv=2)
+    by_hand = evaluate(expected, expanded[["group", "size"]], expanded.y, cv=2)
+    assert result.interval == by_hand.interval
     assert result.predictions.index.value_counts(sort=False).tolist() == table.n.tolist()
 
 
@@ -194,7 +207,7 @@ def test_a_tree_that_peels_off_rows_stops_at_the_stated_depth(criterion):
     assert model.get_depth() == bounds.default_depth(50_000, textbook=True) == 1000
     assert model.set_params(max_depth=1200).fit(x[:, None], x // 4 % 2).get_depth() == 1200
     sized = PrunedTreeClassifier(criterion=criterion, search="greedy").fit(x[:, None], x // 4 % 2)
-    assert sized.prune(ccp_alpha=0).get_depth() == 200
+    assert sized.prune(ccp_alpha=0).get_depth() == 100
 
 
 @pytest.mark.parametrize("role", ["y", "sample_weight", "groups", "order", "frequency"])

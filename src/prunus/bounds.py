@@ -21,7 +21,7 @@ MAX_EXPORT_CONDITIONS = 1_000_000
 
 def default_depth(n_rows: int, textbook: bool) -> int:
     """Where growth stops without `max_depth`: peeling off a few rows a level is quadratic."""
-    return max(1_000 if textbook else 100, 10_000_000 // max(n_rows, 1))
+    return max(1_000, 10_000_000 // max(n_rows, 1)) if textbook else 100
 
 
 def refuse_above(limit: int, count: int, what: str, remedy: str) -> None:

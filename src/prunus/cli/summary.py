@@ -98,7 +98,7 @@ def show_rules(model: Model) -> None:
     for node, rule in zip(model.tree.leaves, rules_table(model).itertuples(), strict=True):
         low, high, count = voice.figure(rule.low), voice.figure(rule.high), voice.count(node)
         say(f"[{rule.leaf}] {rule.rule}")
-        seen = f"observed in {count} rows" if " of " in count else f"from {count}"
+        seen = f"{count} rows were {voice.label(voice.shown[node])}" if " of " in count else count
         say(f"    → {voice.outcome(node)}, likely {low} to {high}; {seen}")
     for caveat in voice.caveats():
         say(caveat)

@@ -40,7 +40,7 @@ def inspect_samples(sampling: Sampling, options: Options, *parts: Samples) -> In
         warnings = leak_warnings(data) + cap_warnings(extremes, caps)
     if options.search == "greedy":
         data = replace(data, column_order=None)
-    data = replace(data, y=caps.targets(data.y), weight=caps.weights(data.weight))
+    data = caps.applied(data)
     labels = extremes.y.astype(np.int64) if data.n_classes else np.zeros(len(extremes), np.int64)
     excess = extremes.weight - caps.weights(extremes.weight)
     return Inspection(

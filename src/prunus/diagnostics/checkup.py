@@ -1,6 +1,6 @@
 """All three diagnostics, at a cost that suits a report."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
@@ -29,7 +29,7 @@ def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
     live = procedure.data.rows_of(data.weight > 0)
     if sampled := len(live) > MOST_ROWS:
         rows = procedure.random(3).choice(live, MOST_ROWS, replace=False)
-        procedure = replace(procedure, data=procedure.data.take(rows))
+        procedure = procedure.take(rows)
         folds = procedure.quick_folds()
         on_sample = cross_validate(procedure, folds)
     comparison = compare_models(procedure, folds, on_sample)

@@ -33,7 +33,7 @@ def compare_models(procedure: Procedure, folds: list[Fold], tree: Evaluation) ->
     plain = Options(textbook=True, min_samples_leaf=1, **kept)
     unpruned = cross_validate(replace(procedure, options=plain, model=None), folds)
     results = {TRIVIAL: tree.trivial, UNPRUNED: unpruned.scored, THIS: tree.scored}
-    data = reweigh(replace(procedure.data, y=procedure.caps.targets(procedure.data.y)), options)
+    data = reweigh(procedure.data, options)
     for name in (LINEAR, FOREST, BOOSTED):
         predict = partial(peer_values, name, data, n_jobs=procedure.workers.threads)
         results[name] = out_of_fold(procedure, folds, predict, f"Comparing with {name}")

@@ -23,11 +23,11 @@ class Evaluation:
     trivial: Predictions
     positions: Array  # of the scored rows in the dataset
     folds: Array
+    actual: Array  # their targets as given; `scored` has outliers capped
     n_leaves: list[int]  # by fold
     importances: Array  # by column: its mean over the folds
     method: str
     drift: Drift | None = None  # the score on later rows, if it is clearly worse
-    without_outliers: float | None = None  # the score but for targets far beyond the rest
 
     @property
     def score(self) -> float:
@@ -38,6 +38,13 @@ class Evaluation:
     def interval(self) -> tuple[float, float]:
         """The score's 95% interval."""
         return self.scored.interval
+
+    @property
+    def with_outliers(self) -> float | None:
+        """The score against the targets as given, if some were so wild that they were capped."""
+        if np.array_equal(self.actual, self.scored.rows.y):
+            return None
+        return replace(self.scored, rows=replace(self.scored.rows, y=self.actual)).score
 
     @property
     def baseline(self) -> float:
@@ -52,7 +59,7 @@ class Evaluation:
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions, indexed by the rows' positions."""
         rows, target = self.scored.rows, self.scored.rows.target
-        actual = target.labels()[rows.y.astype(np.int64)] if target.classes else rows.y
+        actual = target.labels()[rows.y.astype(np.int64)] if target.classes else self.actual
         table = output_table(target, self.scored.values, self.scored.costs)
         table = table.assign(actual=actual, fold=self.folds).set_axis(rows.sources)
         return table.sort_index(kind="stable")
@@ -69,13 +76,13 @@ class Evaluation:
     @property
     def estimate(self) -> Estimate:
         figures = self.score, *self.interval, self.baseline
-        return Estimate(*figures, self.method, self.drift, self.without_outliers)
+        return Estimate(*figures, self.method, self.drift, self.with_outliers)
 
     def __repr__(self) -> str:
         name, (low, high) = "accuracy" if self.scored.rows.n_classes else "R²", self.interval
         remarks = ""
-        if self.without_outliers is not None:
-            remarks += f"; {self.without_outliers:.3f} without the outliers"
+        if self.with_outliers is not None:
+            remarks += f"; outliers are capped, and as given make it {self.with_outliers:.3f}"
         if self.drift:
             remarks += (
                 f"; that holds for rows like those seen, but on rows later in "
@@ -113,11 +120,13 @@ def cross_validate(
         n_leaves.append(size)
         return values
 
+    positions = np.concatenate([np.flatnonzero(held) for _, held in folds])
     nested = len(folds) > 1 and not procedure.options.textbook
     return Evaluation(
         scored=out_of_fold(procedure, folds, predict, label),
         trivial=out_of_fold(procedure, folds, lambda a, b: trivial_values(data, a, b.sum())),
-        positions=np.concatenate([np.flatnonzero(held) for _, held in folds]),
+        positions=positions,
+        actual=procedure.given_y[positions],
         folds=np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds]),
         n_leaves=n_leaves,
         importances=np.mean(importances, axis=0),

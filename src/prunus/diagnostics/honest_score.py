@@ -1,4 +1,4 @@
-"""The nested score, with what one figure would hide: drift over time, and outliers."""
+"""The nested score, and the drift over time that shuffled folds would hide."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,6 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
-from prunus.diagnostics.measures import Predictions
 from prunus.diagnostics.procedure import Procedure
 from prunus.model.fitted import Drift
 from prunus.model.schema import Column
@@ -70,16 +69,7 @@ def _find_drift(procedure: Procedure, shuffled: Evaluation) -> Drift | None:
     return Drift(data.schema.names[clock], forward.score) if is_worse else None
 
 
-def _without_outliers(procedure: Procedure, scored: Predictions) -> float | None:
-    usual = procedure.caps.targets(scored.rows.y) == scored.rows.y
-    return None if usual.all() else scored.take(np.flatnonzero(usual)).score
-
-
 def honest_score(procedure: Procedure, folds: list[Fold]) -> Evaluation:
     result = cross_validate(procedure, folds)
     looks_forward = procedure.data.order is not None
-    return replace(
-        result,
-        drift=None if looks_forward else _find_drift(procedure, result),
-        without_outliers=_without_outliers(procedure, result.scored),
-    )
+    return result if looks_forward else replace(result, drift=_find_drift(procedure, result))

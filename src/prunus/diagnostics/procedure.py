@@ -45,10 +45,10 @@ def _smallest_size_around(model: Model) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Procedure:
-    data: Dataset  # arranged, so that folds keep units whole
+    data: Dataset  # arranged, so that folds keep units whole, and with outliers capped
     options: Options
     model: Model | None  # fitted on all the data
-    caps: Caps
+    given_y: Array  # before any outlier was capped
 
     @classmethod
     def of(cls, data: Dataset, options: Options, model: Model | None = None) -> Self:
@@ -62,7 +62,10 @@ class Procedure:
         arranged = arrange(seen, Workers.from_n_jobs(options.n_jobs))[0]
         data = replace(arranged, schema=data.schema, matrix=data.matrix)
         caps = Caps() if options.textbook else find_caps(data)
-        return cls(replace(data, weight=caps.weights(data.weight)), options, model, caps)
+        return cls(caps.applied(data), options, model, data.y)
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, data=self.data.take(rows), given_y=self.given_y[rows])
 
     @property
     def workers(self) -> Workers:
@@ -96,7 +99,7 @@ class Procedure:
         cut_off = (_smallest_size_around(chosen) & ~chosen.cut)[chosen.grown.reached(chosen.cut)]
         if not cut_off.any():
             return values, refit.n_leaves
-        data = reweigh(replace(self.data, y=self.caps.targets(self.data.y)), self.options)
+        data = reweigh(self.data, self.options)
         nodes, groups = self.leaves(chosen), self.leaves(refit)
         for node in np.flatnonzero(cut_off):
             if (inside := train & (nodes == node) & (data.weight > 0)).any():

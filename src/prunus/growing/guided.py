@@ -11,7 +11,7 @@ from prunus.growing.level_scores import LevelScores, as_sets_of_levels, score_le
 from prunus.growing.plan import FEWEST_IN_A_LEAF, Plan
 from prunus.growing.screening import worth_teaching
 from prunus.growing.student import learn_from_teacher
-from prunus.model.schema import Column, Schema
+from prunus.model.schema import FEW_LEVELS, Column, Schema
 from prunus.model.tree import Tree
 from prunus.options import is_auto
 from prunus.routing import descend
@@ -30,7 +30,8 @@ def grow_guided(
         taught = np.random.default_rng(plan.seed).choice(taught, MOST_ROWS, replace=False)
     sample = data.take(rows[taught])
     positions, telling = worth_teaching(sample, positions, plan, workers)
-    scores = {int(index): score_levels(data, rows, index, plan.seed) for index in telling}
+    to_order = [int(i) for i in telling if len(data.schema.columns[i].levels) > FEW_LEVELS]
+    scores = {index: score_levels(data, rows, index, plan.seed) for index in to_order}
     for index, scored in scores.items():
         sample.matrix[:, index] = scored.by_row[taught]
     columns = [data.schema.columns[index] for index in positions]

@@ -1,5 +1,7 @@
 """The teacher of guided growth: a small forest and a linear model, blended by held-out skill."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -30,7 +32,9 @@ class Forest:
         rng: np.random.Generator,
         workers: Workers,
     ) -> None:
-        options = Options(min_samples_leaf=2, max_features="sqrt")
+        # Of few columns the square root is too few to find how two of them act together.
+        n_drawn = max(math.isqrt(len(positions)), min(math.ceil(len(positions) / 2), 5))
+        options = Options(min_samples_leaf=2, max_features=n_drawn)
         if not data.n_classes:
             options = Options(min_samples_leaf=3, max_features=1 / 3)
         plan = plan.unconstrained(options)

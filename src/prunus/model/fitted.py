@@ -52,7 +52,7 @@ class Estimate(Record, frozen=True):
     baseline: float
     method: str
     drift: Drift | None = None
-    without_outliers: float | None = None  # the score on all rows but the outliers
+    with_outliers: float | None = None  # the score with capped targets as they were given
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,8 @@ class Evidence:
     by_size: Scores
 
     def pick(self, rule: Any, scores: Scores, candidates: dict[str, Array]) -> int:
-        return pick_size(rule, scores, candidates, self.tree.n_rows[0], self.plan.n_classes)
+        n_draws = self.tree.n_rows[0] / self.plan.noise.rows_a_draw
+        return pick_size(rule, scores, candidates, n_draws, self.plan.n_classes)
 
     def scores(self, totals: Array, trials: list[Trial] | None = None) -> Scores:
         scores = Scores.of(totals, trials or self.trials, self.plan)

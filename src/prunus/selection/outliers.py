@@ -30,6 +30,9 @@ class Caps:
     def targets(self, y: Array) -> Array:
         return y if (self.low, self.high) == (-np.inf, np.inf) else np.clip(y, self.low, self.high)
 
+    def applied(self, data: Dataset) -> Dataset:
+        return replace(data, y=self.targets(data.y), weight=self.weights(data.weight))
+
     def weights(self, weight: Array) -> Array:
         return weight if self.heaviest == np.inf else np.minimum(weight, self.heaviest)
 

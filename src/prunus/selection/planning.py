@@ -17,7 +17,7 @@ from prunus.table.dataset import Dataset
 
 STRENGTHS = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
 GUIDED_STRENGTHS = (500.0, 120.0, 30.0)
-FEWEST_TO_TEACH = 50  # rows
+FEWEST_TO_TEACH = 20  # rows
 _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 

@@ -23,16 +23,15 @@ def prepare(
     data: Dataset, options: Options, workers: Workers
 ) -> tuple[Dataset, list[str], list[str]]:
     """The data with rare levels pooled, in order and with outliers capped; notes; and warnings."""
-    if pools_levels(options):
-        data = pool_rare_levels(data)
-    data, joined = arrange(data, workers)
+    given = data
+    data, joined = arrange(pool_rare_levels(data) if pools_levels(options) else data, workers)
+    leaks = leak_warnings(replace(data, schema=given.schema, matrix=given.matrix))
     if options.search == "greedy":  # as in textbook CART, the earlier of equal columns wins
         data = replace(data, column_order=None)
     own_folds = isinstance(options.cv, str | Integral) and data.order is None
     caps = find_caps(data)
-    capped = replace(data, y=caps.targets(data.y), weight=caps.weights(data.weight))
     notes = rare_level_notes(data.schema) + unit_notes(joined, own_folds)
-    return capped, notes, cap_warnings(data, caps)
+    return caps.applied(data), notes, leaks + cap_warnings(data, caps)
 
 
 def rare_level_notes(schema: Schema) -> list[str]:

@@ -10,19 +10,24 @@ from prunus.arrays import Array
 from prunus.selection.trials import Scores
 
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone
-DOUBLING_PRICE = 0.043  # what each doubling of the leaves must gain; see `_doubling_price`
-HIGHEST_PRICE = 0.12  # of all that can be explained, or a weak signal could pay for nothing
+PRICE_FOR_CLASSES, PRICE_FOR_NUMBERS = 0.058, 0.048  # of a doubling; see `_doubling_price`
+EASY_LEAVES = 4  # added before doublings are counted: eight leaves read nearly as easily as four
+HIGHEST_PRICE = 0.14  # of all that can be explained, or a weak signal could pay for nothing
 TOLERANCE = 1.25  # prices: a size that falls this far short of the best counts 1/e as much
 MOST_SHORTFALL = 0.75  # prices: the chosen size never falls further short
+LEAST_KEPT, SURE = 0.8, 3.0  # of what the best size explains, less so many standard errors
 BANDWIDTH = 1.5  # doublings of the leaves, over which the luck of the folds is smoothed
 ROWS_A_LEAF = 10  # on average, at least; a teacher can make a leaf of every row pay
 NEARLY_EXACT = 0.01  # of the root's loss; a tree that leaves less has learned no accidents
 
 
-def _doubling_price(root: float, lowest: float) -> float:
-    """It is small where there is little to explain, and where little is left unexplained."""
-    explained = root - lowest
-    return float(min(DOUBLING_PRICE * np.sqrt(lowest * explained), HIGHEST_PRICE * explained))
+def _doubling_price(root: float, lowest: float, n_classes: int) -> float:
+    """What each doubling of the leaves must gain.
+
+    It is small where there is little to explain, and where little is left unexplained.
+    """
+    explained, rate = root - lowest, PRICE_FOR_CLASSES if n_classes else PRICE_FOR_NUMBERS
+    return float(min(rate * np.sqrt(lowest * explained), HIGHEST_PRICE * explained))
 
 
 def _smoothed(doublings: Array, amounts: Array) -> Array:
@@ -64,27 +69,32 @@ def _middle_of_the_good(shortfall: Array, penalties: Array) -> int:
     return 1 + int(good[np.argmin(np.abs(good - np.searchsorted(ends, middle)))])
 
 
-def _auto(
-    scores: Scores, candidates: dict[str, Array], best: int, n_rows: int, n_classes: int
-) -> int:
+def _auto(scores: Scores, candidates: dict[str, Array], n_rows: float, n_classes: int) -> int:
     error, n_leaves = scores.error, candidates["n_leaves"]
+    most = max(n_rows / ROWS_A_LEAF, 8, 2 * n_classes, *n_leaves[1:2])
+    n_sizes = len(error) if error.min() < NEARLY_EXACT * error[0] else int((n_leaves <= most).sum())
+    lowest, rounding = error[:n_sizes].min(), 1e-12 * error[0]
+    best = int(np.argmax(error <= lowest + rounding))
     if error[0] - error[best] <= EVIDENCE * scores.lift_std[best]:
         return 0
-    most = max(n_rows / ROWS_A_LEAF, 8, 2 * n_classes, n_leaves[1])
-    n_sizes = len(error) if error[best] < NEARLY_EXACT * error[0] else int((n_leaves <= most).sum())
-    lowest, rounding = error[:n_sizes].min(), 1e-12 * error[0]
-    price = _doubling_price(error[0], lowest)
-    if lowest <= rounding or price <= 0 or "cp" not in candidates:  # limits have no penalties
-        merit = error[:n_sizes] + price * np.log2(n_leaves[:n_sizes])
+    price, doublings = _doubling_price(error[0], lowest, n_classes), np.log2(n_leaves + EASY_LEAVES)
+    if lowest <= rounding or "cp" not in candidates:  # limits have no penalties
+        merit = error[:n_sizes] + price * doublings[:n_sizes]
         return int(np.argmax(merit <= merit.min() + rounding))
-    merit = (_steady_error(scores, candidates, price) / price + np.log2(n_leaves))[1:n_sizes]
-    return _middle_of_the_good(merit - merit.min(), candidates["cp"][:n_sizes])
+    merit = (_steady_error(scores, candidates, price) / price + doublings)[1:n_sizes]
+    middle = _middle_of_the_good(merit - merit.min(), candidates["cp"][:n_sizes])
+    # Where every doubling adds a little, none may pay, yet together they hold most of the signal.
+    surely_there = error[0] - lowest - SURE * scores.lift_std[best]
+    return max(middle, int(np.argmax(error[0] - error >= LEAST_KEPT * surely_there)))
 
 
 def pick_size(
-    rule: Any, scores: Scores, candidates: dict[str, Array], n_rows: int, n_classes: int
+    rule: Any, scores: Scores, candidates: dict[str, Array], n_rows: float, n_classes: int
 ) -> int:
-    """The chosen candidate. They come smallest first, from the root alone."""
+    """The chosen candidate. They come smallest first, from the root alone.
+
+    `n_rows` counts independent rows.
+    """
     error = scores.error
     if callable(rule):
         columns = {"cv_error": error, "cv_std": scores.std, "cv_score": scores.score}
@@ -93,9 +103,9 @@ def pick_size(
             raise ValueError(f"size_rule must return a row of the table, not {chosen!r}.")
         return int(chosen)
 
+    if rule == "auto":
+        return _auto(scores, candidates, n_rows, n_classes)
     rounding = 1e-12 * error[0]
     best = int(np.argmax(error <= error.min() + rounding))
-    if rule == "auto":
-        return _auto(scores, candidates, best, n_rows, n_classes)
     margin = scores.std[best] if rule == "1se" else 0.0
     return int(np.argmax(error <= error[best] + margin + rounding))

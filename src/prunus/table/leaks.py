@@ -27,7 +27,10 @@ def _determines(values: Array, y: Array, categorical: bool, n_classes: int, most
 
 
 def perfect_predictors(data: Dataset) -> list[str]:
-    rows = np.flatnonzero(data.weight)
+    rows = data.rows_of(data.weight > 0)
+    if data.units is not None:  # any value that only one unit has repeats that unit's target
+        firsts = np.unique(data.units[rows], return_index=True)[1]
+        rows = rows[firsts] if len(firsts) >= _FEWEST_ROWS else rows
     if len(rows) < _FEWEST_ROWS or np.ptp(data.y[rows]) == 0:
         return []
     glance = rows[:: max(len(rows) // _GLANCE, 1)]

@@ -45,7 +45,7 @@ def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
             others = _level_list(condition, sorted(condition.codes), most)
             return f"{name} is not {others}", condition.blank, False
         if condition.negated and condition.column.n_rare:
-            words = _level_list(condition, passing, most, "other (rare)")
+            words = _level_list(condition, passing, most, "a rare one")
             return f"{name} is {words}", condition.blank, False
         return (
             f"{name} is {_level_list(condition, passing, most)}",

@@ -145,10 +145,10 @@ class Voice:
     def remarks(self, estimate: Estimate) -> list[str]:
         """What the one figure for new rows would hide."""
         remarks = []
-        if estimate.without_outliers is not None:
+        if estimate.with_outliers is not None:
             remarks.append(
-                f"Targets far beyond all others decide that figure: on the other rows the tree "
-                f"{self.does(estimate.without_outliers)}."
+                "That is with the outliers capped. If they are real, and recur, the tree scores "
+                f"{self.score(estimate.with_outliers)}."
             )
         if estimate.drift:
             column, later = formats.printable(estimate.drift.column), estimate.drift.score
