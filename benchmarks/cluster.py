@@ -1,4 +1,4 @@
-"""The cluster grower on a local cluster: python benchmarks/cluster.py [ROWS]
+"""The cluster grower on a local cluster: python benchmarks/cluster.py [ROWS [ROUNDS]]
 
 It writes ROWS x 20 (by default 20 million, 3.2 GB) of synthetic Parquet to a temporary folder,
 which takes 10 GB of memory. Each fit runs in a fresh process, so that its memory is its own.
@@ -26,7 +26,7 @@ from prunus.workers import progress
 
 PART, TEST_ROWS, MILLION = 125_000, 500_000, 1_000_000
 MEMORY = 2_800_000_000  # for all workers together
-ROUNDS = 3
+ROUNDS = int(sys.argv[2]) if sys.argv[2:] else 3
 
 
 def alone(function, *arguments):

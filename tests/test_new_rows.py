@@ -128,12 +128,12 @@ def test_each_branch_cut_off_by_hand_gets_the_score_of_its_own_tree():
         rng = np.random.default_rng(seed)
         X = rng.random((n_rows, 3))
         steps = np.where(X[:, 0] > 0.5, 10 + 5 * (X[:, 1] > 0.5), 2 * (X[:, 2] > 0.5))
-        return X, steps + rng.normal(size=n_rows)
+        return pd.DataFrame(X, columns=[*"abc"]), steps + rng.normal(size=n_rows)
 
     (X, y), fresh = draw(0, 2000), draw(1, 20_000)
     model = PrunedTreeRegressor(search="fair").fit(X, y)
     trees = [model.prune(nodes=[1]), model.prune(nodes=[4])]
-    results = [evaluate(tree, X, y) for tree in trees]
+    results = [evaluate(tree, X.iloc[:, ::-1], y) for tree in trees]
     assert [result.n_leaves for result in results] == [[3] * 5] * 2
     assert [r.score for r in results] == pytest.approx([t.score(*fresh) for t in trees], abs=0.01)
     assert results[0].score > results[1].score + 0.05

@@ -22,7 +22,7 @@ class Block(NamedTuple):
     codes: Array
     y: Array  # numbers, or classes as small integers
     weight: Array  # empty if every row weighs 1
-    folds: Array  # a row a row: its fold by its position, and by its key
+    folds: Array  # two columns: each row's fold by its position, and by its key
     samples: Samples
 
     def fold(self, keyed: bool) -> Array:
@@ -95,12 +95,9 @@ def bin_partition(
     lines = np.arange(len(X)) if frequency is None else expanded_rows(frequency, X.shape)
     lines = lines[weights[lines] > 0]
     live = slice(None) if frequency is None and len(lines) == len(X) else lines
-    outcomes, weights, positions = (
-        encode_target(how.target, y.iloc[live]),
-        weights[live],
-        rows.start + lines,
-    )
-    nth_copy = np.arange(len(lines)) - np.searchsorted(lines, lines)
+    outcomes, weights = encode_target(how.target, y.iloc[live]), weights[live]
+    positions = rows.start + lines
+    nth_copy = 0 if frequency is None else np.arange(len(lines)) - np.searchsorted(lines, lines)
 
     def cells(name: str) -> pd.Series:
         return frame.column(frame.names.index(name)).iloc[live]
@@ -127,7 +124,7 @@ def bin_partition(
 
     step = how.sample_step
     samples = Samples(
-        sample(np.flatnonzero((positions + nth_copy) % step == 0)),
+        sample(np.flatnonzero((rows.start + np.arange(len(lines))) % step == 0)),
         sample(np.flatnonzero(keys % np.uint64(step) == 0)[: 3 * len(lines) // step + 100]),
         sample(most_extreme(outcomes, weights)),
     )

@@ -10,7 +10,7 @@ from prunus.arrays import Array
 from prunus.selection.trials import Scores
 
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone
-PRICE_FOR_CLASSES, PRICE_FOR_NUMBERS = 0.058, 0.048  # of a doubling; see `_doubling_price`
+PRICE_FOR_CLASSES, PRICE_FOR_NUMBERS = 0.058, 0.04  # of a doubling; see `_doubling_price`
 EASY_LEAVES = 4  # added before doublings are counted: eight leaves read nearly as easily as four
 HIGHEST_PRICE = 0.14  # of all that can be explained, or a weak signal could pay for nothing
 TOLERANCE = 1.25  # prices: a size that falls this far short of the best counts 1/e as much

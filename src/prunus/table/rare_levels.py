@@ -44,7 +44,11 @@ def pool_rare_levels(data: Dataset) -> Dataset:
 
 
 def recode(matrix: Array, source: Schema, wanted: Schema) -> Array:
-    """Rows that were encoded by one schema, as another with fewer levels encodes them."""
+    """Rows that were encoded by one schema, as another with other levels encodes them."""
+    if source.names != wanted.names:
+        positions = [source.position(name) for name in wanted.names]
+        matrix = matrix[:, positions]
+        source = amend(source, columns=tuple(source.columns[index] for index in positions))
     pairs = enumerate(zip(source.columns, wanted.columns, strict=True))
     changed = [position for position, (old, new) in pairs if old.levels != new.levels]
     if changed:
