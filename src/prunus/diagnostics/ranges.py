@@ -9,7 +9,7 @@ Z = 1.959964  # for 95% intervals
 CHOSEN = 1.1  # widens a node's range, since the same rows chose the node and measured it
 BORROWED_ROWS = 4  # a node's variance is mixed with its parent's, as if it had so many more rows
 UNSEEN_TAIL = 1.5  # where a few rows hold most of the variance, rarer ones were not even drawn
-REFITTING = 5.0  # over the rows: the log of how far a refit moves the loss, even with no split
+REFITTING = 15.0  # over the rows: the log of how far a refit moves the loss, even with no split
 
 
 def _student(freedom: Array | float) -> Array:
