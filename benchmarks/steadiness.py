@@ -31,7 +31,10 @@ def simulate(case, n_rows, seed):
     signal = X.to_numpy() @ [1.2, 1, 0.8, 0.6, 0.4]
     if "200 levels" in case:
         codes = rng.integers(0, 200, n_rows)
-        X, signal = X.assign(level=codes.astype(str)), signal + np.linspace(-1.7, 1.7, 200)[codes]
+        X, signal = (
+            X.assign(level="L" + codes.astype(str)),
+            signal + np.linspace(-1.7, 1.7, 200)[codes],
+        )
     if "steps" in case:
         signal = ((X.x0 > 0) * (2 + (X.x1 > 0.5)) - 1.2).to_numpy()
     if case.startswith("Rate"):

@@ -1,12 +1,20 @@
 import contextlib
+import functools
 import os
 
 import matplotlib
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from prunus import PrunedTreeClassifier, PrunedTreeRegressor, example
+from prunus import (
+    DecisionTreeClassifier,
+    PrunedTreeClassifier,
+    PrunedTreeRegressor,
+    example,
+    read_table,
+)
 from prunus.cli.main import cli
 
 matplotlib.use("agg")
@@ -44,6 +52,20 @@ def regressor(amounts):
     return PrunedTreeRegressor().fit(*amounts)
 
 
+@pytest.fixture(scope="session")
+def large_tree():
+    """A tree of 300 leaves and so many classes, and its rows."""
+
+    @functools.cache
+    def fit(n_classes):
+        X, rng = example.loans(30_000).drop(columns="loan_id"), np.random.default_rng(0)
+        model = DecisionTreeClassifier(max_leaf_nodes=300, min_samples_leaf=60)
+        weights = rng.random(len(X))  # so that every chance has all its digits
+        return model.fit(X, rng.integers(0, n_classes, len(X)), weights), X[:3000]
+
+    return fit
+
+
 @pytest.fixture
 def run(tmp_path):
     """Run the command line in an empty folder, and check its exit status."""
@@ -55,6 +77,17 @@ def run(tmp_path):
 
     with contextlib.chdir(tmp_path):
         yield invoke
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Write a file, and read it as a table."""
+
+    def write_and_read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, **options)
+
+    return write_and_read
 
 
 @pytest.fixture(scope="session")

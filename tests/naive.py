@@ -115,7 +115,7 @@ def with_levels(seed, n_rows, n_levels=0):
     (X, odds), rng = linear(seed, n_rows), np.random.default_rng([seed, 1])
     if n_levels:
         codes = rng.integers(0, n_levels, n_rows)
-        X["level"] = codes.astype(str)
+        X["level"] = "L" + codes.astype(str)
         odds = odds + np.random.default_rng(n_levels).normal(size=n_levels)[codes]
     chances = 1 / (1 + np.exp(-odds))
     return X, rng.random(n_rows) < chances, chances

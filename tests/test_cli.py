@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from prunus import DecisionTreeRegressor, example, load, read_table
-from prunus.files import delimited
+from prunus.data.files import delimited
 
 FIT = ("fit", "loans.csv", "--target", "defaulted", "--quick", "--search", "fair")
 
@@ -223,7 +223,7 @@ def test_export_and_verify(run, model):
 
 def test_verify_notices_a_wrong_export(run, model, monkeypatch):
     monkeypatch.setattr(
-        "prunus.views.verify.to_sql", lambda *_: model.to_sql("data").replace("<=", ">")
+        "prunus.views.exports.verify.to_sql", lambda *_: model.to_sql("data").replace("<=", ">")
     )
     said = run("export", "tree.json", "--verify", "loans.csv", "-o", "t.sql", fails=True).output
     assert "Nothing was written" in said
@@ -262,7 +262,7 @@ def test_the_report_and_the_diagnosis(run, table):
         ("fit loans.csv --target home --weight income", "'income' is blank on line"),
         ("fit loans.csv --target home --order-by region", "needs numbers or dates"),
         ("fit loans.csv --target age --cost 1 2 3", "need classes"),
-        ("fit loans.csv --target home --max-depth deep", "max_depth must be"),
+        ("fit loans.csv --target home --max-depth deep", "--max-depth must be"),
         ("fit loans.csv --target home --method none --cv 3", "takes no --cv"),
         ("fit loans.csv --target home -o no/tree.json", "no folder no"),
         ("fit loans.csv --target home -o ./loans.csv", "is an input"),

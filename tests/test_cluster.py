@@ -118,7 +118,7 @@ def random_case(rng):
     X = pd.DataFrame(
         {
             "number": rng.integers(0, pick(2, 9, 250), n) / 4,
-            "text": rng.integers(0, pick(3, 12, 400), n).astype(str),
+            "text": "t" + rng.integers(0, pick(3, 12, 400), n).astype(str),
             "grade": pd.Categorical.from_codes(rng.integers(0, 5, n), [*"zyxwv"], ordered=True),
             "time": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 50, n), "h"),
             "wild": rng.choice([-np.inf, 0, 1, np.inf], n),
@@ -241,7 +241,7 @@ def test_the_order_of_rows_and_columns_changes_nothing(client):
 
 def test_many_levels_are_used_only_where_they_carry_signal(client):
     X, y, _ = naive.with_levels(0, 6000, n_levels=100)
-    table = X.round(1).assign(junk=RNG.integers(0, 300, len(X)).astype(str), y=y)
+    table = X.round(1).assign(junk="j" + RNG.integers(0, 300, len(X)).astype(str), y=y)
     table.loc[0, "level"] = "seen once"
     model = fit_spread(PrunedTreeClassifier(max_depth=6), table)
     rules = " ".join(model.rules().rule)
@@ -403,7 +403,7 @@ def test_the_command_line(client, run, events):
 
 @pytest.mark.parametrize("prefix", ["", "file://"])
 def test_the_command_line_reads_as_it_does_in_memory(client, run, prefix, monkeypatch):
-    monkeypatch.setattr("prunus.cli.remote.PARTITION_CELLS", 2000)
+    monkeypatch.setattr("prunus.cluster.parquet.PARTITION_CELLS", 2000)
     for year, start in enumerate(range(0, N, 1000)):
         part = TABLE[start : start + 1000][["a", "b", "day", "kind", "w", "two"]].assign(
             day=lambda table: table.day.dt.date,
@@ -438,3 +438,35 @@ def test_an_unreachable_scheduler(run, events, monkeypatch):
         assert (
             "No Dask scheduler answers" in run(*events, "--scheduler", address, fails=True).output
         )
+
+
+def test_text_is_typed_as_it_is_in_memory(client, run):
+    rng = np.random.default_rng(0)
+    n = rng.integers(0, 60, (6, N))
+    X = pd.DataFrame(
+        {
+            "day": (np.datetime64("2024-01-01") + n[0]).tolist(),  # Dask makes text of these
+            "due": [f"{1 + x // 5:02}/{1 + x % 5:02}/2024" for x in n[1]],
+            "at": [f"{x // 4}:{x % 4 * 15:02}" for x in n[2]],
+            "fee": [f"{x}.{x * 7:03}" if x else "NA" for x in n[3]],
+            "home": np.array(["rent", "rent", "Rent", "own", ""])[n[4] % 5],
+            "owner": np.where(n[5] < 30, "TRUE", "FALSE"),
+        }
+    )
+    X.loc[N - 1, ["due", "fee"]] = "13/01/2024", "1,5"  # only the last partition settles these
+    y = pd.Series(
+        np.where((n[:4] < 30).sum(axis=0) + (n[4] % 5 < 3) + (n[5] < 30) > 3, "yes", "no")
+    )
+    expected = DecisionTreeClassifier(max_depth=6).fit(X, y)
+    assert expected.model_.used_columns == list(range(6))
+    frame = dd.from_pandas(X.assign(y=y), npartitions=3)
+    X.assign(y=(y == "yes").astype(str)).to_parquet("t.parquet")
+    flags = ("--scheduler", client.scheduler.address, "--method", "none", "--max-depth", 6)
+    run("fit", "t.parquet", "--target", "y", *flags, "-o", "tree.json")
+    assert load("tree.json").classes_.tolist() == [False, True]
+    for model in (
+        DecisionTreeClassifier(max_depth=6).fit(frame[list(X)], frame.y),
+        load("tree.json"),
+    ):
+        assert model.model_.schema.columns == expected.model_.schema.columns
+        assert model.apply(frame).compute().tolist() == expected.apply(X).tolist()

@@ -90,7 +90,7 @@ def test_prediction_converts_to_the_stored_types():
     model = DecisionTreeRegressor().fit(X, y)
     assert np.array_equal(model.predict(X.astype(str)), y)
     assert np.array_equal(model.predict(X.astype(float)), y)
-    with pytest.raises(ValueError, match="'size' has the value 'big'"):
+    with pytest.raises(ValueError, match="'size' has 'big' on row 0"):
         model.predict(X.assign(size="big"))
 
 
@@ -102,7 +102,6 @@ def test_prediction_converts_to_the_stored_types():
         (np.eye(4), [0, 1], "2 values for 4 rows"),
         (pd.DataFrame(np.eye(2), columns=["a", "a"]), [0, 1], "named 'a'"),
         (pd.DataFrame({"a": [[1], [2]]}), [0, 1], "'a' holds lists"),
-        (pd.DataFrame({"a": pd.to_timedelta([1, 2], "D")}), [0, 1], "'a' holds durations"),
     ],
 )
 def test_unusable_input_is_refused(X, y, message):

@@ -1,102 +1,27 @@
 """Rules, SQL and generated Python all equal `predict`."""
 
 import contextlib
-import glob
-import os
 import re
 import shutil
-import socket
 import sqlite3
 import subprocess
-import tempfile
-from datetime import timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
-import psycopg
 import pyarrow as pa
 import pytest
 import sqlglot
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from psycopg import sql
+from sqlglot import exp
+from tables import LEVELS, assert_equals_model, random_rows, scenario, texts_scenario
 
-from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier
-from prunus.views import formats
-from prunus.views.dialects import DIALECTS
-from prunus.views.verify import run_export
-
-AWKWARD = [
-    "R&D <5",
-    "a\"b'c",
-    "</script>",
-    "=1+1",
-    "50%",
-    "größe",
-    "back\\slash",
-    "`x`]",
-    "two\nlines",
-]
-LEVELS = [*AWKWARD, "a", "A", "a ", "", "NULL", "'; DROP TABLE t; --"]
-
-
-def random_rows(rng, n_rows, names, new):
-    start = pd.Timestamp("2023-03-01")
-    columns = [
-        rng.normal(size=n_rows) * 10.0 ** rng.integers(-4, 6),
-        rng.integers(-5, 30, n_rows).astype(float),
-        rng.choice(LEVELS[: None if new else -2], n_rows),
-        start
-        + pd.to_timedelta(
-            rng.integers(0, 60 * 24, n_rows) // (1 if new else 24) * (1 if new else 24), "h"
-        ),
-        start + pd.to_timedelta(rng.integers(0, 10**7, n_rows), "ms"),
-        (start + pd.to_timedelta(rng.integers(0, 10**4, n_rows), "min")).tz_localize(
-            "Asia/Kolkata"
-        ),
-        pd.array(rng.random(n_rows) < 0.5),
-        pd.Categorical(rng.choice([10, 20, 30, 40][: 3 + new], n_rows)),
-        pd.Categorical(rng.choice(["S", "M", "L"], n_rows), ["S", "M", "L"], ordered=True),
-    ]
-    table = pd.DataFrame(dict(zip(names, columns, strict=True)))
-    return table.mask(rng.random(table.shape) < (0.1 if new else rng.choice([0, 0.15], len(names))))
-
-
-def scenario(seed):
-    """A fitted tree, and new rows with blanks, new categories and values at its thresholds."""
-    rng = np.random.default_rng(seed)
-    names = rng.permutation(AWKWARD).tolist()
-    X, new = random_rows(rng, 150, names, False), random_rows(rng, 300, names, True)
-    options = {"max_leaf_nodes": 25, "missing": rng.choice(["learn", "impute", "drop_rows"])}
-    if seed % 2:
-        model = DecisionTreeClassifier(**options).fit(X, rng.choice(LEVELS[:3], 150))
-    else:
-        model = DecisionTreeRegressor(**options).fit(X, rng.normal(size=150))
-    tree = model.model_.tree
-    for index, threshold in zip(tree.column, tree.threshold, strict=True):
-        if index >= 0 and np.isfinite(threshold):
-            values = [threshold, np.nextafter(threshold, np.inf)]
-            if index > 2:
-                zone = "UTC" if index == 5 else None
-                values = [
-                    pd.Timestamp(formats.moment(threshold), tz=zone) + timedelta(0, 0, us)
-                    for us in (0, 1)
-                ]
-                new[names[index]] = new[names[index]].dt.as_unit("us")
-            for value in values:
-                new.iloc[rng.integers(0, 300, 8), index] = value
-    return model, new
-
-
-def assert_equals_model(outputs, model, X):
-    assert outputs.iloc[:, -1].tolist() == model.apply(X).tolist()
-    if not hasattr(model, "predict_proba"):
-        np.testing.assert_allclose(outputs.iloc[:, 0], model.predict(X), rtol=1e-14)
-    else:
-        assert outputs.iloc[:, 0].tolist() == model.predict(X).tolist()
-        np.testing.assert_allclose(outputs.iloc[:, 1:-1], model.predict_proba(X), rtol=1e-14)
+from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, load
+from prunus.views.exports.dialects import DIALECTS
+from prunus.views.exports.verify import run_export
 
 
 @settings(max_examples=25)
@@ -143,66 +68,116 @@ def test_a_printed_rule_selects_the_rows_of_its_leaf(seed):
         assert np.array_equal(selected, model.apply(new) == rule.leaf), rule.rule
 
 
-@pytest.fixture(scope="module")
-def postgres(need):
-    found = glob.glob("/usr/lib/postgresql/*/bin/initdb") or [shutil.which("initdb")]
-    programs = os.path.dirname(os.path.realpath(need(found[0], "PostgreSQL")))
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [f"{programs}/{program}", "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-sync", "--no-locale")
-        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            with psycopg.connect(
-                host="127.0.0.1", port=port, user="tester", dbname="postgres"
-            ) as link:
-                yield link
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_postgresql_equals_the_model(postgres, seed):
-    model, X = scenario(seed)
-    types = [
-        "float8",
-        "float8",
-        "text",
-        "timestamp",
-        "timestamp",
-        "timestamptz",
-        "boolean",
-        "integer",
-        "text",
-    ]
-    columns = sql.SQL(", ").join(
-        sql.Identifier(n) + sql.SQL(f" {t}") for n, t in zip(X, types, strict=True)
-    )
-    postgres.execute(sql.SQL('CREATE TABLE "my table" ({})').format(columns))
-    with postgres.cursor().copy('COPY "my table" FROM STDIN') as stream:
-        for first, *rest in X.astype(object).itertuples(index=False):  # the first keeps its NaN
-            stream.write_row([first, *(None if pd.isna(cell) else cell for cell in rest)])
-    rows = postgres.execute(model.to_sql("public.my table", dialect="postgres")).fetchall()
-    postgres.rollback()
-    assert_equals_model(pd.DataFrame(rows).iloc[:, len(types) :], model, X)
+def parsed(query, dialect):
+    (statement,) = sqlglot.parse(query, read=DIALECTS[dialect].name)
+    return statement
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_every_dialect_parses_and_keeps_names_and_labels(dialect):
-    model, X = scenario(3)
-    (query,) = sqlglot.parse(model.to_sql("a; b", dialect=dialect), read=DIALECTS[dialect].name)
-    used = set(X.columns[model.model_.used_columns])
-    assert {column.name for column in query.find_all(sqlglot.exp.Column)} == {"*", *used}
-    assert query.find(sqlglot.exp.Table).name == "a; b"
-    assert query.selects[1].this.args["default"].name in model.classes_
+def test_every_dialect_parses_and_keeps_names(dialect):
+    for model, X in (scenario(3), texts_scenario()):
+        query = parsed(model.to_sql("a; b", dialect=dialect, name_case="exact"), dialect)
+        read = {column.name for column in query.find_all(exp.Column) if column.table == "t"}
+        assert read == {"*", *X.columns[model.model_.used_columns]}
+        assert "a; b" in {table.name for table in query.find_all(exp.Table)}
+
+
+@pytest.mark.parametrize("language", ["duckdb", "sqlite", "python"])
+def test_exports_read_text_as_the_model_does(language):
+    model, X = texts_scenario()
+    if language == "python":
+        exec(model.to_python(), namespace := {})
+        outputs = pd.DataFrame(map(namespace["predict"], X.to_dict("records")))
+    elif language == "duckdb":
+        outputs = duckdb.sql(model.to_sql("X")).df()
+    else:
+        X.to_sql("t", database := sqlite3.connect(":memory:"), index=False)
+        outputs = pd.read_sql(model.to_sql("t", "sqlite"), database)
+        database.close()
+    assert_equals_model(outputs[["prediction", "leaf"]], model, X)
+
+
+def test_verify_agrees_with_running_the_sql_by_hand(run):
+    rng = np.random.default_rng(0)
+    home = rng.choice(["rent", "Rent", "own", "co op"], 600, p=[0.35, 0.05, 0.3, 0.3])
+    amount = rng.choice(["1", "2", "NA"], 600)
+    table = pd.DataFrame({"home": home, "amount": amount})
+    table["y"] = table.home.str.lower() + (amount == "2").astype(str)
+    table.to_csv("a.csv", index=False)
+    table.assign(home=home + ".").to_csv("b.csv", index=False)  # matched by predict alone
+    run("fit", "a.csv", "--target", "y", "--quick", "--search", "fair", "-o", "tree.json")
+    for name in ("a.csv", "b.csv"):
+        said = run("export", "tree.json", "--verify", name, fails=name == "b.csv").output
+        run("predict", "tree.json", name, "-o", "scored.csv")
+        by_hand = duckdb.read_csv(name).query("data", run("export", "tree.json").stdout).df()
+        n_agreeing = (by_hand.leaf == pd.read_csv("scored.csv").leaf).sum()
+        assert f"on {n_agreeing} of 600 rows" in said
+
+
+def test_verify_names_the_columns_that_a_database_could_not_read(run):
+    Path("t.csv").write_text("fee,y\n" + "$5,a\n$900,b\n" * 9)
+    run("fit", "t.csv", "--target", "y", "--method", "none", "--quick", "-o", "tree.json")
+    assert "cannot read 'fee' as written" in run("export", "tree.json", "--verify", "t.csv").stderr
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_many_leaves_and_classes_make_little_sql(dialect, large_tree):
+    assert len(large_tree(26)[0].to_sql("t", dialect).encode()) < 600_000
+
+
+def test_a_bushy_tree_nests_no_deeper_than_sql_server_allows():
+    X = pd.DataFrame({"x": np.arange(2048.0)})
+    model = DecisionTreeRegressor().fit(X, X.x)
+    depths = np.cumsum(
+        [{"CASE": 1, "END": -1}[x] for x in re.findall(r"CASE|END", model.to_sql("X"))]
+    )
+    assert (model.get_depth(), depths.max()) == (11, 8)
+    assert duckdb.sql(model.to_sql("X")).df().prediction.tolist() == X.x.tolist()
+
+
+def output_names(model, dialect, **options):
+    return [x.alias for x in parsed(model.to_sql("t", dialect, **options), dialect).selects[1:]]
+
+
+def test_output_names_are_those_that_the_dialect_allows():
+    classes = ["0.5", "Yes (paid)", "Yes [paid]", "x" * 70, "x" * 70 + "y", "z "]
+    model = DecisionTreeClassifier().fit(pd.DataFrame({"a": range(6)}), classes)
+    for dialect, allowed in (
+        ("bigquery", r"[^!\"$()*,./;?@\[\\\]^`{}~]{1,300}"),
+        ("mysql", r".{0,63}\S"),
+        ("postgres", r".{1,63}"),
+        ("spark", r"\w+"),
+    ):
+        names = output_names(model, dialect)
+        assert len(set(names)) == 8
+        assert all(re.fullmatch(allowed, name) for name in names)
+    assert output_names(model, "duckdb", prefix="tree_")[::7] == ["tree_prediction", "tree_leaf"]
+
+
+def test_output_names_avoid_the_columns_that_the_tree_ignored(run):
+    Path("t.csv").write_text("leaf,x,prediction\n" + "oak,1,a\nelm,2,b\n" * 9)
+    run("fit", "t.csv", "--target", "prediction", "--ignore", "leaf", "--quick", "-o", "tree.json")
+    assert output_names(load("tree.json"), "mysql")[::3] == ["prediction_2", "leaf_2"]
+    assert 'AS "my_leaf"' in run("export", "tree.json", "--prefix", "my_").stdout
+
+
+def test_snowflake_finds_a_table_that_was_made_without_quotes():
+    X = pd.DataFrame({"income": [0, 0, 1, 1], "late fee": [0, 1, 0, 1]})
+    model = DecisionTreeRegressor().fit(X, range(4))
+    for options, names in (
+        ({}, {"LOANS", "INCOME", "late fee", "PREDICTION", "LEAF"}),
+        ({"name_case": "exact"}, {"loans", "income", "late fee", "prediction", "leaf"}),
+    ):
+        query = parsed(model.to_sql("loans", "snowflake", **options), "snowflake")
+        assert {x.name for x in query.find_all(exp.Identifier) if x.quoted} == names
+
+
+def test_text_that_a_client_would_rewrite_is_written_another_way():
+    X = pd.DataFrame({"x": pd.Categorical(["a\\\nb", "$(x)", "${x}", "other", "other"])})
+    model = DecisionTreeClassifier().fit(X, X.x.astype(str))
+    assert not re.search(r"\\\n|\$\(", model.to_sql("t", "sqlserver"))
+    assert "N'a\\' + NCHAR(10) + N'b'" in model.to_sql("t", "sqlserver")
+    assert "${" not in model.to_sql("t", "spark")
 
 
 def test_text_compares_case_sensitively_whatever_the_collation():

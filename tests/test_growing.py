@@ -106,7 +106,7 @@ def test_whole_weights_equal_repeated_rows(seed, case):
 )
 def test_the_thread_count_changes_nothing(model, tmp_path):
     X, y = make_classification(40_000, 12, n_informative=6, n_classes=3, flip_y=0.1, random_state=0)
-    X = pd.DataFrame(X).add_prefix("c").assign(kind=(X[:, 0] * 5).astype(int).astype(str))
+    X = pd.DataFrame(X).add_prefix("c").assign(kind="L" + (X[:, 0] * 5).astype(int).astype(str))
     for n_jobs in (1, 3):
         model.set_params(n_jobs=n_jobs).fit(X, y).save(tmp_path / f"{n_jobs}.json")
     assert (tmp_path / "1.json").read_bytes() == (tmp_path / "3.json").read_bytes()

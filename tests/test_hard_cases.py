@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import TimeSeriesSplit
+from tables import assert_exports_agree
 
 from prunus import (
     DecisionTreeClassifier,
@@ -14,7 +15,6 @@ from prunus import (
     evaluate,
     load,
 )
-from prunus.views.verify import count_agreeing
 
 i = np.arange(200)
 h = i >= 100
@@ -25,11 +25,6 @@ both_regressors = pytest.mark.parametrize("kind", [DecisionTreeRegressor, Pruned
 
 def table(x):
     return pd.DataFrame({"x": x})
-
-
-def assert_exports_agree(model, X):
-    for language in ("duckdb", "sqlite", "python"):
-        assert count_agreeing(model.model_, X, language) == len(X), language
 
 
 @both_classifiers
@@ -176,7 +171,7 @@ def test_what_is_new_in_prediction_goes_to_the_heavier_child(heavy):
 def test_categories_are_sets(kind):
     assert kind().fit(table(pd.Categorical(10 * (i % 8))), i % 2).get_n_leaves() == 2
     assert kind(categorical=[0]).fit((10 * (i % 8))[:, None], i % 2).get_n_leaves() == 2
-    assert kind().fit(table((i % 40).astype(str)), i % 40 % 3).get_n_leaves() == 3
+    assert kind().fit(table("L" + (i % 40).astype(str)), i % 40 % 3).get_n_leaves() == 3
     mixed = table([1, "a", 2.5, None] * 50)
     assert kind().fit(mixed, i % 4).score(mixed, i % 4) == 1
 

@@ -7,6 +7,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from tables import assert_exports_agree
 
 from prunus import (
     DecisionTreeClassifier,
@@ -16,12 +17,6 @@ from prunus import (
     evaluate,
     load,
 )
-from prunus.views.verify import count_agreeing
-
-
-def assert_exports_agree(model, X):
-    for language in ("duckdb", "sqlite", "python"):
-        assert count_agreeing(model.model_, X, language) == len(X), language
 
 
 def passengers(n_rows=900):
@@ -51,7 +46,7 @@ def test_ticket_numbers_neither_win_a_split_nor_cost_accuracy(search):
 @pytest.mark.parametrize(("search", "n_rows"), [("fair", 30_000), ("auto", 1500), ("guided", 1500)])
 def test_a_random_text_column_changes_nothing(search, n_rows):
     (X, y, _), rng = naive.with_levels(0, n_rows), np.random.default_rng(0)
-    junk = {f"junk{n}": rng.integers(0, n, n_rows).astype(str) for n in (50, 300, 10_000)}
+    junk = {f"junk{n}": "L" + rng.integers(0, n, n_rows).astype(str) for n in (50, 300, 10_000)}
     clean, messy = (PrunedTreeClassifier(search=search).fit(t, y) for t in (X, X.assign(**junk)))
     assert messy.rules().rule.tolist() == clean.rules().rule.tolist()
 
@@ -62,7 +57,7 @@ def test_noise_seldom_passes_for_evidence(n_classes, weighted):
     rng, n_splits = np.random.default_rng(0), 0
     kind = PrunedTreeClassifier if n_classes else PrunedTreeRegressor
     for _ in range(40):
-        X = pd.DataFrame({"junk": (rng.zipf(1.3, 1500) % 120).astype(str)})
+        X = pd.DataFrame({"junk": "L" + (rng.zipf(1.3, 1500) % 120).astype(str)})
         y = (
             rng.geometric(0.8, 1500).clip(max=n_classes)
             if n_classes
@@ -90,7 +85,7 @@ def test_many_levels_that_carry_signal_are_used_and_their_rates_are_true(search,
 def test_levels_that_matter_only_within_a_branch_are_found(search):
     rng = np.random.default_rng(0)
     codes, side = rng.integers(0, 30, 3000), rng.integers(0, 2, 3000)
-    X = pd.DataFrame({"level": codes.astype(str), "side": side})
+    X = pd.DataFrame({"level": "L" + codes.astype(str), "side": side})
     y = 2 * side + (2 * side - 1) * (codes % 2 - 0.5) * 2 + rng.normal(size=3000) / 2
     assert PrunedTreeRegressor(search=search).fit(X, y).score(X, y) > 0.8
 

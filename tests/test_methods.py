@@ -16,10 +16,11 @@ from prunus import (
     PrunedTreeClassifier,
     PrunedTreeRegressor,
 )
+from prunus.data.roles import Roles
+from prunus.data.training import make_dataset
 from prunus.options import Options
 from prunus.selection.arranging import arrange
 from prunus.selection.folds import make_folds
-from prunus.table.dataset import make_dataset
 from prunus.workers import Workers
 
 PLAIN = {"search": "greedy", "shrinkage": 0, "min_samples_leaf": 5}
@@ -195,7 +196,7 @@ def test_default_folds_are_stratified_grouped_or_ordered():
     y, keys = np.arange(300) < 30, RNG.integers(0, 40, 300)
 
     def folds(**how):
-        data = make_dataset(X, y, Options(), classify=True, **how)
+        data = make_dataset(X, Roles(y, task="classification", **how), Options())
         return make_folds(arrange(data, Workers())[0], 10, "cv", 0)
 
     assert [y[held].sum() for _, held in folds()] == [3] * 10

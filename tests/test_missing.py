@@ -7,8 +7,8 @@ import pytest
 from sklearn.model_selection import KFold
 
 from prunus import DecisionTreeRegressor, PrunedTreeRegressor, PrunusWarning, load
-from prunus.table.missing import STRATEGIES
-from prunus.table.normal import fill_from_normal, fit_normal
+from prunus.data.missing import STRATEGIES
+from prunus.data.normal import fill_from_normal, fit_normal
 
 RNG = np.random.default_rng(0)
 X = naive.random_table(RNG, 300)

@@ -85,7 +85,7 @@ def test_options_survive_and_a_splitter_is_not_dropped_in_silence(loans, tmp_pat
 
 
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_version_opens_whole(task, version, tmp_path):
     model = load(SAMPLES / f"{task}_v{version}.json")
     expected = pd.read_csv(SAMPLES / f"scored_v{version}.csv")
@@ -93,7 +93,7 @@ def test_each_format_version_opens_whole(task, version, tmp_path):
     assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
     reloaded(model, tmp_path)
     saved = (SAMPLES / f"{task}_v{version}.json").read_text().replace('"heavier"', '"others"')
-    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(saved) | {"version": 2}
+    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(saved) | {"version": 3}
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_each_format_version_opens_whole(task, version, tmp_path):
         (lambda text: "", "is damaged"),
         (lambda text: "[" * 100_000, "is damaged"),
         (lambda text: '{"format": "other"}', "not a prunus model"),
-        (lambda text: text.replace('"version":1', '"version":3,"more":1'), "newer prunus"),
+        (lambda text: text.replace('"version":1', '"version":99,"more":1'), "newer prunus"),
         (lambda text: text.replace('"version":1', '"version":1,"more":1'), "unknown field"),
     ],
 )

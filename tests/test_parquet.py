@@ -1,5 +1,7 @@
 """Folders of Parquet as other programs write them."""
 
+from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from prunus import example, load, read_table
+from prunus import DecisionTreeClassifier, example, load, read_table
 
 PARTS = [example.loans(200, seed).drop(columns="loan_id") for seed in range(3)]
 WHOLE = pd.concat(PARTS, ignore_index=True).astype({"opened": "datetime64[ms]"})
@@ -96,16 +98,55 @@ def test_a_damaged_file_is_named(tmp_path):
         read_table(tmp_path)
 
 
-def test_a_delta_table_is_refused(tmp_path):
-    (write(tmp_path) / "_delta_log").mkdir()
-    (tmp_path / "_delta_log" / "0.json").write_text("{}")
-    with pytest.raises(ValueError, match="Delta table"):
-        read_table(tmp_path)
+@pytest.mark.parametrize(
+    "log", ["data/_delta_log/0.json", "data/.hoodie/x", "metadata/1.metadata.json"]
+)
+@pytest.mark.parametrize("name", ["data", "data/*/*.parquet", "data/key=1"])
+def test_a_table_whose_files_can_hold_deleted_rows_is_refused(tmp_path, log, name):
+    write(tmp_path, name="data/key={}/part.parquet")
+    (tmp_path / log).parent.mkdir()
+    (tmp_path / log).write_text("{}")
+    with pytest.raises(ValueError, match="can hold deleted rows"):
+        read_table(tmp_path / name)
+
+
+def test_parts_without_a_suffix_are_read(tmp_path):
+    (write(tmp_path) / "0.parquet").rename(tmp_path / "000000_0")
+    (tmp_path / "README").write_text("Loans")
+    assert len(read_table(tmp_path)) == len(read_table(tmp_path / "*")) == len(WHOLE)
+
+
+@pytest.mark.parametrize("other", [Decimal("0.1"), 0.1])
+def test_whole_numbers_and_decimals_are_widened(tmp_path, other):
+    for name, value in (("a", 2**60), ("b", other)):
+        pq.write_table(pa.table({"x": [value]}), tmp_path / f"{name}.parquet")
+    assert read_table(tmp_path).x.tolist() == [2**60, 0.1]
+
+
+def test_sparks_times_reach_the_year_9999_and_are_instants(run):
+    times = [datetime(2024, 1, 1, 5), datetime(9999, 12, 31)]
+    table = pa.table({"until": times * 5, "y": ["a", "b"] * 5})
+    pq.write_table(table, "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    X = read_table("t.parquet")
+    assert X.until[:2].tolist() == times
+    run("fit", "t.parquet", "--target", "y", "--method", "none", "--quick", "-o", "tree.json")
+    for model in (load("tree.json"), DecisionTreeClassifier().fit(X[["until"]], X.y)):
+        assert "+00:00'" in model.to_sql("t", "spark")
+    assert "9999-12-31" in run("predict", "tree.json", "t.parquet").stdout
+
+
+def test_a_year_beyond_9999_is_named_with_its_column(run):
+    times = pa.array([0, 1_608_822_900_000_000] * 5, pa.timestamp("ms"))
+    pq.write_table(pa.table({"at": times, "x": range(10), "y": ["a", "b"] * 5}), "t.parquet")
+    said = run("fit", "t.parquet", "--target", "y", fails=True).stderr
+    assert "Column 'at' has a date in the year 52951" in said
+    run("fit", "t.parquet", "--target", "y", "--ignore", "at", "--quick")
 
 
 @pytest.mark.parametrize("odd", ["", " ", "NA", " north"])
-def test_odd_text_predicts_as_it_trained(run, odd):
-    table = pd.DataFrame({"region": [odd, None, "north", "south"] * 5, "y": [1, 2, 3, 4] * 5})
+def test_odd_declared_levels_predict_as_they_trained(run, odd):
+    regions = pd.Categorical([odd, None, "north", "south"] * 5)
+    table = pd.DataFrame({"region": regions, "y": [1, 2, 3, 4] * 5})
     table.to_parquet("table.parquet")
     run("fit", "table.parquet", "--target", "y", "--method", "none", "--quick", "-o", "tree.json")
     assert "Note" not in run("predict", "tree.json", "table.parquet", "-o", "out.parquet").output

@@ -1,15 +1,15 @@
 """Files as people save and type them."""
 
 import gzip
-import io
+import re
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
+from tables import workbook
 
-from prunus import DecisionTreeClassifier, PrunusWarning, example, read_table
-from prunus.files import delimited
+from prunus import DecisionTreeClassifier, PrunusWarning, example
+from prunus.data.files import delimited
 
 CLEAN = example.loans(60).assign(
     opened=lambda table: pd.to_datetime(table.opened).dt.as_unit("us"),
@@ -33,15 +33,6 @@ def money(pattern, marks=",."):
     return CLEAN.assign(amount=[pattern.format(amount).translate(swap) for amount in CLEAN.amount])
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="table.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, **options)
-
-    return write_and_read
-
-
 def assert_clean(table):
     pd.testing.assert_frame_equal(table, CLEAN, check_dtype=False)
 
@@ -62,6 +53,15 @@ SAME = {
     "title": "Loans, all regions\n\n" + TEXT,
     "padded title": "Loans,,,,,,,,\nExported,2024-01-01,,,,,,,\n,,,,,,,,\n" + TEXT,
     "group names": "Key,,Money,,Person,,,History,\n" + TEXT,
+    "a row of units": lines(HEADER, ",,EUR,EUR,years,,,count,", *ROWS),
+    "400 empty lines first": "\n" * 400 + TEXT,
+    "spaces": csv(sep=" "),
+    "spaces that align": re.sub(
+        r'("(?:[^"]|"")*")|( )|^',
+        lambda found: found[1] or "   ",
+        csv(sep=" ", na_rep="?"),
+        flags=re.M,
+    ),
     "empty rows": lines(
         HEADER, "", *ROWS[:9], "   ", ",,,,", ",,,,,,,,", *ROWS[9:], "", ",,,,,,,,"
     ),
@@ -97,7 +97,7 @@ SAME = {
 @pytest.mark.parametrize("chunk", [delimited.CHUNK, 500])
 def test_the_same_as_the_clean_file(read, variant, chunk, monkeypatch):
     if chunk == 500:
-        monkeypatch.setattr(delimited.layout, "HEAD_ROWS", 20)
+        monkeypatch.setattr(delimited.header, "HEAD_ROWS", 20)
     monkeypatch.setattr(delimited, "CHUNK", chunk)
     assert_clean(read(SAME[variant]))
 
@@ -107,18 +107,8 @@ def test_gzip_parquet_and_other_encodings(read):
     assert_clean(read(CLEAN.to_parquet(), "table.parquet"))
     for encoding in ("cp1252", "utf-16"):
         assert_clean(read(TEXT.encode(encoding), encoding=encoding))
-        with pytest.raises(ValueError, match="--encoding"):
+        with pytest.raises(ValueError, match="encoding="):
             read(TEXT.encode(encoding))
-
-
-def workbook(**sheets):
-    book, stream = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append([None if pd.isna(cell) else cell for cell in row])
-    book.save(stream)
-    return stream.getvalue()
 
 
 def test_workbooks(read):
@@ -176,12 +166,12 @@ def test_a_late_decimal_is_kept(read):
     [
         (
             ["03/04/2023", "05/06/2023"],
-            "line 2.*--date-order",
+            "line 2.*date_order='dmy'",
             {"date_order": "dmy"},
             pd.Timestamp("2023-06-05"),
         ),
-        (["1,234", "12"], "line 2.*--decimal", {"decimal": ","}, 12),
-        (["12", "1.234"], "line 3.*--decimal", {"decimal": ","}, 1234),
+        (["1,234", "12"], "line 2.*decimal=", {"decimal": ","}, 12),
+        (["12", "1.234"], "line 3.*decimal=", {"decimal": ","}, 1234),
         (
             [*range(3000), "abuot 7"],
             "'x' has 'abuot 7' on line 3,002",
@@ -212,7 +202,7 @@ def test_an_ambiguous_column_gets_a_message_and_an_option(read, cells, message, 
         ('a,b\n1,"x\ny"\n\n3,4,5\n6,7\n8,9\n', "Line 5 has 3 cells"),
         ("a,b,c\n1,2,3\n4,5,6\n7,8\n", "Line 4 has 2 cells"),
         ('a,b\n1,2\n3,"four\n5,6\n', "quote on line 3"),
-        (lines(HEADER, ",,EUR,EUR,years,,,count,", *ROWS), "'EUR' on line 2"),
+        (lines(HEADER, ROWS[0].replace("10001", "first"), *ROWS[1:]), "'first' on line 2"),
     ],
 )
 def test_a_broken_file_gets_a_message_that_names_the_cause(read, content, message):

@@ -28,7 +28,7 @@ def noisy(seed, n_rows, n_columns=5, noise=1.5):
 @pytest.mark.parametrize("kind", [PrunedTreeClassifier, PrunedTreeRegressor])
 def test_order_and_left_out_columns_change_nothing(kind, search):
     rng = np.random.default_rng(0)
-    X = naive.random_table(rng, 500).assign(level=rng.integers(0, 20, 500).astype(str))
+    X = naive.random_table(rng, 500).assign(level="L" + rng.integers(0, 20, 500).astype(str))
     X = X.assign(twice=2 * X.smooth, flag=rng.random(500) < 0.5)
     y = (X.smooth.fillna(0) + X.level.astype(int) % 2 + rng.normal(size=500)).round().clip(-1, 2)
     w, rows = rng.integers(1, 4, 500), rng.permutation(500)

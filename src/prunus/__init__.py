@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from prunus.messages import PrunusWarning
 
 if TYPE_CHECKING:
+    from prunus.data.files.reading import read_table
     from prunus.estimators.diagnose import compare, evaluate, stability
     from prunus.estimators.familiar import export_text, plot_tree
     from prunus.estimators.trees import (
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
         PrunedTreeRegressor,
         load,
     )
-    from prunus.files.reading import read_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,7 +37,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("compare", "evaluate", "stability"), "estimators.diagnose"),
     **dict.fromkeys(("export_text", "plot_tree"), "estimators.familiar"),
-    "read_table": "files.reading",
+    "read_table": "data.files.reading",
 }
 
 

@@ -1,7 +1,9 @@
 """Writing a file whole or not at all."""
 
 import contextlib
+import errno
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -20,13 +22,55 @@ def remove_drafts() -> None:
         draft.unlink(missing_ok=True)
 
 
+def _descriptor(path: PathLike) -> int | None:
+    """The open file of this process that a name such as /dev/stdout stands for."""
+    if numbered := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", os.path.abspath(path)):
+        return int(numbered[1])
+    for descriptor in (1, 2):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether what is written there is added, as to a pipe, a device or standard output."""
+    return os.path.exists(path) and (not os.path.isfile(path) or _descriptor(path) is not None)
+
+
+def check_writable(path: PathLike) -> None:
+    """Replacing a file needs no right to write it, so that right is checked; for root too."""
+    if not os.path.isfile(path) or is_stream(path):
+        return
+    if not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "The file is read-only", os.fspath(path))
+
+
+def _take_place(draft: Path, final: Path) -> None:
+    """The new file keeps the old one's owner, rights and other names."""
+    if final.exists():
+        old, new = final.stat(), draft.stat()
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            with contextlib.suppress(PermissionError):
+                os.chown(draft, old.st_uid, old.st_gid)
+        new = draft.stat()
+        if (old.st_uid, old.st_gid, old.st_nlink) != (new.st_uid, new.st_gid, 1):
+            shutil.copyfile(draft, final)  # only writing into the old file keeps those
+            return
+        shutil.copystat(final, draft)
+        os.utime(draft)
+    os.replace(draft, final)
+
+
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a draft beside `path` that takes its place only once all of it is on disk."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as device:  # a pipe or device cannot be replaced
-            yield device
+    if is_stream(path):
+        descriptor = _descriptor(path)  # opened anew, it would lose its place in a log
+        with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
+            yield stream
         return
+    check_writable(path)
     final = Path(path).resolve()
     draft = final.with_name(f".prunus-{secrets.token_hex(6)}.part")
     _drafts.add(draft)
@@ -37,7 +81,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        os.replace(draft, final)
+        _take_place(draft, final)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None

@@ -1,5 +1,7 @@
 """The stated limits. Past one of them prunus refuses at once, before it runs out of memory."""
 
+from prunus.messages import InputError
+
 MAX_ROWS = 50_000_000
 MAX_CLUSTER_ROWS = 2_000_000_000
 MAX_COLUMNS = 20_000
@@ -7,6 +9,7 @@ MAX_CELLS = 400_000_000
 MAX_TEXT_BYTES = 4 * 2**30  # of a text file that is read whole
 MAX_LINE = 8 * 2**20  # characters
 MAX_SHEET_CELLS = 50_000_000
+MAX_SHEET_TEXT = 2**29  # bytes, with a shared text counted in each cell that shows it
 MAX_LEVELS = 100_000
 MAX_CLASSES = 2_000
 MAX_CLASS_CELLS = 100_000_000  # classes times the nodes that the tree could have
@@ -16,7 +19,7 @@ MAX_MAGNITUDE = 1e60  # of a numeric target: its fourth power must be finite
 MAX_GUIDED_CLASSES, MAX_GUIDED_COLUMNS, MAX_GUIDED_CELLS = 50, 2_000, 10_000_000
 MAX_EM_COLUMNS = 500
 MAX_MODEL_BYTES = 512 * 2**20
-MAX_EXPORT_CONDITIONS = 1_000_000
+MAX_EXPORT_VALUES = 2_000_000  # leaves times outputs
 
 
 def default_depth(n_rows: int, textbook: bool) -> int:
@@ -26,4 +29,4 @@ def default_depth(n_rows: int, textbook: bool) -> int:
 
 def refuse_above(limit: int, count: int, what: str, remedy: str) -> None:
     if count > limit:
-        raise ValueError(f"{what}: {count:,} is above the limit of {limit:,}. {remedy}")
+        raise InputError(f"{what}: {count:,} is above the limit of {limit:,}. {remedy}")

@@ -5,12 +5,20 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 
+class InputError(ValueError):
+    """A mistake in the user's data or options. Any other exception is a fault of prunus.
+
+    Messages name an option by its Python keyword, as `max_depth` or `missing='em'`; the command
+    line rewrites those as its flags.
+    """
+
+
 class PrunusWarning(UserWarning):
     """Something about the data that the analyst should know."""
 
 
 def notify(notices: Iterable[str]) -> None:
-    for notice in notices:
+    for notice in dict.fromkeys(notices):
         warnings.warn(notice, PrunusWarning, stacklevel=3)
 
 
@@ -23,9 +31,9 @@ def listed(items: Sequence[object], most: int = 6) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
-def no_such(what: str, name: object, known: Sequence[object]) -> ValueError:
+def no_such(what: str, name: object, known: Sequence[object]) -> InputError:
     """The error for an unknown name, with the nearest match."""
     folded = {str(other).casefold(): other for other in known}
     near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
     hint = f"Did you mean {folded[near[0]]!r}?" if near else f"There are: {listed(known, 12)}."
-    return ValueError(f"There is no {what} {name!r}. {hint}")
+    return InputError(f"There is no {what} {name!r}. {hint}")

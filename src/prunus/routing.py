@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from prunus.arrays import Array, read_only
+from prunus.data.features import encode_features, find_novelties, novelty_notice
+from prunus.data.frames import as_frame
+from prunus.data.normal import fill_from_normal
+from prunus.data.text.reader import TextReader
 from prunus.kernels.descend import IN_FLIGHT, find_leaves
 from prunus.model.fitted import Model
 from prunus.model.tree import Shape
-from prunus.table.features import encode_features, find_novelties, novelty_notice
-from prunus.table.frames import as_frame
-from prunus.table.normal import fill_from_normal
 from prunus.workers import Workers
 
 _ROWS_A_TASK = 65_536
@@ -60,14 +61,20 @@ class Routed:
     leaves: Array
     novelties: dict[str, int]  # by column, how many rows had a value that training never did
     n_novel: int
+    notes: list[str]  # on how their text was read
 
     @property
     def notices(self) -> list[str]:
-        return [novelty_notice(self.novelties, self.n_novel)] if self.n_novel else []
+        return self.notes + [novelty_notice(self.novelties, self.n_novel)] * bool(self.n_novel)
 
 
-def route(model: Model, table: Any, n_jobs: int | None = None) -> Routed:
-    matrix = encode_features(model.schema, as_frame(table), model.needed_columns)
+def route(
+    model: Model, table: Any, n_jobs: int | None = None, reader: TextReader | None = None
+) -> Routed:
+    """The batches of one file share a `reader`."""
+    frame, reader = as_frame(table), reader or TextReader(model.schema.columns)
+    reader.notes += frame.notes
+    matrix = encode_features(model.schema, frame, model.needed_columns, reader)
     workers = Workers.from_n_jobs(n_jobs)
     novel = find_novelties(model.schema, matrix, model.used_columns, workers)
     return Routed(
@@ -75,4 +82,5 @@ def route(model: Model, table: Any, n_jobs: int | None = None) -> Routed:
         descend_model(model, matrix, workers),
         {name: int(mask.sum()) for name, mask in novel.items()},
         int(np.any(list(novel.values()), axis=0).sum()),
+        reader.notes,
     )

@@ -57,15 +57,13 @@ frequency = click.option(
 )
 
 reading = _together(
-    click.option("--sheet", metavar="NAME", help="The workbook's sheet; by default the longest."),
-    click.option("--encoding", default="utf-8", metavar="NAME", help="By default utf-8."),
     click.option(
-        "--delimiter",
-        metavar="CHAR",
-        callback=lambda context, option, text: "\t" if text in ("tab", "\\t") else text,
-        help="What parts the cells, if not , ; | or a tab.",
+        "--sheet", metavar="NAME", help="The workbook's sheet; by default the longest visible."
     ),
+    click.option("--encoding", default="utf-8", metavar="NAME", help="By default utf-8."),
+    click.option("--delimiter", metavar="CHAR", help="What parts the cells; also tab or space."),
     click.option("--header-line", type=click.IntRange(1), metavar="N", help="The header's line."),
+    click.option("--no-header", is_flag=True, help="Name the columns column1, column2 and so on."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="Of 03/04/25."),
 )
@@ -82,9 +80,14 @@ roles = _together(
     _columns("--ignore", "Leave out."),
     weight,
     frequency,
-    click.option("--group-by", metavar="COLUMN", help="Keep each group's rows in one fold."),
     click.option(
-        "--order-by", metavar="COLUMN", help="Validate on rows later than those trained on."
+        "--group-by", "groups", metavar="COLUMN", help="Keep each group's rows in one fold."
+    ),
+    click.option(
+        "--order-by",
+        "order",
+        metavar="COLUMN",
+        help="Validate on rows later than those trained on.",
     ),
 )
 

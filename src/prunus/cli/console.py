@@ -6,9 +6,13 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import click
 
+from prunus.atomic import check_writable
+from prunus.cli.options import with_flags
+from prunus.messages import InputError
 from prunus.workers import Advance
 
 
@@ -21,9 +25,15 @@ def say(text: str = "", err: bool = False) -> None:
     click.echo(text, err=err)
 
 
+def in_our_words(message: str) -> str:
+    """With flags in place of the library's keywords."""
+    group: Any = click.get_current_context().find_root().command
+    return with_flags(message, group.commands.values())
+
+
 def notices(notes: Iterable[str], kind: str = "Note") -> None:
     for note in dict.fromkeys(notes):
-        say(f"{kind}: {note}", err=True)
+        say(f"{kind}: {in_our_words(note)}", err=True)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -49,7 +59,7 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
     """Refuse, before any work, an output that would destroy an input or could not be written."""
-    from prunus.files.sources import STANDARD_INPUT, matching_files
+    from prunus.data.files.sources import STANDARD_INPUT, matching_files
 
     sources = []
     for name in filter(None, inputs):
@@ -60,9 +70,10 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
                 sources.append(os.fstat(sys.stdin.fileno()))
     paths = [path for path in outputs if path]
     if len({os.path.realpath(path) for path in paths}) < len(paths):
-        raise ValueError("Two outputs have the same name. Give each its own.")
+        raise InputError("Two outputs have the same name. Give each its own.")
     for path in paths:
         if os.path.isfile(path) and any(os.path.samestat(os.stat(path), s) for s in sources):
-            raise ValueError(f"{path} is an input of this command. Write to another file.")
+            raise InputError(f"{path} is an input of this command. Write to another file.")
         if not os.path.isdir(folder := os.path.dirname(path) or "."):
-            raise ValueError(f"Cannot write {path}: there is no folder {folder}.")
+            raise InputError(f"Cannot write {path}: there is no folder {folder}.")
+        check_writable(path)

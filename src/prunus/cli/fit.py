@@ -1,15 +1,21 @@
 """`prunus fit`."""
 
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from prunus.atomic import is_stream, write_text
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say
+from prunus.cli.options import make_options, pop_fields
+from prunus.messages import InputError
 
 if TYPE_CHECKING:
-    from prunus.cli.training import Training
+    from prunus.data.dataset import Dataset
+    from prunus.data.files.cells import Reading
+    from prunus.data.roles import Roles
     from prunus.diagnostics.checkup import Checkup
     from prunus.model.fitted import Model
 
@@ -34,42 +40,41 @@ if TYPE_CHECKING:
 def fit(data: str, output: str | None, report: str | None, **given: Any) -> None:
     """Find the tree of the right size for a table.
 
-    DATA is CSV or other delimited text (.gz too, or - for standard input), Excel or Parquet.
+    DATA is delimited text (or - for standard input), a workbook, Parquet, Feather, JSON Lines,
+    ARFF, SPSS, Stata or SAS; or one of them zipped.
     """
     from prunus.cli import summary
-    from prunus.cli.training import Roles, pop_fields, read_training
-    from prunus.files.cells import Reading
-    from prunus.model.saving import save_model
-    from prunus.pruning.resize import sizes_of
+    from prunus.data.files.cells import Reading
+    from prunus.data.roles import Roles
 
     quick, diagnose, validation = (given.pop(name) for name in ("quick", "diagnose", "validation"))
     cluster = {name: given.pop(name) for name in ("workers", "scheduler", "dashboard")}
     roles, reading = pop_fields(Roles, given), pop_fields(Reading, given)
     on_cluster = any(cluster.values())
     if diagnose and (quick or validation or on_cluster):
-        raise ValueError(
+        raise InputError(
             "--diagnose refits in memory: not with --quick, --validation or a cluster."
         )
     check_outputs([output, report], [] if on_cluster and "://" in data else [data, validation])
 
     checkup = None
     if on_cluster:
-        from prunus.cli.remote import fit_remotely
-
         if validation or reading != Reading():
-            raise ValueError(
+            raise InputError(
                 "A cluster reads Parquet, so it takes no --validation or reading options."
             )
-        model, why_task = fit_remotely(data, roles, given, **cluster)
+        model, why_task = _fit_remotely(data, roles, given, **cluster)
     else:
-        training = read_training(data, validation, reading, roles, given)
-        model, checkup = _fit_here(training, not (quick or validation), diagnose or bool(report))
-        why_task = training.why_task
+        model, dataset = _fit_here(data, validation, reading, roles, given)
+        why_task = dataset.why_task
+        if not (quick or validation):
+            if output and not is_stream(output):  # the score takes longest, and may be stopped
+                _save(model, output)
+            model, checkup = _scored(model, dataset, diagnose or bool(report))
 
     if output:  # before the printing, which a closed pipe would end
-        save_model(model, sizes_of(model), output)
+        _save(model, output)
     if report:
-        from prunus.atomic import write_text
         from prunus.views.report import render_report
 
         write_text(report, render_report(model, checkup, output or "tree.json"))
@@ -88,23 +93,69 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
         say(f"Wrote {' and '.join(written)}.", err=True)
 
 
+def _save(model: "Model", path: str) -> None:
+    from prunus.model.saving import save_model
+    from prunus.pruning.resize import sizes_of
+
+    save_model(model, sizes_of(model), path)
+
+
 def _fit_here(
-    training: "Training", score: bool, diagnose: bool
-) -> tuple["Model", "Checkup | None"]:
+    path: str, validation: str | None, reading: "Reading", roles: "Roles", given: dict[str, Any]
+) -> tuple["Model", "Dataset"]:
+    from prunus.data.files.sources import read_file
+    from prunus.data.training import make_dataset
+    from prunus.selection.fit import fit_model
+    from prunus.selection.planning import named_classes
+
+    frame = read_file(path, reading)
+    options = make_options(given, roles.matched(frame.names), frame.names)
+    data = make_dataset(frame, roles, options, validation and read_file(validation, reading))
+    for label in named_classes(options) if data.n_classes else ():
+        data.target.code(label)  # a whole file has every class, so any other is a slip
+    return fit_model(data, options), data
+
+
+def _scored(model: "Model", data: "Dataset", diagnose: bool) -> tuple["Model", "Checkup | None"]:
     from prunus.diagnostics.honest_score import honest_score
     from prunus.diagnostics.procedure import Procedure
-    from prunus.selection.fit import fit_model
 
-    model = fit_model(training.data, training.options)
-    model = replace(model, notes=(*training.notes, *model.notes))
-    if not score:
-        return model, None
-    procedure = Procedure.of(training.data, training.options, model)
+    procedure = Procedure.of(data, model.options, model)
     if not (folds := procedure.quick_folds()):
         return model, None
     if not diagnose:
         return replace(model, estimate=honest_score(procedure, folds).estimate), None
     from prunus.diagnostics.checkup import check_up
 
-    checkup = check_up(training.data, training.options, model)
+    checkup = check_up(data, model.options, model)
     return replace(model, estimate=checkup.evaluation.estimate), checkup
+
+
+def _fit_remotely(
+    location: str,
+    roles: "Roles",
+    given: dict[str, Any],
+    workers: int | None,
+    scheduler: str | None,
+    dashboard: bool,
+) -> tuple["Model", str]:
+    from prunus.cluster.connection import connect, local_cluster
+    from prunus.cluster.fit import refuse_unsupported
+    from prunus.cluster.parquet import ParquetTable, fit_parquet
+    from prunus.workers import Workers
+
+    if bool(workers) == bool(scheduler) or (dashboard and scheduler):
+        raise InputError("Give either --scheduler, or --workers with or without --dashboard.")
+    if dashboard and not find_spec("bokeh"):
+        raise InputError("Dask's dashboard needs bokeh: pip install bokeh.")
+    table = ParquetTable.at(location)
+    roles = roles.matched(table.schema.names)
+    options = make_options(given, roles, table.schema.names)
+    refuse_unsupported(options, roles.order)
+    if workers:
+        threads = max(Workers.from_n_jobs(options.n_jobs).threads // workers, 1)
+        cluster = local_cluster(workers, dashboard, threads_per_worker=threads)
+    with connect(scheduler) if scheduler else cluster as client:
+        if dashboard:
+            say(f"Dask's dashboard is at {client.dashboard_link}", err=True)
+        return fit_parquet(table, roles, options)

@@ -10,17 +10,21 @@ from typing import Any
 import click
 
 from prunus import __version__
-from prunus.cli import fit, inspect, score
-from prunus.cli.console import progress_bar
+from prunus.cli import export, fit, models, score
+from prunus.cli.console import in_our_words, progress_bar
+from prunus.messages import InputError
 from prunus.workers import progress
 
 
 @contextlib.contextmanager
 def _short_errors() -> Iterator[None]:
+    """The user's mistakes get a line. Any other error is ours, and shows its traceback."""
     try:
         yield
-    except ValueError as error:
-        raise click.ClickException(str(error)) from None
+    except InputError as error:
+        raise click.ClickException(in_our_words(str(error))) from None
+    except EOFError as error:  # Click would take it for the user's Ctrl-D, and say "Aborted!"
+        raise RuntimeError("prunus came to an unexpected end of data.") from error
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -47,10 +51,10 @@ class _Group(click.Group):
         score.predict,
         score.explain,
         score.evaluate,
-        inspect.show,
-        inspect.prune,
-        inspect.export,
-        inspect.example,
+        models.show,
+        models.prune,
+        export.export,
+        export.example,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

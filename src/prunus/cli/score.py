@@ -5,7 +5,22 @@ from typing import Any
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import notices, say, show_table
+from prunus.cli.console import check_outputs, notices, say, show_table
+from prunus.messages import InputError, counted
+
+
+def _score_file(
+    model_path: str, data: str, output: str | None, reading: dict[str, Any], added: Any
+) -> None:
+    from prunus.data.files.cells import Reading
+    from prunus.model.loading import load_model
+    from prunus.scoring import score_file
+
+    check_outputs([output], [model_path, data])
+    n_rows, notes = score_file(load_model(model_path), data, Reading(**reading), output, added)
+    notices(notes)
+    if output:
+        say(f"Wrote {counted(n_rows, 'row')} to {output}.", err=True)
 
 
 @click.command()
@@ -16,16 +31,14 @@ from prunus.cli.console import notices, say, show_table
 @arguments.reading
 def predict(model_path: str, data: str, output: str | None, reasons: bool, **reading: Any) -> None:
     """Add the prediction, probabilities and leaf to each row."""
-    from prunus.cli.scoring import score_file
-    from prunus.files.cells import Reading
-    from prunus.table.outputs import node_outputs
+    from prunus.data.outputs import node_outputs
     from prunus.views import rules
 
     def added(model: Any, routed: Any) -> Any:
         table = node_outputs(model).iloc[routed.leaves]
         return table.assign(reason=rules.reasons(model, routed)) if reasons else table
 
-    score_file(model_path, data, output, Reading(**reading), added)
+    _score_file(model_path, data, output, reading, added)
 
 
 @click.command()
@@ -40,25 +53,24 @@ def explain(
     model_path: str, data: str, row: tuple[int, ...], output: str | None, **reading: Any
 ) -> None:
     """Say why each row gets its prediction."""
-    from prunus.cli.scoring import read_for_model, score_file
-    from prunus.files.cells import Reading
+    from prunus.data.files.cells import Reading
+    from prunus.data.files.sources import read_file
     from prunus.model.loading import load_model
     from prunus.routing import route
     from prunus.views.rules import explain_rows
 
     if output:
         if row:
-            raise ValueError("--row prints single rows, and -o writes them all. Give one of them.")
-        score_file(model_path, data, output, Reading(**reading), explain_rows)
+            raise InputError("--row prints single rows, and -o writes them all. Give one of them.")
+        _score_file(model_path, data, output, reading, explain_rows)
         return
     model = load_model(model_path)
-    table = read_for_model(model, data, Reading(**reading))
-    if max(row, default=0) > len(table):
-        raise ValueError(f"There is no row {max(row):,}: the table has {len(table):,}.")
-    table = table.iloc[[number - 1 for number in row]] if row else table
-    routed = route(model, table)
-    for index, line in zip(table.index, explain_rows(model, routed).itertuples(), strict=True):
-        say(f"Row {index + 1}, leaf {line.leaf}: {line.reason}")
+    routed = route(model, read_file(data, Reading(**reading), scoring=True))
+    if max(row, default=0) > len(routed.leaves):
+        raise InputError(f"There is no row {max(row):,}: the table has {len(routed.leaves):,}.")
+    lines = explain_rows(model, routed)
+    for line in (lines.iloc[[number - 1 for number in row]] if row else lines).itertuples():
+        say(f"Row {line.Index + 1}, leaf {line.leaf}: {line.reason}")
     notices(routed.notices)
 
 
@@ -78,36 +90,29 @@ def evaluate(
     **reading: Any,
 ) -> None:
     """Score a model on new labelled rows, overall and leaf by leaf."""
-    from prunus.cli.scoring import read_for_model
-    from prunus.cli.training import labelled
+    from prunus.data.files.cells import Reading
+    from prunus.data.files.sources import read_file
     from prunus.diagnostics.monitoring import audit
-    from prunus.files.cells import Reading
-    from prunus.messages import counted
     from prunus.model.loading import load_model
-    from prunus.model.schema import Column
-    from prunus.routing import route
-    from prunus.table.dataset import encode_weights, expanded_rows
-    from prunus.views.verdict import Voice
+    from prunus.scoring import route_labelled
+    from prunus.views.verdict import WEIGHTED, Voice
 
-    model, notes = load_model(model_path), list[str]()
-    voice, classes, name = Voice(model), model.target.classes, target or model.target.name
-    extra = [Column(name, "category" if classes else "number", classes)]
-    extra += [Column(name, "number") for name in (weight, frequency) if name]
-    table = labelled(read_for_model(model, data, Reading(**reading), extra), name, notes)
-    if frequency:
-        table = table.iloc[expanded_rows(table[frequency], table.shape)]
-    routed = route(model, table if model.schema.named else table[model.schema.names])
-    weights = encode_weights(table.get(weight), len(table))
-    result = audit(model, routed.leaves, table[name], weights, voice.shown)
+    model = load_model(model_path)
+    voice, classes = Voice(model), model.target.classes
+    frame = read_file(data, Reading(**reading), scoring=True)
+    rows = route_labelled(model, frame, target, weight, frequency)
+    result = audit(model, rows.leaves, rows.outcomes, rows.weights, voice.shown)
+    notes = [*rows.notes, *(caveat for caveat in voice.caveats() if caveat != WEIGHTED)]
     if result.n_strangers:
         notes.append(
             f"Counted as wrong: {counted(result.n_strangers, 'row')} of a class new to the tree."
         )
-    notices(notes + routed.notices + voice.caveats())
+    notices(notes)
 
+    n_rows = counted(len(rows.leaves), "row")
     low, high = map(voice.score, result.scored.interval)
     say(
-        f"On these {counted(len(table), 'row')} the tree {voice.does(result.scored.score)}, likely "
+        f"On these {n_rows} the tree {voice.does(result.scored.score)}, likely "
         f"between {low} and {high}; {voice.trivial()} scores {voice.score(result.trivial.score)}."
     )
     if promise := model.estimate or model.held_out:

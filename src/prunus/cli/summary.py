@@ -18,7 +18,16 @@ _MOST_SIZES = 12
 _MOST_NAMES = 12
 _MOST_LEAVES = 100
 _MOST_LEVELS = 6
-_KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "datetime": "Times"}
+_KINDS = {
+    "number": "Numbers",
+    "category": "Categories",
+    "boolean": "Booleans",
+    "date": "Dates",
+    "datetime": "Dates with times",
+    "month": "Months",
+    "time": "Times of day",
+    "duration": "Durations",
+}
 _SPELLINGS = {",": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -43,7 +52,7 @@ def show_reading(model: Model, why_task: str) -> None:
             column.name
             + (f" ({_SPELLINGS[column.spelling]})" if column.spelling in _SPELLINGS else "")
             for column in columns
-            if column.kind == kind
+            if ("boolean" if column.is_boolean else column.kind) == kind
         ]
         if names:
             say(f"  {title}: {_names(names)}")

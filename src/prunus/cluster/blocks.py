@@ -9,11 +9,12 @@ import pandas as pd
 from prunus.arrays import Array
 from prunus.cluster.binning import Binning
 from prunus.cluster.samples import KEY, POSITION, WEIGHT, Samples, Y, most_extreme
+from prunus.data import columns as kinds
+from prunus.data.frames import as_frame, factorize
+from prunus.data.outcomes import complete_column, encode_target, encode_weights, expanded_rows
+from prunus.messages import InputError
 from prunus.model.schema import Target, label_text
 from prunus.selection.outliers import Caps
-from prunus.table import columns as kinds
-from prunus.table.dataset import complete_column, encode_target, encode_weights, expanded_rows
-from prunus.table.frames import as_frame
 
 MAIN = -1  # the "fold" of the tree that trains on every row
 
@@ -68,7 +69,7 @@ def fold_of(keys: Array, n_folds: int, seed: int) -> Array:
 
 def _label_keys(values: pd.Series, positions: Array) -> Array:
     """By label, so that 7 in one partition and 7.0 in another are one group. A blank is alone."""
-    codes, distinct = kinds.factorize("groups", values)
+    codes, distinct = factorize("groups", values)
     labels = np.array([*map(label_text, distinct), ""], dtype=object)
     return np.where(codes < 0, positions.astype(np.uint64), pd.util.hash_array(labels)[codes])
 
@@ -86,7 +87,7 @@ def bin_partition(
 ) -> Block:
     """`rows` are the partition's positions in the whole table."""
     if len(X) != len(rows):
-        raise ValueError(
+        raise InputError(
             f"A partition had {len(rows):,} rows when first read, and now has {len(X):,}. "
             "Fit on files that do not change meanwhile, or persist the frame."
         )

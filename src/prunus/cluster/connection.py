@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from prunus import __version__
+from prunus.messages import InputError
 from prunus.workers import progress
 
 try:
@@ -14,7 +15,7 @@ try:
     from dask.utils import format_bytes
     from distributed import Client, KilledWorker, LocalCluster, as_completed, default_client
 except ImportError:
-    raise ValueError("A cluster needs Dask: install prunus with its extra, prunus[dask].") from None
+    raise InputError("A cluster needs Dask: install prunus with its extra, prunus[dask].") from None
 
 PATIENCE = 10  # seconds to wait for a scheduler, and for its first worker
 FAN_IN = 4
@@ -57,7 +58,7 @@ def connect(address: str) -> Client:
     try:
         return Client(address, timeout=PATIENCE)
     except (OSError, ValueError):
-        raise ValueError(
+        raise InputError(
             f"No Dask scheduler answers at {address}. Check the address (tcp://HOST:8786), and "
             "that the scheduler is running."
         ) from None
@@ -76,7 +77,7 @@ def current_client(n_threads: int) -> Iterator[Client]:
         try:
             yield client
         except KilledWorker:
-            raise ValueError(
+            raise InputError(
                 "Workers keep dying on one task, most likely for lack of memory. Give them more, "
                 "or use smaller partitions."
             ) from None
@@ -86,7 +87,7 @@ def _check_installed(client: Client) -> None:
     try:
         client.wait_for_workers(1, timeout=PATIENCE)
     except TimeoutError:
-        raise ValueError(
+        raise InputError(
             "The Dask cluster has no workers. Start some with `dask worker`."
         ) from None
     versions = client.run(pkgutil.resolve_name, "prunus:__version__", on_error="return")
@@ -99,7 +100,7 @@ def _check_installed(client: Client) -> None:
     for address, version in versions.items():
         if version != __version__:
             found = f"has version {version}" if isinstance(version, str) else "cannot import it"
-            raise ValueError(
+            raise InputError(
                 f"Every worker and the scheduler need prunus {__version__}, but {address} {found}."
             )
 
@@ -115,7 +116,7 @@ def check_room(client: Any, n_bytes: int) -> None:
     for worker, limit in client.run(_memory_limit).items():
         needed = n_bytes * threads.get(worker, 0) / sum(threads.values())
         if limit and needed > USABLE * limit:
-            raise ValueError(
+            raise InputError(
                 f"The worker at {worker} would hold {format_bytes(int(needed))} of binned rows, "
                 f"but has {format_bytes(limit)} in all. Add workers or memory, or use fewer rows, "
                 "columns or folds."

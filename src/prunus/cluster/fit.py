@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 from numbers import Integral
@@ -20,11 +20,21 @@ from prunus.cluster.connection import check_room, current_client
 from prunus.cluster.growing import grow_together
 from prunus.cluster.inspection import Inspection, inspect_samples
 from prunus.cluster.levels import Setting, count_planes
-from prunus.cluster.reading import entities_of, partitions_of, read_survey, schema_of
+from prunus.cluster.reading import entities_of, partitions_of, read_survey, retyped, schema_of
 from prunus.cluster.samples import Sampling
 from prunus.cluster.sapling import Sapling
 from prunus.cluster.store import Store
 from prunus.cluster.survey import Survey
+from prunus.cluster.text import Retyping
+from prunus.data.features import declared_categories
+from prunus.data.frames import as_frame, by_position, check_size
+from prunus.data.identifiers import named_as_identifiers, nearly_all_distinct
+from prunus.data.rare_levels import pools_levels
+from prunus.data.roles import Roles
+from prunus.data.settled import Settled
+from prunus.data.training import with_role_names
+from prunus.data.typing import Declared
+from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.model.schema import Schema, Target
 from prunus.model.tree import Tree
@@ -37,10 +47,6 @@ from prunus.selection.planning import absent_class_warnings, class_factors, seed
 from prunus.selection.preparing import identifier_notes, rare_level_notes, unit_notes
 from prunus.selection.sizing import sized_model, textbook_model
 from prunus.selection.trials import Trial
-from prunus.table.columns import nearly_all_distinct
-from prunus.table.dataset import by_position, categories_and_suspects, named_as_identifiers
-from prunus.table.frames import as_frame, check_size
-from prunus.table.rare_levels import pools_levels
 from prunus.workers import Workers, progress
 
 MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
@@ -57,41 +63,51 @@ def refuse_unsupported(options: Options, order: object) -> None:
         "search='guided'": options.search == "guided",
         "max_features": options.max_features is not None,
         "monotonic_cst": options.monotonic_cst is not None,
-        "order": order is not None,
+        "order=": order is not None,
         "cv other than a number up to 100": not (
             is_auto(options.cv) or (isinstance(options.cv, Integral) and int(options.cv) <= 100)
         ),
     }
     for name, is_asked in unsupported.items():
         if is_asked:
-            raise ValueError(f"{name} is not supported on a Dask frame.")
+            raise InputError(f"{name} is not supported on a Dask frame.")
 
 
 def fit_on_cluster(
     X: Any,
-    y: Any,
+    roles: Roles,
     options: Options,
-    classify: bool,
-    weight: Any = None,
-    groups: Any = None,
-    order: Any = None,
-    frequency: Any = None,
-    trusted: Collection[str] = (),
     name_source: Callable[[int], str] = by_position,
+    settled: Settled | None = None,
 ) -> Model:
+    """The `roles` are Dask Series, and name the task."""
+    classify, y = roles.task == "classification", roles.target
+    groups, frequency = roles.groups, roles.frequency
     check_options(options, classify)
-    refuse_unsupported(options, order)
-    partitions = partitions_of(X, y=y, sample_weight=weight, groups=groups, frequency=frequency)
-    frame = as_frame(X._meta)
+    refuse_unsupported(options, roles.order)
+    partitions = partitions_of(
+        X, y=y, sample_weight=roles.weight, groups=groups, frequency=frequency
+    )
+    frame, target_name = as_frame(X._meta), str(y.name or "y")
     check_size(0, len(frame.names))
-    categorical, suspects = categories_and_suspects(frame, options, trusted)
+    categorical = declared_categories(options.categorical, frame)
+    suspects = set(frame.names) - categorical - set(roles.numeric)
     with current_client(Workers.from_n_jobs(options.n_jobs).threads) as client:
         survey = read_survey(client, partitions, frame.names, categorical, classify)
+        declared = Declared(categorical, roles.numeric)
+        retyping = Retyping.of(survey, declared, target_name, options.textbook)
+        if retyping.columns or retyping.classes:
+            partitions = retyped(partitions, retyping)
+            survey = read_survey(client, partitions, frame.names, categorical, classify)
         if frequency is not None and not nearly_all_distinct(survey.n_lines, survey.n_rows):
             suspects = named_as_identifiers(suspects)
         suspects = set() if options.textbook else suspects
-        schema = schema_of(survey, suspects, frame.named, pools_levels(options))
-        target = Target(str(y.name or "y"), tuple(sorted(survey.totals)) if classify else ())
+        settled = Settled(
+            (settled or frame.settled).columns | {x.name: x for x in retyping.columns}
+        )
+        schema = schema_of(survey, settled, suspects, frame.named, pools_levels(options))
+        schema = with_role_names(schema, roles.ignore, roles.given)
+        target = Target(target_name, tuple(sorted(survey.totals)) if classify else ())
         entities = entities_of(survey, suspects)
         entity = entities[0] if entities and groups is None else None
         how = _encoding(survey, schema, target, options, entity)
@@ -111,7 +127,12 @@ def fit_on_cluster(
         model,
         options=options,
         recipe=amend(model.recipe, validation=validation, weighted=weighted),
-        notes=(*identifier_notes(schema, entities), *rare_level_notes(schema), *together),
+        notes=(
+            *retyping.notes,
+            *identifier_notes(schema, entities),
+            *rare_level_notes(schema),
+            *together,
+        ),
         warnings=(*doubts, *_bound_warnings(model, options)),
     )
 

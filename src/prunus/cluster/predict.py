@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.frames import require_dask_frame
+from prunus.data.outputs import class_columns
 from prunus.messages import notify
 from prunus.model.fitted import Model
 from prunus.routing import route
-from prunus.table.frames import require_dask_frame
-from prunus.table.outputs import class_columns
 
 
 def look_up_lazily(model: Model, X: Any, by_node: Array, name: str) -> Any:

@@ -8,9 +8,13 @@ import numpy as np
 from prunus import bounds
 from prunus.cluster.connection import dask, reduce_in_order, wait_visibly
 from prunus.cluster.survey import MAX_LEVELS, Survey, merge_surveys, survey_partition
+from prunus.cluster.text import Retyping
+from prunus.data.columns import with_century
+from prunus.data.frames import is_dask, require_dask_frame
+from prunus.data.rare_levels import without_rare_levels
+from prunus.data.settled import Settled
+from prunus.messages import InputError
 from prunus.model.schema import Column, Schema, label_text
-from prunus.table.frames import is_dask, require_dask_frame
-from prunus.table.rare_levels import without_rare_levels
 
 
 def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:
@@ -19,7 +23,7 @@ def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:
     for name, other in others.items():
         aligned = is_dask(other) and other.ndim == 1 and other.npartitions == X.npartitions
         if not aligned and (other is not None or name == "y"):
-            raise ValueError(f"{name} must be a Dask Series with the partitions of X.")
+            raise InputError(f"{name} must be a Dask Series with the partitions of X.")
     # Optimising each on its own would merge their partitions differently.
     lazy = [
         [None] * X.npartitions if part is None else part.to_delayed(optimize_graph=False)
@@ -42,13 +46,18 @@ def read_survey(
     surveys = reduce_in_order(dask.delayed(merge_surveys), surveys, most=16)
     survey = merge_surveys(*client.gather(wait_visibly(client.compute(surveys), "Reading")))
     if not survey.totals:
-        raise ValueError("The Dask frame has no rows with any weight.")
+        raise InputError("The Dask frame has no rows with any weight.")
     bounds.refuse_above(bounds.MAX_CLUSTER_ROWS, survey.n_rows, "Rows", "Take a sample.")
     if len({isinstance(label, str) for label in survey.totals}) > 1:
-        raise ValueError(
+        raise InputError(
             "The partitions disagree about the target: text in one, numbers in another."
         )
     return survey
+
+
+def retyped(partitions: list[Any], retyping: Retyping) -> list[Any]:
+    shared = dask.delayed(retyping, traverse=False)
+    return [(shared.features(X), shared.target(y), *rest) for X, y, *rest in partitions]
 
 
 def entities_of(survey: Survey, suspects: Collection[str]) -> list[str]:
@@ -59,20 +68,23 @@ def entities_of(survey: Survey, suspects: Collection[str]) -> list[str]:
     ]
 
 
-def schema_of(survey: Survey, suspects: Collection[str], named: bool, pooled: bool) -> Schema:
+def schema_of(
+    survey: Survey, settled: Settled, suspects: Collection[str], named: bool, pooled: bool
+) -> Schema:
     columns = []
     for found in survey.columns:
-        name = found.column.name
+        column = settled.applied_to(with_century(found.column, found.sketch.values))
+        name = column.name
         if name in suspects and found.is_identifier():
             columns.append(Column(name, found.column.kind, left_out=True))
         elif found.overflowed:
-            raise ValueError(
+            raise InputError(
                 f"Column {name!r} has more than {MAX_LEVELS:,} categories, the limit on a cluster. "
                 "Group the rare ones, or leave the column out."
             )
         elif pooled and found.column.unordered:
             counts = np.array([found.level_rows[label_text(x)] for x in found.column.levels])
-            columns.append(without_rare_levels(found.column, counts, survey.n_rows))
+            columns.append(without_rare_levels(column, counts, survey.n_rows))
         else:
-            columns.append(found.column)
+            columns.append(column)
     return Schema(tuple(columns), named)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.model.schema import Schema, Target
 from prunus.selection.outliers import MOST_OUTLIERS, TAIL
-from prunus.table.dataset import Dataset
 
 Y, WEIGHT, KEY, POSITION = range(-4, 0)  # a sampled row has these after its columns
 FEWEST_KEYS = 200  # for a sample by key to stand for the whole table

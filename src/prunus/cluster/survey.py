@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,19 @@ from msgspec.structs import replace as amend
 from prunus import bounds
 from prunus.arrays import Array
 from prunus.cluster.sketches import Distinct, Sketch
-from prunus.messages import listed
-from prunus.model.schema import Column, Kind, Target, label_text
-from prunus.table import columns as kinds
-from prunus.table.dataset import (
+from prunus.data import columns as kinds
+from prunus.data.features import are_whole
+from prunus.data.frames import as_frame, factorize, refuse_misaligned
+from prunus.data.identifiers import IDENTIFIER_NAME, has_too_many_values, names_entities
+from prunus.data.outcomes import (
     complete_column,
     describe_target,
     encode_target,
     encode_weights,
     expanded_rows,
 )
-from prunus.table.features import are_whole
-from prunus.table.frames import as_frame, refuse_misaligned
+from prunus.messages import InputError, listed
+from prunus.model.schema import Column, Kind, Target, label_text
 
 MAX_LEVELS = 10_000
 
@@ -36,13 +38,14 @@ class ColumnSurvey:
     distinct: Distinct  # empty unless the column could be an identifier
     sketch: Sketch
     overflowed: bool = False  # it has too many levels to list
-    level_rows: Counter[str] = field(default_factory=Counter)
+    level_rows: Counter[str] = field(default_factory=Counter)  # if so, of some of them
+    is_text: bool = False  # which has yet to be typed
 
     def __add__(self, other: "ColumnSurvey") -> "ColumnSurvey":
         mine, theirs = self.column, other.column
         main, rest = (mine, theirs) if self.n_filled else (theirs, mine)
         if self.n_filled and other.n_filled and _family(mine) != _family(theirs):
-            raise ValueError(
+            raise InputError(
                 f"The partitions disagree about column {mine.name!r}: one holds {_family(mine)}, "
                 f"and another {_family(theirs)}. Convert it to one type."
             )
@@ -57,25 +60,28 @@ class ColumnSurvey:
             whole=main.whole and rest.whole,
             has_blanks=mine.has_blanks or theirs.has_blanks,
             utc=main.utc,
+            as_typed=main.as_typed,
+            step=min(main.step, rest.step if self.n_filled and other.n_filled else main.step),
         )
         totals = self.n_filled + other.n_filled, self.distinct + other.distinct
-        level_rows = Counter[str]() if overflowed else self.level_rows + other.level_rows
-        return ColumnSurvey(merged, *totals, self.sketch + other.sketch, overflowed, level_rows)
+        level_rows = Counter(dict(islice((self.level_rows + other.level_rows).items(), MAX_LEVELS)))
+        sketch, is_text = self.sketch + other.sketch, self.is_text or other.is_text
+        return ColumnSurvey(merged, *totals, sketch, overflowed, level_rows, is_text)
 
     def is_identifier(self) -> bool:
         possible = self.column.kind == "category" or self.column.whole
         counts = self.distinct.count(), self.n_filled
-        return possible and kinds.has_too_many_values(self.column.name, *counts)
+        return possible and has_too_many_values(self.column.name, *counts)
 
     def names_entities(self) -> bool:
         counts = self.distinct.count(), self.n_filled
-        return self.is_identifier() and kinds.names_entities(self.column.name, *counts)
+        return self.is_identifier() and names_entities(self.column.name, *counts)
 
 
 def _family(column: Column) -> str:
     if column.kind == "category":
-        return "text" if not column.levels or isinstance(column.levels[0], str) else "codes"
-    return "numbers" if column.kind == "number" else "dates"
+        return "text" if column.has_text_levels else "codes"
+    return "dates" if column.kind == "datetime" else f"{column.kind}s"
 
 
 def _survey_column(name: str, values: pd.Series, counts: Array, categorical: bool) -> ColumnSurvey:
@@ -87,19 +93,20 @@ def _survey_column(name: str, values: pd.Series, counts: Array, categorical: boo
         return ColumnSurvey(column, 0, Distinct.of(nothing), Sketch(nothing, nothing))
     kind = "category" if categorical else kinds.kind_of(name, values)
     if kind == "category":
-        codes, levels = kinds.factorize(name, values)
+        codes, levels = factorize(name, values)
         labels = np.array(list(map(label_text, levels)), object)
         overflowed = len(labels) > MAX_LEVELS
-        column = kinds.describe_categories(name, values[:0] if overflowed else values)
+        column = kinds.describe(name, values[:0] if overflowed else values, kind)
         column = amend(column, has_blanks=has_blanks)
         level_rows = Counter[str]()
-        for label, rows in (
-            () if overflowed else zip(labels, np.bincount(codes + 1, counts)[1:], strict=True)
+        for label, rows in zip(
+            labels[:MAX_LEVELS], np.bincount(codes + 1, counts)[1:], strict=False
         ):
             level_rows[label] += int(rows)
+        is_text = not column.as_typed and any(isinstance(level, str) for level in levels)
         distinct, no_sketch = Distinct.of(labels), Sketch(nothing, nothing)
-        return ColumnSurvey(column, n_filled, distinct, no_sketch, overflowed, level_rows)
-    column = Column(name, kind) if kind == "number" else kinds.describe_dates(name, values)
+        return ColumnSurvey(column, n_filled, distinct, no_sketch, overflowed, level_rows, is_text)
+    column = kinds.describe(name, values, kind)
     encoded = kinds.encode(column, values)
     kinds.refuse_merging(name, values, encoded)
     has_blanks = bool(np.isnan(encoded).any())
@@ -107,7 +114,7 @@ def _survey_column(name: str, values: pd.Series, counts: Array, categorical: boo
     numbers, rows = np.unique(encoded[~np.isnan(encoded)], return_counts=True)
     whole = kind == "number" and bool(are_whole(numbers))
     column = amend(column, whole=whole, has_blanks=has_blanks)
-    keys = numbers if whole and kinds.IDENTIFIER_NAME.search(name) else nothing
+    keys = numbers if whole and IDENTIFIER_NAME.search(name) else nothing
     return ColumnSurvey(column, n_filled, Distinct.of(keys), Sketch.of(numbers, rows))
 
 
@@ -155,7 +162,7 @@ def survey_partition(
         return Survey((0,))
     frame = as_frame(X)
     if differing := sorted(set(frame.names) ^ set(names)):
-        raise ValueError(f"The partitions disagree about their columns: {listed(differing)}.")
+        raise InputError(f"The partitions disagree about their columns: {listed(differing)}.")
     outcomes = complete_column(y, "A partition of the target y", len(X))
     weights = encode_weights(weight, len(X), allow_all_zero=True)
     refuse_misaligned(X, y=y, sample_weight=weight, frequency=frequency)

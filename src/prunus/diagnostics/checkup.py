@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from prunus.data.dataset import Dataset
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
 from prunus.diagnostics.honest_score import honest_score
@@ -9,7 +10,6 @@ from prunus.diagnostics.procedure import Procedure
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.model.fitted import Model
 from prunus.options import Options
-from prunus.table.dataset import Dataset
 
 MOST_ROWS = 30_000  # for the comparison and the refits
 

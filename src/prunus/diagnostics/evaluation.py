@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.outputs import output_table
 from prunus.diagnostics.measures import Predictions
 from prunus.diagnostics.procedure import Procedure, trivial_values
 from prunus.model.fitted import Drift, Estimate
 from prunus.selection.folds import Fold, describe_folds
 from prunus.selection.planning import cost_matrix
-from prunus.table.outputs import output_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.identifiers import nearly_all_distinct
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
 from prunus.diagnostics.procedure import Procedure
 from prunus.model.fitted import Drift
-from prunus.model.schema import Column
+from prunus.model.schema import CALENDAR_KINDS, Column
 from prunus.selection.folds import Fold
-from prunus.table.columns import nearly_all_distinct
 
 PAST = (1 / 2, 2 / 3, 5 / 6)  # of the rows: enough that a smaller table is not taken for drift
 EVIDENCE = 3.0  # standard errors by which later rows must score worse
@@ -26,7 +26,7 @@ _TIME_NAME = re.compile(
 def tells_time(column: Column, values: Array) -> bool:
     """Whether it is a date or a counter: named so, or even steps, or rising down the table."""
     if column.kind != "number":
-        return column.kind != "category"
+        return column.kind in CALENDAR_KINDS
     if _TIME_NAME.fullmatch(column.name):
         return True
     known = values[np.isfinite(values)]

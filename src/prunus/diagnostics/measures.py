@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.diagnostics.ranges import r2_interval, wilson
 from prunus.kernels.losses import SMALLEST_PROBABILITY
 from prunus.model.tree import decide
-from prunus.table.dataset import Dataset
 
 _TIME_BLOCKS = 20
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.data.levels import encode_levels
+from prunus.data.outcomes import encode_target
 from prunus.diagnostics.measures import Predictions
 from prunus.diagnostics.ranges import mean_interval, wilson
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN, Target
-from prunus.table.columns import encode_labels
-from prunus.table.dataset import Dataset, encode_target
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ def audit(model: Model, leaves: Array, outcomes: pd.Series, weight: Array, shown
         0,
     )
     if target.classes:
-        y = encode_labels(target.name, target.classes, outcomes)
+        y = encode_levels(target.as_column(), outcomes)
         if n_strangers := int((y == UNSEEN).sum()):
             y[y == UNSEEN] = len(target.classes)
             target = Target(target.name, (*target.classes, "(new)"))

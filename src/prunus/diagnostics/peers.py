@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.diagnostics.procedure import trivial_values
-from prunus.table.dataset import Dataset
 
 LINEAR, FOREST, BOOSTED = "linear model", "random forest", "boosted trees"
 _MOST_LEVELS = 60

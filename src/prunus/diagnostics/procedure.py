@@ -7,6 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.data.missing import typical
+from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
+from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.options import Options
 from prunus.pruning.resize import resize, sizes_of
@@ -17,9 +21,6 @@ from prunus.selection.fit import fit_model
 from prunus.selection.folds import Fold, given_folds, k_folds, one_split
 from prunus.selection.outliers import Caps, find_caps
 from prunus.selection.planning import reweigh, seed_of
-from prunus.table.dataset import Dataset
-from prunus.table.missing import typical
-from prunus.table.rare_levels import pool_rare_levels, pools_levels, recode
 from prunus.workers import Workers
 
 OUTER_FOLDS = 5
@@ -54,7 +55,7 @@ class Procedure:
     def of(cls, data: Dataset, options: Options, model: Model | None = None) -> Self:
         check_options(options, data.n_classes > 0)
         if not isinstance(options.cv, str | Integral) and not hasattr(options.cv, "split"):
-            raise ValueError(
+            raise InputError(
                 "A list of folds cannot be repeated on a part of the rows. Give the model a number "
                 "or a splitter as cv."
             )
@@ -116,7 +117,7 @@ class Procedure:
         if not isinstance(cv, Integral):
             return given_folds(self.data, cv)
         if int(cv) < 2 or not (folds := k_folds(self.data, int(cv), self.random(1))):
-            raise ValueError(
+            raise InputError(
                 "An honest score needs two or more folds, and rows or groups for them."
             )
         return folds

@@ -8,6 +8,7 @@ import pandas as pd
 
 from prunus.arrays import Array
 from prunus.diagnostics.procedure import Procedure
+from prunus.messages import InputError
 from prunus.model.fitted import Model
 
 KEPT = 0.8  # drawn without replacement: a row's copies would leak between the inner folds
@@ -36,7 +37,7 @@ def _shares(names: list[str], total: int) -> pd.Series:
 
 def measure_stability(procedure: Procedure, n_resamples: int = 10) -> Stability:
     if not isinstance(n_resamples, int) or n_resamples < 2:
-        raise ValueError(f"n_resamples must be a whole number from 2, not {n_resamples!r}.")
+        raise InputError(f"n_resamples must be a whole number from 2, not {n_resamples!r}.")
     data, rng = procedure.data, procedure.random(2)
     units = np.arange(len(data)) if data.units is None else data.units
     live = pd.unique(units[data.rows_of(data.weight > 0)])

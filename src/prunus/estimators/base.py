@@ -15,7 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from prunus.arrays import Array
 from prunus.atomic import PathLike
-from prunus.messages import notify
+from prunus.data.dataset import Dataset
+from prunus.data.frames import is_dask
+from prunus.data.roles import Roles
+from prunus.data.training import make_dataset
+from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
 from prunus.model.saved_options import NOT_SAVED
 from prunus.model.saving import save_model
@@ -24,8 +28,6 @@ from prunus.pruning.resize import resize, sizes_of
 from prunus.pruning.table import pruning_table
 from prunus.routing import Routed, route
 from prunus.selection.fit import fit_model
-from prunus.table.dataset import Dataset, make_dataset
-from prunus.table.frames import is_dask
 
 
 class TreeEstimator(BaseEstimator):
@@ -41,7 +43,7 @@ class TreeEstimator(BaseEstimator):
     def _options(self) -> Options:
         given = self.get_params(deep=False)
         if given.get("splitter", "best") != "best":
-            raise ValueError(
+            raise InputError(
                 f"splitter={given['splitter']!r} is not supported: prunus searches every cut."
             )
         shared = {field.name: given[field.name] for field in fields(Options) if field.name in given}
@@ -53,16 +55,19 @@ class TreeEstimator(BaseEstimator):
         lost = [name for name, x in vars(fitted).items() if isinstance(x, str) and x == NOT_SAVED]
         return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})
 
+    def _roles(self, y: Any, sample_weight: Any, **roles: Any) -> Roles:
+        task = "classification" if is_classifier(self) else "regression"
+        return Roles(y, sample_weight, task=task, **roles)
+
     def _dataset(
         self, X: Any, y: Any, options: Options, sample_weight: Any, **roles: Any
     ) -> Dataset:
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
-        classify = is_classifier(self)
-        data = make_dataset(X, y, options, classify=classify, weight=sample_weight, **roles)
+        data = make_dataset(X, self._roles(y, sample_weight, **roles), options)
         if data.n_classes > 2 and any(isinstance(label, float) for label in data.target.classes):
-            raise ValueError(
+            raise InputError(
                 f"Unknown label type: the target {data.target.name!r} is continuous. "
                 "Use a regressor, or pass the classes as text."
             )
@@ -73,8 +78,7 @@ class TreeEstimator(BaseEstimator):
         if is_dask(X):
             from prunus.cluster.fit import fit_on_cluster
 
-            classify = is_classifier(self)
-            model = fit_on_cluster(X, y, options, classify, sample_weight, **roles)
+            model = fit_on_cluster(X, self._roles(y, sample_weight, **roles), options)
         else:
             model = fit_model(self._dataset(X, y, options, sample_weight, **roles), options)
         notify((*model.notes, *model.warnings))

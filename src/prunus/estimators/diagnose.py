@@ -8,11 +8,12 @@ from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.procedure import Procedure
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.estimators.base import TreeEstimator
+from prunus.messages import InputError
 
 
 def _procedure(model: Any, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Procedure:
     if not isinstance(model, TreeEstimator):
-        raise ValueError(f"model must be a prunus estimator, not a {type(model).__name__}.")
+        raise InputError(f"model must be a prunus estimator, not a {type(model).__name__}.")
     options, fitted = model._options(), getattr(model, "model_", None)
     return Procedure.of(model._dataset(X, y, options, sample_weight, **roles), options, fitted)
 

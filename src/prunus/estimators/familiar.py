@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace as amend
 
+from prunus.data.text.spellings import fold
 from prunus.estimators.base import TreeEstimator
+from prunus.messages import InputError, listed
 from prunus.model.fitted import Model
+from prunus.model.schema import label_text
 from prunus.views.text import indented_text
 
 if TYPE_CHECKING:
@@ -18,18 +21,30 @@ def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> 
     model = estimator._model
     if feature_names is not None:
         names = _names("feature_names", feature_names, model.schema.columns)
+        _refuse_shuffled("feature_names", names, model.schema.names if model.schema.named else ())
         columns = (amend(c, name=name) for c, name in zip(model.schema.columns, names, strict=True))
         model = replace(model, schema=amend(model.schema, columns=tuple(columns)))
     if class_names is not None and not isinstance(class_names, bool) and model.target.classes:
         classes = _names("class_names", class_names, model.target.classes)
+        _refuse_shuffled("class_names", classes, model.target.classes)
         model = replace(model, target=amend(model.target, classes=classes))
     return model
 
 
 def _names(parameter: str, given: Any, named: Sequence[object]) -> tuple[str, ...]:
     if len(given) != len(named):
-        raise ValueError(f"{parameter} must have {len(named)} entries, not {len(given)}.")
+        raise InputError(f"{parameter} must have {len(named)} entries, not {len(given)}.")
     return tuple(str(name) for name in given)
+
+
+def _refuse_shuffled(parameter: str, given: Sequence[str], own: Sequence[object]) -> None:
+    """The model's own names in another order would label things as each other."""
+    ours, theirs = ([fold(label_text(name)) for name in names] for names in (own, given))
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        raise InputError(
+            f"{parameter} has the model's own names in another order, which would swap them. "
+            f"Leave it out, or give them in this order: {listed(own)}."
+        )
 
 
 def plot_tree(
@@ -55,7 +70,7 @@ def plot_tree(
     from prunus.views.picture import Style, tree_scene
 
     if label not in ("all", "root", "none"):
-        raise ValueError(f"label must be all, root or none, not {label!r}.")
+        raise InputError(f"label must be all, root or none, not {label!r}.")
     style = Style(
         max_depth=Style.max_depth if max_depth is None else max_depth,
         headings=label != "none",

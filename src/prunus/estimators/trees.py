@@ -8,12 +8,13 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Bunch
 
 from prunus.atomic import PathLike
+from prunus.data.frames import as_series, refuse_misaligned
+from prunus.data.levels import as_levels
 from prunus.estimators.viewing import ViewableTree
 from prunus.model.loading import load_model
 from prunus.options import ClassOptions, SizingOptions, TreeOptions
 from prunus.pruning.weakest_link import pruning_path
 from prunus.selection.fit import fit_model
-from prunus.table.frames import refuse_misaligned
 
 
 class _Regressor(RegressorMixin, ViewableTree):
@@ -27,6 +28,8 @@ class _Classifier(ClassifierMixin, ViewableTree):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of these rows that the tree gets right."""
         refuse_misaligned(X, y=y, sample_weight=sample_weight)
+        if (classes := self._model.target.as_column()).has_text_levels:
+            y = as_levels(classes, as_series(y, "The target y"), [])
         return super().score(X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> Any:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from prunus.atomic import PathLike, write_text
+from prunus.data.frames import as_frame
 from prunus.estimators.base import TreeEstimator
-from prunus.table.frames import as_frame
-from prunus.views import dot, python, rules, text
+from prunus.messages import InputError
+from prunus.views import rules, text
+from prunus.views.exports import dot, python
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,11 +36,17 @@ class ViewableTree(TreeEstimator):
         """The source of a function `predict(row)` that needs only the standard library."""
         return python.to_python(self._model)
 
-    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
-        """A SELECT of the table's columns, then `prediction`, the probabilities and `leaf`."""
-        from prunus.views.sql import to_sql
+    def to_sql(
+        self, table: str, dialect: str = "duckdb", *, prefix: str = "", name_case: str | None = None
+    ) -> str:
+        """A SELECT of the table's columns, then `prediction`, the probabilities and `leaf`.
 
-        return to_sql(self._model, table, dialect)
+        `prefix` goes before those new names. `name_case` says how the database holds plain names:
+        "exact", "upper" (the default for Snowflake) or "lower".
+        """
+        from prunus.views.exports.sql import to_sql
+
+        return to_sql(self._model, table, dialect, prefix, name_case)
 
     def plot(
         self,
@@ -127,5 +135,5 @@ def _one_row(row: Any) -> Any:
         return pd.DataFrame([dict(row)])
     table = row if getattr(row, "ndim", 1) == 2 or hasattr(row, "columns") else [list(row)]
     if len(as_frame(table)) != 1:
-        raise ValueError("highlight takes one row, such as X.iloc[0].")
+        raise InputError("highlight takes one row, such as X.iloc[0].")
     return table

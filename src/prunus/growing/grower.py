@@ -6,14 +6,14 @@ import numpy as np
 
 from prunus import bounds
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.data.missing import Treatment, treat_blanks
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
 from prunus.growing.guided import grow_guided
 from prunus.growing.plan import Plan, count_of
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
 from prunus.model.tree import Tree
-from prunus.table.dataset import Dataset
-from prunus.table.missing import Treatment, treat_blanks
 from prunus.workers import Workers
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.level_scores import LevelScores, as_sets_of_levels, score_levels
 from prunus.growing.plan import FEWEST_IN_A_LEAF, Plan
@@ -15,7 +16,6 @@ from prunus.model.schema import FEW_LEVELS, Column, Schema
 from prunus.model.tree import Tree
 from prunus.options import is_auto
 from prunus.routing import descend
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
 MOST_ROWS = 20_000  # that a teacher gets unasked, so that its cost is bounded

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.model.tree import Tree
-from prunus.table.dataset import Dataset
 
 FOLDS = 10
 PRIOR_ROWS = (1.0, 3.0, 10.0, 30.0, 100.0, 300.0)  # how strongly means are shrunk, to choose among

@@ -3,11 +3,11 @@
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing.engine import Nodes, grow_records
 from prunus.growing.plan import Plan
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
 from prunus.options import Options
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
 MOST_COLUMNS, FEWEST_COLUMNS, MOST_CELLS = 200, 30, 600_000

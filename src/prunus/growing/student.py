@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
 from prunus.growing.plan import Plan
@@ -12,7 +13,6 @@ from prunus.growing.sorted_columns import sort_columns
 from prunus.growing.teacher import Teacher
 from prunus.model.tree import Shape, Tree
 from prunus.routing import descend
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers, single_threaded_blas
 
 TREES = 24

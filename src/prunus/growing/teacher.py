@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
 from prunus.growing.linear import Design, Ridge
@@ -14,7 +15,6 @@ from prunus.growing.sorted_columns import sort_columns
 from prunus.model.tree import Shape
 from prunus.options import Options
 from prunus.routing import descend
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
 SAMPLED = 0.6  # of the rows or their units, for each tree

@@ -3,10 +3,11 @@
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.model.schema import DAY, SECOND, Schema
+from prunus.messages import InputError
+from prunus.model.schema import DAY, HOUR, MINUTE, SECOND, Column, Schema
 
 _POWERS = np.array([float(10**exponent) for exponent in range(309)])
-_CLOCK = (DAY, 3600 * SECOND, 60 * SECOND, SECOND, 1000, 1)
+_CLOCK = (DAY, HOUR, MINUTE, SECOND, 1000, 1)
 
 
 def _shortest_decimals(low: Array, high: Array) -> Array:
@@ -31,6 +32,13 @@ def _roundest_moments(low: Array, high: Array, finest: Array) -> Array:
     return chosen
 
 
+def _finest_step(column: Column) -> int:
+    """In microseconds; 0 for a column that does not count those."""
+    return {"date": DAY, "datetime": 1, "time": column.step, "duration": column.step}.get(
+        column.kind, 0
+    )
+
+
 def midpoints(low: Array, high: Array) -> Array:
     """For trees that nobody reads. A value at the very middle goes right, as in rpart's folds."""
     with np.errstate(invalid="ignore"):
@@ -40,8 +48,10 @@ def midpoints(low: Array, high: Array) -> Array:
 
 def readable_thresholds(schema: Schema, positions: Array, low: Array, high: Array) -> Array:
     """A threshold t with low <= t < high for each split; infinity where `high` is NaN."""
-    kinds = [column.kind for column in schema.columns]
-    whole = np.array([column.whole for column in schema.columns])[positions]
+    whole = np.array([column.whole or column.kind == "month" for column in schema.columns])[
+        positions
+    ]
+    step = np.array([_finest_step(column) for column in schema.columns])[positions]
     with np.errstate(all="ignore"):
         # Next to an infinity, work with a finite neighbour in its place.
         finite_high = np.where(np.isfinite(high), high, np.where(np.isfinite(low), low, 0.0))
@@ -49,9 +59,7 @@ def readable_thresholds(schema: Schema, positions: Array, low: Array, high: Arra
         finite_low = np.where(np.isfinite(low), low, np.floor(below + 0.5))
         chosen = _shortest_decimals(finite_low, finite_high)
         chosen = np.where(whole, np.floor(chosen), chosen)
-        if "date" in kinds or "datetime" in kinds:
-            finest = np.array([{"date": DAY, "datetime": 1}.get(kind, 0) for kind in kinds])
-            step = finest[positions]
+        if step.any():
             chosen = np.where(step > 0, _roundest_moments(finite_low, finite_high, step), chosen)
         chosen = np.where(
             (low <= chosen) & (chosen < high), chosen, np.where(np.isfinite(low), low, below)
@@ -59,7 +67,7 @@ def readable_thresholds(schema: Schema, positions: Array, low: Array, high: Arra
         chosen = np.where(np.isnan(high), np.inf, chosen + 0.0)
     if np.isneginf(chosen).any():
         name = schema.columns[positions[np.isneginf(chosen)][0]].name
-        raise ValueError(
+        raise InputError(
             f"Column {name!r} has both -inf and the lowest float. Replace one of them."
         )
     return chosen

@@ -9,11 +9,15 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+
+from prunus.messages import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime a kernel cannot allocate, but neither does it count references,
-# which would cost more than the search itself in small nodes.
+# which would cost more than the search itself in small nodes. These options and the cache's
+# class are private to Numba, so pyproject.toml caps its version.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 # Numba's cache notices edits to a kernel's own file only, so its name carries all the sources.
@@ -21,12 +25,37 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:10]
 
 
+class _Cache(FunctionCache):
+    """A cache that cannot stop a fit: what it fails to read or write is compiled again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise nearly anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):  # a full disk, or an index that is still damaged
+            super().save_overload(sig, data)
+
+
+def _refuse_to_run(*arguments: Any) -> None:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but prunus works only when compiled: its engine relies on "
+        "machine integers. Unset that variable."
+    )
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, so plain threads run it."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_run)
     function.__qualname__ += f"_{_DIGEST}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 

@@ -9,7 +9,7 @@ from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
 FORMAT = "prunus"
-VERSION = 2
+VERSION = 3
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Amount = Annotated[float, Meta(ge=0, le=1e150)]

@@ -11,15 +11,22 @@ import numpy as np
 from prunus import bounds
 from prunus.arrays import Array
 from prunus.atomic import PathLike
+from prunus.messages import InputError
 from prunus.model.file_format import FORMAT, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
 from prunus.model.migrations import decode_any_version
 from prunus.model.saved_options import options_from_plain
-from prunus.model.schema import DAY, Schema, label_text
+from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, label_text
 from prunus.model.sizes import Sizes
 from prunus.model.tree import Tree
 
-_FIRST_DAY, _LAST_DAY = -719_162 * DAY, 2_932_897 * DAY  # the years 1 to 9999
+_THRESHOLDS = {  # those that views can write, with the step after them
+    "date": (FIRST_MOMENT, LAST_MOMENT - DAY),
+    "datetime": (FIRST_MOMENT, LAST_MOMENT),
+    "month": (-12 * 1969, 12 * 8030),
+    "time": (0, DAY),
+    "duration": (-(2**63), 2**63),
+}
 _LEAF = Split(column=0, blank="right", others="right", collapse=0.0, chosen=False)
 
 
@@ -42,8 +49,8 @@ def load_model(path: PathLike) -> Model:
             _require(header.version >= 1, f"there is no format version {header.version}")
             return _model(decode_any_version(content, header.version))
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise ValueError(f"{name} is damaged, or is not a prunus model: {error}") from None
-    raise ValueError(
+        raise InputError(f"{name} is damaged, or is not a prunus model: {error}") from None
+    raise InputError(
         f"{name} was saved by a newer prunus (format version {header.version}; this one reads up "
         f"to {VERSION}). Upgrade prunus to open it."
     )
@@ -51,7 +58,7 @@ def load_model(path: PathLike) -> Model:
 
 def _require(holds: object, problem: str) -> None:
     if not holds:
-        raise ValueError(problem)
+        raise InputError(problem)
 
 
 def _model(file: ModelFile) -> Model:
@@ -94,6 +101,9 @@ def _check_labels(file: ModelFile) -> None:
     for labels in (file.target.classes, *(column.levels for column in file.schema.columns)):
         _require(len({label_text(label) for label in labels}) == len(labels), "labels repeat")
         _require(len({isinstance(label, str) for label in labels}) < 2, "labels mix types")
+    for column in file.schema.columns:
+        _require({level for _, level in column.variants} <= set(column.levels), "a stray spelling")
+        _require(0 < column.step <= DAY and abs(column.first_year) < 10_000, "a bad unit of time")
 
 
 def _shape(nodes: tuple[Node, ...]) -> tuple[Array, Array]:
@@ -128,7 +138,8 @@ def _threshold(split: Split, schema: Schema) -> float:
         _require(split.blank == "right", "a split sends every row left")
         return math.inf
     if column.kind != "number":
-        _require(_FIRST_DAY <= split.threshold < _LAST_DAY - DAY, "a date is out of range")
+        low, high = _THRESHOLDS[column.kind]
+        _require(low <= split.threshold < high, "a date or time is out of range")
     return split.threshold
 
 

@@ -19,6 +19,7 @@ def _from_version_1(document: dict[str, Any]) -> None:
             split["others"] = split.pop("heavier", None)
 
 
+# By the version that each starts from. Version 3 only adds fields that have defaults.
 _MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_version_1}
 
 
@@ -27,5 +28,6 @@ def decode_any_version(content: bytes, version: int) -> ModelFile:
         return msgspec.json.decode(content, type=ModelFile)
     document = msgspec.json.decode(content)
     for step in range(version, VERSION):
-        _MIGRATIONS[step](document)
+        if migrate := _MIGRATIONS.get(step):
+            migrate(document)
     return msgspec.convert(document, ModelFile)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from prunus.messages import InputError
 from prunus.model.schema import Label
 from prunus.options import Options
 
@@ -46,7 +47,7 @@ def options_from_plain(plain: dict[str, Any]) -> Options:
     values: dict[str, Any] = {}
     for name, value in plain.items():
         if name not in declared:
-            raise ValueError(f"unknown option {name!r}")
+            raise InputError(f"unknown option {name!r}")
         if name in _PAIRS and isinstance(value, dict):
             values[name] = dict(msgspec.convert(value.get("pairs"), _PAIRS[name]))
         else:

@@ -81,7 +81,7 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
     # The levels and typical values of columns that no split asks about are nobody's business.
     asked = set(np.unique(model.grown.column).tolist())
     columns = tuple(
-        column if index in asked else amend(column, levels=())
+        column if index in asked else column.with_levels(())
         for index, column in enumerate(model.schema.columns)
     )
     held_out = [None] * len(sizes.penalty) if sizes.held_out is None else sizes.held_out.tolist()

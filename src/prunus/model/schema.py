@@ -9,13 +9,20 @@ from prunus.arrays import Array
 from prunus.messages import no_such
 
 Label: TypeAlias = str | bool | int | float
-Kind: TypeAlias = Literal["number", "date", "datetime", "category"]
+Kind: TypeAlias = Literal["number", "date", "datetime", "month", "time", "duration", "category"]
 
 UNSEEN = -1.0  # the code of a category that training never had, or too rarely to name it
 RARE_ROWS = 5  # a level with fewer rows is never named
+SMALL_TABLE = 100  # rows; under this, a few rows are all that any level has
 FEW_LEVELS = 12  # with more, a column has to show that its levels differ by more than luck
-SECOND = 1_000_000  # dates are encoded as microseconds since 1970
-DAY = 86_400 * SECOND
+# Dates are encoded as microseconds since 1970, times of day and durations as microseconds, and
+# months as their number since January 1970.
+SECOND = 1_000_000
+MINUTE, HOUR, DAY = 60 * SECOND, 3_600 * SECOND, 86_400 * SECOND
+FIRST_MOMENT, LAST_MOMENT = -719_162 * DAY, 2_932_897 * DAY - 1  # the years 1 to 9999
+FIRST_YEAR = 1950  # unless a column shows otherwise, two-digit years are 1950 to 2049
+CALENDAR_KINDS, CLOCK_KINDS = ("date", "datetime", "month"), ("time", "duration")
+BOOLEANS = {"false": False, "true": True}  # in any letter case
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -31,9 +38,29 @@ class Column(Record, frozen=True):
     has_blanks: bool = False
     utc: bool = False  # the values had a time zone
     left_out: bool = False
-    spelling: str = ""  # in the training file: the decimal mark, or the order of a date's parts
+    spelling: str = ""  # in training: the decimal mark, the order of a date's parts, or a pattern
     n_rare: int = 0  # levels with too few rows to be named; they travel together, as "other"
     rare_share: float = 0.0  # of the training rows
+    variants: tuple[tuple[str, Label], ...] = ()  # other texts for a level, as "Rent" for "rent"
+    blanks: tuple[str, ...] = ()  # texts that stood for a blank, such as "NA"
+    as_typed: bool = False  # the levels were declared, so training merged none by letter case
+    first_year: int = FIRST_YEAR  # of the hundred that a two-digit year can mean
+    step: int = 1  # every time or duration was a whole number of these microseconds
+
+    @property
+    def has_text_levels(self) -> bool:
+        """Whether it is a category of texts, rather than of booleans or numeric codes."""
+        return self.kind == "category" and (not self.levels or isinstance(self.levels[0], str))
+
+    @property
+    def is_boolean(self) -> bool:
+        return bool(self.levels) and isinstance(self.levels[0], bool)
+
+    def with_levels(self, levels: tuple[Label, ...]) -> "Column":
+        """With just these levels: the others are forgotten in every spelling."""
+        kept = set(levels)
+        variants = tuple(pair for pair in self.variants if pair[1] in kept)
+        return msgspec.structs.replace(self, levels=levels, variants=variants)
 
     @property
     def unordered(self) -> bool:
@@ -48,6 +75,9 @@ class Column(Record, frozen=True):
 class Schema(Record, frozen=True):
     columns: tuple[Column, ...]
     named: bool  # an array's columns have no names of their own, and are matched by position
+    others: tuple[str, ...] = ()  # the table's columns that were ignored, or had another role
+    weight: str = ""  # the one of those that held the weights
+    frequency: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -67,6 +97,9 @@ class Target(Record, frozen=True):
     classes: tuple[Label, ...] = ()  # empty for a number
     span: tuple[float, float] | None = None  # of a number: the means of its lowest and highest rows
 
+    def as_column(self) -> Column:
+        return Column(self.name, "category" if self.classes else "number", self.classes)
+
     def labels(self) -> Array:
         is_text = any(isinstance(label, str) for label in self.classes)
         return np.array(self.classes, dtype=object if is_text else None)
@@ -75,6 +108,8 @@ class Target(Record, frozen=True):
         known = [label_text(other) for other in self.classes]
         if label in self.classes:
             return self.classes.index(label)
+        if isinstance(label, str) and label not in known and isinstance(self.classes[0], bool):
+            label = BOOLEANS.get(label.lower(), label)
         if label_text(label) not in known:
             raise no_such("class", label, self.classes)
         return known.index(label_text(label))

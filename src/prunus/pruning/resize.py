@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
+from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.model.sizes import HeldOut, Sizes
 from prunus.pruning.weakest_link import cut_at, node_risks, plain_losses, weakest_links
@@ -36,20 +37,20 @@ def resize(
     nodes: Iterable[int] | None = None,
 ) -> Model:
     if sum(value is not None for value in (n_leaves, cp, ccp_alpha, nodes)) != 1:
-        raise ValueError("Give exactly one of n_leaves, cp, ccp_alpha and nodes.")
+        raise InputError("Give exactly one of n_leaves, cp, ccp_alpha and nodes.")
     sizes = sizes_of(model)
     if nodes is not None:
         cut = _without(model, [nodes] if isinstance(nodes, Integral) else nodes)  # type: ignore[list-item]
     elif n_leaves is not None:
         if not isinstance(n_leaves, Integral) or n_leaves < 1:
-            raise ValueError(f"n_leaves must be a whole number from 1 up, not {n_leaves!r}.")
+            raise InputError(f"n_leaves must be a whole number from 1 up, not {n_leaves!r}.")
         cut = sizes.cut(int((sizes.n_leaves() <= n_leaves).sum()) - 1)
         if model.n_leaves <= n_leaves and model.cut.sum() > cut.sum():
             cut = model.cut  # a chosen cut outside the sequence is a row of the table too
     else:
         given = cp if ccp_alpha is None else ccp_alpha
         if not isinstance(given, Real) or not float(given) >= 0:
-            raise ValueError(f"The penalty must be a number from 0 up, not {given!r}.")
+            raise InputError(f"The penalty must be a number from 0 up, not {given!r}.")
         penalty = float(given) * (sizes.risk[0] if ccp_alpha is None else 1.0)
         cut = cut_at(sizes.collapse, max(penalty, sizes.penalty[-1]))
         if ccp_alpha == 0 and sizes.penalty[-1] == 0:
@@ -75,6 +76,6 @@ def _without(model: Model, numbers: Iterable[int]) -> Array:
         found = np.flatnonzero((model.numbers == number) & model.cut)
         if not found.size:
             state = "is a leaf already" if number in model.node_numbers else "is not in this tree"
-            raise ValueError(f"Node {number} {state}. Name a node that has branches.")
+            raise InputError(f"Node {number} {state}. Name a node that has branches.")
         cut[model.grown.subtree(int(found[0]))] = False
     return cut

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing.sorted_columns import ranks_of
 from prunus.selection.units import find_units
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from prunus.data.missing import STRATEGIES
+from prunus.messages import InputError
 from prunus.model.saved_options import NOT_SAVED
 from prunus.options import AUTO, Options, is_auto
-from prunus.table.missing import STRATEGIES
 
 METHODS = ("cv", "cv_average", "holdout", "reduced_error", "pessimistic", "limits")
 SEARCHES = (AUTO, "greedy", "fair", "guided")
@@ -108,15 +109,15 @@ def check_options(options: Options, classify: bool) -> None:
     for name, (holds, wanted) in _requirements(classify).items():
         value = getattr(options, name)
         if _is_one_of(value, [NOT_SAVED]):
-            raise ValueError(
+            raise InputError(
                 f"The model file could not hold this model's {name}. To fit or evaluate it again, "
                 f"restore it with set_params({name}=...)."
             )
         if not holds(value):
-            raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+            raise InputError(f"{name} must be {wanted}, not {value!r}.")
     for clash, message in _conflicts(options, classify):
         if clash:
-            raise ValueError(message)
+            raise InputError(message)
 
 
 def _conflicts(options: Options, classify: bool) -> list[tuple[object, str]]:

@@ -7,10 +7,12 @@ from msgspec.structs import replace as amend
 
 from prunus import bounds
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing.grower import Grower, Grown
+from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.model.tree import Tree
-from prunus.options import Options
+from prunus.options import Options, is_auto
 from prunus.routing import descend
 from prunus.selection.checks import check_options
 from prunus.selection.folds import describe_folds, make_folds
@@ -19,17 +21,18 @@ from prunus.selection.planning import absent_class_warnings, make_plan, reweigh,
 from prunus.selection.preparing import identifier_notes, prepare, with_span
 from prunus.selection.sizing import textbook_model
 from prunus.selection.validating import Validator, grow_limited, with_teacher_if_it_helps
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
 
 def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -> Model:
+    if data.n_validation:
+        options = _validating_on_last_rows(data, options)
     check_options(options, data.n_classes > 0)
     workers = workers or Workers.from_n_jobs(options.n_jobs)
     weighted = bool(np.ptp(data.weight[data.weight > 0]))
     if options.criterion == "poisson":
         check_counts(data.y[data.weight > 0], data.target.name)
-    notes, warnings = identifier_notes(data.schema, data.entities), list[str]()
+    notes, warnings = [*data.notes, *identifier_notes(data.schema, data.entities)], list[str]()
     if not options.textbook:
         data, more_notes, warnings = prepare(data, options, workers)
         notes += more_notes
@@ -62,6 +65,13 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     )
 
 
+def _validating_on_last_rows(data: Dataset, options: Options) -> Options:
+    if not is_auto(options.cv) or options.textbook or data.order is not None:
+        raise InputError("validation= takes the place of cv, order= and method='none'.")
+    rows = np.arange(data.n_sources)
+    return replace(options, cv=[(rows[: -data.n_validation], rows[-data.n_validation :])])
+
+
 def _with_evidence(model: Model, main: Grown, data: Dataset) -> Tree:
     """The grown tree, with what its ranges and plain counts need if rows are not all alike."""
     tree, uneven = model.grown, np.ptp(data.weight[main.treatment.rows]) > 0
@@ -84,7 +94,7 @@ def _depth_warnings(model: Model) -> list[str]:
 
 def check_counts(y: Array, name: str) -> None:
     if y.min() < 0 or not y.any():
-        raise ValueError(
+        raise InputError(
             f"criterion='poisson' needs a target that is never negative and not always 0, "
             f"but {name!r} runs from {y.min():g} to {y.max():g}."
         )

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.messages import InputError
 from prunus.options import is_auto
-from prunus.table.dataset import Dataset
 
 Fold: TypeAlias = tuple[Array, Array]  # masks of the training and the validation rows
 
@@ -51,7 +52,7 @@ def _usable(folds: list[Fold], data: Dataset) -> list[Fold]:
 def k_folds(data: Dataset, n_folds: int, rng: np.random.Generator) -> list[Fold]:
     """Stratified, grouped or time-ordered, as the data asks. Fewer if the rows run out."""
     if data.groups is not None and data.order is not None:
-        raise ValueError("Folds follow groups or time order, not both. Pass a splitter as cv.")
+        raise InputError("Folds follow groups or time order, not both. Pass a splitter as cv.")
     n_folds = min(n_folds, len(data))
     if data.order is not None:
         parts = _deal(data, n_folds + 1, rng)
@@ -70,16 +71,16 @@ def _mask(rows: Any, n_rows: int) -> Array:
     if rows.dtype == bool and rows.shape == (n_rows,):
         return rows
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
-        raise ValueError("cv must list (train, validation) pairs of row positions.")
+        raise InputError("cv must list (train, validation) pairs of row positions.")
     if rows.size and not 0 <= rows.min() <= rows.max() < n_rows:
-        raise ValueError(f"cv names rows outside the table's {n_rows:,}.")
+        raise InputError(f"cv names rows outside the table's {n_rows:,}.")
     return np.bincount(rows.astype(np.int64), minlength=n_rows) > 0
 
 
 def given_folds(data: Dataset, cv: Any) -> list[Fold]:
     """The folds of a splitter or a list."""
     if data.order is not None:
-        raise ValueError("order makes its own folds, so cv must be a number.")
+        raise InputError("order makes its own folds, so cv must be a number.")
     pairs = cv.split(data.matrix, data.y, data.groups) if hasattr(cv, "split") else cv
     # A list names rows of the user's table, each of which may stand for several here.
     sources = np.arange(len(data)) if hasattr(cv, "split") else data.sources_of(slice(None))
@@ -87,15 +88,15 @@ def given_folds(data: Dataset, cv: Any) -> list[Fold]:
     folds = []
     for pair in pairs:
         if not isinstance(pair, Collection) or len(pair) != 2:
-            raise ValueError("cv must list (train, validation) pairs of row positions.")
+            raise InputError("cv must list (train, validation) pairs of row positions.")
         train, held = (_mask(rows, n_named)[sources] for rows in pair)
         if (train & held).any():
-            raise ValueError("A fold of cv validates on rows that it trains on.")
+            raise InputError("A fold of cv validates on rows that it trains on.")
         if data.groups is not None and np.isin(data.groups[held], data.groups[train]).any():
-            raise ValueError("cv divides a group between training and validation. Use GroupKFold.")
+            raise InputError("cv divides a group between training and validation. Use GroupKFold.")
         folds.append((train, held))
     if not (folds := _usable(folds, data)):
-        raise ValueError("cv gave no fold with both training and validation rows.")
+        raise InputError("cv gave no fold with both training and validation rows.")
     return folds
 
 
@@ -118,12 +119,12 @@ def make_folds(data: Dataset, cv: Any, method: str, seed: int, guided: bool = Fa
     """The folds that a method of sizing uses; none if the table is too small for any."""
     if method == "pessimistic":
         if data.groups is not None or data.order is not None:
-            raise ValueError("method='pessimistic' has no folds, so it takes no groups or order.")
+            raise InputError("method='pessimistic' has no folds, so it takes no groups or order.")
         return []
     if not is_auto(cv) and not isinstance(cv, Integral):
         folds = given_folds(data, cv)
         if method in ONE_SPLIT and len(folds) > 1:
-            raise ValueError(f"method={method!r} needs one split, but cv gave {len(folds)}.")
+            raise InputError(f"method={method!r} needs one split, but cv gave {len(folds)}.")
         return folds
     rng = np.random.default_rng(seed)
     if method in ONE_SPLIT:

@@ -77,10 +77,13 @@ def by_cross_validation(evidence: Evidence) -> Choice:
 def by_average_penalty(evidence: Evidence) -> Choice:
     rule, sizes = evidence.plan.options.size_rule, evidence.sizes
     rule, best = "min" if is_auto(rule) else rule, []
+    train = totals_by_penalty(evidence.tree, sizes.collapse, sizes.penalty, sizes.loss)
     for trial in evidence.trials:
         n_sizes = len(trial.candidates["cp"])
         scores = evidence.scores(trial.by_size[:n_sizes], [trial])
-        size = evidence.pick(rule, scores, trial.candidates)
+        # A fold's tree is gone by now, so the training loss is the main tree's at that many leaves.
+        train_error = np.interp(trial.candidates["n_leaves"], sizes.n_leaves(), train)
+        size = evidence.pick(rule, scores, trial.candidates | {"train_error": train_error})
         best.append(probes(trial.candidates["cp"])[size])
     cut = cut_at(sizes.collapse, max(np.mean(best) * (sizes.risk[0] or 1.0), sizes.penalty[-1]))
     held_out = _held_out(evidence.by_size, sizes.find(cut) or 0)

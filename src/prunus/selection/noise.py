@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing.assemble import summed
 from prunus.growing.plan import Noise
 from prunus.model.tree import Tree
-from prunus.table.dataset import Dataset
 
 FEWEST_DRAWS = 50  # a few large groups differ in level, yet each holds evidence within itself
 ROWS_TO_TELL = 20  # how noise goes with weight; with fewer, it is taken not to

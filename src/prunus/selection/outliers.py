@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing.grower import Grower
 from prunus.growing.plan import FEWEST_IN_A_LEAF
 from prunus.options import Options
 from prunus.routing import descend
 from prunus.selection.planning import make_plan
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
 MOST_OUTLIERS, ROWS_AN_OUTLIER = 5, 20  # more are a part of the data, such as the large claims

@@ -7,13 +7,13 @@ import numpy as np
 
 from prunus import bounds
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing.plan import Plan
-from prunus.messages import listed
+from prunus.messages import InputError, listed
 from prunus.model.schema import Schema, Target, label_text
 from prunus.options import Options, is_auto
 from prunus.selection.checks import is_between
 from prunus.selection.noise import measure_noise
-from prunus.table.dataset import Dataset
 
 STRENGTHS = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
 GUIDED_STRENGTHS = (500.0, 120.0, 30.0)
@@ -105,7 +105,7 @@ def _directions(constraints: Any, schema: Schema, target: Target) -> Array:
         return directions
     if not isinstance(constraints, dict):
         if np.ndim(constraints) != 1 or len(constraints) != len(directions):
-            raise ValueError(
+            raise InputError(
                 f"monotonic_cst needs a value for each of the {len(directions)} columns, "
                 "or a dict by column name."
             )
@@ -113,12 +113,12 @@ def _directions(constraints: Any, schema: Schema, target: Target) -> Array:
     for name, direction in constraints.items():
         column = schema.columns[schema.position(name)]
         if direction not in (-1, 0, 1):
-            raise ValueError(f"monotonic_cst for {column.name!r} must be -1, 0 or 1.")
+            raise InputError(f"monotonic_cst for {column.name!r} must be -1, 0 or 1.")
         if direction and column.kind == "category" and not column.ordered:
-            raise ValueError(f"monotonic_cst cannot apply to {column.name!r}, which has no order.")
+            raise InputError(f"monotonic_cst cannot apply to {column.name!r}, which has no order.")
         directions[schema.position(name)] = direction
     if directions.any() and len(target.classes) > 2:
-        raise ValueError("monotonic_cst needs a number or two classes as the target.")
+        raise InputError("monotonic_cst needs a number or two classes as the target.")
     return directions
 
 
@@ -149,13 +149,13 @@ def cost_matrix(costs: Any, target: Target) -> Array | None:
         isinstance(pair, tuple) and len(pair) == 2 and is_between(amount, 0, bounds.MAX_MAGNITUDE)
         for pair, amount in costs.items()
     ):
-        raise ValueError("costs must be {(actual, predicted): amount}, with amounts from 0 up.")
+        raise InputError("costs must be {(actual, predicted): amount}, with amounts from 0 up.")
     matrix = 1 - np.eye(len(target.classes))
     for (actual, predicted), amount in costs.items():
         if not (_is_absent(actual, target) or _is_absent(predicted, target)):
             matrix[target.code(actual), target.code(predicted)] = amount
     if len(matrix) > 1 and not matrix.any():
-        raise ValueError("costs makes every decision free. Give some mistake a cost.")
+        raise InputError("costs makes every decision free. Give some mistake a cost.")
     return matrix
 
 
@@ -166,13 +166,13 @@ def class_factors(class_weight: Any, target: Target, totals: Array) -> Array:
     if not isinstance(class_weight, dict) or not all(
         is_between(v, 0) for v in class_weight.values()
     ):
-        raise ValueError("class_weight must be 'balanced', or {class: weight from 0 up}.")
+        raise InputError("class_weight must be 'balanced', or {class: weight from 0 up}.")
     factors = np.ones(len(totals))
     for label, factor in class_weight.items():
         if not _is_absent(label, target):
             factors[target.code(label)] = factor
     if not (factors * totals).any():
-        raise ValueError("class_weight leaves no row with any weight.")
+        raise InputError("class_weight leaves no row with any weight.")
     return factors
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.data.leaks import perfect_predictors
+from prunus.data.rare_levels import pool_rare_levels, pools_levels
 from prunus.messages import listed
 from prunus.model.schema import RARE_ROWS, Schema, Target
 from prunus.options import Options
 from prunus.selection.arranging import arrange
 from prunus.selection.outliers import cap_warnings, find_caps
-from prunus.table.dataset import Dataset
-from prunus.table.leaks import perfect_predictors
-from prunus.table.rare_levels import pool_rare_levels, pools_levels
 from prunus.workers import Workers
 
 

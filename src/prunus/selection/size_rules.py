@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.messages import InputError
 from prunus.selection.trials import Scores
 
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone
@@ -100,7 +101,7 @@ def pick_size(
         columns = {"cv_error": error, "cv_std": scores.std, "cv_score": scores.score}
         chosen = rule(pd.DataFrame(candidates | columns))
         if not isinstance(chosen, Integral) or not 0 <= int(chosen) < len(error):
-            raise ValueError(f"size_rule must return a row of the table, not {chosen!r}.")
+            raise InputError(f"size_rule must return a row of the table, not {chosen!r}.")
         return int(chosen)
 
     if rule == "auto":

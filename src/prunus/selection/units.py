@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
-from prunus.table.dataset import Dataset
+from prunus.data.dataset import Dataset
 
 LARGEST_UNIT = 0.2  # of the rows; a second way of grouping is ignored if it would join more
 FEWEST_DISTINCT = 30  # rows; a table of fewer is a list of cases, and no sample

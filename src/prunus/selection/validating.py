@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Dataset
 from prunus.growing import guided
 from prunus.growing.grower import Grower, Grown
 from prunus.growing.plan import Plan
@@ -18,7 +19,6 @@ from prunus.routing import descend
 from prunus.selection.folds import ONE_SPLIT, Fold
 from prunus.selection.sizing import sized_model
 from prunus.selection.trials import Outcomes, Trial, all_loss_sums, loss_sums
-from prunus.table.dataset import Dataset
 from prunus.workers import Workers
 
 

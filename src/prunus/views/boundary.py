@@ -10,14 +10,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from prunus.arrays import Array
-from prunus.messages import counted
+from prunus.data.features import encode_features
+from prunus.data.frames import as_frame, refuse_misaligned
+from prunus.data.missing import typical
+from prunus.data.outcomes import complete_column, encode_target
+from prunus.messages import InputError, counted
 from prunus.model.fitted import Model
-from prunus.model.schema import UNSEEN, Column
+from prunus.model.schema import DAY, UNSEEN, Column
 from prunus.routing import descend_model
-from prunus.table.dataset import complete_column, encode_target
-from prunus.table.features import encode_features
-from prunus.table.frames import as_frame, refuse_misaligned
-from prunus.table.missing import typical
 from prunus.views import formats
 from prunus.views.charts import PLAIN_NUMBERS, tidy_axes
 from prunus.views.palette import CLASSES, class_colours
@@ -39,7 +39,7 @@ def _pick_columns(model: Model, columns: Any) -> list[int]:
         importances = model.importances()
         picked = sorted(sorted(usable, key=lambda index: -importances[index])[:2])
     if len(set(picked)) != 2:
-        raise ValueError("plot_boundary needs two different columns.")
+        raise InputError("plot_boundary needs two different columns.")
     return picked
 
 
@@ -56,6 +56,12 @@ def _edges(model: Model, index: int, values: Array) -> Array:
     return np.concatenate([[low - pad], inner[:: len(inner) // _MOST_CELLS + 1], [high + pad]])
 
 
+def _tick(column: Column, value: float) -> str:
+    if column.kind == "time" and not 0 <= value < DAY:
+        return ""
+    return formats.threshold(column, value // column.step * column.step)[:16]
+
+
 def _label_axis(axis: Axis, column: Column) -> None:
     axis.set_label_text(formats.printable(column.name), parse_math=False)
     if column.kind == "category":
@@ -65,10 +71,8 @@ def _label_axis(axis: Axis, column: Column) -> None:
     elif column.kind == "number":
         axis.set_major_formatter(PLAIN_NUMBERS)
     else:
-        axis.set_major_locator(MaxNLocator(4))
-        axis.set_major_formatter(
-            FuncFormatter(lambda value, _: formats.threshold(column, value)[:16])
-        )
+        axis.set_major_locator(MaxNLocator(4, integer=True))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(column, value)))
 
 
 def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -> Axes:

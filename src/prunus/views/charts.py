@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from prunus.diagnostics.measures import Predictions
-from prunus.messages import no_such
+from prunus.messages import InputError, no_such
 from prunus.model.fitted import Model
 from prunus.pruning.table import pruning_table
 from prunus.views import formats
@@ -51,7 +51,7 @@ def _curve_table(model: Model, x: str) -> pd.DataFrame:
                 }
             )
     if x == "depth":
-        raise ValueError("This model was not validated by depth. Use x='leaves', or a PrunedTree.")
+        raise InputError("This model was not validated by depth. Use x='leaves', or a PrunedTree.")
     table = pruning_table(model)
     return table.assign(x=table[{"leaves": "n_leaves", "penalty": "cp", "splits": "n_splits"}[x]])
 

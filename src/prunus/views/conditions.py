@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from prunus import bounds
 from prunus.model.fitted import Model
 from prunus.model.schema import Column, Label
 
@@ -102,19 +101,3 @@ def last_step(model: Model, node: int, rule: Rule) -> Condition:
     if isinstance(own, Range) and not merged.only_blanks:
         return Range(own.column, merged.blank, own.low, own.high)
     return merged
-
-
-def check_exportable(model: Model, copies: int = 1) -> None:
-    """Refuse a model that conditions alone cannot express, or that would be too long."""
-    if model.normal and set(model.normal.columns) & set(model.used_columns):
-        raise ValueError(
-            "A model with missing='em' fills each blank from the row's other columns, which an "
-            "export cannot repeat exactly. Fit with missing='learn' or 'impute'."
-        )
-    lengths = model.tree.depth[model.tree.leaves].clip(max=len(model.used_columns))
-    bounds.refuse_above(
-        bounds.MAX_EXPORT_CONDITIONS,
-        int(lengths.sum()) * copies,
-        "Conditions in this export",
-        "Prune the tree first.",
-    )

@@ -9,6 +9,7 @@ from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
 from prunus.atomic import PathLike, replacing, write_text
+from prunus.messages import InputError
 from prunus.views.scene import FONT_SIZE, Box, Line, Scene, to_svg
 
 _POINTS = 72  # to the inch
@@ -73,7 +74,7 @@ def draw_scene(
 def save_scene(scene: Scene, path: PathLike, kind: str | None = None) -> None:
     kind = kind or FilePath(path).suffix.lower().removeprefix(".")
     if kind not in ("svg", "png", "pdf"):
-        raise ValueError(f"{os.fspath(path)} must end in .svg, .png or .pdf.")
+        raise InputError(f"{os.fspath(path)} must end in .svg, .png or .pdf.")
     if kind == "svg":
         write_text(path, to_svg(scene))
         return

@@ -7,11 +7,15 @@ from prunus.views.conditions import Condition, Levels, Range, Rule
 
 STAR_NOTE = "* Also takes a blank or a category that training never saw in this column."
 _LONGEST_LABEL = 30
+_COMPARISONS = {
+    **dict.fromkeys(("date", "datetime"), ("after", "on or before")),
+    **dict.fromkeys(("month", "time"), ("after", "up to")),
+}
 
 
 def _range_words(condition: Range) -> str:
     column = condition.column
-    over, up_to = ("over", "up to") if column.kind == "number" else ("after", "on or before")
+    over, up_to = _COMPARISONS.get(column.kind, ("over", "up to"))
     if condition.low > -math.inf and condition.high < math.inf:
         up_to = "and " + up_to
     ends = [(over, condition.low), (up_to, condition.high)]

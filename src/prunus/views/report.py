@@ -22,10 +22,10 @@ from prunus.pruning.table import pruning_table
 from prunus.views import charts, formats, phrases
 from prunus.views.conditions import leaf_rules
 from prunus.views.drawing import new_figure
+from prunus.views.exports.sql import to_sql
 from prunus.views.picture import tree_scene
 from prunus.views.rules import rules_table
 from prunus.views.scene import to_svg
-from prunus.views.sql import to_sql
 from prunus.views.verdict import Voice
 
 if TYPE_CHECKING:

@@ -14,6 +14,8 @@ from prunus.views import formats
 
 _POSITIVE = {"1", "true", "yes", "y"}
 
+WEIGHTED = "Rates, means and scores are weighted; counts of rows are not."
+
 
 @dataclass(frozen=True, eq=False)
 class Voice:
@@ -94,10 +96,7 @@ class Voice:
                 model.options.class_weight is not None,
                 "Chances and rates are reweighted by class_weight: they are not real frequencies.",
             ),
-            (
-                model.recipe.weighted,
-                "Rates, means and scores are weighted; counts of rows are not.",
-            ),
+            (model.recipe.weighted, WEIGHTED),
             (model.costs is not None, "Each decision is the cheapest, not always the likeliest."),
             (model.normal, "A blank number is first estimated from the row's other numbers."),
         ]

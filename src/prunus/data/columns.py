@@ -1,0 +1,192 @@
+"""What kind each typed column is, and its values as float64."""
+
+from datetime import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace as amend
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.data.frames import factorize
+from prunus.data.levels import encode_levels
+from prunus.data.text.clock import microseconds_of
+from prunus.messages import InputError
+from prunus.model.schema import (
+    CALENDAR_KINDS,
+    CLOCK_KINDS,
+    DAY,
+    FIRST_MOMENT,
+    LAST_MOMENT,
+    MINUTE,
+    SECOND,
+    Column,
+    Kind,
+    Label,
+    label_text,
+)
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "empty"), "number"),
+    **dict.fromkeys(("datetime64", "datetime", "date"), "datetime"),
+    **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
+    "time": "time",
+}
+_FAMILIES = {
+    "number": "a number",
+    **dict.fromkeys(CALENDAR_KINDS, "a date such as 2024-12-31"),
+    **dict.fromkeys(CLOCK_KINDS, "a time such as 08:30"),
+}
+
+
+def kind_of(name: str, values: pd.Series) -> Kind:
+    """By the type of the values. Text is a category here: `text.reader` has seen it first."""
+    inferred = pd.api.types.infer_dtype(values, skipna=True)
+    if inferred == "complex":
+        raise InputError(
+            f"Complex data not supported: column {name!r}. Use its real part or its modulus."
+        )
+    if inferred.startswith("mixed"):  # blanks of several types hide the type of the rest
+        inferred = pd.api.types.infer_dtype(values.dropna())
+    if inferred == "period" and values.dropna().infer_objects().dtype == "period[M]":
+        return "month"
+    return _KINDS.get(inferred, "category")
+
+
+def as_labels(values: list[Any]) -> list[Label]:
+    """Labels of one plain type; a mixture, or anything that JSON cannot hold, becomes text."""
+    values = [
+        value.item() if isinstance(value, np.number | np.bool_) else value for value in values
+    ]
+    types = {type(value) for value in values}
+    if types == {bool}:
+        return values
+    if types <= {int, float} and all(abs(value) < 2**63 for value in values):
+        return [int(value) for value in values] if all(v == int(v) for v in values) else values
+    return [label_text(value) for value in values]
+
+
+def describe(name: str, values: pd.Series, kind: Kind) -> Column:
+    """What a model must know about a column of this kind."""
+    if kind == "category":
+        return _describe_categories(name, values)
+    if kind == "number":
+        return Column(name, kind)
+    encoded = encode(Column(name, kind), values)
+    known = encoded[~np.isnan(encoded)]
+    if kind in CLOCK_KINDS:
+        steps = (DAY, MINUTE, SECOND, 1) if kind == "duration" else (MINUTE, SECOND, 1)
+        return Column(name, kind, step=next(step for step in steps if not (known % step).any()))
+    moments = _as_moments(known, kind).astype("M8[us]").astype(np.int64)
+    if (outside := (moments < FIRST_MOMENT) | (moments > LAST_MOMENT + 1)).any():
+        year = _years(known[outside], kind)[0]
+        raise InputError(
+            f"Column {name!r} has a date in the year {year}, outside 1 to 9999. Correct it, make "
+            "it blank, or leave the column out."
+        )
+    utc = any(getattr(value, "tzinfo", None) for value in values.dropna().head(1))
+    if kind == "datetime" and not utc and not (known % DAY).any():
+        kind = "date"
+    return with_century(Column(name, kind, utc=utc), known)
+
+
+def _as_moments(encoded: Array, kind: Kind) -> Array:
+    return encoded.astype(np.int64).view("M8[M]" if kind == "month" else "M8[us]")
+
+
+def _years(encoded: Array, kind: Kind) -> Array:
+    years: Array = _as_moments(encoded, kind).astype("M8[Y]").astype(np.int64) + 1970
+    return years
+
+
+def with_century(column: Column, known: Array) -> Column:
+    """Centre the two-digit years of later files on these dates, but for stand-ins such as 9999."""
+    if column.kind not in CALENDAR_KINDS or not known.size:
+        return column
+    years = np.unique(_years(np.unique(known), column.kind))
+    near = years[np.abs(years - years[(len(years) - 1) // 2]) < 100]
+    return amend(column, first_year=int(near[0] + near[-1] + 1) // 2 - 50)
+
+
+def _describe_categories(name: str, values: pd.Series) -> Column:
+    declared = isinstance(values.dtype, pd.CategoricalDtype)
+    ordered = declared and bool(values.dtype.ordered)
+    distinct = values.cat.categories.tolist() if ordered else factorize(name, values)[1]
+    bounds.refuse_above(
+        bounds.MAX_LEVELS,
+        len(distinct),
+        f"Categories in column {name!r}",
+        "Group the rare ones, or leave the column out.",
+    )
+    labels = list(dict.fromkeys(as_labels(distinct)))
+    levels = tuple(labels if ordered else sorted(labels))
+    return Column(name, "category", levels, ordered, as_typed=declared)
+
+
+def refuse_merging(name: str, values: pd.Series, encoded: Array) -> None:
+    """Distinct values must stay distinct in float64."""
+    known = encoded[~np.isnan(encoded)]
+    if values.dtype.kind == "f" or not known.size:
+        return
+    at_risk = np.abs(known).max() >= 2**53 or "[ns" in str(values.dtype)
+    if at_risk and len(np.unique(known)) < values.nunique():
+        raise InputError(
+            f"Column {name!r} has values too close together to tell apart in 64-bit floats. "
+            "Subtract an offset, round them, or leave the column out."
+        )
+
+
+def encode(column: Column, values: pd.Series) -> Array:
+    """Convert to the column's stored type: blanks are NaN, and categories their codes."""
+    if column.kind == "category":
+        return encode_levels(column, values)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object)
+    found = kind_of(column.name, values)
+    if found != "category" and _FAMILIES[found] != _FAMILIES[column.kind]:
+        if values.isna().all():
+            return np.full(len(values), np.nan)
+        raise _wrong_type(column, values.dropna().iloc[0])
+    if column.kind in CALENDAR_KINDS:
+        return _encode_dates(column, values, found)
+    if found == "duration":
+        spans = pd.to_timedelta(values)
+        return np.where(spans.isna(), np.nan, spans.to_numpy().astype("m8[us]").astype(np.int64))
+    if column.kind == "number" and values.dtype.kind in "fiub":
+        return values.to_numpy(np.float64, na_value=np.nan)
+    codes, distinct = factorize(column.name, values)
+    encoded: Array = np.array([*(_encode_one(column, value) for value in distinct), np.nan])[codes]
+    return encoded
+
+
+def _wrong_type(column: Column, value: object) -> InputError:
+    return InputError(
+        f"Column {column.name!r} has the value {value!r} where the model expects "
+        f"{_FAMILIES[column.kind]}. Correct it or make it blank."
+    )
+
+
+def _encode_one(column: Column, value: Any) -> float:
+    if column.kind in CLOCK_KINDS:
+        if not isinstance(value, time):
+            raise _wrong_type(column, value)
+        return microseconds_of(value)
+    try:
+        return float(value)
+    except (ValueError, TypeError, OverflowError):
+        raise _wrong_type(column, value) from None
+
+
+def _encode_dates(column: Column, values: pd.Series, found: Kind) -> Array:
+    if found == "month":
+        values = values.astype("period[M]")
+        stamps = values.array.asi8.view("M8[M]")
+    else:
+        moments = pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
+        if (unread := moments.isna() & values.notna()).any():
+            raise _wrong_type(column, values[unread].iloc[0])
+        stamps = moments.dt.tz_localize(None).to_numpy()
+    unit = {"month": "M", "date": "D"}.get(column.kind, "us")
+    ticks = stamps.astype(f"M8[{unit}]").astype(np.int64)
+    return np.where(values.isna(), np.nan, ticks * float(DAY if unit == "D" else 1))

@@ -1,0 +1,70 @@
+"""Training data: encoded columns, the target, weights, and what folds must respect."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.data.frames import by_position
+from prunus.model.schema import Schema, Target
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    schema: Schema
+    target: Target
+    matrix: Array
+    y: Array  # class codes or numbers, as float64
+    weight: Array
+    groups: Array | None = None  # codes
+    order: Array | None = None  # ranks in time
+    entities: dict[str, Array] = field(default_factory=dict)  # codes, by a name like `customer_id`
+    sources: Array | None = None  # each row's position in the user's table, if that differs
+    n_sources: int = 0  # the rows of that table
+    name_source: Callable[[int], str] = by_position
+    n_validation: int = 0  # the last rows of that table, if they are a validation table
+    notes: tuple[str, ...] = ()  # what reading it left out or rewrote
+    why_task: str = ""  # why the target is classes, or a number
+    # `prunus.selection.arranging` fills in the rest.
+    units: Array | None = None  # rows of one group, entity or original share a code
+    row_order: Array | None = None  # the rows with weight, in an order that their values decide
+    column_order: Array | None = None  # likewise the columns to learn from
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.target.classes)
+
+    @property
+    def usable_columns(self) -> Array:
+        if self.column_order is not None:
+            return self.column_order
+        return np.flatnonzero([not column.left_out for column in self.schema.columns])
+
+    def rows_of(self, mask: Array) -> Array:
+        """The positions of a mask's rows, in `row_order`."""
+        if self.row_order is None:
+            return np.flatnonzero(mask)
+        rows: Array = self.row_order[mask[self.row_order]]
+        return rows
+
+    def sources_of(self, rows: Array | slice) -> Array:
+        positions: Array = (np.arange(len(self)) if self.sources is None else self.sources)[rows]
+        return positions
+
+    def take(self, rows: Array) -> "Dataset":
+        return replace(
+            self,
+            matrix=self.matrix[rows],
+            y=self.y[rows],
+            weight=self.weight[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            order=None if self.order is None else self.order[rows],
+            entities={name: codes[rows] for name, codes in self.entities.items()},
+            sources=self.sources_of(rows),
+            units=None if self.units is None else self.units[rows],
+            row_order=None,
+        )

@@ -1,0 +1,133 @@
+"""A file's cells as they were typed, and how to read them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prunus.arrays import Array
+from prunus.data.frames import Frame, Origin
+from prunus.data.settled import Settled
+from prunus.data.text.column import is_stored_number
+from prunus.messages import InputError
+from prunus.model.schema import Column
+
+IN_UTC = {b"prunus": b"utc"}  # marks a field whose times are in UTC, though it has no zone
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about a file. Whatever is None is worked out, or asked for."""
+
+    sheet: str | None = None
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    header_line: int | None = None
+    no_header: bool = False
+    decimal: str | None = None
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise InputError(f"date_order must be dmy, mdy or ymd, not {self.date_order!r}.")
+        if self.separator is not None and not re.fullmatch(r"[\t !#-~]", self.separator):
+            raise InputError(
+                f"delimiter must be one plain character, tab or space, not {self.delimiter!r}."
+            )
+        line = self.header_line
+        if line is not None and not (isinstance(line, Integral) and line >= 1):
+            raise InputError(f"header_line must be a whole number from 1, not {line!r}.")
+        if line and self.no_header:
+            raise InputError("Give header_line or no_header, not both.")
+
+    @property
+    def separator(self) -> str | None:
+        """The character that `delimiter` is, or names."""
+        return self.delimiter and _DELIMITER_NAMES.get(self.delimiter, self.delimiter)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Consecutive rows of a table: all text, unless the file has types of its own."""
+
+    table: pa.Table  # under the header as it was typed
+    lines: Array  # where each row starts in the file, from 1
+    typed: bool = False
+    delimiter: str = ""  # of delimited text
+    notes: list[str] = field(default_factory=list)
+    n_empty: int = 0  # rows without any value, which are left out
+    stored_numbers: Array | None = None  # by line, from 0, and column; see `Origin`
+    ends_loosely: bool = False  # these are the last rows, and totals or notes may follow the data
+
+    @classmethod
+    def of_values(
+        cls,
+        names: Sequence[str],
+        rows: Sequence[Sequence[Any]],
+        first_line: int,
+        as_text: Callable[[Any], str],
+    ) -> "Cells":
+        """From cells that each have their own type, so that they are typed as a CSV's are."""
+        columns = list(zip(*rows, strict=True)) or [()] * len(names)
+        texts = [pa.array(map(as_text, column), pa.string(), size=len(rows)) for column in columns]
+        stored = np.zeros((first_line - 1 + len(rows), len(names)), bool)
+        for position, column in enumerate(columns):
+            stored[first_line - 1 :, position] = list(map(is_stored_number, column))
+        table = pa.table(texts, names=list(names))
+        return cls(table, np.arange(len(rows)) + first_line, stored_numbers=stored)
+
+    @classmethod
+    def of_typed(cls, table: pa.Table, first_row: int = 1) -> "Cells":
+        return cls(table, np.arange(len(table)) + first_row, typed=True)
+
+    @property
+    def names(self) -> list[str]:
+        if self.typed:
+            return list(self.table.column_names)
+        names = (unicodedata.normalize("NFC", name).strip() for name in self.table.column_names)
+        return [name or f"Unnamed: {position}" for position, name in enumerate(names)]
+
+    def keep(self, rows: Array) -> "Cells":
+        if rows.all():
+            return self
+        return replace(self, table=self.table.filter(rows), lines=self.lines[rows])
+
+    def _is_padding(self, position: int) -> bool:
+        """A column with neither a name nor any value."""
+        if self.typed or self.table.column_names[position].strip():
+            return False
+        return not pc.any(pc.not_equal(pc.utf8_trim_whitespace(self.table[position]), "")).as_py()
+
+    def as_frame(self, reading: Reading) -> Frame:
+        names, stored = self.names, self.stored_numbers
+        kept = [position for position in range(len(names)) if not self._is_padding(position)]
+        origin = Origin(
+            lines=self.lines,
+            unit="row" if self.typed else "line",
+            delimiter=self.delimiter,
+            decimal=reading.decimal,
+            date_order=reading.date_order,
+            stored_numbers=None if stored is None else stored[self.lines - 1][:, kept],
+        )
+        in_utc = (field.name for field in self.table.schema if field.metadata == IN_UTC)
+        settled = Settled({name: Column(name, "datetime", utc=True) for name in in_utc})
+        table = self.table.select(kept)
+        return Frame(table, [names[i] for i in kept], True, origin, settled, tuple(self.notes))
+
+
+def join_cells(parts: list[Cells]) -> Cells:
+    return replace(
+        parts[-1],
+        table=pa.concat_tables(part.table for part in parts),
+        lines=np.concatenate([part.lines for part in parts]),
+        notes=[note for part in parts for note in part.notes],
+    )

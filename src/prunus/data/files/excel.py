@@ -1,0 +1,131 @@
+"""A spreadsheet's cells as text, so that they are typed as a CSV's are."""
+
+import re
+import tempfile
+import zipfile
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from prunus import bounds
+from prunus.data.files import footer, header
+from prunus.data.files.cells import Cells, Reading
+from prunus.data.frames import check_size
+from prunus.data.text.spellings import fold
+from prunus.messages import InputError, listed, no_such
+from prunus.model.schema import label_text
+
+_REMEDY = "Save the table alone, or as CSV."
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>\s*<(?!/)')
+_SHARED_CELL = re.compile(rb' t="s"[^>/]*>\s*<(?:\w+:)?v>(\d{1,9})<')
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[ >/]")
+_EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def _n_cells(corners: list[tuple[bytes, bytes]]) -> int:
+    """In the block from A1 that holds these cells, each given as its letters and number."""
+    columns = {letters for letters, _ in corners}
+    widths = (sum((code - 64) * 26**i for i, code in enumerate(x[::-1])) for x in columns)
+    return max(widths, default=0) * max((int(row) for _, row in corners), default=0)
+
+
+def _check_sheet(xml: bytes, shared_lengths: list[int]) -> None:
+    """A sheet is read as one dense block, with a copy of a shared text in each cell that has it."""
+    declared = _n_cells(_EXTENT.findall(xml[:4096]))
+    if not 1 < declared <= bounds.MAX_SHEET_CELLS:  # that counts cells with only a colour too
+        n_cells = _n_cells(_FILLED_CELL.findall(xml))
+        bounds.refuse_above(bounds.MAX_SHEET_CELLS, n_cells, "Cells in a sheet", _REMEDY)
+    if max(shared_lengths, default=0) * xml.count(b' t="s"') > bounds.MAX_SHEET_TEXT:
+        shown = np.array(_SHARED_CELL.findall(xml)).astype(np.int64)
+        n_bytes = int(np.take(shared_lengths, shown, mode="clip").sum())
+        bounds.refuse_above(bounds.MAX_SHEET_TEXT, n_bytes, "Bytes of text in a sheet", _REMEDY)
+
+
+def _checked_copy(path: Path, copy: Path) -> Path:
+    """Calamine refuses archives that spreadsheets open, so it gets one that Python has packed."""
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as packed:
+        size = sum(member.file_size for member in archive.infolist())
+        bounds.refuse_above(bounds.MAX_TEXT_BYTES, size, "Unpacked bytes in the workbook", _REMEDY)
+        parts = {name: archive.read(name) for name in archive.namelist()}
+        shared = b"".join(x for name, x in parts.items() if "sharedstrings.xml" in name.lower())
+        shared_lengths = [len(text) for text in _SHARED_TEXT.split(shared)[1:]]
+        for name, content in parts.items():
+            if "worksheets" in name.lower():
+                _check_sheet(content, shared_lengths)
+            packed.writestr(name, content)
+    return copy
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    if isinstance(cell, timedelta):  # with its days, so that it is no time of day
+        return str(pd.Timedelta(np.timedelta64(cell)))
+    return label_text(cell)
+
+
+def _pick_sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
+    names = workbook.sheet_names
+    if wanted is not None:
+        found = (
+            wanted if wanted in names else {fold(name): name for name in names}.get(fold(wanted))
+        )
+        if found is None:
+            raise no_such("sheet", wanted, names)
+        names = [found]
+    else:
+        visible = [
+            x.name for x in workbook.sheets_metadata if x.visible == SheetVisibleEnum.Visible
+        ]
+        names = visible or names
+    if not names:
+        raise InputError("The workbook has no sheet.")
+    sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    sheet = max(sheets, key=lambda sheet: sheet.height)
+    note = f"Read sheet {sheet.name!r}, the longest of {listed(names)}; sheet= picks another."
+    return sheet, [note] * (len(names) > 1)
+
+
+def _values(sheet: CalamineSheet) -> list[list[Any]]:
+    """All rows from the sheet's first, and the columns from the first that is used."""
+    rows: list[list[Any]] = []
+    try:
+        rows.extend(sheet.iter_rows() if sheet.height else ())
+    except BaseException as error:
+        # Rust's panic has no class that could be imported.
+        if type(error).__name__ not in ("PanicException", "OverflowError"):
+            raise
+        raise InputError(
+            f"A cell on line {len(rows) + 1:,} of sheet {sheet.name!r} has the format of a date or "
+            "time, but its number is far outside the calendar. Correct it or its format."
+        ) from None
+    return rows
+
+
+def read_excel(path: Path, reading: Reading) -> Cells:
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            source = (
+                _checked_copy(path, Path(folder, path.name)) if zipfile.is_zipfile(path) else path
+            )
+            with CalamineWorkbook.from_path(source) as workbook:
+                sheet, notes = _pick_sheet(workbook, reading.sheet)
+                rows = _values(sheet)
+    except CalamineError as error:
+        raise InputError(f"{path} is damaged, or is not a workbook: {error}") from None
+    check_size(len(rows), sheet.width)
+    above = (reading.header_line or 1) - 1
+    lines = (n + 1 for n, row in enumerate(rows) if n >= above and (n == above or set(row) != {""}))
+    head = list(islice(lines, header.HEAD_ROWS))
+    found = header.find_header([list(map(_text, rows[n - 1])) for n in head], head, reading)
+    n_above = head[found.start - 1] if found.start else above
+    cells = Cells.of_values(found.names, rows[n_above:], n_above + 1, _text)
+    return footer.drop_empty_rows(replace(cells, notes=notes + found.notes, ends_loosely=True))

@@ -1,0 +1,106 @@
+"""Rows that are not data: empty ones, and the totals and footnotes at a table's end."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prunus.data.files.cells import Cells
+from prunus.data.files.header import Row, filled, is_blank, is_value
+from prunus.data.text.numbers import Numerals
+
+_FOOTER_ROWS = 10
+_FEWEST_SUMMED = 5  # with fewer rows, a sum or a mean can match by chance
+_TOTAL = re.compile(
+    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|average|mean)( ?\(.*\))?:?"
+)
+_REMARK = re.compile(r"(?i)(sources?|notes?|generated|exported|printed|page|end of)\b|[#*©]|```")
+
+
+def drop_empty_rows(cells: Cells) -> Cells:
+    empty = np.arange(len(cells.table))
+    for column in cells.table.columns:
+        if not empty.size:
+            return cells
+        part = column if len(empty) == len(column) else column.take(empty)
+        empty = empty[pc.equal(pc.utf8_trim_whitespace(part), "").to_numpy(zero_copy_only=False)]
+    kept = ~np.isin(np.arange(len(cells.table)), empty)
+    if cells.table.num_columns == 1 and kept.any():  # here an empty line is a row with a blank
+        kept[: np.flatnonzero(kept)[-1]] = True
+    return replace(cells.keep(kept), n_empty=int((~kept).sum()))
+
+
+def _summarises(above: pa.ChunkedArray, cell: str, by_mean: bool) -> bool:
+    """Whether a cell is the sum of the numbers above it or, `by_mean`, their rounded mean."""
+    counted = pc.value_counts(pc.utf8_trim_whitespace(above))
+    numerals = Numerals.of(pa.concat_arrays([counted.field("values"), pa.array([cell])]))
+    rows = counted.field("counts").to_numpy()
+    *numbers, figure = numerals.values(numerals.mark(np.append(rows, 1)) or ".")
+    known = np.isfinite(numbers)
+    if rows[known & np.not_equal(numbers, 0)].sum() < _FEWEST_SUMMED:
+        return False
+    total = np.array(numbers)[known] @ rows[known]
+    if not by_mean:
+        return bool(np.isclose(total, figure, 1e-6, 0))
+    return any(np.isclose(round(total / rows[known].sum(), n), figure, 1e-6, 0) for n in range(16))
+
+
+def _holds_values(above: pa.ChunkedArray) -> bool:
+    """Whether the cells are numbers or dates, among which a word cannot be data."""
+    cells = [cell for cell in above[-200:].to_pylist() if not is_blank(cell)]
+    return len(cells) >= _FEWEST_SUMMED and all(map(is_value, cells))
+
+
+def _is_footer(cells: Cells, index: int, scoring: bool) -> bool:
+    """For training it is enough that the row looks like one; scoring keeps what could be data."""
+    above = [column[:index] for column in cells.table.columns]
+    row = [column[index].as_py().strip() for column in cells.table.columns]
+    places = [place for place, cell in enumerate(row) if cell and cell != "-"]
+    words = [place for place in places if not is_value(row[place])]
+    figures = [place for place in places if place not in words and row[place] != "0"]
+
+    def all_summarise(by_mean: bool = False) -> bool:
+        return bool(figures) and all(_summarises(above[p], row[p], by_mean) for p in figures)
+
+    if len(row) == 1 or not places:
+        return False
+    if not words:  # totals with no label
+        return not scoring and (len(places) < len(row) or len(row) > 2) and all_summarise()
+    label = row[words[0]]
+    if pc.any(pc.equal(pc.utf8_trim_whitespace(above[words[0]]), label)).as_py():
+        return False  # one of the column's own values
+    out_of_place = _holds_values(above[words[0]])
+    if all(_TOTAL.fullmatch(row[place]) for place in words):
+        if out_of_place or all_summarise():
+            return True
+        return not scoring and (len(places) < len(row) or all_summarise(by_mean=True))
+    after_gap = cells.lines[index] > cells.lines[index - 1] + 1
+    if _REMARK.match(label):
+        return places == [0] and (after_gap or out_of_place or not scoring)
+    return places == [0] and after_gap and " " in label and (out_of_place or not scoring)
+
+
+def footer_note(line: int, row: Row) -> str:
+    return f"Left out line {line:,}, a total or a footnote: {' '.join(filled(row))[:50]!r}."
+
+
+def drop_footers(cells: Cells, scoring: bool) -> Cells:
+    end, notes = len(cells.table), []
+    first = max(end - _FOOTER_ROWS, 1) if cells.ends_loosely else end
+    while end > first and _is_footer(cells, end - 1, scoring):
+        end -= 1
+        row = [column[end].as_py() for column in cells.table.columns]
+        notes.append(footer_note(cells.lines[end], row))
+    table, lines = cells.table[:end], cells.lines[:end]
+    return replace(cells, table=table, lines=lines, notes=cells.notes + notes[::-1])
+
+
+def is_footnote(row: Row, width: int) -> bool:
+    """Whether a short last line is a remark rather than a broken row of data."""
+    cells = filled(row)
+    is_remark = _REMARK.match(cells[0]) or _TOTAL.fullmatch(cells[0])
+    return bool(is_remark) or (
+        len(cells) <= width / 2 and " " in cells[0] and not is_value(cells[0])
+    )

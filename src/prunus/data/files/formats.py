@@ -1,0 +1,62 @@
+"""Which format a file has, by its name; and what to say of those that prunus does not read."""
+
+import os
+from pathlib import Path
+
+from prunus.atomic import PathLike
+from prunus.data.files.records import STATISTICAL
+from prunus.messages import InputError
+
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON_LINES = (".jsonl", ".ndjson")
+FEATHER = (".feather", ".arrow", ".ipc")
+ARFF = (".arff",)
+NOT_DELIMITED = (*PARQUET, *WORKBOOKS, *JSON_LINES, *FEATHER, *ARFF, *STATISTICAL)
+DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".data", ".dat")  # and any suffix that is not listed
+
+_UNREAD = {
+    "JSON (if it has an object on each line, end its name in .jsonl)": ".json .geojson",
+    "XML or a web page": ".xml .html .htm",
+    "a document": ".pdf .doc .docx .odt .pptx .numbers",
+    "a picture": ".png .jpg .jpeg .gif .svg",
+    "a file of R": ".rds .rda .rdata",
+    "a database": ".db .sqlite .sqlite3 .duckdb .mdb .accdb .dbf",
+    "a file of Python objects": ".pkl .pickle .joblib .npy .npz",
+    "HDF5, NetCDF or MATLAB data": ".h5 .hdf5 .nc .mat",
+    "Avro or ORC": ".avro .orc",
+    "an archive of a kind that prunus does not open": ".tar .tgz .7z .rar .zst",
+}
+_FIRST_BYTES = {
+    b"PK\x03\x04": "a zip archive or a workbook (end its name in .zip or .xlsx)",
+    b"\xd0\xcf\x11\xe0": "an old Office file (for a workbook, end its name in .xls)",
+    b"PAR1\x15": "Parquet (end its name in .parquet)",
+    b"ARROW1\0": "Feather (end its name in .feather)",
+    b"\x1f\x8b": "compressed (end its name in .gz)",
+    b"%PDF-": "a PDF document",
+    b"SQLite format 3": "a database",
+    b"<?xml": "XML",
+    b"<!DOCTYPE html": "a web page",
+    b'{"': "JSON (if it has an object on each line, end its name in .jsonl)",
+    b'[{"': "JSON",
+}
+
+
+def suffix_of(path: PathLike) -> str:
+    return Path(path).suffix.lower()
+
+
+def is_parquet(path: PathLike) -> bool:
+    is_pattern = "*" in os.fspath(path) and not suffix_of(path) and not os.path.exists(path)
+    return suffix_of(path) in PARQUET or os.path.isdir(path) or is_pattern
+
+
+def refuse_unread(path: PathLike, first_bytes: bytes) -> None:
+    """For a file that is about to be read as delimited text."""
+    by_name = (what for what, suffixes in _UNREAD.items() if suffix_of(path) in suffixes.split())
+    by_content = (what for start, what in _FIRST_BYTES.items() if first_bytes.startswith(start))
+    if what := next(by_name, None) or next(by_content, None):
+        raise InputError(
+            f"{path} is {what}. prunus reads delimited text, workbooks, Parquet, Feather, JSON "
+            "Lines, ARFF, SPSS, Stata and SAS files."
+        )

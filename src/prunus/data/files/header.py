@@ -1,0 +1,155 @@
+"""Where a table starts, among titles, empty rows and a row of units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from prunus.data.files.cells import Reading
+from prunus.data.text.numbers import BLANK_WORDS
+from prunus.messages import InputError
+
+HEAD_ROWS = 300  # with any value, among which the header is looked for
+_VALUE = re.compile(r"[-+(]?[$€£¥]? ?[-.,]?\d[-+\d.,:/ '\xa0\u202feET]*[%)$€£Z]?")
+_PLAIN_NUMBER = re.compile(r"[-+]?\d{0,20}\.?\d{1,20}([eE][-+]?\d\d?)?", re.ASCII)
+_YEARS = range(1900, 2101)
+
+Row = Sequence[str]
+
+
+def filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def is_value(cell: str) -> bool:
+    """Whether it looks like a number, a date or a time."""
+    return bool(_VALUE.fullmatch(cell.strip()))
+
+
+def is_blank(cell: str) -> bool:
+    return cell.strip().casefold() in BLANK_WORDS
+
+
+def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
+    """The commonest number of cells in a row (the greater, on a tie), and how many rows have it."""
+    widths = Counter(len(row) for row in rows if filled(row))
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
+
+
+def _numeric_columns(rows: Sequence[Row]) -> list[int]:
+    values = Counter(place for row in rows for place, cell in enumerate(row) if is_value(cell))
+    return [place for place, count in values.items() if count > len(rows) / 2]
+
+
+def _column(rows: Sequence[Row], place: int) -> list[str]:
+    return [row[place].strip() for row in rows if place < len(row)]
+
+
+def _candidates(rows: Sequence[Row]) -> list[int]:
+    """The well-filled rows above the data; the first is there even if it is data."""
+    body = rows[len(rows) // 2 :]
+    used = Counter(place for row in body for place, cell in enumerate(row) if cell.strip())
+    n_used = sum(count >= len(body) / 10 for count in used.values())
+    numeric = _numeric_columns(body)
+
+    def is_wordy(row: Row) -> bool:
+        """It has words where the data has numbers."""
+        cells = [row[place] for place in numeric if place < len(row) and not is_blank(row[place])]
+        return sum(not is_value(cell) for cell in cells) >= max(len(cells) / 2, 1)
+
+    candidates: list[int] = []
+    for index, row in enumerate(rows):
+        indexed = len(row) > 1 and not row[0].strip() and bool(row[1].strip())
+        lacks_row_name = len(row) + 1 == len(body[0]) == n_used and len(filled(row)) == len(row) > 1
+        if len(filled(row)) + indexed + lacks_row_name > 0.6 * n_used:
+            if candidates and not is_wordy(row):
+                break
+            candidates.append(index)
+    return candidates or [0]
+
+
+def _are_labels(numbers: list[float]) -> bool:
+    """Numbers that head columns: years, or a count such as 0, 1, 2."""
+    is_count = len(numbers) > 1 + (numbers[:1] != [0]) and all(
+        b == a + 1 for a, b in pairwise(numbers)
+    )
+    return is_count or (bool(numbers) and all(number in _YEARS for number in numbers))
+
+
+def _is_like_its_column(cell: str, column: list[str]) -> bool:
+    numbers = [float(other) for other in column if _PLAIN_NUMBER.fullmatch(other)]
+    if len(numbers) <= sum(map(is_value, column)) / 2:  # dates, or numbers with separators
+        return True
+    low, high = min(numbers), max(numbers)
+    reach = max(high - low, abs(high), abs(low))
+    return bool(_PLAIN_NUMBER.fullmatch(cell)) and low - reach <= float(cell) <= high + reach
+
+
+def _is_data(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row that would be the header is like the rows under it."""
+    row = [cell.strip() for cell in row]
+    body = [
+        other for other in body if filled(other) != filled(row)
+    ]  # as in files joined end to end
+    numeric = [x for x in _numeric_columns(body) if x < len(row) and not is_blank(row[x])]
+    if not body or not all(is_value(row[place]) for place in numeric):
+        return False
+    words = [x for x, cell in enumerate(row) if not is_blank(cell) and not is_value(cell)]
+    recurring = sum(row[place] in _column(body, place) for place in words)
+    if recurring > len(words) / 2 and (numeric or recurring > 2):
+        return True
+    numbers = [float(row[place]) for place in numeric if _PLAIN_NUMBER.fullmatch(row[place])]
+    alike = sum(_is_like_its_column(row[place], _column(body, place)) for place in numeric)
+    return alike > len(numeric) / 2 and not (len(numbers) == len(numeric) and _are_labels(numbers))
+
+
+def _holds_units(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row under the header has new words over numbers, and nothing else."""
+    numeric = _numeric_columns(body)
+    said = [(place, cell.strip()) for place, cell in enumerate(row) if not is_blank(cell)]
+    is_new = all(not is_value(cell) and cell not in _column(body, x) for x, cell in said)
+    over_numbers = [place for place, _ in said if place in numeric]
+    return len(row) > 1 and is_new and len(over_numbers) > (len(said) > len(over_numbers))
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    start: int  # the data's first row
+    notes: list[str]
+
+
+def find_header(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> Header:
+    """The header is the row with the most names, of the well-filled ones above the data.
+
+    `lines` numbers the rows, which start at the `header_line` if there is one.
+    """
+    occupied = [index for index, row in enumerate(rows) if filled(row)]
+    if reading.header_line and occupied[:1] != [0]:
+        raise InputError(f"Line {reading.header_line} is empty, so it cannot be the header.")
+    if not occupied:
+        raise InputError("The file is empty.")
+    full = [rows[index] for index in occupied]
+    candidates = [0] if reading.header_line else _candidates(full)
+    if reading.no_header:
+        names = [f"column{number + 1}" for number in range(usual_width(full[candidates[0] :])[0])]
+        first = next(
+            i for i, row in enumerate(full) if i == candidates[0] or any(map(is_value, row))
+        )
+        note = f"The table starts on line {lines[occupied[first]]}; the text above it is left out."
+        return Header(names, occupied[first], [note] * bool(first))
+
+    best = max(candidates, key=lambda i: len({x for x in filled(full[i]) if not is_value(x)}))
+    line, start = lines[occupied[best]], occupied[best] + 1
+    if not reading.header_line and _is_data(full[best], full[best + 1 :]):
+        raise InputError(
+            f"The file seems to have no header: line {line} looks like data "
+            f"({', '.join(filled(full[best]))[:50]!r}). Give no_header=True to name the columns "
+            f"column1, column2 and so on; or header_line={line}, if those are their names."
+        )
+    notes = [f"The header is on line {line}; the text above it is left out."] * bool(best)
+    if full[best + 2 :] and _holds_units(full[best + 1], full[best + 2 :]):
+        units, start = ", ".join(filled(full[best + 1]))[:50], occupied[best + 1] + 1
+        notes.append(f"Left out line {lines[start - 1]}, a row of units: {units!r}.")
+    return Header(list(full[best]), start, notes)

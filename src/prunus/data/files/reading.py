@@ -1,0 +1,95 @@
+"""A file, or a frame with text, as a typed table."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from msgspec.structs import replace as amend
+
+from prunus.data.files.cells import Reading
+from prunus.data.files.sources import read_file
+from prunus.data.frames import Frame, as_frame, table_of
+from prunus.data.levels import as_levels
+from prunus.data.matching import as_trained, find_columns
+from prunus.data.roles import exact_names
+from prunus.data.settled import Settled
+from prunus.data.text.reader import TextReader
+from prunus.data.typing import Declared, type_table
+from prunus.messages import InputError, notify
+from prunus.model.schema import RARE_ROWS, SMALL_TABLE, Schema
+
+
+def read_table(
+    path: Any,
+    *,
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+    delimiter: str | None = None,
+    header_line: int | None = None,
+    no_header: bool = False,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    categorical: Collection[str] = (),
+    numeric: Collection[str] = (),
+    ignore: Collection[str] = (),
+    like: Any = None,
+) -> pd.DataFrame:
+    """Read a file as the command line does. A frame in place of the path has its text typed.
+
+    With `like`, a fitted estimator, it reads just the columns that the tree needs, as they were
+    read in training. Whatever it leaves out or rewrites, it reports in a `PrunusWarning`.
+    """
+    reading = Reading(sheet, encoding, delimiter, header_line, no_header, decimal, date_order)
+    if like is not None and any(map(len, (categorical, numeric, ignore))):
+        raise InputError("like decides the columns, so it takes no categorical, numeric or ignore.")
+    if isinstance(path, str | os.PathLike):
+        frame = read_file(path, reading, scoring=like is not None)
+    else:
+        frame = as_frame(path)
+        frame = replace(frame, origin=replace(frame.origin, decimal=decimal, date_order=date_order))
+    if like is None:
+        exact = partial(exact_names, names=frame.names)
+        declared = Declared(exact(categorical), exact(numeric), exact(ignore))
+        table, notes = _as_declared(frame, declared)
+    else:
+        table, notes = _as_trained(frame, like.model_.schema, like.model_.needed_columns)
+    notify(notes)
+    return table if frame.origin.index is None else table.set_axis(frame.origin.index)
+
+
+def _as_declared(frame: Frame, declared: Declared) -> tuple[pd.DataFrame, Sequence[str]]:
+    typed = type_table(frame, declared)
+    columns = {name: typed.column(position) for position, name in enumerate(typed.names)}
+    table = table_of(columns, len(typed)).astype(dict.fromkeys(declared.categorical, "category"))
+    trusted = typed.settled.trusted | {*declared.categorical, *declared.numeric}
+    table.attrs = _without_rare_spellings(amend(typed.settled, trusted=trusted), table).as_attrs()
+    return table, typed.notes
+
+
+def _without_rare_spellings(settled: Settled, table: pd.DataFrame) -> Settled:
+    """A frame's attrs outlive its columns, so they name no level that a model would not."""
+    columns = {name: column for name, column in settled.columns.items() if name in table}
+    for name, column in columns.items():
+        if column.variants and len(table) >= SMALL_TABLE:
+            rows = table[name].value_counts()
+            common = set(rows.index[rows >= RARE_ROWS])
+            columns[name] = amend(
+                column, variants=tuple(x for x in column.variants if x[1] in common)
+            )
+    return amend(settled, columns=columns)
+
+
+def _as_trained(
+    frame: Frame, schema: Schema, needed: Sequence[int]
+) -> tuple[pd.DataFrame, Sequence[str]]:
+    reader = TextReader(schema.columns, notes=list(frame.notes))
+    typed = as_trained(frame, find_columns(frame, schema, needed, reader.notes), reader)
+    columns = {
+        column.name: as_levels(column, values, reader.notes) if column.levels else values
+        for column, values in typed.items()
+    }
+    table = table_of(columns, len(frame))
+    return table if schema.named else table.reindex(columns=schema.names), reader.notes

@@ -1,0 +1,102 @@
+"""Formats that one library call reads whole: JSON Lines, Feather, ARFF, SPSS, Stata and SAS."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+
+from prunus.data.files.cells import Cells, Reading
+from prunus.data.frames import check_size
+from prunus.messages import InputError
+from prunus.model.schema import label_text
+
+STATISTICAL = {  # by suffix, pyreadstat's function
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".por": "read_por",
+    ".dta": "read_dta",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
+
+
+def _json_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return msgspec.json.encode(value).decode()
+
+
+def read_json_lines(path: Path, reading: Reading) -> Cells:
+    records, decoder = [], msgspec.json.Decoder(dict[str, Any])
+    lines = path.read_text(reading.encoding).removeprefix("\ufeff").split("\n")
+    for number, line in enumerate(lines, 1):
+        try:
+            records.append(decoder.decode(line) if line.strip() else None)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(
+                f"Line {number:,} of {path.name} is not a JSON object: {error}"
+            ) from None
+    names = list(dict.fromkeys(name for record in records for name in record or ()))
+    if not names:
+        raise InputError("The file is empty.")
+    check_size(len(records), len(names))
+    rows = [[(record or {}).get(name) for name in names] for record in records]
+    cells = Cells.of_values(names, rows, 1, _json_text)
+    return cells.keep(pd.notna(pd.Series(records, dtype=object)).to_numpy())
+
+
+def read_feather(path: Path, reading: Reading) -> Cells:
+    import pyarrow.feather
+
+    return Cells.of_typed(pyarrow.feather.read_table(path))
+
+
+def read_arff(path: Path, reading: Reading) -> Cells:
+    import arff
+
+    try:
+        document = arff.loads(path.read_text(reading.encoding).removeprefix("\ufeff"))
+    except (arff.ArffException, ValueError) as error:
+        if isinstance(error, UnicodeError):
+            raise
+        raise InputError(f"{path.name} cannot be read as ARFF: {error}") from None
+    columns = {}
+    for place, (name, declared) in enumerate(document["attributes"]):
+        values = [row[place] for row in document["data"]]
+        is_nominal = isinstance(declared, list)
+        columns[name] = (
+            pd.Categorical(values, list(dict.fromkeys(declared))) if is_nominal else values
+        )
+    return Cells.of_typed(pa.table(columns))
+
+
+def _with_labels(codes: pd.Series, labels: dict[Any, str], ordered: bool) -> pd.Series:
+    """Codes as their labels, unless only a few have one, as 99 may among ages."""
+    present = set(codes.dropna())
+    if 2 * len(present & set(labels)) <= len(present):
+        return codes
+    texts = {code: labels.get(code) or label_text(code) for code in sorted({*labels, *present})}
+    return codes.map(texts).astype(
+        pd.CategoricalDtype(list(dict.fromkeys(texts.values())), ordered)
+    )
+
+
+def read_statistical(path: Path, reading: Reading) -> Cells:
+    import pyreadstat
+
+    read = getattr(pyreadstat, STATISTICAL[path.suffix.lower()])
+    try:
+        shape = read(path, metadataonly=True)[1]
+        check_size(shape.number_rows or 0, shape.number_columns)
+        table, about = read(path)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise InputError(f"{path} is damaged, or is not what its name says: {error}") from None
+    for name, labels in about.variable_value_labels.items():
+        is_text = pd.api.types.infer_dtype(table[name]) == "string"
+        # Stata labels its kinds of blank with letters, beside the numbers.
+        labels = {code: text for code, text in labels.items() if isinstance(code, str) == is_text}
+        codes = table[name].mask(table[name] == "") if is_text else table[name]
+        table[name] = _with_labels(codes, labels, about.variable_measure.get(name) == "ordinal")
+    return Cells.of_typed(pa.Table.from_pandas(table, preserve_index=False))

@@ -1,0 +1,186 @@
+"""Opening a table by its name."""
+
+import bz2
+import contextlib
+import glob
+import gzip
+import io
+import lzma
+import os
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+import pyarrow as pa
+
+from prunus import bounds
+from prunus.atomic import PathLike
+from prunus.data.files import formats, records
+from prunus.data.files.cells import Cells, Reading, join_cells
+from prunus.data.files.delimited import read_delimited
+from prunus.data.files.footer import drop_footers
+from prunus.data.files.formats import is_parquet, suffix_of
+from prunus.data.frames import Frame, check_size
+from prunus.messages import InputError, listed
+
+STANDARD_INPUT = "-"
+_COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_WHOLE = {
+    **dict.fromkeys(formats.JSON_LINES, records.read_json_lines),
+    **dict.fromkeys(formats.FEATHER, records.read_feather),
+    **dict.fromkeys(formats.ARFF, records.read_arff),
+    **dict.fromkeys(records.STATISTICAL, records.read_statistical),
+}
+_DAMAGE = (
+    *(EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile),
+    pa.ArrowException,
+)
+
+
+def matching_files(path: PathLike) -> list[str]:
+    """The file itself, or the Parquet files of a folder or of a pattern."""
+    if not is_parquet(path) or os.path.isfile(path):
+        return [os.fspath(path)]
+    from prunus.data.files.parquet import data_files
+
+    found = Path(path).rglob("*") if os.path.isdir(path) else glob.glob(str(path), recursive=True)
+    return data_files(path, filter(os.path.isfile, found))
+
+
+def _check_bytes(count: int) -> None:
+    remedy = "Take a sample, or convert it to Parquet and use a cluster."
+    bounds.refuse_above(bounds.MAX_TEXT_BYTES, count, "Bytes of text", remedy)
+
+
+def _parquet_batches(path: PathLike, whole: bool) -> Iterator[Cells]:
+    from prunus.data.files.parquet import lay_out
+
+    (schema, pieces), first = lay_out(matching_files(path)), 1
+    if whole:
+        check_size(sum(piece.n_rows for piece in pieces), len(schema))
+    yield Cells.of_typed(pa.Table.from_batches([], schema))
+    for piece in pieces:
+        for table in piece.read(schema):
+            yield Cells.of_typed(table, first)
+            first += len(table)
+
+
+def _only_table(path: PathLike, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    """Beside a table, an archive may hold notes, and what macOS adds."""
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not PurePath(member.filename).name.startswith(".")
+    ]
+    known = (*formats.DELIMITED, *formats.NOT_DELIMITED)
+    tables = [member for member in members if suffix_of(member.filename) in known] or members
+    if len(tables) != 1:
+        held = listed([member.filename for member in tables]) or "no file"
+        raise InputError(f"{path} holds {held}. Unpack the one table to read.")
+    if tables[0].flag_bits & 1 or tables[0].compress_type not in _ZIP_METHODS:
+        raise InputError(f"{path} has a password, or a rare kind of compression. Unpack it first.")
+    return tables[0]
+
+
+@contextlib.contextmanager
+def _unpacked(path: PathLike) -> Iterator[tuple[str, IO[bytes]]]:
+    """The name and bytes of a file, or of the table that is packed in it."""
+    if path == STANDARD_INPUT:
+        yield "The input", sys.stdin.buffer
+    elif suffix_of(path) == ".zip":
+        with zipfile.ZipFile(path) as archive, archive.open(_only_table(path, archive)) as member:
+            yield member.name, member
+    else:
+        is_packed = suffix_of(path) in _COMPRESSED
+        with _COMPRESSED.get(suffix_of(path), open)(path, "rb") as stream:
+            yield os.fspath(Path(path).with_suffix("") if is_packed else path), stream
+
+
+def _batches(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]:
+    suffix = suffix_of(path)
+    if is_parquet(path):
+        _refuse_options(path, reading, "sheet", "no_header")
+        yield from _parquet_batches(path, whole)
+        return
+    if path != STANDARD_INPUT and (whole or suffix in formats.NOT_DELIMITED):
+        _check_bytes(os.path.getsize(path))
+    if suffix in formats.WORKBOOKS:
+        from prunus.data.files.excel import read_excel
+
+        yield read_excel(Path(path), reading)
+    elif suffix in _WHOLE:
+        _refuse_options(path, reading, "sheet", "no_header")
+        yield _WHOLE[suffix](Path(path), reading)
+    else:
+        with _unpacked(path) as (name, stream):
+            if suffix_of(name) in formats.NOT_DELIMITED:
+                yield from _batches_of_copy(name, stream, reading, whole)
+            else:
+                _refuse_options(path, reading, "sheet")
+                yield from _text_batches(name, stream, reading)
+
+
+def _refuse_options(path: PathLike, reading: Reading, *names: str) -> None:
+    for name in names:
+        if getattr(reading, name):
+            raise InputError(f"{name}= does not apply to a file such as {path}.")
+
+
+def _batches_of_copy(
+    name: str, stream: IO[bytes], reading: Reading, whole: bool
+) -> Iterator[Cells]:
+    """The readers of other formats need a file of their own."""
+    with tempfile.TemporaryDirectory() as folder:
+        with open(copy := Path(folder, PurePath(name).name), "wb") as target:
+            while block := stream.read(2**24):
+                _check_bytes(target.tell() + len(block))
+                target.write(block)
+        yield from _batches(copy, reading, whole)
+
+
+def _text_batches(name: str, stream: Any, reading: Reading) -> Iterator[Cells]:
+    formats.refuse_unread(name, stream.peek(16) if hasattr(stream, "peek") else b"")
+    text = io.TextIOWrapper(stream, reading.encoding, newline="")
+    try:
+        yield from read_delimited(text, reading)
+    finally:
+        text.detach()
+
+
+def _explained(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]:
+    """A table's rows in order, in at least one batch. `whole` says that all will be kept."""
+    try:
+        "a".encode(reading.encoding)
+    except LookupError:
+        raise InputError(f"encoding={reading.encoding!r} is not an encoding of text.") from None
+    try:
+        yield from _batches(path, reading, whole)
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {reading.encoding} text. Give its encoding, such as "
+            "encoding='cp1252' or encoding='utf-16', which Excel on Windows writes."
+        ) from None
+    except _DAMAGE as error:
+        raise InputError(f"{path} is damaged, or is not what its name says: {error}") from None
+
+
+def batches_to_score(path: PathLike, reading: Reading) -> Iterator[Cells]:
+    """Every row that could be data, in order, in at least one batch."""
+    return (drop_footers(cells, scoring=True) for cells in _explained(path, reading, whole=False))
+
+
+def read_file(path: PathLike, reading: Reading, scoring: bool = False) -> Frame:
+    """A whole file, with its text still as it was typed."""
+    parts, n_rows, n_bytes = [], 0, 0
+    for part in _explained(path, reading, whole=True):
+        parts.append(part)
+        n_rows += len(part.table)
+        n_bytes += 0 if part.typed else part.table.nbytes
+        check_size(n_rows, part.table.num_columns)
+        _check_bytes(n_bytes)
+    return drop_footers(join_cells(parts), scoring).as_frame(reading)

@@ -1,0 +1,214 @@
+"""One face for pandas, Polars, Arrow, NumPy and the cells of a file."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.data.settled import Settled
+from prunus.messages import InputError
+
+
+def by_position(row: int, index: Any = None) -> str:
+    """A row's name in a message. An index label of text is left out: it may be a person's name."""
+    is_numbered = index is not None and index.dtype.kind in "iu" and index[row] != row
+    return f"row {row} (counting from 0{f'; index {index[row]}' if is_numbered else ''})"
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a table's rows come from, and what is known about how its text is written."""
+
+    index: Any = None  # of a pandas frame
+    lines: Array | None = None  # of a file: where each row starts, from 1
+    unit: str = "line"  # what `lines` counts
+    delimiter: str = ""  # of delimited text with several columns
+    decimal: str | None = None  # as the user gave it
+    date_order: str | None = None
+    stored_numbers: Array | None = None  # marks the cells whose text stands for a real number
+
+    @property
+    def is_file(self) -> bool:
+        return self.lines is not None
+
+    def where(self, row: int) -> str:
+        if self.lines is None:
+            return by_position(row, self.index)
+        return f"{self.unit} {self.lines[row]:,}"
+
+    def name_row(self, row: int) -> str:
+        """As `where`, but a file's row has its number too."""
+        has_lines = self.is_file and self.unit == "line"
+        return f"row {row + 1} ({self.where(row)})" if has_lines else self.where(row)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    cells: pd.DataFrame | pa.Table | Array
+    names: list[str]
+    named: bool
+    origin: Origin = field(default_factory=Origin)
+    settled: Settled = field(default_factory=Settled)
+    notes: tuple[str, ...] = ()  # what reading it left out or rewrote
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def column(self, position: int) -> pd.Series:
+        if isinstance(self.cells, pd.DataFrame):
+            return self.cells.iloc[:, position]
+        if isinstance(self.cells, pa.Table):
+            return arrow_to_pandas(self.cells[position])
+        return pd.Series(self.cells[:, position], copy=False)
+
+    def _dtypes(self) -> list[Any]:
+        if isinstance(self.cells, pa.Table):
+            return [np.dtype(object)] * len(self.names)
+        if isinstance(self.cells, np.ndarray):
+            return [self.cells.dtype] * len(self.names)
+        return list(self.cells.dtypes)
+
+    def may_hold_text(self) -> list[int]:
+        return [position for position, dtype in enumerate(self._dtypes()) if dtype.kind in "OUT"]
+
+    def floats(self) -> Array | None:
+        """All cells as one float64 matrix, if they are floats already. It is seldom a copy."""
+        if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(self._dtypes())):
+            return np.asarray(self.cells, dtype=np.float64)
+        return None
+
+
+def table_of(columns: dict[str, pd.Series], n_rows: int) -> pd.DataFrame:
+    """Columns side by side, by position whatever their index labels."""
+    index = pd.RangeIndex(n_rows)
+    aligned = {name: values.set_axis(index) for name, values in columns.items()}
+    return pd.DataFrame(aligned, index, copy=False)
+
+
+def factorize(name: str, values: pd.Series) -> tuple[Array, list[Any]]:
+    """Each row's index into the distinct values; -1 for a blank."""
+    try:
+        codes, distinct = pd.factorize(values)
+    except TypeError:
+        raise InputError(
+            f"Column {name!r} holds lists or other containers. Each cell of the argument must be "
+            "a string, a number or a date."
+        ) from None
+    return codes, distinct.tolist()
+
+
+def _nullable(arrow_type: pa.DataType) -> Any:
+    # Left to itself, Arrow turns whole numbers with blanks into floats, which can merge them.
+    return {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get(arrow_type)
+
+
+def arrow_to_pandas(table: pa.Table | pa.ChunkedArray) -> Any:
+    return table.to_pandas(date_as_object=False, types_mapper=_nullable)
+
+
+def is_dask(table: object) -> bool:
+    return hasattr(table, "__dask_graph__")
+
+
+def require_dask_frame(table: object) -> None:
+    if not hasattr(table, "map_partitions"):
+        raise InputError("X must be a Dask DataFrame. Convert an array with dd.from_dask_array.")
+
+
+def as_frame(table: Any) -> Frame:
+    if isinstance(table, Frame):
+        return table
+    if hasattr(table, "nnz"):
+        raise InputError("Sparse input is not supported. Pass a dense table, such as X.toarray().")
+    if is_dask(table):
+        raise InputError("This call does not take a Dask frame. Pass a sample that fits in memory.")
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        if hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
+            table = arrow_to_pandas(pa.table(table))
+        else:
+            table = _as_array(table)
+    if table.ndim != 2:
+        raise InputError(
+            f"Expected a 2D table, got {table.ndim}D input. Reshape your data: X.reshape(-1, 1) "
+            "is one column, and X.reshape(1, -1) is one row."
+        )
+    numbered = [f"x{position}" for position in range(table.shape[1])]
+    if isinstance(table, np.ndarray):
+        return Frame(table, numbered, named=False)
+    named = not numbered or list(table.columns) != list(range(len(numbered)))
+    names = [str(name) for name in table.columns] if named else numbered
+    refuse_repeats(names)
+    return Frame(table, names, named, Origin(table.index), Settled.of(table.attrs))
+
+
+def refuse_repeats(names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{count} columns are named {name!r}. Give each its own name.")
+
+
+def _as_array(table: Any) -> Array:
+    if np.ma.isMaskedArray(table):
+        return np.asarray(
+            np.ma.filled(table.astype(float if table.dtype.kind in "fiu" else object), np.nan)
+        )
+    array = np.asarray(table)
+    if array.dtype.kind == "U" and isinstance(table, list | tuple):
+        return np.array(table, dtype=object)  # keeps the numbers of a mixed list numbers
+    return array
+
+
+def as_series(values: Any, what: str) -> pd.Series:
+    """One value a row, from any one-dimensional container or a table of one column."""
+    if isinstance(values, pd.Series):
+        return values
+    if is_dask(values) or hasattr(values, "nnz"):
+        raise InputError(f"{what} must be a dense column in memory, as X is.")
+    if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "columns"):
+        series: pd.Series = arrow_to_pandas(pa.chunked_array(values))
+        return series.rename(getattr(values, "name", None) or None)
+    if not hasattr(values, "columns"):
+        values = _as_array(values)
+        if values.ndim == 1:
+            return pd.Series(values, copy=False).infer_objects()
+    frame = as_frame(values)
+    if len(frame.names) != 1:
+        raise InputError(
+            f"{what} has {len(frame.names)} columns. Several outputs are not supported: "
+            "fit one tree for each."
+        )
+    return frame.column(0).rename(frame.names[0] if frame.named else None)
+
+
+def refuse_misaligned(table: Any, **columns: Any) -> None:
+    """Rows are paired by position, so labels that pair them another way mean a mistake."""
+    labelled = {"X": table} | columns
+    indexes = [
+        (name, x.index) for name, x in labelled.items() if isinstance(x, pd.Series | pd.DataFrame)
+    ]
+    for name, index in indexes[1:]:
+        first, wanted = indexes[0]
+        same_size = (len(index), index.nlevels) == (len(wanted), wanted.nlevels)
+        if (
+            same_size
+            and not index.equals(wanted)
+            and index.isin(wanted).all()
+            and wanted.isin(index).all()
+        ):
+            raise InputError(
+                f"{first} and {name} have the same index labels in different orders, and rows are "
+                f"paired by position. Pair them by label with {name}.loc[{first}.index] or, if the "
+                f"positions are right, pass {name}.to_numpy()."
+            )
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    larger = "Take a sample, or use a Dask cluster."
+    bounds.refuse_above(bounds.MAX_COLUMNS, n_columns, "Columns", "Leave some out.")
+    bounds.refuse_above(bounds.MAX_ROWS, n_rows, "Rows", larger)
+    bounds.refuse_above(bounds.MAX_CELLS, n_rows * n_columns, "Rows times columns", larger)

@@ -1,0 +1,67 @@
+"""Columns that name rows or customers, and so say nothing about new ones."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.data.frames import factorize
+from prunus.model.schema import Kind, label_text
+
+_ROW_NUMBER_NAME = (
+    r"(?i:(^|[\W_])(index|idx|row|rowid|rownames?|rownum(ber)?)$"
+    r"|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$|row[\W_]?(no|nr|num|number)\.?$)"
+)
+ENTITY_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|key|uid|uuid|guid|serial)$|^id[\W_]"
+    r"|(customer|user|client|order|record|account|patient|member|subject)id$"
+    r"|(record|case|customer|client|account|order|invoice|patient|member|policy)"
+    r"[\W_]?(no|nr|num|number)\.?$)"
+    r"|[a-z]I[dD]$"
+)
+IDENTIFIER_NAME = re.compile(f"{_ROW_NUMBER_NAME}|{ENTITY_NAME.pattern}")
+_FEWEST_ROWS_FOR_IDENTIFIERS = 10
+FEW_ENTITIES = 100  # up to here, a column such as `store_id` may well be worth asking about
+
+
+def nearly_all_distinct(n_distinct: int, n_filled: int) -> bool:
+    return n_filled >= _FEWEST_ROWS_FOR_IDENTIFIERS and n_distinct >= 0.9 * n_filled
+
+
+def names_entities(name: str, n_distinct: int, n_filled: int) -> bool:
+    """Whether an identifier's values come back in other rows, as a customer's do."""
+    repeats = n_filled - n_distinct > FEW_ENTITIES or not nearly_all_distinct(n_distinct, n_filled)
+    return bool(ENTITY_NAME.search(name)) and n_distinct > FEW_ENTITIES and repeats
+
+
+def has_too_many_values(name: str, n_distinct: int, n_filled: int) -> bool:
+    return nearly_all_distinct(n_distinct, n_filled) or names_entities(name, n_distinct, n_filled)
+
+
+def is_identifier(name: str, values: pd.Series, kind: Kind, named: bool) -> bool:
+    """Text that differs in nearly every row, or many whole numbers under a name like `id`."""
+    if kind != "category" and not (kind == "number" and named and IDENTIFIER_NAME.search(name)):
+        return False
+    codes, distinct = factorize(name, values)
+    if not has_too_many_values(name, len(distinct), int((codes >= 0).sum())):
+        return False
+    return kind != "number" or all(value % 1 == 0 for value in distinct)
+
+
+def named_as_identifiers(names: Collection[str]) -> set[str]:
+    """Where rows stand for several, text that differs in each is a category like any other."""
+    return {name for name in names if IDENTIFIER_NAME.search(name)}
+
+
+def entity_codes(name: str, values: pd.Series) -> Array | None:
+    """Which entity each row of an identifier belongs to (-1 for a blank), if it names entities."""
+    if not ENTITY_NAME.search(name):
+        return None
+    codes, distinct = factorize(name, values)
+    if not names_entities(name, len(distinct), int((codes >= 0).sum())):
+        return None
+    places = np.unique([label_text(value) for value in distinct], return_inverse=True)[1]
+    ordered: Array = np.append(places, -1)[codes]  # by label, so the order of rows does not matter
+    return ordered

@@ -1,0 +1,51 @@
+"""Columns that are too good to be true."""
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+
+_FEWEST_ROWS = 20
+_GLANCE = 200  # rows that clear nearly every innocent column
+
+
+def _determines(values: Array, y: Array, categorical: bool, n_classes: int, most: int) -> bool:
+    """Whether each of few values has one outcome, or the outcome follows the values' order."""
+    order = np.argsort(values)
+    values, y = values[order], y[order]
+    same = (values[1:] == values[:-1]) | np.isnan(values[:-1])
+    steps = np.diff(y)
+    if steps[same].any():
+        return False
+    if (~same).sum() < most:
+        return True
+    if categorical:
+        return False
+    if n_classes:
+        return bool(np.count_nonzero(steps) < n_classes)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def perfect_predictors(data: Dataset) -> list[str]:
+    rows = data.rows_of(data.weight > 0)
+    if data.units is not None:  # any value that only one unit has repeats that unit's target
+        firsts = np.unique(data.units[rows], return_index=True)[1]
+        rows = rows[firsts] if len(firsts) >= _FEWEST_ROWS else rows
+    if len(rows) < _FEWEST_ROWS or np.ptp(data.y[rows]) == 0:
+        return []
+    glance = rows[:: max(len(rows) // _GLANCE, 1)]
+    return [
+        column.name
+        for index, column in enumerate(data.schema.columns)
+        if not column.left_out
+        and all(
+            _determines(
+                data.matrix[sample, index],
+                data.y[sample],
+                column.kind == "category",
+                data.n_classes,
+                most=len(sample) // 4,
+            )
+            for sample in (glance, rows)
+        )
+    ]

@@ -1,0 +1,78 @@
+"""Reading new rows as the training rows were read."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+from msgspec.structs import replace as amend
+
+from prunus.data.frames import Frame
+from prunus.data.text.column import text_column
+from prunus.data.text.reader import TextReader
+from prunus.data.text.spellings import find_name, find_names
+from prunus.messages import InputError, listed, no_such
+from prunus.model.schema import Column, Schema
+
+
+def find_by_name(frame: Frame, columns: Collection[Column], notes: list[str]) -> dict[Column, int]:
+    """Each column's position. A name may differ in case or spacing."""
+    wanted, names = {column.name for column in columns}, frame.names
+    places = {name: position for position, name in enumerate(names)}
+    found, absent = {}, []
+    for column in columns:
+        if column.name in places and len(places) == len(names):
+            found[column] = places[column.name]
+        elif column.name in places or any(
+            names[place] not in wanted for place in find_names(column.name, names)
+        ):
+            found[column] = find_name(column.name, names)
+            if (name := names[found[column]]) != column.name:
+                notes.append(f"Column {name!r} is taken as {column.name!r}.")
+        else:
+            absent.append(column.name)
+    if absent:
+        more = f" Also missing: {listed(absent[1:])}." if absent[1:] else ""
+        error = no_such("column", absent[0], names)
+        raise InputError(f"The tree needs a column that the data lacks. {error}{more}")
+    return found
+
+
+def find_columns(
+    frame: Frame, schema: Schema, needed: Collection[int], notes: list[str]
+) -> dict[Column, int]:
+    """The positions of the needed columns: by name where both sides have names."""
+    columns = [schema.columns[index] for index in needed]
+    same_width = len(frame.names) == len(schema.columns)
+    has_names = not same_width and {column.name for column in columns} <= set(frame.names)
+    if frame.named and (schema.named or has_names):
+        return find_by_name(frame, columns, notes)
+    if not same_width:
+        raise InputError(
+            f"X has {len(frame.names)} features, but prunus is expecting {len(schema.columns)} "
+            "features as input. Columns without names are matched by position."
+        )
+    # By position, unless the frame's own labels are those positions in another order.
+    labels = {name.removeprefix("x"): place for place, name in enumerate(frame.names)}
+    numbered = set(labels) == set(map(str, range(len(frame.names))))
+    return {schema.columns[index]: labels[str(index)] if numbered else index for index in needed}
+
+
+def as_trained(
+    frame: Frame, positions: Mapping[Column, int], reader: TextReader
+) -> dict[Column, pd.Series]:
+    """Each column's values, with text converted to its kind. Categories stay as they are typed."""
+    may_be_text, texts = set(frame.may_hold_text()), {}
+    for column, position in positions.items():
+        if position not in may_be_text or column.has_text_levels or column.is_boolean:
+            continue
+        text = text_column(frame, position, categories=True)
+        if text and (column.kind != "category" or text.kind == "number"):
+            texts[column] = text
+    wanted = {
+        text: amend(column, kind="number") if column.kind == "category" else column
+        for column, text in texts.items()
+    }
+    converted = reader.convert(wanted)
+    return {
+        column: converted[texts[column]][0] if column in texts else frame.column(position)
+        for column, position in positions.items()
+    }

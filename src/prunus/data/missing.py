@@ -1,0 +1,88 @@
+"""The strategies for blanks. Each is fitted on the training rows of one tree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.data.normal import fill_from_normal, fit_normal
+from prunus.messages import InputError, counted, listed
+from prunus.model.fitted import Normal
+from prunus.options import Options
+
+STRATEGIES = ("learn", "impute", "em", "drop_rows", "drop_columns")
+
+
+@dataclass(frozen=True, eq=False)
+class Treatment:
+    """What to train on, and how to fill what is blank."""
+
+    rows: Array  # a mask
+    columns: Array  # positions
+    fills: tuple[float | None, ...] = ()
+    normal: Normal | None = None
+    notes: tuple[str, ...] = ()
+
+    def fill(self, matrix: Array) -> Array:
+        """The matrix itself, if there is nothing to fill."""
+        if self.normal:
+            matrix = fill_from_normal(self.normal, matrix)
+        if self.fills:
+            matrix = np.where(np.isnan(matrix), np.array(self.fills, dtype=float), matrix)
+        return matrix
+
+
+def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
+    schema = data.schema.columns
+    columns = data.usable_columns
+    if options.missing == "learn":
+        return Treatment(rows, columns)
+    blank = np.isnan(data.matrix)[:, columns]
+    blank_share = np.average(blank[rows], axis=0, weights=data.weight[rows])
+
+    if options.missing == "drop_columns":
+        dropped = blank_share > options.max_missing
+        names = [schema[index].name for index in np.sort(columns[dropped])]
+        note = f"Left out, as blank in over {options.max_missing:.0%} of rows: {listed(names, 20)}."
+        return Treatment(rows, columns[~dropped], notes=(note,) if names else ())
+
+    filled = ~blank[rows].all(axis=0)  # a column of nothing but blanks is ignored
+    columns = columns[filled]
+    if options.missing == "drop_rows":
+        complete = rows & ~blank[:, filled].any(axis=1)
+        if not complete.any():
+            raise InputError("missing='drop_rows' leaves no rows to train on. Use missing='learn'.")
+        n_dropped = int(rows.sum() - complete.sum())
+        note = f"Left out {counted(n_dropped, 'row')} with blanks, of {rows.sum():,}."
+        return Treatment(complete, columns, notes=(note,) if n_dropped else ())
+
+    matrix, weight = data.matrix[rows], data.weight[rows]
+    modelled = [
+        int(i) for i in sorted(columns) if options.missing == "em" and schema[i].kind == "number"
+    ]
+    bounds.refuse_above(
+        bounds.MAX_EM_COLUMNS, len(modelled), "Numeric columns for 'em'", "Use missing='impute'."
+    )
+    fills: list[float | None] = [None] * len(schema)
+    for index in set(columns) - set(modelled):
+        fills[index] = typical(matrix[:, index], weight, schema[index].kind)
+    normal = fit_normal(matrix, weight, modelled) if modelled else None
+    return Treatment(rows, columns, tuple(fills), normal)
+
+
+def typical(values: Array, weight: Array, kind: str) -> float | None:
+    """The weighted mode of categories, or median of the finite values."""
+    known = np.isfinite(values)
+    if not known.any():
+        return None
+    distinct, codes = np.unique(values[known], return_inverse=True)
+    weights = np.bincount(codes, weight[known])
+    if kind == "category":
+        return float(distinct[np.argmax(weights >= weights.max() * (1 - 1e-12))])
+    half = weights.sum() / 2
+    low, high = distinct[
+        np.searchsorted(np.cumsum(weights), [half * (1 - 1e-12), half * (1 + 1e-12)])
+    ]
+    return float(low / 2 + high / 2 if kind == "number" else low)

@@ -1,0 +1,50 @@
+"""What reading a table's text has settled, which its values no longer show."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace as amend
+
+from prunus.model.schema import CALENDAR_KINDS, Column, Record
+
+_KEY = "prunus"
+
+
+class Settled(Record, frozen=True):
+    """It travels from `read_table` to `fit` in `DataFrame.attrs`, which pandas passes on."""
+
+    columns: dict[str, Column] = msgspec.field(default_factory=dict)
+    trusted: frozenset[str] = frozenset()  # declared by the user, so never taken for identifiers
+
+    @classmethod
+    def of(cls, attrs: Mapping[Any, Any]) -> "Settled":
+        return msgspec.json.decode(attrs[_KEY], type=cls) if _KEY in attrs else cls()
+
+    def as_attrs(self) -> dict[str, str]:
+        # As one text: pandas copies attrs at every step, and writes them to Parquet as JSON.
+        return {_KEY: msgspec.json.encode(self, order="deterministic").decode()}
+
+    def applied_to(self, column: Column) -> Column:
+        """The column with its spellings, unless it has become another kind since it was read."""
+        read = self.columns.get(column.name)
+        if read is None or _family(read) != _family(column):
+            return column
+        levels = set(column.levels)
+        return amend(
+            column,
+            spelling=read.spelling,
+            variants=tuple(
+                (text, level)
+                for text, level in read.variants
+                if level in levels and text not in levels
+            ),
+            blanks=tuple(text for text in read.blanks if text not in levels),
+            as_typed=column.as_typed or read.as_typed,
+            kind="datetime" if read.utc else column.kind,
+            utc=column.utc or read.utc,
+        )
+
+
+def _family(column: Column) -> str:
+    return "date" if column.kind in CALENDAR_KINDS[:2] else column.kind

@@ -1,0 +1,1 @@
+"""What text means, whether it comes from a file or a frame."""

@@ -1,0 +1,257 @@
+"""One whole column of text, and what kind of value it holds."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prunus.arrays import Array
+from prunus.data.frames import Frame, Origin, factorize
+from prunus.data.text.clock import Clock
+from prunus.data.text.dates import Dates
+from prunus.data.text.months import Months
+from prunus.data.text.numbers import Numerals, is_blank_word, matches
+from prunus.data.text.spellings import PADDING
+from prunus.messages import InputError, counted
+from prunus.model.schema import label_text
+
+_GLANCE = 2000  # rows that show whether a column could be of some kind at all
+_FEW_VALUES = 20
+_EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_BOOLEAN = r"(?i)^(true|false)$"
+_SHORT_NUMBER = r"^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.(0|\d{0,9}[1-9]))?$"
+
+
+def is_stored_number(cell: object) -> bool:
+    """Whether it is a real number whose text has a decimal point, whatever a person would type."""
+    return isinstance(cell, float | np.floating) and not float(cell).is_integer()
+
+
+def text_column(frame: Frame, position: int, categories: bool = False) -> "TextColumn | None":
+    """None unless the column holds text. Declared categories count only with `categories`."""
+    name, origin = frame.names[position], frame.origin
+    if isinstance(frame.cells, pa.Table) and frame.cells[position].type == pa.string():
+        stored = None if origin.stored_numbers is None else origin.stored_numbers[:, position]
+        return TextColumn(name, frame.cells[position], origin, stored)
+    values = frame.column(position)
+    if categories and isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object)
+    inferred = pd.api.types.infer_dtype(values, skipna=True)
+    if inferred == "string" and values.dtype != object:
+        return TextColumn(name, pa.chunked_array(pa.array(values)), origin)
+    if inferred != "string" and not inferred.startswith("mixed"):
+        return None
+    codes, distinct = factorize(name, values)
+    if not any(isinstance(value, str) for value in distinct):
+        return None
+    texts = pa.array([*map(label_text, distinct), None], pa.string())
+    stored = np.array([*map(is_stored_number, distinct), False])[codes]
+    return TextColumn(name, pa.chunked_array([texts.take(codes % len(texts))]), origin, stored)
+
+
+class TextColumn:
+    """Works on the distinct texts, and only as far as the answer needs.
+
+    `stored` marks the cells that were real numbers. Each text stands for `repeats` rows, or one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        texts: pa.ChunkedArray,
+        origin: Origin,
+        stored: Array | None = None,
+        repeats: Array | None = None,
+    ) -> None:
+        self.name, self.origin, self.repeats = name, origin, repeats
+        self.texts = pc.cast(texts, pa.string())
+        self.stored = stored if stored is not None and stored.any() else None
+
+    @cached_property
+    def typed_in(self) -> "TextColumn":
+        """Without the cells that were real numbers, which say nothing about the decimal mark."""
+        if self.stored is None:
+            return self
+        return TextColumn(self.name, pc.if_else(self.stored, None, self.texts), self.origin)
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.texts.fill_null("").dictionary_encode().combine_chunks()
+
+    @property
+    def raw(self) -> pa.Array:
+        """The distinct texts, as they were typed."""
+        return self._encoded.dictionary
+
+    @cached_property
+    def distinct(self) -> pa.Array:
+        """The same, without the spaces around them."""
+        return pc.utf8_trim(self.raw, PADDING)
+
+    @cached_property
+    def codes(self) -> Array:
+        """Each row's index into the distinct texts."""
+        return self._encoded.indices.to_numpy()
+
+    @cached_property
+    def rows(self) -> Array:
+        return np.bincount(self.codes, self.repeats, len(self.raw)).astype(np.int64)
+
+    @cached_property
+    def counts(self) -> Array:
+        """As `rows`, but none for the texts that stand for a blank among numbers."""
+        return self.rows * ~is_blank_word(self.distinct)
+
+    @cached_property
+    def blank_words(self) -> tuple[str, ...]:
+        """Those texts, but for the empty one."""
+        if self.plain is not None or self.iso_dates is not None:
+            return ("NA",) if pc.any(pc.equal(self.texts, "NA")).as_py() else ()
+        return tuple(sorted(set(self.raw.filter(is_blank_word(self.distinct)).to_pylist()) - {""}))
+
+    @cached_property
+    def _glance(self) -> pa.Array:
+        texts = self.texts.take(np.arange(0, len(self.texts), len(self.texts) // _GLANCE + 1))
+        texts = pc.utf8_trim(texts.fill_null(""), PADDING).combine_chunks()
+        return texts.filter(~is_blank_word(texts))
+
+    @cached_property
+    def _filled(self) -> pa.ChunkedArray:
+        blank = pc.is_in(self.texts, pa.array(["", "NA"]))
+        return pc.if_else(blank, None, self.texts) if pc.any(blank).as_py() else self.texts
+
+    def cast(self, arrow_type: pa.DataType) -> pa.ChunkedArray | None:
+        try:
+            pc.cast(self._filled[:100], arrow_type)  # a cast is slow to fail on every row
+            return pc.cast(self._filled, arrow_type)
+        except pa.ArrowInvalid:
+            return None
+
+    @cached_property
+    def plain(self) -> Array | None:
+        """The numbers, if all are written as a program would write them. It is the usual case."""
+        numbers = self.cast(pa.float64())
+        return None if numbers is None else numbers.to_numpy()
+
+    @cached_property
+    def iso_dates(self) -> pa.ChunkedArray | None:
+        return self.cast(pa.timestamp("us"))
+
+    @cached_property
+    def numerals(self) -> Numerals:
+        return Numerals.of(self.distinct)
+
+    @cached_property
+    def dates(self) -> Dates:
+        return Dates.of(self.distinct)
+
+    @cached_property
+    def months(self) -> Months:
+        return Months.of(self.distinct)
+
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock.of(self.distinct)
+
+    def _mostly(self, fits: Array) -> bool:
+        """Whether what does not fit is a few strays, rather than the column's nature."""
+        counts = self.counts
+        fitting, strays = counts[fits & (counts > 0)], counts[~fits & (counts > 0)]
+        if not strays.size:
+            return bool(fitting.size)
+        if len(fitting) > _FEW_VALUES:
+            return bool(strays.sum() <= counts.sum() * (0.5 if len(strays) <= 3 else 0.1))
+        return bool(strays.sum() <= max(0.01 * counts.sum(), 1) and fitting.sum() >= 5)
+
+    def _may_be(self, fits: Callable[[pa.Array], Any]) -> bool:
+        """Whether enough of a few rows fit that all rows are worth trying."""
+        if len(self._glance) > 50:
+            return bool(np.mean(fits(self._glance)) >= 0.3)
+        has_seen_all = len(self.texts) < _GLANCE and len(self._glance) > 0
+        return not has_seen_all or bool(np.any(fits(self._glance)))
+
+    @cached_property
+    def has_codes(self) -> bool:
+        """Whole numbers with leading zeros, or with more digits than 64 bits hold."""
+        if self.plain is not None:
+            if (np.floor(self.plain) < self.plain).any():
+                return False
+            zeros = self.texts.filter(pc.starts_with(self.texts, "0")).unique()
+            if not matches(zeros, r"^0\d").any() and not (np.abs(self.plain) > 1e18).any():
+                return False
+        return bool(matches(self.distinct, r"^(0\d+|\d{20,})$").any())
+
+    @cached_property
+    def is_boolean(self) -> bool:
+        if not self._may_be(lambda texts: matches(texts, _BOOLEAN)) or not self.counts.any():
+            return False
+        return not self.counts @ ~matches(self.distinct, _BOOLEAN)
+
+    @cached_property
+    def has_short_numbers(self) -> bool:
+        """Whether the texts can be had back from the numbers, so that none of them merge."""
+        if not matches(self.distinct, _SHORT_NUMBER).all():
+            return False
+        written = self.distinct.filter(self.counts > 0).unique()
+        return len(written.cast(pa.float64()).unique()) == len(written)
+
+    @cached_property
+    def kind(self) -> str:
+        """One of number, date, month, time, duration, boolean and category."""
+        if self.plain is not None:
+            return "category" if self.has_codes else "number"
+        if self.iso_dates is not None:
+            return "date"
+        if self.is_boolean:
+            return "boolean"
+        if not self._may_be(lambda texts: matches(texts, r"\pN")):
+            return "category"
+        if not self.counts.any():  # one word for a blank is a blank; several are labels
+            return "category" if matches(self.distinct.unique(), ".").sum() > 1 else "number"
+        if self._mostly(self.numerals.fits["."] | self.numerals.fits[","]):
+            return "category" if self.has_codes else "number"
+        if self._mostly(self.dates.fits):
+            return "date"
+        if self._may_be(_are_clocks) and self._mostly(known := ~np.isnan(self.clock.microseconds)):
+            return "duration" if self.counts @ (known & ~self.clock.is_time) else "time"
+        if self._may_be(_are_months) and self._mostly(~np.isnat(self.months.starts)):
+            return "month"
+        return "category"
+
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark that the column shows: "" if it has none, None if it could be either."""
+        if self.plain is not None:
+            if (matches(self._glance, r"\.") & ~matches(self._glance, _EITHER_MARK)).any():
+                return "."
+            if not pc.any(pc.match_substring(self.texts, ".")).as_py():
+                return ""
+        shown = self.numerals.mark(self.counts)
+        return shown or (None if self.counts @ matches(self.numerals.bare, r"\d[.,]\d") else "")
+
+    @cached_property
+    def order(self) -> str | None:
+        """The order of a date's parts: "" if it does not matter, None if it could be either."""
+        return "" if self.iso_dates is not None else self.dates.order(self.counts)
+
+    def problem(self, wrong: Array, complaint: str) -> InputError:
+        """The error for the first row whose distinct text is marked as wrong."""
+        rows = np.flatnonzero((wrong & (self.counts > 0))[self.codes])
+        value = self.distinct[self.codes[rows[0]]].as_py()[:60]
+        place = f" on {self.origin.where(rows[0])}"
+        place += f" (and {counted(len(rows) - 1, 'more row')})" * (len(rows) > 1)
+        place *= self.repeats is None
+        return InputError(f"Column {self.name!r} has {value!r}{place}, {complaint}")
+
+
+def _are_clocks(texts: pa.Array) -> Array:
+    return ~np.isnan(Clock.of(texts).microseconds)
+
+
+def _are_months(texts: pa.Array) -> Array:
+    """A rough test, since reading months takes a pass for each pattern."""
+    return matches(texts, r"(?i)^(\d{4}\D(\d\d?|[a-z]{3,9})|\d\d?\D\d{4}|[a-z]{3,9}\W*\d{2,4})$")

@@ -1,0 +1,136 @@
+"""Reading the text columns of one table, which may have to settle each other's doubts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace as amend
+
+from prunus.data.frames import Origin
+from prunus.data.text import conversions
+from prunus.data.text.column import TextColumn
+from prunus.data.text.dates import find_first_year
+from prunus.data.text.numbers import matches
+from prunus.model.schema import Column
+
+_MARKS, _ORDERS = {".", ","}, {"dmy", "mdy", "ymd"}
+
+
+def _only(choices: Collection[Any]) -> Any:
+    return next(iter(choices)) if len(choices) == 1 else None
+
+
+def _give(origin: Origin, keyword: str, *values: str) -> str:
+    """How to answer a question about a table's spelling."""
+    choices = " or ".join(f"{keyword}={value!r}" for value in values)
+    return (
+        f"Give {choices}." if origin.is_file else f"Pass the frame to read_table, with {choices}."
+    )
+
+
+@dataclass(eq=False)
+class TextReader:
+    """Converts text to numbers, dates, months, times and durations.
+
+    One reader serves all batches of a file, and holds each column to the spelling it first showed.
+    """
+
+    trained: Sequence[Column] = ()  # a model's columns; none while a training table is read
+    spellings: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def convert(
+        self, wanted: Mapping[TextColumn, Column], remedy: str = ""
+    ) -> dict[TextColumn, tuple[pd.Series, Column]]:
+        """Each text's values, and its column with what was settled. `remedy` ends an error."""
+        numbers = [text.typed_in for text, column in wanted.items() if column.kind == "number"]
+        dates = [text for text, column in wanted.items() if column.kind in ("date", "datetime")]
+        marks = _MARKS & {text.mark for text in numbers}
+        orders = _ORDERS & {text.order for text in dates}
+        converted = {}
+        for text, column in wanted.items():
+            if column.kind == "number":
+                mark = self._mark(text.typed_in, column, marks)
+                values = conversions.as_numbers(text, mark, remedy)
+            elif column.kind in ("date", "datetime"):
+                values, column = self._dates(text, column, orders, remedy)
+            elif column.kind == "month":
+                values, column = self._months(text, column, orders, remedy)
+            else:
+                self.spellings[column.name] = text.clock.spelling(column.kind, text.counts)
+                # A model takes either, so a later file may have 24:00 among its times.
+                is_time = column.kind == "time" and not (self.trained and text.kind == "duration")
+                values = (conversions.as_times if is_time else conversions.as_durations)(
+                    text, remedy
+                )
+            spelling = self.spellings.get(column.name, "")
+            converted[text] = values, amend(column, spelling=spelling, blanks=text.blank_words)
+        return converted
+
+    def _choose(
+        self, column: Column, given: str | None, shown: str | None, peers: set[str], among: set[str]
+    ) -> str | None:
+        """From the user, an earlier batch, the column itself, its peers, or training."""
+        earlier = self.spellings.get(column.name)
+        choice = given or (earlier if earlier in among else shown)
+        if choice is None:
+            in_training = {column.spelling} & among or {c.spelling for c in self.trained} & among
+            choice = _only(peers) or _only(in_training)
+        if choice and shown != "":
+            self.spellings[column.name] = choice
+        return choice
+
+    def _mark(self, text: TextColumn, column: Column, peers: set[str]) -> str:
+        origin = text.origin
+        mark = self._choose(column, origin.decimal, text.mark, peers, _MARKS)
+        if mark is None and (text.plain is None or origin.delimiter == ";"):
+            raise text.problem(
+                matches(text.distinct, "[.,]"),
+                "where the mark could part decimals or thousands. "
+                + _give(origin, "decimal", ".", ","),
+            )
+        if mark is None:
+            self.spellings[column.name] = "."
+        elif mark == "," and text.mark is None and text.plain is not None and not origin.decimal:
+            self.notes.append(
+                f"The point in {column.name!r} parts thousands, since other numbers here or in "
+                "training have a decimal comma. Is it a decimal point? "
+                + _give(origin, "decimal", ".")
+            )
+        return mark or "."
+
+    def _dates(
+        self, text: TextColumn, column: Column, peers: set[str], remedy: str
+    ) -> tuple[pd.Series, Column]:
+        order = self._choose(column, text.origin.date_order, text.order, peers, _ORDERS)
+        if order is None:
+            raise text.problem(
+                text.dates.readings["dmy"] != text.dates.readings["mdy"],
+                "which could be day first or month first. "
+                + _give(text.origin, "date_order", "dmy", "mdy"),
+            )
+        if text.iso_dates is None:
+            moments = text.dates.readings[order or "dmy"]
+            column = self._with_century(column, moments[text.dates.short_years])
+        return conversions.as_dates(text, order, column.first_year, remedy), column
+
+    def _months(
+        self, text: TextColumn, column: Column, orders: set[str], remedy: str
+    ) -> tuple[pd.Series, Column]:
+        if self.trained and text.kind == "date":  # as a spreadsheet rewrites months
+            return self._dates(text, column, orders, remedy)
+        self.spellings[column.name] = text.months.spelling(text.counts)
+        column = self._with_century(column, text.months.starts[text.months.short_years])
+        return conversions.as_months(text, column.first_year, remedy), column
+
+    def _with_century(self, column: Column, short: Any) -> Column:
+        """`short` are the dates that were written with two digits for the year."""
+        if not (short := short[~np.isnat(short)]).size:
+            return column
+        first = column.first_year if self.trained else find_first_year(short)
+        self.notes.append(
+            f"Two-digit years in {column.name!r} are read as {first} to {first + 99}."
+        )
+        return amend(column, first_year=first)

@@ -1,0 +1,168 @@
+"""Deciding what each column of text is. The rules are the same for a file and for a frame."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace as amend
+
+from prunus.data.frames import Frame, refuse_repeats, table_of
+from prunus.data.identifiers import FEW_ENTITIES, IDENTIFIER_NAME
+from prunus.data.settled import Settled
+from prunus.data.text import conversions
+from prunus.data.text.column import TextColumn, text_column
+from prunus.data.text.numbers import matches
+from prunus.data.text.reader import TextReader
+from prunus.messages import InputError, listed
+from prunus.model.schema import BOOLEANS, Column
+from prunus.workers import Workers
+
+Typed = tuple[pd.Series, Column]  # a column's values, and how they were spelt
+
+
+@dataclass(frozen=True)
+class Declared:
+    """The columns, by exact name, about which the user overrules the rules."""
+
+    categorical: Collection[str] = ()
+    numeric: Collection[str] = ()
+    ignore: Collection[str] = ()
+    target: str = ""  # here times and months are classes, since a tree cannot predict them
+
+    def __post_init__(self) -> None:
+        categorical, numeric = set(self.categorical), set(self.numeric)
+        for name in sorted(categorical & numeric | (categorical | numeric) & set(self.ignore)):
+            raise InputError(f"Column {name!r} is in two of categorical=, numeric= and ignore=.")
+
+    def kind_of(self, text: TextColumn) -> str:
+        if text.name in self.numeric:
+            return "number"
+        if text.name in self.categorical:
+            if text.is_boolean:
+                return "boolean"
+            return "code" if text.has_short_numbers else "category"
+        mixed_keys = IDENTIFIER_NAME.search(text.name) and text.plain is None
+        if mixed_keys and matches(text.distinct, r"\pL.*\d|\d.*\pL").any():
+            return "category"
+        if text.name == self.target and text.kind in ("month", "time", "duration"):
+            return "category"
+        return text.kind
+
+
+def type_texts(
+    texts: Sequence[TextColumn], declared: Declared, notes: list[str], workers: Workers
+) -> list[Typed]:
+    """The values in each column of text."""
+    kinds: dict[TextColumn, Any] = dict(
+        zip(texts, workers.map(declared.kind_of, texts), strict=True)
+    )
+    ordered = {
+        text: Column(text.name, kind)
+        for text, kind in kinds.items()
+        if kind not in ("category", "boolean", "code")
+    }
+    is_file = any(text.origin.is_file for text in texts)
+    remedy = ", or name the column in categorical=" + " or ignore=" * is_file
+    typed = TextReader(notes=notes).convert(ordered, remedy)
+    for text, kind in kinds.items():
+        if kind == "code":
+            typed[text] = conversions.as_numbers(text, ".", remedy), Column(text.name, "category")
+        elif kind == "boolean":
+            typed[text] = _booleans(text)
+        elif kind == "category":
+            typed[text] = _categories(text, text.name in declared.categorical, notes)
+    return [typed[text] for text in texts]
+
+
+def _booleans(text: TextColumn) -> Typed:
+    spelt = zip(text.raw.to_pylist(), text.distinct.to_pylist(), strict=True)
+    padded = ((raw, BOOLEANS.get(word.lower())) for raw, word in spelt if raw != word)
+    variants = tuple(sorted((raw, truth) for raw, truth in padded if truth is not None))
+    column = Column(text.name, "category", variants=variants, blanks=text.blank_words)
+    return conversions.as_booleans(text), column
+
+
+def _categories(text: TextColumn, as_typed: bool, notes: list[str]) -> Typed:
+    values, renames = conversions.as_categories(text, as_typed, notes)
+    if not as_typed and _are_padded_amounts(text):
+        how = (
+            "Name it in numeric="
+            if text.origin.is_file
+            else "Convert it, with read_table's numeric="
+        )
+        notes.append(
+            f"{text.name!r} is read as categories, since some of its numbers start with 0, as "
+            f"codes do. Are they amounts? {how}."
+        )
+    variants = tuple(sorted(pair for pair in renames.items() if pair[1]))
+    blanks = tuple(sorted(raw for raw, label in renames.items() if not label))
+    return values, Column(
+        text.name, "category", variants=variants, blanks=blanks, as_typed=as_typed
+    )
+
+
+def _are_padded_amounts(text: TextColumn) -> bool:
+    if len(text.distinct) <= FEW_ENTITIES // 2 or IDENTIFIER_NAME.search(text.name):
+        return False
+    return not text.counts @ ~matches(text.distinct, r"^-?\d{1,15}$") and text.has_codes
+
+
+def type_table(frame: Frame, declared: Declared, n_jobs: int | None = None) -> Frame:
+    """The table with its text typed, and without the columns that are ignored."""
+    names = frame.names
+    kept = [position for position, name in enumerate(names) if name not in declared.ignore]
+    refuse_repeats([names[position] for position in kept])
+    texts = {
+        position: text
+        for position in frame.may_hold_text()
+        if names[position] not in declared.ignore
+        if (text := text_column(frame, position, names[position] in declared.numeric))
+    }
+    if not texts and len(kept) == len(names) and not frame.origin.is_file:
+        return frame
+    notes = list(frame.notes)
+    workers = Workers.from_n_jobs(n_jobs).worth(len(frame) * len(texts))
+    typed = dict(
+        zip(texts, type_texts(list(texts.values()), declared, notes, workers), strict=True)
+    )
+    columns = {
+        names[position]: typed[position][0] if position in typed else frame.column(position)
+        for position in kept
+    }
+    found = [column for _, column in typed.values()]
+    if not frame.origin.is_file:
+        notes += numbers_in_text_notes(
+            [
+                column
+                for values, column in typed.values()
+                if column.name not in declared.numeric and not np.all(values.isna())
+            ]
+        )
+    return replace(
+        frame,
+        cells=table_of(columns, len(frame)),
+        names=list(columns),
+        settled=_settled(frame.settled, found),
+        notes=tuple(notes),
+    )
+
+
+def numbers_in_text_notes(columns: Sequence[Column]) -> list[str]:
+    """In a frame, digits may have been made text on purpose."""
+    names = [column.name for column in columns if column.kind == "number"]
+    note = f"Read the text in {listed(names, 20)} as numbers. For codes, give categorical=."
+    return [note] if names else []
+
+
+def _settled(before: Settled, found: Sequence[Column]) -> Settled:
+    """Categories stay text, so they may be read a second time; what the first settled holds."""
+    columns = dict(before.columns)
+    for column in found:
+        if (earlier := columns.get(column.name)) and earlier.kind == column.kind == "category":
+            variants = tuple(sorted((dict(earlier.variants) | dict(column.variants)).items()))
+            blanks = tuple(sorted({*earlier.blanks, *column.blanks}))
+            column = amend(column, variants=variants, blanks=blanks)
+        columns[column.name] = column
+    return amend(before, columns=columns)

@@ -1,1 +1,0 @@
-"""Frames and arrays as typed, encoded columns."""

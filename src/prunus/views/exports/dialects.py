@@ -1,0 +1,196 @@
+"""How each database must read a column so that it compares as the model does.
+
+Numbers become doubles, with NaN as NULL. Text compares byte for byte, whatever the column's
+collation. In each template, `{}` stands for a cell or a literal's text.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from prunus.messages import no_such
+
+
+def _in_hex(text: str, quoted: Callable[[str], str]) -> str:
+    """MySQL reads other characters by the connection's character set and by the server's mode."""
+    return (
+        quoted(text) if re.fullmatch(r"[ -\[\]-~]*", text) else f"_utf8mb4 X'{text.encode().hex()}'"
+    )
+
+
+def _without_variables(text: str, quoted: Callable[[str], str]) -> str:
+    """Spark fills in `${name}` before it parses, even inside quotes."""
+    return quoted(text).replace("${", r"\u0024{")
+
+
+def _in_pieces(text: str, quoted: Callable[[str], str]) -> str:
+    """SQL Server drops a backslash with the line break after it, and sqlcmd fills in `$(name)`."""
+    pieces = [piece for piece in re.split(r"([\r\n])|(?<=\$)(?=\()", text) if piece] or [""]
+    return " + ".join(f"NCHAR({ord(x)})" if x in ("\r", "\n") else f"N{quoted(x)}" for x in pieces)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    name: str  # sqlglot's
+    double: str = "DOUBLE"
+    number: str
+    string: str  # a cell as text
+    exact: str = "{}"  # text, such that it compares byte for byte
+    text_end: str = ""  # what `exact` adds, where trailing spaces would be ignored
+    escape: Callable[[str, Callable[[str], str]], str] = lambda text, quoted: quoted(text)
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    loads_text: bool = False  # one "NA" in a file makes a column of numbers text
+
+    moment: str = "{}"
+    utc_moment: str = "{}"
+    text_moment: str = "{}"  # from a column that is text, since it has words for blanks
+    date_literal: str = "DATE '{}'"
+    time_literal: str = "TIMESTAMP '{}'"
+    # Without a type, it takes the column's: so it holds in any session's zone, for either kind.
+    utc_literal: str = "'{}+00:00'"
+    interval: str = ""  # a cell as text, but a real interval as its seconds
+
+    # The rows of `source` with one more value each, worked out once. Rows keep their order.
+    with_value: str = "(\nSELECT t.*, {value} AS {name}\nFROM {source}\n) AS t"
+    with_leaf: str = ""  # where that needs another way
+    value: str = "{name}"
+    own_columns: str = "t.*"
+
+    name_case: str = "exact"
+    longest_name: int = 255  # in bytes
+    not_in_names: str = r"[\x00-\x1f]"
+
+    def quoted(self, text: str) -> str:
+        return self.escape(text, lambda part: exp.Literal.string(part).sql(self.name))
+
+
+DIALECTS = {
+    "duckdb": Dialect(
+        name="duckdb",
+        number="NULLIF({}::DOUBLE, 'NaN')",
+        string="{}::VARCHAR",
+        exact='{} COLLATE "binary"',
+        loads_text=True,
+        text_moment="{}::TIMESTAMPTZ",
+        interval="IF(TYPEOF({0}) = 'INTERVAL', EPOCH({0}::VARCHAR::INTERVAL)::VARCHAR, "
+        "{0}::VARCHAR)",
+        own_columns="t.* EXCLUDE ({})",
+    ),
+    "sqlite": Dialect(
+        name="sqlite",
+        double="REAL",
+        number="CAST(NULLIF({}, '') AS REAL)",
+        string="CAST({} AS TEXT)",
+        exact="{} COLLATE BINARY",
+        loads_text=True,
+        booleans=("0", "1"),
+        moment="REPLACE(NULLIF({}, ''), 'T', ' ')",
+        utc_moment="REPLACE(NULLIF({}, ''), 'T', ' ')",
+        date_literal="'{}'",
+        time_literal="'{}'",
+        utc_literal="'{}'",
+        with_value="{source}\nCROSS JOIN JSON_EACH(JSON_ARRAY({value})) AS {name}",
+        value="{name}.value",
+    ),
+    "postgres": Dialect(
+        name="postgres",
+        double="FLOAT8",
+        number="NULLIF({}::FLOAT8, 'NaN')",
+        string="{}::TEXT",
+        exact='{} COLLATE "C"',
+        interval="CASE WHEN PG_TYPEOF({0})::TEXT = 'interval' "
+        "THEN EXTRACT(EPOCH FROM {0}::TEXT::INTERVAL)::TEXT ELSE {0}::TEXT END",
+        # OFFSET keeps the planner from copying the value to each place that uses it.
+        with_value="{source}\nCROSS JOIN LATERAL (SELECT {value} AS value OFFSET 0) AS {name}",
+        value="{name}.value",
+        longest_name=63,
+    ),
+    "mysql": Dialect(
+        name="mysql",
+        number="CAST({} AS DOUBLE)",
+        string="CONVERT({} USING utf8mb4)",
+        exact="CAST({} AS BINARY)",
+        escape=_in_hex,
+        utc_literal="CONVERT_TZ(TIMESTAMP '{}', '+00:00', @@SESSION.time_zone)",
+        # MariaDB has no LATERAL.
+        with_value="{source}\nCROSS JOIN JSON_TABLE(JSON_ARRAY({value}), "
+        "'$[*]' COLUMNS (value {type} PATH '$')) AS {name}",
+        value="{name}.value",
+        longest_name=64,
+        not_in_names="[^ -\uffff]",
+    ),
+    "sqlserver": Dialect(
+        name="tsql",
+        double="FLOAT",
+        number="CAST({} AS FLOAT)",
+        string="CAST({} AS NVARCHAR(MAX))",
+        exact="({} + N'|') COLLATE Latin1_General_100_BIN2",
+        text_end="|",
+        escape=_in_pieces,
+        booleans=("0", "1"),
+        date_literal="CAST('{}' AS DATE)",
+        time_literal="CAST('{}' AS DATETIME2)",
+        utc_literal="CAST('{} +00:00' AS DATETIMEOFFSET)",
+        with_value="{source}\nCROSS APPLY (SELECT {value} AS value) AS {name}",
+        # APPLY would copy the whole tree into each arm of each output.
+        with_leaf="{source}\nINNER JOIN (VALUES {leaves}) AS {name}(value) "
+        "ON {name}.value = {value}",
+        value="{name}.value",
+        longest_name=128,
+        not_in_names=r"[\x00-\x1f$]",
+    ),
+    "bigquery": Dialect(
+        name="bigquery",
+        double="FLOAT64",
+        number="IF(IS_NAN(CAST({0} AS FLOAT64)), NULL, CAST({0} AS FLOAT64))",
+        string="CAST({} AS STRING)",
+        exact="COLLATE({}, '')",
+        moment="CAST({} AS DATETIME)",
+        utc_moment="CAST({} AS DATETIME)",
+        date_literal="DATETIME '{}'",
+        time_literal="DATETIME '{}'",
+        utc_literal="DATETIME '{}'",
+        interval="IF(REGEXP_CONTAINS(CAST({0} AS STRING), '^-?[0-9]+-[0-9]+ '), CAST(UNIX_MICROS("
+        "TIMESTAMP '1970-01-01' + CAST(CAST({0} AS STRING) AS INTERVAL)) / 1e6 AS STRING), "
+        "CAST({0} AS STRING))",
+        own_columns="t.* EXCEPT ({})",
+        not_in_names=r"[^\w &%=+:'<>#|-]",
+    ),
+    "snowflake": Dialect(
+        name="snowflake",
+        number="NULLIF({}::DOUBLE, 'NaN'::DOUBLE)",
+        string="{}::VARCHAR",
+        exact="COLLATE({}, 'utf8')",
+        utc_literal="'{} +00:00'::TIMESTAMP_TZ",
+        own_columns="t.* EXCLUDE ({})",
+        name_case="upper",
+    ),
+    "spark": Dialect(
+        name="spark",
+        number="NANVL(CAST({} AS DOUBLE), NULL)",
+        string="CAST({} AS STRING)",
+        escape=_without_variables,
+        moment="CAST({} AS TIMESTAMP_NTZ)",
+        time_literal="TIMESTAMP_NTZ '{}'",
+        interval="IF(TYPEOF({0}) LIKE 'interval%', CAST(CAST({0} AS DECIMAL(20, 6)) AS STRING), "
+        "CAST({0} AS STRING))",
+        with_value="{source}\nLATERAL VIEW EXPLODE(ARRAY({value})) {name} AS value",
+        value="{name}.value",
+        not_in_names=r"\W",  # Hive's and Delta's tables take little else
+    ),
+}
+_OTHER_NAMES = {
+    "postgresql": "postgres",
+    "mariadb": "mysql",
+    "tsql": "sqlserver",
+    "mssql": "sqlserver",
+}
+
+
+def find_dialect(name: str) -> Dialect:
+    key = str(name).casefold().replace(" ", "")
+    if (dialect := DIALECTS.get(_OTHER_NAMES.get(key, key))) is None:
+        raise no_such("dialect", name, list(DIALECTS))
+    return dialect

@@ -1,0 +1,151 @@
+"""The tree as a Python function. Users' text enters it only through `repr`."""
+
+import math
+from collections.abc import Iterator
+
+from prunus.data.outputs import node_outputs
+from prunus.model.fitted import Model
+from prunus.model.schema import Column
+from prunus.views import formats
+from prunus.views.conditions import Condition, Range
+from prunus.views.exports.decisions import (
+    Decisions,
+    blank_words,
+    check_exportable,
+    decisions_of,
+    spellings_of,
+)
+from prunus.views.verdict import Voice
+
+_OPENING = '''\
+def predict(row):
+    """Score one row, a mapping from column names to values; None or NaN is a blank."""
+
+    def blank(value, words={words!r}):
+        if isinstance(value, str):
+            return value.strip() in words
+        return str(value) in ("None", "nan", "NaN", "NaT", "<NA>")
+'''
+_READERS = {
+    "number": """
+    def number(value):
+        return None if blank(value) or blank(float(value)) else float(value)
+""",
+    "text": """
+    def text(value):
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return None if blank(value, ()) else str(value)
+
+    def among(value, exact, lowered):
+        return value in exact or value.strip(" ").lower() in lowered
+""",
+    "code": """
+    def code(value):
+        try:
+            return None if blank(value) else value if isinstance(value, int) else float(value)
+        except ValueError:
+            return value
+""",
+    "moment": """
+    def moment(value, length):
+        from datetime import datetime, timedelta
+
+        if blank(value):
+            return None
+        local = datetime.fromisoformat(str(value).strip())
+        utc = local.replace(tzinfo=None) - (local.utcoffset() or timedelta())
+        return utc.isoformat(" ", "microseconds")[:length]
+""",
+    "month": r"""
+    def month(value, first_year):
+        import re
+
+        if blank(value):
+            return None
+        written = str(value).strip().lower()
+        numbers = [int(digits) for digits in re.findall(r"\d+", written)]
+        names = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+        named = [number for number, name in enumerate(names, 1) if name in written]
+        year, number = (numbers[0], named[0]) if named else sorted(numbers[:2], reverse=True)
+        return f"{year if year > 99 else first_year + (year - first_year) % 100:04}-{number:02}"
+""",
+    "microseconds": r"""
+    def microseconds(value):
+        import re
+
+        if blank(value):
+            return None
+        days, sign, hours, minutes, seconds, half = re.fullmatch(
+            r"(?:(-?\d+) days?,? ?)?(?:([-+])?(\d+):(\d\d)(?::([\d.]+))? ?(?:([ap])\.?m\.?)?)?",
+            str(value).strip().lower(),
+        ).groups("")
+        hours = int(hours) % 12 + 12 * (half == "p") if half else int(hours or 0)
+        clock = (hours * 60 + int(minutes or 0)) * 60 * 10**6 + round(float(seconds or 0) * 10**6)
+        return int(days or 0) * 86400 * 10**6 + (-clock if sign == "-" else clock)
+""",
+}
+_LENGTHS = {"date": len("2024-12-31"), "datetime": len("2024-12-31 23:59:59.000000")}
+
+
+def _reader(column: Column) -> tuple[str, str]:
+    """The function that reads a column, and its further arguments."""
+    if column.kind == "category":
+        return "text" if column.has_text_levels or column.is_boolean else "code", ""
+    if column.kind in _LENGTHS:
+        return "moment", f", {_LENGTHS[column.kind]}"
+    if column.kind == "month":
+        return "month", f", {column.first_year}"
+    return "number" if column.kind == "number" else "microseconds", ""
+
+
+def _bound(column: Column, value: float) -> str:
+    if column.kind in _LENGTHS:
+        return repr(formats.moment(value).isoformat(" ", "microseconds")[: _LENGTHS[column.kind]])
+    if column.kind == "month":
+        return repr(formats.month(value).isoformat()[:7])
+    return repr(value) if column.kind == "number" else f"{int(value):_}"
+
+
+def _test(name: str, condition: Condition) -> str:
+    if isinstance(condition, Range):
+        column, low, high = condition.column, condition.low, condition.high
+        if condition.only_blanks:
+            return f"{name} is None" if condition.blank else "False"
+        test = f"{_bound(column, low)} < {name}" if low > -math.inf else name
+        test += f" <= {_bound(column, high)}" if high < math.inf else ""
+        test = "True" if test == name else test
+    elif _reader(condition.column)[0] == "text":
+        spelt = spellings_of(condition)
+        test = f"{'not ' * condition.negated}among({name}, {spelt.exact!r}, {spelt.lowered!r})"
+    else:
+        test = f"{name} {'not in' if condition.negated else 'in'} {condition.listed()!r}"
+    return f"({name} is None or {test})" if condition.blank else f"{name} is not None and {test}"
+
+
+def to_python(model: Model) -> str:
+    check_exportable(model)
+    columns = {f"x{index}": model.schema.columns[index] for index in model.used_columns}
+    names = {column.name: name for name, column in columns.items()}
+    outputs = node_outputs(model).to_dict("records")
+
+    def statements(decisions: Decisions | int, indent: str) -> Iterator[str]:
+        if isinstance(decisions, Decisions):
+            for conditions, then in decisions.arms:
+                tests = (_test(names[condition.column.name], condition) for condition in conditions)
+                yield f"{indent}if {' and '.join(tests)}:"
+                yield from statements(then, indent + "    ")
+            decisions = decisions.otherwise
+        yield f"{indent}return {outputs[decisions]!r}"
+
+    readers = {_reader(column)[0] for column in columns.values()}
+    words = tuple(sorted({"", *map(str.strip, blank_words(model))}))
+    lines = [
+        *(f"# {caveat}" for caveat in Voice(model).caveats()),
+        _OPENING.format(words=words)
+        + "".join(source for name, source in _READERS.items() if name in readers),
+    ]
+    for name, column in columns.items():
+        reader, more = _reader(column)
+        lines.append(f"    {name} = {reader}(row[{column.name!r}]{more})")
+    return "\n".join([*lines, *statements(decisions_of(model), "    "), ""])

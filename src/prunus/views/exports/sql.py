@@ -1,0 +1,216 @@
+"""The tree as one SELECT, which finds each row's leaf once and looks its outputs up."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from prunus.data.outputs import node_outputs
+from prunus.model.fitted import Model
+from prunus.model.schema import CLOCK_KINDS, DAY, SECOND, Column, Label
+from prunus.views import formats
+from prunus.views.conditions import Condition, Levels, Range
+from prunus.views.exports import sql_times
+from prunus.views.exports.decisions import (
+    Decisions,
+    blank_words,
+    check_exportable,
+    decisions_of,
+    spellings_of,
+)
+from prunus.views.exports.dialects import Dialect, find_dialect
+from prunus.views.exports.sql_names import Names, without_nul
+from prunus.views.verdict import Voice
+
+# DuckDB makes booleans of such words when it reads a CSV, and shows them as true and false.
+_READ_AS_BOOLEANS = {"yes": "true", "t": "true", "no": "false", "f": "false"}
+
+
+def _double(number: float) -> str:
+    """With an exponent, which makes a literal a double rather than a decimal."""
+    return repr(number) if "e" in repr(number) else f"{number!r}e0"
+
+
+def _literal(dialect: Dialect, value: Label) -> str:
+    if isinstance(value, bool):
+        return dialect.booleans[value]
+    if isinstance(value, str):
+        return dialect.quoted(without_nul(value))
+    is_short = isinstance(value, int) or len(repr(value)) <= 15
+    return repr(value).removesuffix(".0") if is_short else _double(value)
+
+
+class _Query:
+    """A FROM clause that gains a value for each row at a time, and conditions on its rows."""
+
+    def __init__(self, model: Model, names: Names, table: str) -> None:
+        self.model, self.names, self.dialect = model, names, names.dialect
+        self.source = ".".join(map(names.quoted, table.split("."))) + " AS t"
+        self.added: list[str] = []
+        self.blank_words = blank_words(model)
+        used = [model.schema.columns[index] for index in model.used_columns]
+        self.values = {column.name: self._value(column) for column in used}
+
+    def add(self, what: str, value: str, sql_type: str, template: str = "", **more: str) -> str:
+        """Work a value out once a row. Gives the SQL that refers to it."""
+        name = f"prunus_{what}" + f"_{len(self.added) + 1}" * (what != "leaf")
+        self.added.append(name)
+        self.source = (template or self.dialect.with_value).format(
+            source=self.source, value=value, name=name, type=sql_type, **more
+        )
+        return self.dialect.value.format(name=name)
+
+    def _cell(self, column: Column) -> str:
+        return "t." + self.names.quoted(column.name)  # SQLite takes a bare unknown name as text
+
+    def _is_among(self, text: str, choices: Sequence[str]) -> str:
+        dialect = self.dialect
+        listed = ", ".join(_literal(dialect, choice + dialect.text_end) for choice in choices)
+        return f"{dialect.exact.format(text)} IN ({listed})"
+
+    def _unless_blank(self, cell: str, value: str) -> str:
+        is_blank = self._is_among(self.dialect.string.format(cell), ["", *self.blank_words])
+        return f"CASE WHEN {is_blank} THEN NULL ELSE {value} END"
+
+    def _value(self, column: Column) -> str:
+        """A column as conditions compare it; NULL for a blank, unless it is text."""
+        dialect, cell = self.dialect, self._cell(column)
+        if column.has_text_levels or column.is_boolean:
+            return cell
+        if column.kind in ("month", *CLOCK_KINDS):
+            return self._from_text(column, cell)
+        may_be_text = column.blanks or (self.blank_words and dialect.loads_text)
+        cell = self._unless_blank(cell, cell) if may_be_text else cell
+        if column.kind in ("date", "datetime"):
+            cell = dialect.text_moment.format(cell) if column.blanks else cell
+            return (dialect.utc_moment if column.utc else dialect.moment).format(cell)
+        fits_a_double = all(abs(float(level)) < 2**53 for level in column.levels)
+        return dialect.number.format(cell) if fits_a_double else cell
+
+    def _from_text(self, column: Column, cell: str) -> str:
+        dialect = self.dialect
+        shown = ((column.kind == "duration" and dialect.interval) or dialect.string).format(cell)
+        text = self.add("text", self._unless_blank(cell, f"LOWER(TRIM({shown}))"), "VARCHAR(99)")
+        if column.kind == "month":
+            formula = sql_times.translated(sql_times.month_formula(column), dialect, cell=text)
+            return self.add("month", formula, "DOUBLE")
+        formula = sql_times.translated(sql_times.CLOCK[column.kind], dialect, cell=text)
+        clock = self.add("clock", formula, "VARCHAR(99)")
+        formula = sql_times.translated(
+            sql_times.SECONDS[column.kind], dialect, cell=text, clock=clock
+        )
+        return self.add("seconds", formula, "DOUBLE")
+
+    def _bound(self, column: Column, threshold: float) -> str:
+        dialect = self.dialect
+        if column.kind == "number":
+            return _literal(dialect, threshold)
+        if column.kind == "month":
+            return f"{formats.month(threshold):%Y%m}"
+        if column.kind in CLOCK_KINDS:
+            slack = 0.5 * bool(threshold % SECOND)  # a sum with a fraction may be rounded up
+            seconds = _literal(dialect, (threshold + slack) / SECOND)
+            return f"{seconds} /* {formats.threshold(column, threshold)} */"
+        # The first day or microsecond past it, so that finer values fall on the right side.
+        if column.kind == "date":
+            return dialect.date_literal.format(formats.moment(threshold + DAY).date().isoformat())
+        written = formats.moment(int(threshold) + 1).isoformat(" ")
+        template = dialect.utc_literal if column.utc else dialect.time_literal
+        return template.format(written.rstrip("0") if "." in written else written)
+
+    def _range_test(self, value: str, condition: Range) -> str:
+        column, ends = condition.column, (condition.low, condition.high)
+        if condition.only_blanks:
+            return "1 = 0"
+        signs = (">=", "<") if column.kind in ("date", "datetime") else (">", "<=")
+        return " AND ".join(
+            f"{value} {sign} {self._bound(column, end)}"
+            for sign, end in zip(signs, ends, strict=True)
+            if math.isfinite(end)
+        )
+
+    def _level_test(self, value: str, condition: Levels) -> str:
+        column, dialect = condition.column, self.dialect
+        if column.has_text_levels or column.is_boolean:
+            spelt, text = spellings_of(condition), dialect.string.format(value)
+            ways = {
+                text: spelt.exact,
+                f"LOWER(TRIM({text}))": spelt.lowered + self._aliases(condition),
+            }
+            tests = [self._is_among(cell, texts) for cell, texts in ways.items() if texts]
+        else:
+            codes = ", ".join(_literal(dialect, code) for code in condition.listed())
+            tests = [f"{value} IN ({codes})"] * bool(codes)
+        if not tests:
+            return "" if condition.negated else "1 = 0"
+        test = " OR ".join(tests)
+        return f"NOT ({test})" if condition.negated else f"({test})" if tests[1:] else test
+
+    def _aliases(self, condition: Levels) -> list[str]:
+        """What the database itself may have made of the listed levels."""
+        own = {str(level).lower() for level in condition.column.levels}
+        words = (_READ_AS_BOOLEANS.get(str(level).lower()) for level in condition.listed())
+        return (
+            sorted({word for word in words if word} - own) if self.dialect.name == "duckdb" else []
+        )
+
+    def test(self, condition: Condition) -> str:
+        value = self.values[condition.column.name]
+        if isinstance(condition, Range):
+            test = self._range_test(value, condition)
+        else:
+            test = self._level_test(value, condition)
+        if condition.blank and test == "1 = 0":
+            return f"{value} IS NULL"
+        test = test or f"{value} IS NOT NULL"
+        return f"({test} OR {value} IS NULL)" if condition.blank else test
+
+    def leaf(self, decisions: Decisions | int, indent: str = "\n") -> str:
+        if isinstance(decisions, int):
+            return str(self.model.node_numbers[decisions])
+        inner = indent + "  "
+        arms = "".join(
+            f"{inner}WHEN {' AND '.join(map(self.test, conditions))} THEN {self.leaf(then, inner)}"
+            for conditions, then in decisions.arms
+        )
+        return f"CASE{arms}{inner}ELSE {self.leaf(decisions.otherwise)}{indent}END"
+
+
+def _look_up(dialect: Dialect, leaf: str, by_leaf: dict[int, Label]) -> str:
+    is_double = isinstance(next(iter(by_leaf.values())), float)
+    results = {
+        n: _double(float(x)) if is_double else _literal(dialect, x) for n, x in by_leaf.items()
+    }
+    ((usual, _),) = Counter(results.values()).most_common(1)
+    arms = "".join(f"\n    WHEN {n} THEN {x}" for n, x in results.items() if x != usual)
+    case = f"CASE {leaf}{arms}\n    ELSE {usual}\n  END" if arms else usual
+    return f"CAST({case} AS {dialect.double})" if is_double else case
+
+
+def to_sql(
+    model: Model,
+    table: str,
+    dialect: str = "duckdb",
+    prefix: str = "",
+    name_case: str | None = None,
+) -> str:
+    """`table` may be dotted, as in `schema.table`; each part is quoted."""
+    found, schema = find_dialect(dialect), model.schema
+    check_exportable(model)
+    columns = list(dict.fromkeys([*schema.names, *schema.others, model.target.name]))
+    names = Names(found, name_case or found.name_case, columns)
+    query = _Query(model, names, table)
+    outputs = node_outputs(model).iloc[model.tree.leaves]
+    leaves = outputs.leaf.tolist()
+    listed = ", ".join(f"({number})" for number in leaves)
+    leaf = query.add("leaf", query.leaf(decisions_of(model)), "INT", found.with_leaf, leaves=listed)
+    values = [
+        _look_up(found, leaf, dict(zip(leaves, outputs[name].tolist(), strict=True)))
+        for name in outputs.columns[:-1]
+    ]
+    new_names = map(names.quoted, names.new(prefix + name for name in outputs))
+    selected = [
+        found.own_columns.format(", ".join(query.added)),
+        *(f"{value} AS {name}" for value, name in zip([*values, leaf], new_names, strict=True)),
+    ]
+    comments = "".join(f"-- {caveat}\n" for caveat in Voice(model).caveats())
+    return f"{comments}SELECT\n  " + ",\n  ".join(selected) + f"\nFROM {query.source}\n"

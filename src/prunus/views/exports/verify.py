@@ -1,0 +1,139 @@
+"""Running an export on a table, and counting the rows on which it equals the model."""
+
+import contextlib
+import sqlite3
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prunus.data.columns import encode, kind_of
+from prunus.data.frames import Frame, as_frame, table_of
+from prunus.data.matching import as_trained, find_columns
+from prunus.data.outputs import node_outputs
+from prunus.data.text.column import TextColumn, text_column
+from prunus.data.text.numbers import matches
+from prunus.data.text.reader import TextReader
+from prunus.messages import InputError, listed
+from prunus.model.fitted import Model
+from prunus.model.schema import CLOCK_KINDS, Column
+from prunus.routing import route
+from prunus.views.exports.decisions import blank_words
+from prunus.views.exports.python import to_python
+from prunus.views.exports.sql import to_sql
+
+RUNNABLE = ("duckdb", "sqlite", "python")
+
+
+@dataclass(frozen=True)
+class Verified:
+    n_agreeing: int
+    n_rows: int
+    notes: list[str]
+
+
+def _is_readable(text: TextColumn, column: Column, blanks: list[str]) -> bool:
+    """Whether the export can read this column's text as it is."""
+    if not set(text.blank_words) <= set(blanks):
+        return False
+    if column.kind in CLOCK_KINDS:
+        return not matches(text.distinct, "(?i)^-?p").any()  # as in PT1H30M
+    if column.kind == "month":
+        return text.kind == "month" and text.months.spelling(text.counts) == column.spelling
+    filled = pc.if_else(text.counts > 0, text.distinct, None)
+    plain = TextColumn(text.name, pa.chunked_array([filled]), text.origin)
+    if column.kind in ("date", "datetime"):
+        return plain.iso_dates is not None
+    return plain.plain is not None and text.typed_in.mark != ","
+
+
+def _as_loaded(model: Model, frame: Frame) -> tuple[pd.DataFrame, list[str]]:
+    """The table that the export is given, and the columns whose text had to be converted for it.
+
+    Categories, months and times stay as they are typed, since the export has to read those.
+    """
+    reader, blanks = TextReader(model.schema.columns), blank_words(model)
+    positions = find_columns(frame, model.schema, model.needed_columns, [])
+    columns, converted = {}, []
+    for column, values in as_trained(frame, positions, reader).items():
+        text = (
+            None
+            if column.has_text_levels or column.is_boolean
+            else text_column(frame, positions[column])
+        )
+        if text and not _is_readable(text, column, blanks):
+            converted.append(column.name)
+        elif text and column.kind in ("month", *CLOCK_KINDS):
+            values = frame.column(positions[column])
+        kind = kind_of(column.name, values)
+        if kind == "month":
+            values = values.dt.to_timestamp()
+        elif kind == "number" and values.dtype == object:  # SQLite's driver takes no decimals
+            values = pd.Series(encode(Column(column.name, kind), values))
+        columns[column.name] = values
+    return table_of(columns, len(frame)), converted
+
+
+def _run_sql(model: Model, table: pd.DataFrame, dialect: str) -> pd.DataFrame:
+    query = to_sql(model, "data", dialect)
+    if table.columns.empty:  # a tree of one leaf reads no column, but a table needs one
+        table = table.assign(row=0)
+    if dialect == "duckdb":
+        import duckdb
+
+        with duckdb.connect() as connection:
+            return connection.register("data", table).sql(query).df()
+    for name in table.select_dtypes("datetimetz"):
+        table[name] = table[name].dt.tz_convert(None)
+    for name in table.select_dtypes("timedelta"):
+        table[name] = table[name].dt.total_seconds()
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        table.to_sql("data", database, index=False)
+        return pd.read_sql(query, database)
+
+
+def _run(model: Model, table: pd.DataFrame, language: str) -> pd.DataFrame:
+    if language != "python":
+        return _run_sql(model, table, language).iloc[:, -len(node_outputs(model).columns) :]
+    namespace: dict[str, Any] = {}
+    exec(to_python(model), namespace)
+    rows = table.to_dict("records") or [{}] * len(table)
+    return pd.DataFrame([namespace["predict"](row) for row in rows])
+
+
+def run_export(model: Model, table: Any, language: str) -> pd.DataFrame:
+    """The columns that the export adds."""
+    return _run(model, _as_loaded(model, as_frame(table))[0], language)
+
+
+def verify(model: Model, rows: Any, language: str) -> Verified:
+    frame = as_frame(rows)
+    if language not in RUNNABLE:
+        raise InputError(
+            f"verify= can run Python, and SQL for duckdb or sqlite, but not {language}."
+        )
+    if not len(frame):
+        raise InputError("The table has no rows to verify on.")
+    routed = route(model, frame)
+    table, converted = _as_loaded(model, frame)
+    expected, actual = node_outputs(model).iloc[routed.leaves], _run(model, table, language)
+    agrees = np.ones(len(table), dtype=bool)
+    for (_, wanted), (_, got) in zip(expected.items(), actual.items(), strict=True):
+        if wanted.dtype.kind == "f":  # a database may round the last digit of a literal
+            agrees &= np.isclose(wanted.to_numpy(), got.to_numpy(float), rtol=1e-14, atol=0)
+        else:
+            agrees &= wanted.to_numpy() == got.to_numpy()
+    notes = list(routed.notes)
+    if converted:
+        notes.append(
+            f"The export cannot read {listed(converted)} as written here, so it was given real "
+            "numbers, dates and blanks. Load the table that way too."
+        )
+    if not agrees.all():
+        notes.append(
+            f"The first row that differs is {frame.origin.name_row(int(agrees.argmin()))}."
+        )
+    return Verified(int(agrees.sum()), len(table), notes)
