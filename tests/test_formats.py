@@ -86,7 +86,9 @@ def test_value_labels_and_declared_levels_are_kept(tmp_path, read):
 
 
 def test_json_lines_with_absent_keys_and_mixed_types(read):
-    table = read('{"a": 1.234, "b": true}\n\n{"a": "NA"}\n{"b": false, "a": 2}\n', "t.jsonl")
+    table = read(
+        '{"a": 1.234, "b": true}\n\n{"a": "NA", "b": NaN}\n{"b": false, "a": 2}\n', "t.jsonl"
+    )
     np.testing.assert_equal(table.a.tolist(), [1.234, np.nan, 2])
     assert table.b.tolist() == [True, pd.NA, False]
     with pytest.raises(ValueError, match="Line 2 "):

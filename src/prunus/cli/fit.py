@@ -104,11 +104,12 @@ def _fit_here(
     path: str, validation: str | None, reading: "Reading", roles: "Roles", given: dict[str, Any]
 ) -> tuple["Model", "Dataset"]:
     from prunus.data.files.sources import read_file
-    from prunus.data.training import make_dataset
+    from prunus.data.training import check_shape, make_dataset
     from prunus.selection.fit import fit_model
     from prunus.selection.planning import named_classes
 
     frame = read_file(path, reading)
+    check_shape(frame, roles)
     options = make_options(given, roles.matched(frame.names), frame.names)
     data = make_dataset(frame, roles, options, validation and read_file(validation, reading))
     for label in named_classes(options) if data.n_classes else ():

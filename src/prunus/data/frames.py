@@ -27,7 +27,7 @@ class Origin:
     index: Any = None  # of a pandas frame
     lines: Array | None = None  # of a file: where each row starts, from 1
     unit: str = "line"  # what `lines` counts
-    delimiter: str = ""  # of delimited text with several columns
+    delimiter: str = ""  # of delimited text
     decimal: str | None = None  # as the user gave it
     date_order: str | None = None
     stored_numbers: Array | None = None  # marks the cells whose text stands for a real number

@@ -71,10 +71,7 @@ class Roles:
         taken = {name for role, name in self.named.items() if role != "order"}
         taken |= {*self.ignore, _PANDAS_INDEX} if self.named else set()
         if not (features := [name for name in names if name not in taken]):
-            raise InputError(
-                "The table has no column to predict from. If something other than , ; | or a tab "
-                "parts its cells, such as a space, give delimiter=."
-            )
+            raise InputError("The table has no column to predict from.")
         return features
 
     def holds_numbers(self, role: str) -> bool:

@@ -57,7 +57,7 @@ def make_dataset(source: Any, roles: Roles, options: Options, validation: Any = 
     `validation` is a second table with the same columns, on whose rows the size will be chosen.
     """
     frame = as_frame(source)
-    _check_shape(frame, roles)
+    check_shape(frame, roles)
     roles, notes = roles.matched(frame.names), list[str]()
     categorical = {*declared_categories(options.categorical, frame), *roles.categorical}
     table = type_table(frame, roles.declared(categorical), options.n_jobs)
@@ -80,12 +80,17 @@ def make_dataset(source: Any, roles: Roles, options: Options, validation: Any = 
     return replace(data, schema=schema, notes=tuple(notes), why_task=why_task)
 
 
-def _check_shape(frame: Frame, roles: Roles) -> None:
+def check_shape(frame: Frame, roles: Roles) -> None:
     check_size(len(frame), len(frame.names))
     if not (len(frame) and frame.names) and not roles.named:
         raise InputError(
             f"Found {len(frame)} sample(s) and {len(frame.names)} feature(s) "
             f"(shape=({len(frame)}, {len(frame.names)})) while a minimum of 1 is required."
+        )
+    if len(frame.names) == 1 and frame.origin.delimiter:
+        raise InputError(
+            "The file has one column, so there is none to predict from. If something other than "
+            ", ; | or a tab parts its cells, name it, as in delimiter='space'."
         )
     if roles.target is None:
         raise InputError("A tree requires y to be passed, but the target y is None.")

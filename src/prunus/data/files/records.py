@@ -1,9 +1,10 @@
 """Formats that one library call reads whole: JSON Lines, Feather, ARFF, SPSS, Stata and SAS."""
 
+import json
 from pathlib import Path
 from typing import Any
 
-import msgspec
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -23,28 +24,33 @@ STATISTICAL = {  # by suffix, pyreadstat's function
 
 
 def _json_text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return msgspec.json.encode(value).decode()
+    if value is None or value != value:  # Python writes NaN, though JSON has none
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _json_object(line: str, where: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not a JSON object: {getattr(error, 'msg', error)}.") from None
+    if not isinstance(record, dict):
+        raise InputError(f"{where} is JSON, but no object. Write one row's object on each line.")
+    return record
 
 
 def read_json_lines(path: Path, reading: Reading) -> Cells:
-    records, decoder = [], msgspec.json.Decoder(dict[str, Any])
     lines = path.read_text(reading.encoding).removeprefix("\ufeff").split("\n")
-    for number, line in enumerate(lines, 1):
-        try:
-            records.append(decoder.decode(line) if line.strip() else None)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(
-                f"Line {number:,} of {path.name} is not a JSON object: {error}"
-            ) from None
-    names = list(dict.fromkeys(name for record in records for name in record or ()))
-    if not names:
+    records = [
+        _json_object(line, f"Line {number:,} of {path.name}") if line.strip() else {}
+        for number, line in enumerate(lines, 1)
+    ]
+    if not (names := list(dict.fromkeys(name for record in records for name in record))):
         raise InputError("The file is empty.")
     check_size(len(records), len(names))
-    rows = [[(record or {}).get(name) for name in names] for record in records]
-    cells = Cells.of_values(names, rows, 1, _json_text)
-    return cells.keep(pd.notna(pd.Series(records, dtype=object)).to_numpy())
+    rows = [list(map(record.get, names)) for record in records]
+    is_row = np.array([bool(line.strip()) for line in lines])
+    return Cells.of_values(names, rows, 1, _json_text).keep(is_row)
 
 
 def read_feather(path: Path, reading: Reading) -> Cells:

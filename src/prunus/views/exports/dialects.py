@@ -52,10 +52,10 @@ class Dialect:
     utc_literal: str = "'{}+00:00'"
     interval: str = ""  # a cell as text, but a real interval as its seconds
 
-    # The rows of `source` with one more value each, worked out once. Rows keep their order.
-    with_value: str = "(\nSELECT t.*, {value} AS {name}\nFROM {source}\n) AS t"
+    # The rows of `source` with more values each, worked out once. Rows keep their order.
+    with_values: str = "(\nSELECT t.*, {named}\nFROM {source}\n) AS t"
     with_leaf: str = ""  # where that needs another way
-    value: str = "{name}"
+    value: str = "{name}"  # one of those
     own_columns: str = "t.*"
 
     name_case: str = "exact"
@@ -91,8 +91,8 @@ DIALECTS = {
         date_literal="'{}'",
         time_literal="'{}'",
         utc_literal="'{}'",
-        with_value="{source}\nCROSS JOIN JSON_EACH(JSON_ARRAY({value})) AS {name}",
-        value="{name}.value",
+        with_values="{source}\nCROSS JOIN JSON_EACH(JSON_ARRAY(JSON_ARRAY({values}))) AS {layer}",
+        value="({layer}.value ->> {place})",
     ),
     "postgres": Dialect(
         name="postgres",
@@ -102,9 +102,8 @@ DIALECTS = {
         exact='{} COLLATE "C"',
         interval="CASE WHEN PG_TYPEOF({0})::TEXT = 'interval' "
         "THEN EXTRACT(EPOCH FROM {0}::TEXT::INTERVAL)::TEXT ELSE {0}::TEXT END",
-        # OFFSET keeps the planner from copying the value to each place that uses it.
-        with_value="{source}\nCROSS JOIN LATERAL (SELECT {value} AS value OFFSET 0) AS {name}",
-        value="{name}.value",
+        # OFFSET keeps the planner from copying a value to each place that uses it.
+        with_values="{source}\nCROSS JOIN LATERAL (SELECT {named} OFFSET 0) AS {layer}",
         longest_name=63,
     ),
     "mysql": Dialect(
@@ -115,9 +114,8 @@ DIALECTS = {
         escape=_in_hex,
         utc_literal="CONVERT_TZ(TIMESTAMP '{}', '+00:00', @@SESSION.time_zone)",
         # MariaDB has no LATERAL.
-        with_value="{source}\nCROSS JOIN JSON_TABLE(JSON_ARRAY({value}), "
-        "'$[*]' COLUMNS (value {type} PATH '$')) AS {name}",
-        value="{name}.value",
+        with_values="{source}\nCROSS JOIN JSON_TABLE(JSON_ARRAY({values}), '$' COLUMNS ({paths})) "
+        "AS {layer}",
         longest_name=64,
         not_in_names="[^ -\uffff]",
     ),
@@ -133,11 +131,10 @@ DIALECTS = {
         date_literal="CAST('{}' AS DATE)",
         time_literal="CAST('{}' AS DATETIME2)",
         utc_literal="CAST('{} +00:00' AS DATETIMEOFFSET)",
-        with_value="{source}\nCROSS APPLY (SELECT {value} AS value) AS {name}",
+        with_values="{source}\nCROSS APPLY (SELECT {named}) AS {layer}",
         # APPLY would copy the whole tree into each arm of each output.
-        with_leaf="{source}\nINNER JOIN (VALUES {leaves}) AS {name}(value) "
-        "ON {name}.value = {value}",
-        value="{name}.value",
+        with_leaf="{source}\nINNER JOIN (VALUES {leaves}) AS {layer}({names}) "
+        "ON {names} = {values}",
         longest_name=128,
         not_in_names=r"[\x00-\x1f$]",
     ),
@@ -176,8 +173,7 @@ DIALECTS = {
         time_literal="TIMESTAMP_NTZ '{}'",
         interval="IF(TYPEOF({0}) LIKE 'interval%', CAST(CAST({0} AS DECIMAL(20, 6)) AS STRING), "
         "CAST({0} AS STRING))",
-        with_value="{source}\nLATERAL VIEW EXPLODE(ARRAY({value})) {name} AS value",
-        value="{name}.value",
+        with_values="{source}\nLATERAL VIEW INLINE(ARRAY(STRUCT({values}))) {layer} AS {names}",
         not_in_names=r"\W",  # Hive's and Delta's tables take little else
     ),
 }

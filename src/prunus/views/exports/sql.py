@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from prunus.data.outputs import node_outputs
 from prunus.model.fitted import Model
@@ -40,24 +41,38 @@ def _literal(dialect: Dialect, value: Label) -> str:
 
 
 class _Query:
-    """A FROM clause that gains a value for each row at a time, and conditions on its rows."""
+    """A FROM clause that gains values for each row in layers, and conditions on its rows."""
 
     def __init__(self, model: Model, names: Names, table: str) -> None:
         self.model, self.names, self.dialect = model, names, names.dialect
         self.source = ".".join(map(names.quoted, table.split("."))) + " AS t"
         self.added: list[str] = []
         self.blank_words = blank_words(model)
-        used = [model.schema.columns[index] for index in model.used_columns]
-        self.values = {column.name: self._value(column) for column in used}
+        used = {index + 1: model.schema.columns[index] for index in model.used_columns}
+        self.values = {column.name: self._value(column) for column in used.values()}
+        self._read_as_text({n: x for n, x in used.items() if x.kind in ("month", *CLOCK_KINDS)})
 
-    def add(self, what: str, value: str, sql_type: str, template: str = "", **more: str) -> str:
-        """Work a value out once a row. Gives the SQL that refers to it."""
-        name = f"prunus_{what}" + f"_{len(self.added) + 1}" * (what != "leaf")
-        self.added.append(name)
-        self.source = (template or self.dialect.with_value).format(
-            source=self.source, value=value, name=name, type=sql_type, **more
+    def add(
+        self, what: str, values: dict[Any, str], sql_type: str, template: str = "", **more: str
+    ) -> dict[Any, str]:
+        """Work values out once a row. Gives the SQL that refers to each, by the same keys."""
+        names, layer = [f"prunus_{what}{key}" for key in values], f"with_{what}"
+        if not names:
+            return {}
+        self.added += names
+        self.source = (template or self.dialect.with_values).format(
+            source=self.source,
+            layer=layer,
+            names=", ".join(names),
+            values=",\n  ".join(values.values()),
+            named=",\n  ".join(map("{} AS {}".format, values.values(), names)),
+            paths=", ".join(f"{x} {sql_type} PATH '$[{place}]'" for place, x in enumerate(names)),
+            **more,
         )
-        return self.dialect.value.format(name=name)
+        return {
+            key: self.dialect.value.format(layer=layer, name=names[place], place=place)
+            for place, key in enumerate(values)
+        }
 
     def _cell(self, column: Column) -> str:
         return "t." + self.names.quoted(column.name)  # SQLite takes a bare unknown name as text
@@ -74,10 +89,8 @@ class _Query:
     def _value(self, column: Column) -> str:
         """A column as conditions compare it; NULL for a blank, unless it is text."""
         dialect, cell = self.dialect, self._cell(column)
-        if column.has_text_levels or column.is_boolean:
+        if column.has_text_levels or column.is_boolean or column.kind in ("month", *CLOCK_KINDS):
             return cell
-        if column.kind in ("month", *CLOCK_KINDS):
-            return self._from_text(column, cell)
         may_be_text = column.blanks or (self.blank_words and dialect.loads_text)
         cell = self._unless_blank(cell, cell) if may_be_text else cell
         if column.kind in ("date", "datetime"):
@@ -86,19 +99,24 @@ class _Query:
         fits_a_double = all(abs(float(level)) < 2**53 for level in column.levels)
         return dialect.number.format(cell) if fits_a_double else cell
 
-    def _from_text(self, column: Column, cell: str) -> str:
-        dialect = self.dialect
-        shown = ((column.kind == "duration" and dialect.interval) or dialect.string).format(cell)
-        text = self.add("text", self._unless_blank(cell, f"LOWER(TRIM({shown}))"), "VARCHAR(99)")
-        if column.kind == "month":
-            formula = sql_times.translated(sql_times.month_formula(column), dialect, cell=text)
-            return self.add("month", formula, "DOUBLE")
-        formula = sql_times.translated(sql_times.CLOCK[column.kind], dialect, cell=text)
-        clock = self.add("clock", formula, "VARCHAR(99)")
-        formula = sql_times.translated(
-            sql_times.SECONDS[column.kind], dialect, cell=text, clock=clock
-        )
-        return self.add("seconds", formula, "DOUBLE")
+    def _read_as_text(self, columns: dict[int, Column]) -> None:
+        """Months, times and durations become numbers by way of their text."""
+        dialect, texts, clocks, numbers = self.dialect, {}, {}, {}
+        for key, column in columns.items():
+            cell, template = self._cell(column), column.kind == "duration" and dialect.interval
+            shown = (template or dialect.string).format(cell)
+            texts[key] = self._unless_blank(cell, f"LOWER(TRIM({shown}))")
+        texts = self.add("text", texts, "VARCHAR(99)")
+        for key, column in columns.items():
+            if formula := sql_times.CLOCK.get(column.kind):
+                clocks[key] = sql_times.translated(formula, dialect, cell=texts[key])
+        clocks = self.add("clock", clocks, "VARCHAR(99)")
+        for key, column in columns.items():
+            formula = sql_times.SECONDS.get(column.kind) or sql_times.month_formula(column)
+            parts = {"cell": texts[key], "clock": clocks.get(key, "")}
+            numbers[key] = sql_times.translated(formula, dialect, **parts)
+        for key, value in self.add("value", numbers, "DOUBLE").items():
+            self.values[columns[key].name] = value
 
     def _bound(self, column: Column, threshold: float) -> str:
         dialect = self.dialect
@@ -202,7 +220,8 @@ def to_sql(
     outputs = node_outputs(model).iloc[model.tree.leaves]
     leaves = outputs.leaf.tolist()
     listed = ", ".join(f"({number})" for number in leaves)
-    leaf = query.add("leaf", query.leaf(decisions_of(model)), "INT", found.with_leaf, leaves=listed)
+    case = query.leaf(decisions_of(model))
+    leaf = query.add("leaf", {"": case}, "INT", found.with_leaf, leaves=listed)[""]
     values = [
         _look_up(found, leaf, dict(zip(leaves, outputs[name].tolist(), strict=True)))
         for name in outputs.columns[:-1]
