@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TextIO
 
@@ -205,9 +206,11 @@ def read_delimited(text: TextIO, reading: Reading) -> Iterator[Cells]:
     first_line, notes = head.n_lines + 1, head.notes
     chunk, is_last = head.rest + text.read(CHUNK) + _read_line(text), False
     while not is_last:
-        following = text.read(CHUNK) + _read_line(text)
+        with ThreadPoolExecutor(1) as pool:  # Arrow parses one chunk while the next is read
+            parsing = pool.submit(_parse, chunk, head)
+            following = text.read(CHUNK) + _read_line(text)
         is_last = not following
-        if (parsed := _parse(chunk, head)) is None:
+        if (parsed := parsing.result()) is None:
             if is_last or len(chunk) > 8 * CHUNK:
                 line = first_line + _unclosed_quote(chunk, head.delimiter)
                 raise InputError(f"A quote on line {line:,} is never closed. Correct the line.")

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from prunus.data.files.cells import Cells
 from prunus.data.files.header import Row, filled, is_blank, is_value
-from prunus.data.text.numbers import Numerals
+from prunus.data.frames import Origin
+from prunus.data.text.column import TextColumn
 
 _FOOTER_ROWS = 10
 _FEWEST_SUMMED = 5  # with fewer rows, a sum or a mean can match by chance
@@ -32,19 +33,21 @@ def drop_empty_rows(cells: Cells) -> Cells:
     return replace(cells.keep(kept), n_empty=int((~kept).sum()))
 
 
-def _summarises(above: pa.ChunkedArray, cell: str, by_mean: bool) -> bool:
-    """Whether a cell is the sum of the numbers above it or, `by_mean`, their rounded mean."""
-    counted = pc.value_counts(pc.utf8_trim_whitespace(above))
-    numerals = Numerals.of(pa.concat_arrays([counted.field("values"), pa.array([cell])]))
-    rows = counted.field("counts").to_numpy()
-    *numbers, figure = numerals.values(numerals.mark(np.append(rows, 1)) or ".")
-    known = np.isfinite(numbers)
-    if rows[known & np.not_equal(numbers, 0)].sum() < _FEWEST_SUMMED:
+def _summarises(cells: pa.ChunkedArray, by_mean: bool, is_labelled: bool) -> bool:
+    """Whether the last cell is the sum of the numbers above it or, `by_mean`, their mean."""
+    text = TextColumn("", cells, Origin())
+    if text.plain is not None:
+        numbers = text.plain
+    elif is_labelled:  # other spellings are too slow to try on the last row of every file
+        numbers = text.numerals.values(text.mark or ".")[text.codes]
+    else:
         return False
-    total = np.array(numbers)[known] @ rows[known]
-    if not by_mean:
-        return bool(np.isclose(total, figure, 1e-6, 0))
-    return any(np.isclose(round(total / rows[known].sum(), n), figure, 1e-6, 0) for n in range(16))
+    above, figure = numbers[:-1][np.isfinite(numbers[:-1])], numbers[-1]
+    if np.count_nonzero(above) < _FEWEST_SUMMED:
+        return False
+    with np.errstate(all="ignore"):
+        expected = [above.mean().round(places) for places in range(16)] if by_mean else above.sum()
+        return bool(np.isclose(expected, figure, 1e-6, 0).any())
 
 
 def _holds_values(above: pa.ChunkedArray) -> bool:
@@ -62,7 +65,8 @@ def _is_footer(cells: Cells, index: int, scoring: bool) -> bool:
     figures = [place for place in places if place not in words and row[place] != "0"]
 
     def all_summarise(by_mean: bool = False) -> bool:
-        return bool(figures) and all(_summarises(above[p], row[p], by_mean) for p in figures)
+        columns = (cells.table[place][: index + 1] for place in figures)
+        return bool(figures) and all(_summarises(x, by_mean, bool(words)) for x in columns)
 
     if len(row) == 1 or not places:
         return False
