@@ -25,21 +25,12 @@ from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClas
 FOLDER = Path(tempfile.mkdtemp())
 
 
-def faster(work, peer, ours, theirs, target):
-    print_row(
-        work, peer, f"{ours:.3g} s", f"{theirs:.3g} s", f"{theirs / ours:.1f}x faster", f"{target}x"
-    )
+def faster(work, peer, ours, theirs):
+    print_row(work, peer, f"{ours:.3g} s", f"{theirs:.3g} s", f"{theirs / ours:.1f}x faster")
 
 
-def slower(work, peer, ours, theirs, target):
-    print_row(
-        work,
-        peer,
-        f"{ours:.3g} s",
-        f"{theirs:.3g} s",
-        f"{ours / theirs:.2f} times",
-        f"at most {target}",
-    )
+def slower(work, peer, ours, theirs):
+    print_row(work, peer, f"{ours:.3g} s", f"{theirs:.3g} s", f"{ours / theirs:.2f} times")
 
 
 def fit_time(model, X, y, **more):
@@ -51,13 +42,12 @@ def full_trees():
     ours, theirs = DecisionTreeClassifier(n_jobs=1), sk.DecisionTreeClassifier(random_state=0)
     mine, baseline = fit_time(ours, X, y), fit_time(theirs, X, y)
     leaves = f"({ours.get_n_leaves():,} leaves against {theirs.get_n_leaves():,})"
-    faster(f"Full tree, two classes, one thread {leaves}", "scikit-learn", mine, baseline, 20)
+    faster(f"Full tree, two classes, one thread {leaves}", "scikit-learn", mine, baseline)
     faster(
         "The same, two threads",
         "scikit-learn",
         fit_time(DecisionTreeClassifier(n_jobs=2), X, y),
         baseline,
-        30,
     )
     peer = lightgbm.LGBMClassifier(
         n_estimators=1, max_depth=8, num_leaves=256, n_jobs=1, verbose=-1
@@ -68,32 +58,29 @@ def full_trees():
         "LightGBM, one tree",
         fit_time(shallow, X, y),
         fit_time(peer, X, y),
-        3,
     )
-    for work, pair, data, target in (
-        ("Five classes, one thread", (ours, theirs), classes(100_000, 5), 15),
+    for work, pair, data in (
+        ("Five classes, one thread", (ours, theirs), classes(100_000, 5)),
         (
             "Regression, one thread",
             (DecisionTreeRegressor(n_jobs=1), sk.DecisionTreeRegressor()),
             numbers(100_000),
-            12,
         ),
-        ("1,000 rows, one thread", (ours, theirs), classes(1000), 5),
+        ("1,000 rows, one thread", (ours, theirs), classes(1000)),
     ):
-        faster(work, "scikit-learn", *(fit_time(model, *data) for model in pair), target)
+        faster(work, "scikit-learn", *(fit_time(model, *data) for model in pair))
 
 
 def million():
     X, y = classes(1_000_000)
     pair = DecisionTreeClassifier(n_jobs=2), sk.DecisionTreeClassifier(random_state=0)
-    faster("1,000,000 rows, two threads", "scikit-learn", *(fit_time(m, X, y) for m in pair), 50)
+    faster("1,000,000 rows, two threads", "scikit-learn", *(fit_time(m, X, y) for m in pair))
     for label in ("1,000,000", "100,000"):
         times = (seconds(lambda model=model: model.predict(X)) for model in pair)
         faster(
             f"`predict` 1,000,000 rows, two threads, full tree of {label}",
             "scikit-learn",
             *times,
-            2,
         )
         if label == "1,000,000":
             pair = [model.fit(X[:100_000], y[:100_000]) for model in pair]
@@ -117,18 +104,16 @@ def sizing():
     ours = fit_time(greedy, X, y)
     if shutil.which("Rscript"):
         theirs = float(subprocess.check_output(["Rscript", "-e", RPART, as_csv(X, y)]))
-        faster(
-            "Size chosen by 10 folds, greedy, two threads", "rpart, cp=0, xval=10", ours, theirs, 15
-        )
+        faster("Size chosen by 10 folds, greedy, two threads", "rpart, cp=0, xval=10", ours, theirs)
     slower(
-        "The default fit", "our greedy fit", fit_time(PrunedTreeClassifier(n_jobs=2), X, y), ours, 2
+        "The default fit", "our greedy fit", fit_time(PrunedTreeClassifier(n_jobs=2), X, y), ours
     )
     X, y = classes(20_000)
     alphas = sk.DecisionTreeClassifier().cost_complexity_pruning_path(X, y).ccp_alphas
     grid = {"ccp_alpha": np.quantile(alphas, np.linspace(0, 1, 20))}
     search = GridSearchCV(sk.DecisionTreeClassifier(), grid, cv=10, n_jobs=2)
     times = fit_time(greedy, X, y), fit_time(search, X, y)
-    faster("10 folds, greedy, 20,000 rows", "GridSearchCV, 20 alphas, 2 jobs", *times, 200)
+    faster("10 folds, greedy, 20,000 rows", "GridSearchCV, 20 alphas, 2 jobs", *times)
 
 
 def as_categories(X, n_levels):
@@ -153,14 +138,14 @@ def variations():
         ("10% blanks", fit_time(model, np.where(rng.random(X.shape) < 0.1, np.nan, X), y)),
         ("Half the columns categorical", ten_levels),
     ):
-        slower(work, "our plain case", ours, plain, 1.7)
+        slower(work, "our plain case", ours, plain)
     for work, data, base in (
         ("rows", classes(1_000_000), plain),
         ("columns", classes(100_000, n_columns=200), plain),
         ("levels", (as_categories(X, 100), y), ten_levels),
         ("classes", classes(100_000, 20), plain),
     ):
-        slower(f"Ten times the {work}", "our own time", fit_time(model, *data), base, 18)
+        slower(f"Ten times the {work}", "our own time", fit_time(model, *data), base)
 
 
 MEMORY = """
@@ -179,9 +164,9 @@ def memory():
     X, y = classes(1_000_000)
     np.save(FOLDER / "X.npy", X)
     np.save(FOLDER / "y.npy", y)
-    for work, name, target in (
-        ("one tree", "DecisionTreeClassifier", 2.5),
-        ("cross-validated", "PrunedTreeClassifier", 5),
+    for work, name in (
+        ("one tree", "DecisionTreeClassifier"),
+        ("cross-validated", "PrunedTreeClassifier"),
     ):
         peak = int(
             subprocess.check_output(
@@ -193,7 +178,6 @@ def memory():
             f"Peak memory above the input, 1,000,000 rows, {work}",
             "the input",
             *sizes,
-            f"at most {target}",
         )
 
 
@@ -217,7 +201,6 @@ def processes():
         "pandas and one scikit-learn tree",
         process_time(*fit),
         process_time("-c", SCRIPT, table),
-        1.5,
     )
     importing, peer = process_time("-c", "import sklearn.tree"), "`import sklearn.tree`"
     slower(
@@ -225,10 +208,9 @@ def processes():
         peer,
         process_time("-m", "prunus", "--help"),
         importing,
-        0.25,
     )
     cold = process_time(*fit, budget=1e-9, NUMBA_CACHE_DIR=str(FOLDER / "empty"))
-    slower("Whole process: the very first fit, compiling", peer, cold, importing, 15)
+    slower("Whole process: the very first fit, compiling", peer, cold, importing)
 
 
 def reading():
@@ -243,7 +225,7 @@ def reading():
             seconds(lambda path=path: prunus.read_table(path)),
             seconds(lambda path=path: duckdb.read_csv(path).df()),
         )
-        slower(f"Reading a million-row CSV, {name}", "DuckDB, into pandas", *times, 3)
+        slower(f"Reading a million-row CSV, {name}", "DuckDB, into pandas", *times)
 
 
 PARTS = [full_trees, million, sizing, variations, memory, processes, reading]
@@ -257,7 +239,6 @@ if __name__ == "__main__":
         "prunus",
         "Peer",
         "Ratio",
-        "Target",
     )
     try:
         for part in PARTS:

@@ -8,8 +8,8 @@ import openpyxl
 import pandas as pd
 
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor
-from prunus.views import formats
 from prunus.views.exports.verify import RUNNABLE, verify
+from prunus.views.words import thresholds
 
 AWKWARD = [
     "R&D <5",
@@ -64,7 +64,7 @@ def scenario(seed):
             if index > 2:
                 zone = "UTC" if index == 5 else None
                 values = [
-                    pd.Timestamp(formats.moment(threshold), tz=zone) + timedelta(0, 0, us)
+                    pd.Timestamp(thresholds.moment(threshold), tz=zone) + timedelta(0, 0, us)
                     for us in (0, 1)
                 ]
                 new[names[index]] = new[names[index]].dt.as_unit("us")

@@ -15,11 +15,19 @@ import pandas as pd
 import psutil
 import pytest
 from sklearn.base import clone
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import PredefinedSplit
 
-from prunus import DecisionTreeClassifier, PrunedTreeClassifier, PrunedTreeRegressor, example, load
-from prunus.cluster import connection, fit, growing, store
-from prunus.cluster.blocks import fold_of
+from prunus import (
+    DecisionTreeClassifier,
+    PrunedTreeClassifier,
+    PrunedTreeRegressor,
+    evaluate,
+    example,
+    load,
+)
+from prunus.cluster import backend, connection, fit, growing, store
+from prunus.cluster.blocks import MOST_LOTS, fold_of
 from prunus.workers import progress
 
 RNG = np.random.default_rng(0)
@@ -167,7 +175,7 @@ def test_counts_do_not_overflow_in_large_nodes(client, monkeypatch):
 def test_partitions_larger_than_a_block_spread_over_the_workers(client, monkeypatch):
     stores = []
     monkeypatch.setattr(
-        fit, "Store", lambda *given: stores.append(store.Store(*given)) or stores[0]
+        fit, "BlockStore", lambda *given: stores.append(store.BlockStore(*given)) or stores[0]
     )
     monkeypatch.setattr(store, "BLOCK_BYTES", N * 3 // 8)  # rows of three bytes, in eight blocks
     frame = spread(cuts=range(0, N + 1, N // 4))
@@ -285,7 +293,7 @@ def test_frequencies_are_repeated_rows(client):
 
 
 def test_reaching_the_default_bound_is_reported(client, monkeypatch):
-    monkeypatch.setattr(fit, "MAX_LEAVES", 3)
+    monkeypatch.setattr(backend, "MAX_LEAVES", 3)
     with pytest.warns(UserWarning, match="default bound of 3 leaves"):
         PrunedTreeRegressor().fit(spread()[FEATURES[:4]], spread().number)
 
@@ -392,7 +400,9 @@ def events(run):
 
 def test_the_command_line(client, run, events):
     run(*events, "--scheduler", client.scheduler.address, "-o", "remote.json")
-    assert "Left out 'loan_id'" in run(*events, "--workers", 1, "-o", "local.json").output
+    assert "held-out rows" in run("show", "remote.json").stdout
+    local = run(*events, "--workers", 1, "--quick", "-o", "local.json")
+    assert "Left out 'loan_id'" in local.output
     assert load("local.json").to_text() == load("remote.json").to_text()
     run("predict", "local.json", "events", "-o", "scored.parquet")
     scored = pd.read_parquet("scored.parquet")
@@ -417,7 +427,9 @@ def test_the_command_line_reads_as_it_does_in_memory(client, run, prefix, monkey
     options = "--target", "two", "--weight", "w", "--method", "none", "--max-depth", 4
     here = run("fit", "events", *options, "--quick").output
     cluster = "--scheduler", client.scheduler.address
-    assert run("fit", prefix + os.path.abspath("events"), *options, *cluster).output == here
+    assert (
+        run("fit", prefix + os.path.abspath("events"), *options, "--quick", *cluster).output == here
+    )
     assert "] year " in here
     assert "in which 'two' is blank" in here
 
@@ -426,7 +438,7 @@ def test_a_target_that_only_the_folders_name(client, run):
     TABLE[["a", "b", "two"]].rename(columns={"b": "a.b"}).to_parquet("events", partition_cols="two")
     options = "fit", "events", "--target", "two", "--method", "none", "--max-depth", 2
     here = run(*options, "--quick").output
-    assert run(*options, "--scheduler", client.scheduler.address).output == here
+    assert run(*options, "--quick", "--scheduler", client.scheduler.address).output == here
     assert "3,000 rows and 2 columns" in here
 
 
@@ -461,7 +473,15 @@ def test_text_is_typed_as_it_is_in_memory(client, run):
     assert expected.model_.used_columns == list(range(6))
     frame = dd.from_pandas(X.assign(y=y), npartitions=3)
     X.assign(y=(y == "yes").astype(str)).to_parquet("t.parquet")
-    flags = ("--scheduler", client.scheduler.address, "--method", "none", "--max-depth", 6)
+    flags = (
+        "--scheduler",
+        client.scheduler.address,
+        "--method",
+        "none",
+        "--max-depth",
+        6,
+        "--quick",
+    )
     run("fit", "t.parquet", "--target", "y", *flags, "-o", "tree.json")
     assert load("tree.json").classes_.tolist() == [False, True]
     for model in (
@@ -470,3 +490,30 @@ def test_text_is_typed_as_it_is_in_memory(client, run):
     ):
         assert model.model_.schema.columns == expected.model_.schema.columns
         assert model.apply(frame).compute().tolist() == expected.apply(X).tolist()
+
+
+@pytest.mark.parametrize("kind", [PrunedTreeClassifier, PrunedTreeRegressor])
+def test_the_honest_score_is_that_of_a_refit_on_the_other_rows(client, folds_by_position, kind):
+    y = TABLE.two if kind is PrunedTreeClassifier else TABLE.number
+    model = kind(
+        max_depth=5, search="fair", **{"class_weight": "balanced"} if y.name == "two" else {}
+    )
+    result = evaluate(model, spread()[FEATURES], spread()[y.name], spread().w)
+    rounds, folds = np.divmod(fold_of(np.arange(N), MOST_LOTS // 5 * 5, seed=0), 5)
+    held, X = rounds % 5 == 0, TABLE[FEATURES]
+    model.set_params(cv=PredefinedSplit(folds[~held])).fit(X[~held], y[~held], TABLE.w[~held])
+    measure = accuracy_score if y.name == "two" else r2_score
+    expected = measure(y[held], model.predict(X[held]), sample_weight=TABLE.w[held])
+    assert result.score == pytest.approx(expected, abs=0.01)
+    assert result.baseline < result.interval[0] < result.score < result.interval[1]
+    assert result.method == f"{held.sum():,} held-out rows"
+
+    on_all = measure(y, model.predict(X), sample_weight=TABLE.w)
+    assert model.score(X, y, TABLE.w) == pytest.approx(on_all)
+    assert model.score(spread()[FEATURES], spread()[y.name], spread().w) == pytest.approx(on_all)
+
+
+def test_the_honest_score_sees_through_a_tree_that_learns_by_heart(client):
+    frame = spread(TABLE.assign(coin=np.random.default_rng(0).random(N) < 0.5))
+    result = evaluate(DecisionTreeClassifier(), frame[FEATURES[:4]], frame.coin)
+    assert result.interval[0] < 0.5 < result.interval[1]

@@ -1,10 +1,15 @@
 """The documentation's examples run, and say what they print."""
 
 import doctest
+import inspect
 import re
 from pathlib import Path
 
+import pytest
+
+import prunus
 from prunus import example
+from prunus.options import DECLARED
 
 ROOT = Path(__file__).parent.parent
 
@@ -27,3 +32,35 @@ def test_the_readmes_python(run):
 def test_ci_runs_the_readmes_test_command():
     (command,) = re.findall(r".*pytest.*", (ROOT / "README.md").read_text("utf-8"))
     assert command in (ROOT / ".ci/run").read_text()
+
+
+def public_callables():
+    for name in prunus.__all__:
+        yield name, (public := getattr(prunus, name))
+        for method, function in inspect.getmembers(public, inspect.isfunction):
+            if function.__module__.startswith("prunus") and not method.startswith("_"):
+                yield f"{name}.{method}", function
+
+
+def test_help_describes_every_parameter():
+    for name, function in public_callables():
+        doc = inspect.getdoc(function)
+        assert doc, name
+        entries = re.findall(r"(?m)^(\w+(?:, \w+)*) : ", doc)
+        described = {parameter for entry in entries for parameter in entry.split(", ")}
+        if name != "PrunusWarning":
+            assert set(inspect.signature(function).parameters) - {"self"} <= described, name
+
+
+@pytest.mark.parametrize("name", [name for name in prunus.__all__ if "Tree" in name])
+def test_the_example_of_each_class(name):
+    example = doctest.DocTestParser().get_doctest(getattr(prunus, name).__doc__, {}, name, None, 0)
+    result = doctest.DocTestRunner().run(example)
+    assert (result.failed, result.attempted > 3) == (0, True)
+
+
+def test_every_option_has_a_flag_and_a_row_in_the_reference(run):
+    flags, reference = run("fit", "--help").stdout, (ROOT / "docs/reference.md").read_text("utf-8")
+    for name, declared in DECLARED.items():
+        assert f"{declared.flag or '--' + name.replace('_', '-')} " in flags
+        assert f"`{name}`" in reference

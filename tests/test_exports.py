@@ -29,7 +29,7 @@ from prunus.views.exports.verify import run_export
 @pytest.mark.parametrize("language", ["duckdb", "sqlite", "python"])
 def test_an_executed_export_equals_the_model(language, seed):
     model, X = scenario(seed)
-    assert_equals_model(run_export(model.model_, X, language), model, X)
+    assert_equals_model(run_export(model.model_, X, language)[0], model, X)
 
 
 def meets(words, X, known):
@@ -207,7 +207,7 @@ def test_duckdb_on_a_raw_csv_and_on_nan(tmp_path):
 def test_decimal_columns_can_be_verified():
     X = pd.DataFrame({"x": [Decimal("0.1"), Decimal("0.3"), None]})
     model = DecisionTreeClassifier().fit(X, [0, 1, 2])
-    assert run_export(model.model_, X, "sqlite").prediction.tolist() == [0, 1, 2]
+    assert run_export(model.model_, X, "sqlite")[0].prediction.tolist() == [0, 1, 2]
 
 
 def test_output_names_do_not_clash_with_columns():

@@ -101,7 +101,7 @@ def test_a_damaged_or_full_compile_cache_stops_nothing(scoring, tmp_path):
     code = """
         import numpy as np
         from prunus.kernels import compile
-        from prunus.kernels.histograms import find_bins
+        from prunus.kernels.histogram.passes import find_bins
         {}
         find_bins(np.array([0.5, 7]), np.array([1, np.inf, np.nan]), bins := np.empty(2, np.int64))
         print(bins.tolist(), len(find_bins.stats.cache_hits))
@@ -146,7 +146,7 @@ def test_standard_output_is_added_to(tmp_path):
     log = tmp_path / "log"
     log.write_text("earlier\n")
     code = (
-        "from prunus.atomic import write_text; write_text('/dev/stdout', 'new\\n'); print('last')"
+        "from prunus.atomic import write_file; write_file('/dev/stdout', 'new\\n'); print('last')"
     )
     with log.open("a") as stream:
         subprocess.run([sys.executable, "-c", code], stdout=stream, check=True)

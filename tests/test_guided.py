@@ -7,7 +7,8 @@ import pytest
 from sklearn.linear_model import RidgeCV
 
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor
-from prunus.growing import guided, linear, student, teacher
+from prunus.growing.guided import linear, one_tree, student, teacher
+from prunus.growing.guided.backend import GuidedBackend
 
 
 def smooth(seed, n_rows=300):
@@ -39,18 +40,16 @@ def test_auto_is_guided_unless_the_data_is_a_tree_or_the_options_classical():
         PrunedTreeClassifier().fit(X, truth),
         PrunedTreeRegressor(prune_on="error").fit(*smooth(0)),
     ]
-    assert [model.model_.recipe.search for model in fits] == ["guided", "fair", "fair"]
+    assert [model.model_.provenance.search for model in fits] == ["guided", "fair", "fair"]
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("sampled", [False, True])
 def test_limits_counts_and_rates_are_those_of_real_rows(n_classes, sampled, monkeypatch):
     if sampled:
-        monkeypatch.setattr(guided, "MOST_ROWS", 150)
-        monkeypatch.setattr(
-            "prunus.selection.fit.with_teacher_if_it_helps",
-            lambda _, taught, folds: taught.fit(folds),
-        )
+        monkeypatch.setattr(one_tree, "MOST_ROWS", 150)
+        for method in ("is_worth_trying", "prefers"):
+            monkeypatch.setattr(GuidedBackend, method, lambda *_: True)
     rng = np.random.default_rng(0)
     X, w = naive.random_table(rng, 400), rng.uniform(0.5, 2, 400)
     y = np.digitize(

@@ -18,9 +18,9 @@ from prunus import (
 )
 from prunus.data.roles import Roles
 from prunus.data.training import make_dataset
+from prunus.fit.arranging import arrange
+from prunus.fit.folds import make_folds
 from prunus.options import Options
-from prunus.selection.arranging import arrange
-from prunus.selection.folds import make_folds
 from prunus.workers import Workers
 
 PLAIN = {"search": "greedy", "shrinkage": 0, "min_samples_leaf": 5}
@@ -139,7 +139,7 @@ def test_limits():
         for split in (2, 5, 10, 15, 20, 30, 40, 50, 70, 100)
     }
     model = PrunedTreeRegressor(method="limits", cv=FOLDS, size_rule="min", **PLAIN).fit(X, Y)
-    depth, split = model.model_.recipe.limits
+    depth, split = model.model_.provenance.limits
     assert grid[depth, split] == pytest.approx(min(grid.values()))
     assert model.model_.held_out.error == pytest.approx(grid[depth, split] / 300)
     expected = plain_tree(slice(None), max_depth=depth, min_samples_split=split)
@@ -197,7 +197,7 @@ def test_default_folds_are_stratified_grouped_or_ordered():
 
     def folds(**how):
         data = make_dataset(X, Roles(y, task="classification", **how), Options())
-        return make_folds(arrange(data, Workers())[0], 10, "cv", 0)
+        return make_folds(arrange(data, Workers())[0], Options(), 0, 10)
 
     assert [y[held].sum() for _, held in folds()] == [3] * 10
     assert sum(held for _, held in folds(groups=keys)).tolist() == [1] * 300
@@ -222,7 +222,7 @@ def test_a_splitter_gets_the_groups():
     ("options", "message"),
     [
         ({"method": "best"}, "method must be one of"),
-        ({"criterion": "poisson"}, "criterion must be .* classes"),
+        ({"criterion": "poisson"}, "criterion must be one of .*gini"),
         ({"scoring": "cost"}, "needs costs"),
         ({"cp": 0.1, "ccp_alpha": 0.1}, "not both"),
         ({"cp": 0.1, "method": "holdout"}, "cp and ccp_alpha"),

@@ -7,7 +7,6 @@ import pytest
 from sklearn.model_selection import KFold
 
 from prunus import DecisionTreeRegressor, PrunedTreeRegressor, PrunusWarning, load
-from prunus.data.missing import STRATEGIES
 from prunus.data.normal import fill_from_normal, fit_normal
 
 RNG = np.random.default_rng(0)
@@ -47,7 +46,7 @@ def test_em_reaches_the_closed_form_for_one_incomplete_column():
     assert np.allclose(filled[:, 1], np.where(known, second, regression), atol=0.02)
 
 
-@pytest.mark.parametrize("missing", STRATEGIES)
+@pytest.mark.parametrize("missing", ["learn", "impute", "em", "drop_rows", "drop_columns"])
 def test_each_strategy_is_fitted_inside_the_folds(missing):
     folds = list(KFold(3).split(X))
     options = {"missing": missing, "max_depth": 3, "min_samples_leaf": 3}
@@ -60,7 +59,7 @@ def test_each_strategy_is_fitted_inside_the_folds(missing):
     assert model.pruning_table_.cv_error.iloc[-1] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("missing", STRATEGIES)
+@pytest.mark.parametrize("missing", ["learn", "impute", "em", "drop_rows", "drop_columns"])
 def test_each_strategy_is_saved_and_scores_blanks(missing, tmp_path):
     model = PrunedTreeRegressor(missing=missing).fit(X, Y)
     model.save(tmp_path / "tree.json")

@@ -16,7 +16,7 @@ from prunus import (
     bounds,
     evaluate,
 )
-from prunus.growing import guided, screening
+from prunus.growing.guided import one_tree, screening
 
 
 def noisy(seed, n_rows, n_columns=5, noise=1.5):
@@ -30,7 +30,8 @@ def test_order_and_left_out_columns_change_nothing(kind, search):
     rng = np.random.default_rng(0)
     X = naive.random_table(rng, 500).assign(level="L" + rng.integers(0, 20, 500).astype(str))
     X = X.assign(twice=2 * X.smooth, flag=rng.random(500) < 0.5)
-    y = (X.smooth.fillna(0) + X.level.astype(int) % 2 + rng.normal(size=500)).round().clip(-1, 2)
+    odd = X.level.str[1:].astype(int) % 2
+    y = (X.smooth.fillna(0) + odd + rng.normal(size=500)).round().clip(-1, 2)
     w, rows = rng.integers(1, 4, 500), rng.permutation(500)
     other = X.iloc[rows, ::-1].assign(**{"Unnamed: 0": np.arange(500), "constant": 1})
     model = kind(search=search).fit(X, y, w)
@@ -87,7 +88,7 @@ def assert_no_jump(models, fresh):
 
 
 def test_no_jump_where_the_teacher_starts_to_take_a_sample():
-    X, y = noisy(0, guided.MOST_ROWS + 1)
+    X, y = noisy(0, one_tree.MOST_ROWS + 1)
     assert_no_jump([PrunedTreeRegressor().fit(X[n:], y[n:]) for n in (0, 1)], noisy(1, 10_000))
 
 

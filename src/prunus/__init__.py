@@ -8,7 +8,7 @@ from prunus.messages import PrunusWarning
 if TYPE_CHECKING:
     from prunus.data.files.reading import read_table
     from prunus.estimators.diagnose import compare, evaluate, stability
-    from prunus.estimators.familiar import export_text, plot_tree
+    from prunus.estimators.sklearn_views import export_text, plot_tree
     from prunus.estimators.trees import (
         DecisionTreeClassifier,
         DecisionTreeRegressor,
@@ -36,7 +36,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     **dict.fromkeys(("compare", "evaluate", "stability"), "estimators.diagnose"),
-    **dict.fromkeys(("export_text", "plot_tree"), "estimators.familiar"),
+    **dict.fromkeys(("export_text", "plot_tree"), "estimators.sklearn_views"),
     "read_table": "data.files.reading",
 }
 

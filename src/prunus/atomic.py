@@ -91,6 +91,6 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         _drafts.discard(draft)
 
 
-def write_text(path: PathLike, text: str) -> None:
+def write_file(path: PathLike, content: str | bytes) -> None:
     with replacing(path) as stream:
-        stream.write(text.encode())
+        stream.write(content.encode() if isinstance(content, str) else content)

@@ -16,7 +16,6 @@ MAX_CLASS_CELLS = 100_000_000  # classes times the nodes that the tree could hav
 FEW_CLASSES = 20  # up to here the nodes take no more memory than a wide table does
 MAX_LEVEL_CELLS = 20_000_000  # classes times the levels of one column
 MAX_MAGNITUDE = 1e60  # of a numeric target: its fourth power must be finite
-MAX_GUIDED_CLASSES, MAX_GUIDED_COLUMNS, MAX_GUIDED_CELLS = 50, 2_000, 10_000_000
 MAX_EM_COLUMNS = 500
 MAX_MODEL_BYTES = 512 * 2**20
 MAX_EXPORT_VALUES = 2_000_000  # leaves times outputs

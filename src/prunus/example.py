@@ -5,7 +5,17 @@ import pandas as pd
 
 
 def loans(n_rows: int = 3000, seed: int = 0) -> pd.DataFrame:
-    """Loans whose default follows a few planted rules, among noise, blanks and an identifier."""
+    """Make up loans whose default follows planted rules, among noise, blanks and an identifier.
+
+    Parameters
+    ----------
+    n_rows : int, default=3000
+    seed : int, default=0
+
+    Returns
+    -------
+    DataFrame
+    """
     rng = np.random.default_rng(seed)
     income = np.round(rng.lognormal(10.7, 0.45, n_rows), -2)
     income[rng.random(n_rows) < 0.06] = np.nan

@@ -1,4 +1,4 @@
-"""Words shared by errors and notices."""
+"""Errors and notices, and the words and names that they share."""
 
 import difflib
 import warnings
@@ -37,3 +37,16 @@ def no_such(what: str, name: object, known: Sequence[object]) -> InputError:
     near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
     hint = f"Did you mean {folded[near[0]]!r}?" if near else f"There are: {listed(known, 12)}."
     return InputError(f"There is no {what} {name!r}. {hint}")
+
+
+def unused_names(wanted: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The wanted names, numbered where they would clash; databases ignore letter case."""
+    used, names = {name.casefold() for name in taken}, []
+    for name in wanted:
+        candidate, number = name, 1
+        while candidate.casefold() in used:
+            number += 1
+            candidate = f"{name}_{number}"
+        used.add(candidate.casefold())
+        names.append(candidate)
+    return names

@@ -1,55 +1,300 @@
-"""Every parameter and its default, once. The estimators inherit these fields."""
+"""Every option, once: its default, its check, its flag and its help.
 
-from dataclasses import dataclass
-from typing import Any
+The estimators inherit these fields, and their docstrings and `prunus fit` are written from them.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from prunus.messages import InputError
 
 AUTO = "auto"
+NOT_SAVED = "(not saved)"  # in a loaded model, for a splitter, a function or explicit folds
+
+
+@dataclass(frozen=True)
+class SizingMethod:
+    """A way to choose the size. Its code is the file of its name in `prunus.fit.methods`."""
+
+    folds: str  # "k-fold", "repeated" or "one" held-out quarter, or "none"
+    uses_penalties: bool = False
+    has_size_rule: bool = False
+    is_classical: bool = False  # by default it judges by errors, and shrinks nothing
+
+
+METHODS = {
+    "cv": SizingMethod("k-fold", uses_penalties=True, has_size_rule=True),
+    "cv_average": SizingMethod("repeated", uses_penalties=True, has_size_rule=True),
+    "holdout": SizingMethod("one"),
+    "reduced_error": SizingMethod("one", is_classical=True),
+    "pessimistic": SizingMethod("none", is_classical=True),
+    "limits": SizingMethod("k-fold", has_size_rule=True),
+}
+
+
+class Check(NamedTuple):
+    holds: Callable[[Any], object]
+    wanted: str  # ends "max_depth must be ..."
+    is_number: bool = True
+
+    def __or__(self, other: "Check") -> "Check":
+        wanted, is_number = f"{self.wanted}, or {other.wanted}", self.is_number or other.is_number
+        return Check(lambda value: self.holds(value) or other.holds(value), wanted, is_number)
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == AUTO
+
+
+def is_between(value: object, low: float, high: float = math.inf) -> bool:
+    return isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high
+
+
+def one_of(*choices: str) -> Check:
+    wanted = f"one of {', '.join(choices)}" if choices[1:] else choices[0]
+    return Check(lambda value: isinstance(value, str) and value in choices, wanted, False)
+
+
+def _whole(least: float) -> Check:
+    return Check(
+        lambda x: isinstance(x, Integral) and not isinstance(x, bool) and int(x) >= least,
+        f"a whole number from {least}",
+    )
+
+
+def _between(low: float, high: float = math.inf) -> Check:
+    wanted = f"a number from {low} {'up' if high == math.inf else f'to {high}'}"
+    return Check(lambda value: is_between(value, low, high), wanted)
+
+
+def _share(most: float = 1.0) -> Check:
+    return Check(lambda x: not isinstance(x, Integral) and is_between(x, 0, most) and x, "a share")
+
+
+_FOLDS = Check(
+    lambda x: not isinstance(x, str) and (hasattr(x, "split") or isinstance(x, Iterable)),
+    "a splitter or a list of (train, validation) rows",
+)
+
+
+class Declaration(NamedTuple):
+    help: str
+    check: Check | None  # None where it takes the table or its target to tell
+    flag: str  # "" for the name with dashes
+
+
+def option(default: Any, check: Check | None, help: str, flag: str = "") -> Any:
+    return field(default=default, metadata={"declared": Declaration(help, check, flag)})
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class TreeOptions:
-    criterion: str = AUTO
-    max_depth: int | None = None
-    min_samples_split: float = 2
-    min_samples_leaf: float | str = 1
-    min_weight_fraction_leaf: float = 0.0
-    max_features: float | str | None = None
-    max_leaf_nodes: int | None = None
-    min_impurity_decrease: float = 0.0
-    monotonic_cst: Any = None
-    ccp_alpha: float = 0.0
-    cp: float | None = None
-    categorical: Any = AUTO
-    missing: str = "learn"
-    max_missing: float = 0.3
-    random_state: Any = None
-    n_jobs: int | None = None
+    criterion: str = option(
+        AUTO,
+        None,
+        "The impurity that a split lowers: gini, entropy, log_loss or error for classes; "
+        "squared_error, absolute_error or poisson for a number.",
+    )
+    max_depth: int | None = option(None, _whole(1), "The most questions on a path.")
+    min_samples_split: float = option(
+        2, _whole(2) | _share(), "The fewest rows that a node needs to be split (rpart's minsplit)."
+    )
+    min_samples_leaf: float | str = option(
+        1,
+        _whole(1) | _share(1 - 1e-12) | one_of(AUTO),
+        "The fewest rows in a leaf (rpart's minbucket); auto is 3.",
+    )
+    min_weight_fraction_leaf: float = option(
+        0.0, _between(0, 0.5), "The least share of the weight in a leaf."
+    )
+    max_features: float | str | None = option(
+        None, _whole(1) | _share() | one_of("sqrt", "log2"), "The columns drawn for each split."
+    )
+    max_leaf_nodes: int | None = option(None, _whole(2), "The most leaves to grow, best first.")
+    min_impurity_decrease: float = option(0.0, _between(0), "The least gain of a split.")
+    monotonic_cst: Any = option(
+        None,
+        None,
+        "Columns along which the prediction, or the chance of the last of two classes, may only "
+        "rise (1) or fall (-1): a dict by name, or a list.",
+        "--monotone",
+    )
+    ccp_alpha: float = option(
+        0.0, _between(0), "The least penalty a leaf, on scikit-learn's scale."
+    )
+    cp: float | None = option(
+        None, _between(0), "The least penalty a leaf, as a share of the root's risk, as in rpart."
+    )
+    categorical: Any = option(
+        AUTO, None, "Columns to read as categories, exactly as typed: names, positions or a mask."
+    )
+    missing: str = option(
+        "learn",
+        one_of("learn", "impute", "em", "drop_rows", "drop_columns"),
+        "What to do about blanks; by default each split learns where they go.",
+    )
+    max_missing: float = option(
+        0.3, _between(0, 1), "The share of blanks over which drop_columns drops a column."
+    )
+    random_state: Any = option(
+        None,
+        _whole(0) | Check(lambda value: hasattr(value, "randint"), "a RandomState"),
+        "The seed of the folds and of every random draw; by default 0.",
+        "--seed",
+    )
+    n_jobs: int | None = option(
+        None,
+        Check(
+            lambda value: _whole(-math.inf).holds(value) and value, "a whole number other than 0"
+        ),
+        "Threads; by default all cores. They change no result.",
+        "--jobs",
+    )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class ClassOptions:
-    class_weight: Any = None
-    costs: dict[tuple[Any, Any], float] | None = None
+    class_weight: Any = option(
+        None, None, "What each class's rows weigh: balanced, or a dict. It changes the chances."
+    )
+    costs: dict[tuple[Any, Any], float] | None = option(
+        None,
+        None,
+        "The cost of each mistake, as {(actual, predicted): amount}; others cost 1. It changes "
+        "the decisions, and never the chances.",
+        "--cost",
+    )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class SizingOptions(TreeOptions):
     min_samples_leaf: float | str = AUTO
-    method: str = "cv"
-    cv: Any = AUTO
-    scoring: str = AUTO
-    size_rule: Any = AUTO
-    prune_on: str = "impurity"
-    shrinkage: float | str = AUTO
-    search: str = AUTO
+    method: str = option("cv", one_of(*METHODS), "How to choose the size.")
+    cv: Any = option(
+        AUTO, _whole(2) | one_of(AUTO) | _FOLDS, "The folds; by default 10, or 5 with a teacher."
+    )
+    scoring: str = option(
+        AUTO,
+        None,
+        "The loss by which sizes are compared: brier (the default), log_loss, error or cost for "
+        "classes; squared_error or absolute_error for a number.",
+    )
+    size_rule: Any = option(
+        AUTO,
+        one_of(AUTO, "min", "1se") | Check(callable, "a function of the table of sizes", False),
+        "Which size to take; by default one that pays for its leaves.",
+    )
+    prune_on: str = option(
+        "impurity", one_of("impurity", "error"), "The risk that orders the sizes."
+    )
+    shrinkage: float | str = option(
+        AUTO,
+        _between(0) | one_of(AUTO),
+        "How far small leaves are pulled towards larger groups; by default chosen with the size.",
+    )
+    search: str = option(
+        AUTO,
+        one_of(AUTO, "greedy", "fair", "guided"),
+        "How splits are chosen: by plain gain, by gain less luck, or with a teacher. By default "
+        "the better of the last two.",
+    )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Options(ClassOptions, SizingOptions):
-    """All parameters of one fit. `textbook` marks `DecisionTree*`, which chooses no size."""
+    """What the user asks of one fit. `textbook` marks `DecisionTree*`, which chooses no size."""
 
     textbook: bool = False
 
+    @property
+    def sizing(self) -> SizingMethod:
+        return METHODS[self.method]
 
-def is_auto(value: object) -> bool:
-    return isinstance(value, str) and value == AUTO
+    def changed(self) -> list[str]:
+        """The options that are not at their defaults."""
+        pairs = ((name, getattr(self, name), getattr(Options, name)) for name in DECLARED)
+        return [
+            name
+            for name, value, default in pairs
+            if not (isinstance(value, str | Real | None) and value == default)
+        ]
+
+
+DECLARED: dict[str, Declaration] = {
+    declared.name: declared.metadata["declared"]
+    for group in (TreeOptions, SizingOptions, ClassOptions)
+    for declared in fields(group)
+    if declared.metadata
+}
+
+
+def require(name: str, value: object, check: Check) -> None:
+    if not check.holds(value):
+        raise InputError(f"{name} must be {check.wanted}, not {value!r}.")
+
+
+def check_options(options: Options) -> None:
+    """Refuse options that are out of range or contradict each other, whatever the target."""
+    for name in options.changed():
+        if one_of(NOT_SAVED).holds(value := getattr(options, name)):
+            raise InputError(
+                f"The model file could not hold this model's {name}. To fit or evaluate it again, "
+                f"restore it with set_params({name}=...)."
+            )
+        if check := DECLARED[name].check:
+            require(name, value, check)
+    method, changed = f"method={options.method!r}", set(options.changed())
+    unused = " or ".join(sorted(changed & {"cv", "scoring"}))
+    refuse_clashes(
+        (changed >= {"cp", "ccp_alpha"}, "Give cp or ccp_alpha, not both."),
+        (
+            changed & {"cp", "ccp_alpha"} and not options.sizing.uses_penalties,
+            f"cp and ccp_alpha bound the pruning sequence, which {method} does not use.",
+        ),
+        (
+            "max_missing" in changed and options.missing != "drop_columns",
+            "max_missing applies only with missing='drop_columns'.",
+        ),
+        (
+            (options.criterion, options.search) == ("error", "fair"),
+            "search='fair' does not work with criterion='error'.",
+        ),
+        (
+            "size_rule" in changed and not options.sizing.has_size_rule,
+            f"{method} has its own rule for the size, so it takes no size_rule.",
+        ),
+        (
+            unused and options.sizing.folds == "none",
+            f"{method} uses no validation rows, so it takes no {unused}.",
+        ),
+    )
+
+
+def refuse_clashes(*clashes: tuple[object, str]) -> None:
+    for applies, message in clashes:
+        if applies:
+            raise InputError(message)
+
+
+@dataclass(frozen=True)
+class Support:
+    """The options that a backend takes. Any other, such as one added later, keeps its default."""
+
+    where: str  # ends "max_features=2 is not supported ..."
+    any_value: Collection[str]
+    some_values: dict[str, Check] = field(default_factory=dict)
+
+    def refusal(self, options: Options) -> str | None:
+        for name in options.changed():
+            value, check = getattr(options, name), self.some_values.get(name)
+            if not (check.holds(value) if check else name in self.any_value):
+                shown = repr(value) if isinstance(value, str | int | float) else ""
+                return f"{name}={shown} is not supported {self.where}."
+        return None
+
+    def require(self, options: Options) -> None:
+        if refusal := self.refusal(options):
+            raise InputError(refusal)

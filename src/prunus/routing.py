@@ -10,7 +10,7 @@ from prunus.data.features import encode_features, find_novelties, novelty_notice
 from prunus.data.frames import as_frame
 from prunus.data.normal import fill_from_normal
 from prunus.data.text.reader import TextReader
-from prunus.kernels.descend import IN_FLIGHT, find_leaves
+from prunus.kernels.tree.descend import IN_FLIGHT, find_leaves
 from prunus.model.fitted import Model
 from prunus.model.tree import Shape
 from prunus.workers import Workers

@@ -18,15 +18,15 @@ from prunus.data.files.writing import check_table_path, table_writer
 from prunus.data.frames import Frame
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name
-from prunus.data.outcomes import encode_weights, expanded_rows
-from prunus.data.outputs import unused_names
+from prunus.data.role_columns import encode_weights, expanded_rows
 from prunus.data.roles import unlabelled_notes
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import find_names
-from prunus.messages import InputError, counted
+from prunus.messages import InputError, counted, unused_names
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.routing import Routed, route
+from prunus.tasks import task_of
 from prunus.workers import progress
 
 
@@ -89,7 +89,7 @@ def route_labelled(
         given or (trained if trained and find_names(trained, frame.names) else None)
         for given, trained in ((weight, schema.weight), (frequency, schema.frequency))
     )
-    outcome = amend(model.target.as_column(), name=target or model.target.name)
+    outcome = amend(task_of(model).column, name=target or model.target.name)
     amounts = {name: Column(name, "number") for name in (weight, frequency) if name}
     positions = find_by_name(frame, [outcome, *amounts.values()], reader.notes)
     typed = as_trained(frame, positions, reader)
@@ -104,7 +104,7 @@ def route_labelled(
         rows = rows[expanded_rows(typed[amounts[frequency]].iloc[rows], shape)]
     if weight:
         reader.notes.append(f"Rates, means and scores are weighted by {weight!r}; counts are not.")
-    elif model.recipe.weighted:
+    elif model.provenance.weighted:
         reader.notes.append(
             "The tree was fitted with weights, but here every row counts alike, so its promises "
             "may not compare. Name the weights with weight=."

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from prunus.atomic import check_writable
-from prunus.cli.options import with_flags
+from prunus.cli.flags import with_flags
 from prunus.messages import InputError
 from prunus.workers import Advance
 
@@ -55,6 +55,18 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     shape = "{l_bar}{bar:30}| {elapsed}, {remaining} left" if total else "{desc}: {n:,} rows"
     with tqdm(desc=label, total=total, leave=False, bar_format=shape) as bar:
         yield bar.update
+
+
+def write_table(frame: Any, output: str | None) -> None:
+    import pyarrow as pa
+
+    from prunus.data.files.writing import check_table_path, table_writer
+
+    check_table_path(output)
+    table, notes = pa.Table.from_pandas(frame, preserve_index=False), list[str]()
+    with table_writer(output, table, notes) as write:
+        write(table)
+    notices(notes)
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prunus.atomic import is_stream, write_text
+from prunus.atomic import is_stream, write_file
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say
-from prunus.cli.options import make_options, pop_fields
+from prunus.cli.flags import make_options, pop_fields
 from prunus.messages import InputError
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @arguments.roles
 @arguments.output("Save the model here, as JSON.")
 @click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML report here.")
-@click.option("--quick", is_flag=True, help="Skip the honest score, which repeats the fit 5 times.")
+@click.option("--quick", is_flag=True, help="Skip the honest score, which repeats the fit.")
 @click.option(
     "--diagnose", is_flag=True, help="Also compare with other models, and test stability."
 )
@@ -63,7 +63,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
             raise InputError(
                 "A cluster reads Parquet, so it takes no --validation or reading options."
             )
-        model, why_task = _fit_remotely(data, roles, given, **cluster)
+        model, why_task = _fit_remotely(data, roles, given, not quick, **cluster)
     else:
         model, dataset = _fit_here(data, validation, reading, roles, given)
         why_task = dataset.why_task
@@ -75,9 +75,9 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     if output:  # before the printing, which a closed pipe would end
         _save(model, output)
     if report:
-        from prunus.views.report import render_report
+        from prunus.views.page.report import render_report
 
-        write_text(report, render_report(model, checkup, output or "tree.json"))
+        write_file(report, render_report(model, checkup, output or "tree.json"))
     summary.show_reading(model, why_task)
     notices(model.notes)
     notices(model.warnings, "Warning")
@@ -105,27 +105,24 @@ def _fit_here(
 ) -> tuple["Model", "Dataset"]:
     from prunus.data.files.sources import read_file
     from prunus.data.training import check_shape, make_dataset
-    from prunus.selection.fit import fit_model
-    from prunus.selection.planning import named_classes
+    from prunus.fit.pipeline import fit_model
 
     frame = read_file(path, reading)
     check_shape(frame, roles)
     options = make_options(given, roles.matched(frame.names), frame.names)
     data = make_dataset(frame, roles, options, validation and read_file(validation, reading))
-    for label in named_classes(options) if data.n_classes else ():
-        data.target.code(label)  # a whole file has every class, so any other is a slip
     return fit_model(data, options), data
 
 
 def _scored(model: "Model", data: "Dataset", diagnose: bool) -> tuple["Model", "Checkup | None"]:
     from prunus.diagnostics.honest_score import honest_score
-    from prunus.diagnostics.procedure import Procedure
+    from prunus.diagnostics.refitting import Refitter
 
-    procedure = Procedure.of(data, model.options, model)
-    if not (folds := procedure.quick_folds()):
+    refitter = Refitter.of(data, model.options, model)
+    if not (folds := refitter.quick_folds()):
         return model, None
     if not diagnose:
-        return replace(model, estimate=honest_score(procedure, folds).estimate), None
+        return replace(model, estimate=honest_score(refitter, folds).estimate), None
     from prunus.diagnostics.checkup import check_up
 
     checkup = check_up(data, model.options, model)
@@ -136,6 +133,7 @@ def _fit_remotely(
     location: str,
     roles: "Roles",
     given: dict[str, Any],
+    scored: bool,
     workers: int | None,
     scheduler: str | None,
     dashboard: bool,
@@ -152,11 +150,11 @@ def _fit_remotely(
     table = ParquetTable.at(location)
     roles = roles.matched(table.schema.names)
     options = make_options(given, roles, table.schema.names)
-    refuse_unsupported(options, roles.order)
+    refuse_unsupported(options, roles)
     if workers:
         threads = max(Workers.from_n_jobs(options.n_jobs).threads // workers, 1)
         cluster = local_cluster(workers, dashboard, threads_per_worker=threads)
     with connect(scheduler) if scheduler else cluster as client:
         if dashboard:
             say(f"Dask's dashboard is at {client.dashboard_link}", err=True)
-        return fit_parquet(table, roles, options)
+        return fit_parquet(table, roles, options, scored)

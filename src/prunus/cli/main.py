@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from prunus import __version__
-from prunus.cli import export, fit, models, score
+from prunus.cli import evaluate, example, explain, export, fit, predict, prune, show
 from prunus.cli.console import in_our_words, progress_bar
 from prunus.messages import InputError
 from prunus.workers import progress
@@ -48,13 +48,13 @@ class _Group(click.Group):
     cls=_Group,
     commands=[
         fit.fit,
-        score.predict,
-        score.explain,
-        score.evaluate,
-        models.show,
-        models.prune,
+        predict.predict,
+        explain.explain,
+        evaluate.evaluate,
+        show.show,
+        prune.prune,
         export.export,
-        export.example,
+        example.example,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -5,17 +5,17 @@ import math
 import click
 import numpy as np
 
+from prunus import formats
 from prunus.cli.console import say, show_table
 from prunus.messages import counted
 from prunus.model.fitted import Model
-from prunus.pruning.table import pruning_table
-from prunus.views import formats
-from prunus.views.rules import rules_table
-from prunus.views.text import tree_text
-from prunus.views.verdict import Voice
+from prunus.pruning.pruning_table import pruning_table
+from prunus.tasks import wording_of
+from prunus.views.words import verdict
+from prunus.views.words.rules import rules_table
+from prunus.views.words.text import tree_text
 
 _MOST_SIZES = 12
-_MOST_NAMES = 12
 _MOST_LEAVES = 100
 _MOST_LEVELS = 6
 _KINDS = {
@@ -31,20 +31,10 @@ _KINDS = {
 _SPELLINGS = {",": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def _names(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
-    return ", ".join(map(formats.printable, names[:_MOST_NAMES])) + more
-
-
 def show_reading(model: Model, why_task: str) -> None:
     columns = [column for column in model.schema.columns if not column.left_out]
-    target, voice = model.target, Voice(model)
-    task = (
-        f"classification ({_names([str(x) for x in target.classes])})"
-        if target.classes
-        else "regression"
-    )
-    say(f"Predicting {voice.target}: {task}, {why_task}.")
+    wording = wording_of(model)
+    say(f"Predicting {wording.target}: {wording.task_name()}, {why_task}.")
     rows = counted(model.tree.n_rows[0], "row")
     say(f"Learning from {rows} and {counted(len(columns), 'column')}.")
     for kind, title in _KINDS.items():
@@ -55,32 +45,43 @@ def show_reading(model: Model, why_task: str) -> None:
             if ("boolean" if column.is_boolean else column.kind) == kind
         ]
         if names:
-            say(f"  {title}: {_names(names)}")
+            say(f"  {title}: {formats.names(names)}")
     if blanks := [column.name for column in columns if column.has_blanks]:
-        say(f"  With blanks: {_names(blanks)}")
+        say(f"  With blanks: {formats.names(blanks)}")
 
 
 def show_sizes(model: Model, every: bool = False) -> None:
-    table, voice = pruning_table(model), Voice(model)
+    table, wording = pruning_table(model), wording_of(model)
     chosen, n_sizes = int(table.chosen.argmax()), len(table)
     if not every and n_sizes > _MOST_SIZES:
         spread = np.geomspace(1, n_sizes, _MOST_SIZES - 3).round().astype(int) - 1
         table = table[table.index.isin([*spread, chosen - 1, chosen, chosen + 1])]
     some = f", {len(table)} of {n_sizes:,}" * (len(table) < n_sizes)
-    say(f"Sizes{some}" + (f", by {model.recipe.validation}:" if model.recipe.validation else ":"))
-    score = "accuracy" if voice.n_classes else "R²"
+    say(
+        f"Sizes{some}"
+        + (f", by {model.provenance.validation}:" if model.provenance.validation else ":")
+    )
+    score = wording.task.score_name
 
     def figure(value: float) -> str:
         return "" if math.isnan(value) else formats.exact(float(f"{value:.4g}"))
 
     show_table(
-        ["leaves", "cp", f"training {score}", f"validated {score}", model.recipe.scoring, "±", ""],
+        [
+            "leaves",
+            "cp",
+            f"training {score}",
+            f"validated {score}",
+            model.provenance.scoring,
+            "±",
+            "",
+        ],
         (
             [
                 f"{row.n_leaves:,}",
                 figure(float(f"{row.cp:.3g}")),
-                voice.score(row.train_score),
-                "" if math.isnan(row.cv_score) else voice.score(row.cv_score),
+                wording.score(row.train_score),
+                "" if math.isnan(row.cv_score) else wording.score(row.cv_score),
                 figure(row.cv_error),
                 figure(float(f"{row.cv_std:.2g}")),
                 "<- chosen" * row.chosen,
@@ -88,7 +89,7 @@ def show_sizes(model: Model, every: bool = False) -> None:
             for row in table.itertuples()
         ),
     )
-    if limits := model.recipe.limits:
+    if limits := model.provenance.limits:
         say(f"The best limits were --max-depth {limits[0]} --min-samples-split {limits[1]}.")
 
 
@@ -96,18 +97,17 @@ def show_tree(model: Model, max_depth: int | None = None, whole: bool = False) -
     if not whole and model.n_leaves > _MOST_LEAVES:
         max_depth = 5
     click.echo(tree_text(model, max_depth, None if whole else _MOST_LEVELS))
-    voice = Voice(model)
     say()
-    say(voice.finding())
-    say(voice.performance())
+    say(verdict.finding(model))
+    say(verdict.performance(model))
 
 
 def show_rules(model: Model) -> None:
-    voice = Voice(model)
+    wording = wording_of(model)
     for node, rule in zip(model.tree.leaves, rules_table(model).itertuples(), strict=True):
-        low, high, count = voice.figure(rule.low), voice.figure(rule.high), voice.count(node)
+        low, high, count = wording.figure(rule.low), wording.figure(rule.high), wording.count(node)
         say(f"[{rule.leaf}] {rule.rule}")
-        seen = f"{count} rows were {voice.label(voice.shown[node])}" if " of " in count else count
-        say(f"    → {voice.outcome(node)}, likely {low} to {high}; {seen}")
-    for caveat in voice.caveats():
+        seen = f"{count} rows were {wording.subject(node)}" if " of " in count else count
+        say(f"    → {wording.outcome(node)}, likely {low} to {high}; {seen}")
+    for caveat in verdict.caveats(model):
         say(caveat)

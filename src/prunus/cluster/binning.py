@@ -8,7 +8,7 @@ import numpy as np
 from prunus.arrays import Array, read_only
 from prunus.cluster.sketches import Sketch, evened
 from prunus.growing.thresholds import readable_thresholds
-from prunus.kernels.histograms import find_bins
+from prunus.kernels.histogram.passes import find_bins
 from prunus.model.schema import UNSEEN, Schema
 
 MAX_BINS = 255

@@ -11,23 +11,22 @@ from prunus.cluster.binning import Binning
 from prunus.cluster.samples import KEY, POSITION, WEIGHT, Samples, Y, most_extreme
 from prunus.data import columns as kinds
 from prunus.data.frames import as_frame, factorize
-from prunus.data.outcomes import complete_column, encode_target, encode_weights, expanded_rows
+from prunus.data.role_columns import complete_column, encode_target, encode_weights, expanded_rows
+from prunus.fit.outliers import Caps
 from prunus.messages import InputError
-from prunus.model.schema import Target, label_text
-from prunus.selection.outliers import Caps
+from prunus.model.schema import label_text
+from prunus.tasks import Task
 
 MAIN = -1  # the "fold" of the tree that trains on every row
+MOST_LOTS = 2**16
 
 
 class Block(NamedTuple):
     codes: Array
-    y: Array  # numbers, or classes as small integers
+    y: Array  # in the task's compact type
     weight: Array  # empty if every row weighs 1
-    folds: Array  # two columns: each row's fold by its position, and by its key
+    lots: Array  # two columns, by the row's position and by its key; a fold is a set of lots
     samples: Samples
-
-    def fold(self, keyed: bool) -> Array:
-        return self.folds[:, int(keyed)]
 
     def weights(self, rows: Array) -> Array:
         return self.weight[rows] if self.weight.size else np.ones(len(rows))
@@ -38,8 +37,8 @@ class Encoding:
     """All that a worker needs to turn a partition into a block."""
 
     binning: Binning
-    target: Target
-    factors: Array | None  # by class, what weights are multiplied by; None if all end up as 1
+    task: Task
+    factors: Array | None  # by stratum, what weights are multiplied by; None if all end up as 1
     n_folds: int
     seed: int
     sample_step: int  # one row in so many is sampled
@@ -50,21 +49,15 @@ class Encoding:
         return np.min_scalar_type(self.binning.most_bins - 1)
 
     @property
-    def target_type(self) -> np.dtype[Any]:
-        return (
-            np.min_scalar_type(len(self.target.classes)) if self.target.classes else np.dtype(float)
-        )
-
-    @property
     def row_bytes(self) -> int:
         codes = len(self.binning.highs) * self.code_type.itemsize
-        return codes + self.target_type.itemsize + 8 * (self.factors is not None) + 2
+        return codes + self.task.compact_type.itemsize + 8 * (self.factors is not None) + 4
 
 
 def fold_of(keys: Array, n_folds: int, seed: int) -> Array:
     """Folds by a hash of each row's position in the whole table, or of its key."""
     hashes = pd.util.hash_array(pd.util.hash_array(keys) + np.uint64(seed))
-    return (hashes % np.uint64(n_folds)).astype(np.uint8)
+    return (hashes % np.uint64(n_folds)).astype(np.uint16)
 
 
 def _label_keys(values: pd.Series, positions: Array) -> Array:
@@ -96,7 +89,7 @@ def bin_partition(
     lines = np.arange(len(X)) if frequency is None else expanded_rows(frequency, X.shape)
     lines = lines[weights[lines] > 0]
     live = slice(None) if frequency is None and len(lines) == len(X) else lines
-    outcomes, weights = encode_target(how.target, y.iloc[live]), weights[live]
+    outcomes, weights = encode_target(how.task, y.iloc[live]), weights[live]
     positions = rows.start + lines
     nth_copy = 0 if frequency is None else np.arange(len(lines)) - np.searchsorted(lines, lines)
 
@@ -132,41 +125,29 @@ def bin_partition(
     codes = np.zeros((len(lines), len(schema.columns)), how.code_type)
     for index, values in columns.items():
         codes[:, index] = how.binning.encode(index, values)
-    folds = [fold_of(by, how.n_folds, how.seed) for by in (positions + (nth_copy << 32), keys)]
+    n_lots = MOST_LOTS // how.n_folds * how.n_folds
+    lots = [fold_of(by, n_lots, how.seed) for by in (positions + (nth_copy << 32), keys)]
     block = Block(
-        codes, outcomes.astype(how.target_type), np.empty(0), np.column_stack(folds), samples
+        codes, outcomes.astype(how.task.compact_type), np.empty(0), np.column_stack(lots), samples
     )
     if how.factors is None:
         return block
-    weights = weights * _by_row(how.factors, block.y)
+    weights = weights * how.factors[how.task.stratum_of(block.y)]
     kept = slice(None) if weights.all() else weights > 0  # a whole class can weigh nothing
-    return Block(codes[kept], block.y[kept], weights[kept], block.folds[kept], samples)
-
-
-def _by_row(factors: Array, y: Array) -> Array:
-    by_row: Array = factors[y if len(factors) > 1 else 0]
-    return by_row
+    return Block(codes[kept], block.y[kept], weights[kept], block.lots[kept], samples)
 
 
 def join_blocks(*blocks: Block) -> Block:
     *parts, samples = zip(*blocks, strict=True)
-    codes, y, weight, folds = map(np.concatenate, parts)
-    return Block(codes, y, weight, folds, Samples.joined(*samples))
+    codes, y, weight, lots = map(np.concatenate, parts)
+    return Block(codes, y, weight, lots, Samples.joined(*samples))
 
 
-def cap_block(block: Block, caps: Caps, old_factors: Array | None, new_factors: Array) -> Block:
+def cap_block(block: Block, caps: Caps, how: Encoding, new_factors: Array) -> Block:
     """The block with its outliers capped, and its weights scaled anew."""
-    if old_factors is None:
-        return block._replace(y=caps.targets(block.y))
-    weight = caps.weights(block.weight / _by_row(old_factors, block.y))
-    return block._replace(y=caps.targets(block.y), weight=weight * _by_row(new_factors, block.y))
-
-
-def samples_of(block: Block) -> Samples:
-    return block.samples
-
-
-def count_folds(block: Block, n_folds: int, keyed: bool) -> list[Array]:
-    """The rows and the weight of each fold."""
-    weights, fold = block.weight if block.weight.size else None, block.fold(keyed)
-    return [np.bincount(fold, amounts, n_folds).astype(float) for amounts in (None, weights)]
+    block, strata = block._replace(y=caps.targets(block.y)), how.task.stratum_of(block.y)
+    if how.factors is None:
+        return block
+    return block._replace(
+        weight=caps.weights(block.weight / how.factors[strata]) * new_factors[strata]
+    )

@@ -95,8 +95,10 @@ class _Reader:
         return table
 
 
-def fit_parquet(table: ParquetTable, roles: Roles, options: Options) -> tuple[Model, str]:
-    """The model, and why its target is classes or a number. The `roles` name columns exactly."""
+def fit_parquet(
+    table: ParquetTable, roles: Roles, options: Options, scored: bool
+) -> tuple[Model, str]:
+    """The model, and why its target has that task. The `roles` name columns exactly."""
     import dask.dataframe as dd
 
     features, target = roles.features(table.schema.names), roles.target
@@ -120,15 +122,16 @@ def fit_parquet(table: ParquetTable, roles: Roles, options: Options) -> tuple[Mo
             n for n, blank in zip(rows.values(), values[target].isna(), strict=True) if blank
         )
         notes += unlabelled_notes(target, sum(piece.n_rows for piece in table.pieces), n_blank)
-        classify, why_task = roles.decide_task(values[target].dropna())
+        task, why_task = roles.decide_task(values[target].dropna())
 
         reader = replace(reader, texts=tuple(texts))
         frame = dd.from_map(reader, partitions, meta=reader([]), enforce_metadata=False)
         series: dict[str, Any] = {role: frame[name] for role, name in roles.named.items()}
         model = fit_on_cluster(
             frame[features],
-            replace(roles, task="classification" if classify else "regression", **series),
+            replace(roles, task=task, **series),
             options,
+            scored,
             name_source=lambda row: f"row {row + 1}" + " of those with a target" * bool(n_blank),
             settled=Cells.of_typed(pa.Table.from_batches([], needed)).as_frame(Reading()).settled,
         )

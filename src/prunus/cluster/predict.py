@@ -1,15 +1,20 @@
-"""Lazy prediction on a Dask frame."""
+"""Predicting and scoring on a Dask frame, a partition at a time."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
+from prunus.cluster.connection import dask
+from prunus.cluster.reading import partitions_of
 from prunus.data.frames import require_dask_frame
-from prunus.data.outputs import class_columns
+from prunus.diagnostics.predictions import score_sums
 from prunus.messages import notify
 from prunus.model.fitted import Model
 from prunus.routing import route
+from prunus.tasks import task_of
+from prunus.tasks.base import UnitSums
 
 
 def look_up_lazily(model: Model, X: Any, by_node: Array, name: str) -> Any:
@@ -22,10 +27,26 @@ def look_up_lazily(model: Model, X: Any, by_node: Array, name: str) -> Any:
         values = by_node[routed.leaves]
         if by_node.ndim == 1:
             return pd.Series(values, partition.index, by_node.dtype, name)
-        return pd.DataFrame(values, partition.index, class_columns(model.target, name))
+        return pd.DataFrame(values, partition.index, task_of(model).value_names(name))
 
     meta = look_up(X._meta)
     if model.schema.named:  # so that Dask reads no more than the tree asks about
         needed = {model.schema.names[index] for index in model.needed_columns}
         X = X[[name for name in X.columns if str(name) in needed] or list(X.columns[:1])]
     return X.map_partitions(look_up, meta=meta)
+
+
+def _partition_sums(model: Model, X: pd.DataFrame, y: pd.Series, weight: Any) -> UnitSums:
+    return score_sums(model, route(model, X, n_jobs=1).leaves, y, weight)
+
+
+def score_lazily(model: Model, X: Any, y: Any, weight: Any) -> float:
+    """Only a few sums of each partition reach the client."""
+    shared, partitions = (
+        dask.delayed(model, traverse=False),
+        partitions_of(X, y=y, sample_weight=weight),
+    )
+    sums = dask.compute(
+        *(dask.delayed(_partition_sums)(shared, *columns) for columns in partitions)
+    )
+    return task_of(model).score(UnitSums(*np.hstack(sums)))

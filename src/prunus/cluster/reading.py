@@ -15,6 +15,7 @@ from prunus.data.rare_levels import without_rare_levels
 from prunus.data.settled import Settled
 from prunus.messages import InputError
 from prunus.model.schema import Column, Schema, label_text
+from prunus.tasks import Task
 
 
 def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:
@@ -37,10 +38,10 @@ def read_survey(
     partitions: list[Any],
     names: list[str],
     categorical: Collection[str],
-    classify: bool,
+    kind: type[Task],
 ) -> Survey:
     surveys = [
-        dask.delayed(survey_partition)(X, y, weight, frequency, names, categorical, classify)
+        dask.delayed(survey_partition)(X, y, weight, frequency, names, categorical, kind)
         for X, y, weight, _, frequency in partitions
     ]
     surveys = reduce_in_order(dask.delayed(merge_surveys), surveys, most=16)

@@ -8,8 +8,12 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
-from prunus.model.schema import Schema, Target
-from prunus.selection.outliers import MOST_OUTLIERS, TAIL
+from prunus.fit.outliers import MOST_OUTLIERS, TAIL
+from prunus.fit.preparing import Prepared, prepare
+from prunus.model.schema import Schema
+from prunus.options import Options
+from prunus.tasks import Task
+from prunus.workers import Workers
 
 Y, WEIGHT, KEY, POSITION = range(-4, 0)  # a sampled row has these after its columns
 FEWEST_KEYS = 200  # for a sample by key to stand for the whole table
@@ -38,7 +42,7 @@ class Samples(NamedTuple):
 @dataclass(frozen=True)
 class Sampling:
     schema: Schema
-    target: Target
+    task: Task
     step: int  # one row or key in so many is sampled
     grouped: bool  # keys are those of groups or entities, and not of the rows' values
     name_source: Callable[[int], str]
@@ -46,7 +50,7 @@ class Sampling:
     def _dataset(self, rows: Array) -> Dataset:
         groups = np.unique(rows[:, KEY], return_inverse=True)[1] if self.grouped else None
         y, weight = rows[:, Y].copy(), rows[:, WEIGHT].copy()
-        data = Dataset(self.schema, self.target, rows[:, :Y], y, weight, groups)
+        data = Dataset(self.schema, self.task, rows[:, :Y], y, weight, groups)
         return replace(
             data, sources=rows[:, POSITION].astype(np.int64), name_source=self.name_source
         )
@@ -64,3 +68,32 @@ class Sampling:
         """Of the rows, by their keys. It is 0 where keys are too few to tell."""
         n_keys = len(np.unique(samples.keyed[:, KEY]))
         return n_keys / len(samples.keyed) if n_keys >= FEWEST_KEYS or self.step == 1 else 0.0
+
+
+class Inspection(NamedTuple):
+    """What the samples show of the whole table."""
+
+    prepared: Prepared
+    column_order: Array
+    share_distinct: float  # of the rows
+    has_units: bool
+    trimmed: Array  # by stratum, the weight that the caps take off
+    centre: float  # of the capped target
+
+
+def inspect_samples(sampling: Sampling, options: Options, *parts: Samples) -> Inspection:
+    samples, task = Samples.joined(*parts), sampling.task
+    typical, extremes = sampling.typical(samples), sampling.with_extremes(samples)
+    data, prepared = prepare(typical, options, Workers(), extremes, 1 / sampling.step)
+    capped, excess = (
+        prepared.caps.applied(typical),
+        extremes.weight - prepared.caps.weights(extremes.weight),
+    )
+    return Inspection(
+        prepared,
+        data.usable_columns,
+        sampling.share_distinct(samples),
+        data.units is not None,
+        np.bincount(task.stratum_of(extremes.y), excess, len(task.strata)),
+        float(np.average(capped.y, weights=capped.weight)),
+    )

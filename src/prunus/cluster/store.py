@@ -31,7 +31,7 @@ def _add_each(*lists: list[Array]) -> list[Array]:
     return [np.sum(arrays, axis=0) for arrays in zip(*lists, strict=True)]
 
 
-class Store:
+class BlockStore:
     def __init__(
         self, client: Any, partitions: list[Any], lengths: Sequence[int], how: Encoding
     ) -> None:

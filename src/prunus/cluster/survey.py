@@ -18,15 +18,16 @@ from prunus.data import columns as kinds
 from prunus.data.features import are_whole
 from prunus.data.frames import as_frame, factorize, refuse_misaligned
 from prunus.data.identifiers import IDENTIFIER_NAME, has_too_many_values, names_entities
-from prunus.data.outcomes import (
+from prunus.data.role_columns import (
     complete_column,
-    describe_target,
     encode_target,
     encode_weights,
     expanded_rows,
+    task_for,
 )
 from prunus.messages import InputError, listed
-from prunus.model.schema import Column, Kind, Target, label_text
+from prunus.model.schema import Column, Kind, as_labels, label_text
+from prunus.tasks import Task
 
 MAX_LEVELS = 10_000
 
@@ -49,7 +50,7 @@ class ColumnSurvey:
                 f"The partitions disagree about column {mine.name!r}: one holds {_family(mine)}, "
                 f"and another {_family(theirs)}. Convert it to one type."
             )
-        levels = kinds.as_labels(list(dict.fromkeys(main.levels + rest.levels)))
+        levels = as_labels(list(dict.fromkeys(main.levels + rest.levels)))
         overflowed = self.overflowed or other.overflowed or len(levels) > MAX_LEVELS
         kind: Kind = "datetime" if main.kind == "date" and rest.kind == "datetime" else main.kind
         merged = Column(
@@ -122,7 +123,7 @@ def _survey_column(name: str, values: pd.Series, counts: Array, categorical: boo
 class Survey:
     lengths: tuple[int, ...]  # of each partition
     columns: tuple[ColumnSurvey, ...] = ()  # none if no row has weight
-    rows: Counter[Any] = field(default_factory=Counter)  # with weight, by class or under None
+    rows: Counter[Any] = field(default_factory=Counter)  # with weight, by the task's strata
     lightest: float = np.inf
     heaviest: float = 0.0
     totals: Counter[Any] = field(default_factory=Counter)  # their weight
@@ -156,7 +157,7 @@ def survey_partition(
     frequency: Any,
     names: list[str],
     categorical: Collection[str],
-    classify: bool,
+    kind: type[Task],
 ) -> Survey:
     if not len(X):
         return Survey((0,))
@@ -171,14 +172,13 @@ def survey_partition(
         counts = np.bincount(expanded_rows(frequency, X.shape), minlength=len(X))
     if not (live := weights * counts > 0).any():
         return Survey((len(X),))
-    target: Target = describe_target(outcomes, classify)
-    encoded, weights, counts = encode_target(target, outcomes)[live], weights[live], counts[live]
-    labels = encoded.astype(np.int64) if classify else np.zeros(len(encoded), np.int64)
+    task, weights, counts = task_for(outcomes, kind), weights[live], counts[live]
+    strata = task.stratum_of(encode_target(task, outcomes)[live])
     rows, totals = (
-        +Counter(dict(zip(target.classes or [None], sums.tolist(), strict=False)))
+        +Counter(dict(zip(task.strata, sums.tolist(), strict=False)))
         for sums in (
-            np.bincount(labels, counts).astype(np.int64),
-            np.bincount(labels, weights * counts),
+            np.bincount(strata, counts).astype(np.int64),
+            np.bincount(strata, weights * counts),
         )
     )
     columns = (frame.column(frame.names.index(name))[live] for name in names)

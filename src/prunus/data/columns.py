@@ -23,8 +23,7 @@ from prunus.model.schema import (
     SECOND,
     Column,
     Kind,
-    Label,
-    label_text,
+    as_labels,
 )
 
 _KINDS: dict[str, Kind] = {
@@ -52,19 +51,6 @@ def kind_of(name: str, values: pd.Series) -> Kind:
     if inferred == "period" and values.dropna().infer_objects().dtype == "period[M]":
         return "month"
     return _KINDS.get(inferred, "category")
-
-
-def as_labels(values: list[Any]) -> list[Label]:
-    """Labels of one plain type; a mixture, or anything that JSON cannot hold, becomes text."""
-    values = [
-        value.item() if isinstance(value, np.number | np.bool_) else value for value in values
-    ]
-    types = {type(value) for value in values}
-    if types == {bool}:
-        return values
-    if types <= {int, float} and all(abs(value) < 2**63 for value in values):
-        return [int(value) for value in values] if all(v == int(v) for v in values) else values
-    return [label_text(value) for value in values]
 
 
 def describe(name: str, values: pd.Series, kind: Kind) -> Column:
@@ -127,7 +113,7 @@ def _describe_categories(name: str, values: pd.Series) -> Column:
 def refuse_merging(name: str, values: pd.Series, encoded: Array) -> None:
     """Distinct values must stay distinct in float64."""
     known = encoded[~np.isnan(encoded)]
-    if values.dtype.kind == "f" or not known.size:
+    if values.dtype.kind in "fb" or not known.size:
         return
     at_risk = np.abs(known).max() >= 2**53 or "[ns" in str(values.dtype)
     if at_risk and len(np.unique(known)) < values.nunique():

@@ -2,20 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from prunus.arrays import Array
 from prunus.data.frames import by_position
-from prunus.model.schema import Schema, Target
+from prunus.model.schema import Schema
+from prunus.tasks import Task
+
+Fold: TypeAlias = tuple[Array, Array]  # masks of the training and the validation rows
+
+
+def describe_cross_validation(n_folds: int, manner: str) -> str:
+    return f"{n_folds}-fold {manner}cross-validation" if n_folds else ""
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     schema: Schema
-    target: Target
+    task: Task
     matrix: Array
-    y: Array  # class codes or numbers, as float64
+    y: Array  # the target, as the task encodes it
     weight: Array
     groups: Array | None = None  # codes
     order: Array | None = None  # ranks in time
@@ -25,18 +33,14 @@ class Dataset:
     name_source: Callable[[int], str] = by_position
     n_validation: int = 0  # the last rows of that table, if they are a validation table
     notes: tuple[str, ...] = ()  # what reading it left out or rewrote
-    why_task: str = ""  # why the target is classes, or a number
-    # `prunus.selection.arranging` fills in the rest.
+    why_task: str = ""  # why the target was taken for this task
+    # `prunus.fit.arranging` fills in the rest.
     units: Array | None = None  # rows of one group, entity or original share a code
     row_order: Array | None = None  # the rows with weight, in an order that their values decide
     column_order: Array | None = None  # likewise the columns to learn from
 
     def __len__(self) -> int:
         return len(self.y)
-
-    @property
-    def n_classes(self) -> int:
-        return len(self.target.classes)
 
     @property
     def usable_columns(self) -> Array:
@@ -54,6 +58,16 @@ class Dataset:
     def sources_of(self, rows: Array | slice) -> Array:
         positions: Array = (np.arange(len(self)) if self.sources is None else self.sources)[rows]
         return positions
+
+    def describe(self, folds: list[Fold]) -> str:
+        """Such as "10-fold grouped cross-validation"."""
+        divided = self.units is None or any(
+            np.isin(self.units[held], self.units[train]).any() for train, held in folds[:1]
+        )
+        manner = "time-ordered " if self.order is not None else "" if divided else "grouped "
+        if len(folds) == 1:
+            return f"{folds[0][1].sum():,} {manner}held-out rows"
+        return describe_cross_validation(len(folds), manner)
 
     def take(self, rows: Array) -> "Dataset":
         return replace(

@@ -4,12 +4,13 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
+from prunus.tasks import Task
 
 _FEWEST_ROWS = 20
 _GLANCE = 200  # rows that clear nearly every innocent column
 
 
-def _determines(values: Array, y: Array, categorical: bool, n_classes: int, most: int) -> bool:
+def _determines(values: Array, y: Array, categorical: bool, task: Task, most: int) -> bool:
     """Whether each of few values has one outcome, or the outcome follows the values' order."""
     order = np.argsort(values)
     values, y = values[order], y[order]
@@ -17,13 +18,7 @@ def _determines(values: Array, y: Array, categorical: bool, n_classes: int, most
     steps = np.diff(y)
     if steps[same].any():
         return False
-    if (~same).sum() < most:
-        return True
-    if categorical:
-        return False
-    if n_classes:
-        return bool(np.count_nonzero(steps) < n_classes)
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    return bool((~same).sum() < most) or (not categorical and task.follows_order(steps))
 
 
 def perfect_predictors(data: Dataset) -> list[str]:
@@ -43,7 +38,7 @@ def perfect_predictors(data: Dataset) -> list[str]:
                 data.matrix[sample, index],
                 data.y[sample],
                 column.kind == "category",
-                data.n_classes,
+                data.task,
                 most=len(sample) // 4,
             )
             for sample in (glance, rows)

@@ -12,11 +12,9 @@ from prunus.messages import InputError, counted, listed
 from prunus.model.fitted import Normal
 from prunus.options import Options
 
-STRATEGIES = ("learn", "impute", "em", "drop_rows", "drop_columns")
-
 
 @dataclass(frozen=True, eq=False)
-class Treatment:
+class Imputation:
     """What to train on, and how to fill what is blank."""
 
     rows: Array  # a mask
@@ -34,11 +32,11 @@ class Treatment:
         return matrix
 
 
-def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
+def plan_imputation(data: Dataset, rows: Array, options: Options) -> Imputation:
     schema = data.schema.columns
     columns = data.usable_columns
     if options.missing == "learn":
-        return Treatment(rows, columns)
+        return Imputation(rows, columns)
     blank = np.isnan(data.matrix)[:, columns]
     blank_share = np.average(blank[rows], axis=0, weights=data.weight[rows])
 
@@ -46,7 +44,7 @@ def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
         dropped = blank_share > options.max_missing
         names = [schema[index].name for index in np.sort(columns[dropped])]
         note = f"Left out, as blank in over {options.max_missing:.0%} of rows: {listed(names, 20)}."
-        return Treatment(rows, columns[~dropped], notes=(note,) if names else ())
+        return Imputation(rows, columns[~dropped], notes=(note,) if names else ())
 
     filled = ~blank[rows].all(axis=0)  # a column of nothing but blanks is ignored
     columns = columns[filled]
@@ -56,7 +54,7 @@ def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
             raise InputError("missing='drop_rows' leaves no rows to train on. Use missing='learn'.")
         n_dropped = int(rows.sum() - complete.sum())
         note = f"Left out {counted(n_dropped, 'row')} with blanks, of {rows.sum():,}."
-        return Treatment(complete, columns, notes=(note,) if n_dropped else ())
+        return Imputation(complete, columns, notes=(note,) if n_dropped else ())
 
     matrix, weight = data.matrix[rows], data.weight[rows]
     modelled = [
@@ -69,7 +67,7 @@ def treat_blanks(data: Dataset, rows: Array, options: Options) -> Treatment:
     for index in set(columns) - set(modelled):
         fills[index] = typical(matrix[:, index], weight, schema[index].kind)
     normal = fit_normal(matrix, weight, modelled) if modelled else None
-    return Treatment(rows, columns, tuple(fills), normal)
+    return Imputation(rows, columns, tuple(fills), normal)
 
 
 def typical(values: Array, weight: Array, kind: str) -> float | None:

@@ -11,6 +11,8 @@ from prunus.data.text.spellings import find_name, find_names
 from prunus.data.typing import Declared
 from prunus.messages import InputError, counted, no_such
 from prunus.model.schema import CALENDAR_KINDS, CLOCK_KINDS
+from prunus.tasks.classes import Classes
+from prunus.tasks.number import Number
 
 ROLES = ("target", "weight", "frequency", "groups", "order")
 _MOST_WHOLE_CLASSES = 10
@@ -37,7 +39,7 @@ class Roles:
     frequency: Any = None
     groups: Any = None
     order: Any = None
-    task: str | None = None  # "classification" or "regression"; by default the target decides
+    task: str | None = None  # one of `TASKS`; by default the target decides
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     ignore: Sequence[str] = ()
@@ -75,7 +77,7 @@ class Roles:
         return features
 
     def holds_numbers(self, role: str) -> bool:
-        return role in ("weight", "frequency") or (role == "target" and self.task == "regression")
+        return role in ("weight", "frequency") or (role == "target" and self.task == Number.name)
 
     def declared(self, categorical: Collection[str] = ()) -> Declared:
         """How to read the table's text, with more columns as `categorical`."""
@@ -90,23 +92,23 @@ class Roles:
         ignore = set(self.ignore) - set(named.values())
         return Declared(categorical, numeric, ignore, named.get("target", ""))
 
-    def decide_task(self, outcomes: pd.Series) -> tuple[bool, str]:
-        """Whether the target is classes, and why. It needs the distinct values, or 11 of them."""
-        name, is_named = str(outcomes.name or "y"), "target" in self.named
+    def decide_task(self, outcomes: pd.Series) -> tuple[str, str]:
+        """The task's name, and why. It needs the target's distinct values, or 11 of them."""
+        name = str(outcomes.name or "y")
         kind = kind_of(name, outcomes)
-        if kind in (*CALENDAR_KINDS, *CLOCK_KINDS) and self.task != "classification":
+        if kind in (*CALENDAR_KINDS, *CLOCK_KINDS) and self.task != Classes.name:
             what, unit = ("dates", "days") if kind in CALENDAR_KINDS else ("times", "seconds")
             raise InputError(f"The target {name!r} holds {what}. Turn them into numbers of {unit}.")
-        if self.task or (is_named and self.target in self.categorical):
-            return self.task != "regression", "as asked"
+        if self.task or self.named.get("target") in self.categorical:
+            return self.task or Classes.name, "as asked"
         if kind == "category":
-            return True, "since it is not a number"
+            return Classes.name, "since it is not a number"
         distinct = outcomes.unique()
         if len(distinct) <= 2:
-            return True, f"since it has {counted(len(distinct), 'value')}"
+            return Classes.name, f"since it has {counted(len(distinct), 'value')}"
         if len(distinct) <= _MOST_WHOLE_CLASSES and all(value % 1 == 0 for value in distinct):
-            return True, f"since it has {len(distinct)} whole numbers"
-        return False, "since it is a number with many values"
+            return Classes.name, f"since it has {len(distinct)} whole numbers"
+        return Number.name, "since it is a number with many values"
 
 
 def unlabelled_notes(target: str, n_rows: int, n_blank: int) -> list[str]:

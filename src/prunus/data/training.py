@@ -9,8 +9,8 @@ import pandas as pd
 from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
-from prunus.data import outcomes
-from prunus.data.columns import as_labels, kind_of
+from prunus.data import role_columns
+from prunus.data.columns import kind_of
 from prunus.data.dataset import Dataset
 from prunus.data.features import declared_categories, learn_features
 from prunus.data.frames import (
@@ -34,8 +34,9 @@ from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import usual_spellings
 from prunus.data.typing import Declared, type_table, type_texts
 from prunus.messages import InputError
-from prunus.model.schema import Column, Schema, Target
+from prunus.model.schema import Column, Schema, as_labels
 from prunus.options import Options
+from prunus.tasks import TASKS, Task
 from prunus.workers import Workers
 
 KEYWORDS = {"target": "y", "weight": "sample_weight"}  # where Python's differ from the roles
@@ -70,13 +71,15 @@ def make_dataset(source: Any, roles: Roles, options: Options, validation: Any = 
     for role, values in given.items():
         rows.by_role[role] = _type_values(values, role, roles, options, notes)
 
-    y = outcomes.complete_column(rows.by_role["target"], "The target y", len(rows.features))
-    classify, why_task = roles.decide_task(y)
-    target = outcomes.describe_target(y, classify)
+    y = role_columns.complete_column(rows.by_role["target"], "The target y", len(rows.features))
+    task_name, why_task = roles.decide_task(y)
+    task = role_columns.task_for(y, TASKS[task_name]).with_options(options)
     trusted = {*roles.numeric, *table.settled.trusted}
-    data = _encode(rows, target, y, categorical & set(rows.features.names), trusted, options)
+    data = _encode(rows, task, y, categorical & set(rows.features.names), trusted, options)
     schema = with_role_names(data.schema, frame.names, rows.by_role)
-    notes += blank_class_notes(target) if frame.origin.is_file else []
+    if frame.origin.is_file:
+        task.doubts(options, is_whole_table=True)
+        notes += _blank_word_notes(task.column)
     return replace(data, schema=schema, notes=tuple(notes), why_task=why_task)
 
 
@@ -192,7 +195,7 @@ def _with_usual_classes(name: str, classes: pd.Series, notes: list[str]) -> pd.S
 
 def _encode(
     rows: _Rows,
-    target: Target,
+    task: Task,
     y: pd.Series,
     categorical: Collection[str],
     trusted: Collection[str],
@@ -202,10 +205,10 @@ def _encode(
     weight, frequency, groups, order = map(
         rows.by_role.get, ("weight", "frequency", "groups", "order")
     )
-    weights, repeats = outcomes.encode_weights(weight, n_rows), None
+    weights, repeats = role_columns.encode_weights(weight, n_rows), None
     suspects = set() if options.textbook else set(frame.names) - {*categorical, *trusted}
     if frequency is not None:
-        repeats = outcomes.expanded_rows(frequency, (n_rows, len(frame.names)))
+        repeats = role_columns.expanded_rows(frequency, (n_rows, len(frame.names)))
         weights = weights * (np.bincount(repeats, minlength=n_rows) > 0)
         if not weights.any():
             raise InputError("frequency= leaves no row with any weight.")
@@ -221,12 +224,12 @@ def _encode(
     }
     data = Dataset(
         schema,
-        target,
+        task,
         matrix,
-        outcomes.encode_target(target, y),
+        role_columns.encode_target(task, y),
         weights,
-        groups=None if groups is None else outcomes.encode_groups(groups, n_rows),
-        order=None if order is None else outcomes.encode_order(order, n_rows),
+        groups=None if groups is None else role_columns.encode_groups(groups, n_rows),
+        order=None if order is None else role_columns.encode_order(order, n_rows),
         entities=entities,
         n_sources=n_rows,
         name_source=rows.name_row,
@@ -243,9 +246,9 @@ def with_role_names(schema: Schema, names: Collection[str], by_role: dict[str, A
     return amend(schema, others=tuple(sorted(others)), weight=weight, frequency=frequency)
 
 
-def blank_class_notes(target: Target) -> list[str]:
+def _blank_word_notes(target: Column) -> list[str]:
     return [
         f"{label!r} counts as a class of {target.name!r}. If it means unknown, empty those cells."
-        for label in target.classes
+        for label in target.levels
         if str(label).casefold() in BLANK_WORDS - {"none"}
     ]

@@ -6,7 +6,7 @@ from prunus.data.dataset import Dataset
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
 from prunus.diagnostics.honest_score import honest_score
-from prunus.diagnostics.procedure import Procedure
+from prunus.diagnostics.refitting import Refitter
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.model.fitted import Model
 from prunus.options import Options
@@ -23,16 +23,16 @@ class Checkup:
 
 
 def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
-    procedure = Procedure.of(data, options, model)
-    folds = procedure.quick_folds() or procedure.outer_folds()
-    evaluation = on_sample = honest_score(procedure, folds)
-    live = procedure.data.rows_of(data.weight > 0)
+    refitter = Refitter.of(data, options, model)
+    folds = refitter.quick_folds() or refitter.outer_folds()
+    evaluation = on_sample = honest_score(refitter, folds)
+    live = refitter.data.rows_of(data.weight > 0)
     if sampled := len(live) > MOST_ROWS:
-        rows = procedure.random(3).choice(live, MOST_ROWS, replace=False)
-        procedure = procedure.take(rows)
-        folds = procedure.quick_folds()
-        on_sample = cross_validate(procedure, folds)
-    comparison = compare_models(procedure, folds, on_sample)
+        rows = refitter.random(3).choice(live, MOST_ROWS, replace=False)
+        refitter = refitter.take(rows)
+        folds = refitter.quick_folds()
+        on_sample = cross_validate(refitter, folds)
+    comparison = compare_models(refitter, folds, on_sample)
     return Checkup(
-        evaluation, comparison, measure_stability(procedure), MOST_ROWS if sampled else None
+        evaluation, comparison, measure_stability(refitter), MOST_ROWS if sampled else None
     )

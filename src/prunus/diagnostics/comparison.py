@@ -6,37 +6,47 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from prunus.data.dataset import Fold
 from prunus.diagnostics.evaluation import Evaluation, cross_validate, out_of_fold
-from prunus.diagnostics.measures import Predictions
 from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, peer_values
-from prunus.diagnostics.procedure import Procedure
-from prunus.diagnostics.ranges import Z
+from prunus.diagnostics.predictions import Predictions
+from prunus.diagnostics.refitting import Refitter
+from prunus.fit.planning import reweigh
 from prunus.options import Options
-from prunus.selection.folds import Fold
-from prunus.selection.planning import reweigh
+from prunus.tasks.intervals import Z
 
 TRIVIAL, UNPRUNED, THIS = "trivial answer", "unpruned tree", "this tree"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    table: pd.DataFrame  # a row a model: score, its interval, leaves and the other measures
+    """One tree beside simpler and stronger models.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row a model: its score, that score's interval, its leaves and the other measures.
+    summary : str
+        What simplicity costs, in words.
+    """
+
+    table: pd.DataFrame
     summary: str
 
     def __repr__(self) -> str:
         return f"{self.table.round(3).to_string()}\n\n{self.summary}"
 
 
-def compare_models(procedure: Procedure, folds: list[Fold], tree: Evaluation) -> Comparison:
-    options = procedure.options
+def compare_models(refitter: Refitter, folds: list[Fold], tree: Evaluation) -> Comparison:
+    options = refitter.options
     kept = {name: getattr(options, name) for name in ("costs", "class_weight", "n_jobs")}
     plain = Options(textbook=True, min_samples_leaf=1, **kept)
-    unpruned = cross_validate(replace(procedure, options=plain, model=None), folds)
+    unpruned = cross_validate(replace(refitter, options=plain, model=None), folds)
     results = {TRIVIAL: tree.trivial, UNPRUNED: unpruned.scored, THIS: tree.scored}
-    data = reweigh(procedure.data, options)
+    data = reweigh(refitter.data, options)
     for name in (LINEAR, FOREST, BOOSTED):
-        predict = partial(peer_values, name, data, n_jobs=procedure.workers.threads)
-        results[name] = out_of_fold(procedure, folds, predict, f"Comparing with {name}")
+        predict = partial(peer_values, name, data, n_jobs=refitter.workers.threads)
+        results[name] = out_of_fold(refitter, folds, predict, f"Comparing with {name}")
 
     leaves = {TRIVIAL: 1.0, UNPRUNED: np.mean(unpruned.n_leaves), THIS: np.mean(tree.n_leaves)}
     rows = {
@@ -53,19 +63,11 @@ def compare_models(procedure: Procedure, folds: list[Fold], tree: Evaluation) ->
 
 def _lead(better: Predictions, worse: Predictions) -> str | None:
     """How far one model is ahead of another, in words; None if chance could explain it."""
-    if better.costs is None:
-        lead, losses = better.score - worse.score, worse.losses - better.losses
-    else:
-        actual = better.rows.y.astype(np.int64)
-        losses = better.costs[actual, worse.decisions] - better.costs[actual, better.decisions]
-        lead = float(np.average(losses, weights=better.rows.weight))
-    if lead <= Z * better.standard_error(losses):
-        return None
-    if better.costs is not None:
-        return f"saves {lead:.2g} in cost a row"
-    if better.rows.n_classes:
-        return f"gets {100 * lead:.1f} more rows right in every 100"
-    return f"explains a further {lead:.1%} of the variation"
+    rows, lead, losses = better.rows, better.score - worse.score, worse.losses - better.losses
+    ours, theirs = (rows.task.row_costs(x.decisions, rows.y) for x in (better, worse))
+    if ours is not None and theirs is not None:
+        lead = float(np.average(losses := theirs - ours, weights=rows.weight))
+    return rows.task.describe_lead(lead) if lead > Z * better.standard_error(losses) else None
 
 
 def _summary(results: dict[str, Predictions]) -> str:

@@ -7,79 +7,49 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
-from prunus.data.outputs import output_table
-from prunus.diagnostics.measures import Predictions
-from prunus.diagnostics.procedure import Procedure, trivial_values
+from prunus.data.dataset import Fold
+from prunus.diagnostics.predictions import Predictions
+from prunus.diagnostics.refitting import Refitter, trivial_values
 from prunus.model.fitted import Drift, Estimate
-from prunus.selection.folds import Fold, describe_folds
-from prunus.selection.planning import cost_matrix
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    """Results on rows that had no part in growing or sizing the tree that scored them."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class HonestScore:
+    """How well a tree does on rows that had no part in growing or sizing it.
 
-    scored: Predictions
-    trivial: Predictions
-    positions: Array  # of the scored rows in the dataset
-    folds: Array
-    actual: Array  # their targets as given; `scored` has outliers capped
-    n_leaves: list[int]  # by fold
-    importances: Array  # by column: its mean over the folds
+    Attributes
+    ----------
+    score_name : str
+        "accuracy" or "R²".
+    score : float
+    interval : (float, float)
+        The score's, at 95%.
+    baseline : float
+        The score of always giving the commonest (or cheapest) answer, or the mean.
+    method : str
+        How the rows were held out.
+    drift : object with `column` and `score`, or None
+        The score on rows later than those trained on, if it is clearly the worse.
+    with_outliers : float or None
+        The score against the targets as given, if some were so wild that they were capped.
+    """
+
+    score_name: str
+    score: float
+    interval: tuple[float, float]
+    baseline: float
     method: str
-    drift: Drift | None = None  # the score on later rows, if it is clearly worse
-
-    @property
-    def score(self) -> float:
-        """Accuracy or R^2."""
-        return self.scored.score
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The score's 95% interval."""
-        return self.scored.interval
-
-    @property
-    def with_outliers(self) -> float | None:
-        """The score against the targets as given, if some were so wild that they were capped."""
-        if np.array_equal(self.actual, self.scored.rows.y):
-            return None
-        return replace(self.scored, rows=replace(self.scored.rows, y=self.actual)).score
-
-    @property
-    def baseline(self) -> float:
-        """The score of always giving the commonest (or cheapest) answer, or the mean."""
-        return self.trivial.score
-
-    @property
-    def measures(self) -> pd.Series:
-        return self.scored.measures()
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        """The out-of-fold predictions, indexed by the rows' positions."""
-        rows, target = self.scored.rows, self.scored.rows.target
-        actual = target.labels()[rows.y.astype(np.int64)] if target.classes else self.actual
-        table = output_table(target, self.scored.values, self.scored.costs)
-        table = table.assign(actual=actual, fold=self.folds).set_axis(rows.sources)
-        return table.sort_index(kind="stable")
-
-    @property
-    def confusion(self) -> pd.DataFrame | None:
-        """Rows (or their weight) by actual and predicted class; None for a number."""
-        classes = self.scored.rows.target.classes
-        if not classes:
-            return None
-        actual, predicted = pd.Index(classes, name="actual"), pd.Index(classes, name="predicted")
-        return pd.DataFrame(self.scored.confusion, actual, predicted)
+    drift: Drift | None = None
+    with_outliers: float | None = None
 
     @property
     def estimate(self) -> Estimate:
+        """The same figures, as a model file holds them."""
         figures = self.score, *self.interval, self.baseline
         return Estimate(*figures, self.method, self.drift, self.with_outliers)
 
     def __repr__(self) -> str:
-        name, (low, high) = "accuracy" if self.scored.rows.n_classes else "R²", self.interval
+        name, (low, high) = self.score_name, self.interval
         remarks = ""
         if self.with_outliers is not None:
             remarks += f"; outliers are capped, and as given make it {self.with_outliers:.3f}"
@@ -94,41 +64,88 @@ class Evaluation:
         )
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evaluation(HonestScore):
+    """An honest score, with the predictions behind it.
+
+    Attributes
+    ----------
+    score, interval, baseline, method, drift, with_outliers
+        As in `HonestScore`.
+    n_leaves : list of int
+        Of each fold's tree.
+    """
+
+    n_leaves: list[int]
+    scored: Predictions
+    trivial: Predictions
+    positions: Array  # of the scored rows in the dataset
+    folds: Array
+    actual: Array  # their targets as given; `scored` has outliers capped
+    importances: Array  # by column: its mean over the folds
+
+    @property
+    def measures(self) -> pd.Series:
+        """Accuracy, balanced accuracy, Brier, log loss, AUC and any cost; or R², RMSE and MAE."""
+        return self.scored.measures()
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The out-of-fold predictions, indexed by the rows' positions."""
+        rows = self.scored.rows
+        table = rows.task.outputs(self.scored.values)
+        table = table.assign(actual=rows.task.as_given(self.actual), fold=self.folds)
+        return table.set_axis(rows.sources).sort_index(kind="stable")
+
+    @property
+    def confusion(self) -> pd.DataFrame | None:
+        """Rows (or their weight) by actual and predicted class; None for a number."""
+        return self.scored.confusion
+
+
 def out_of_fold(
-    procedure: Procedure,
+    refitter: Refitter,
     folds: list[Fold],
     predict: Callable[[Array, Array], Array],
     label: str = "",
 ) -> Predictions:
     """Join what `predict(train, held)` gives for each fold."""
-    data = procedure.data
-    values = replace(procedure.workers, threads=1).map(lambda fold: predict(*fold), folds, label)
+    data = refitter.data
+    values = replace(refitter.workers, threads=1).map(lambda fold: predict(*fold), folds, label)
     held = np.concatenate([np.flatnonzero(held) for _, held in folds])
     labels = replace(data, matrix=data.matrix[:, :0]).take(held)
-    return Predictions(labels, np.vstack(values), cost_matrix(procedure.options.costs, data.target))
+    return Predictions(labels, np.vstack(values))
 
 
 def cross_validate(
-    procedure: Procedure, folds: list[Fold], label: str = "Scoring on new rows"
+    refitter: Refitter, folds: list[Fold], label: str = "Scoring on new rows"
 ) -> Evaluation:
-    data, n_leaves, importances = procedure.data, [], []
+    data, n_leaves, importances = refitter.data, [], []
 
     def predict(train: Array, held: Array) -> Array:
-        refit = procedure.fit(train)
-        values, size = procedure.predict(refit, train, held)
+        refit = refitter.fit(train)
+        values, size = refitter.predict(refit, train, held)
         importances.append(refit.importances())
         n_leaves.append(size)
         return values
 
     positions = np.concatenate([np.flatnonzero(held) for _, held in folds])
-    nested = len(folds) > 1 and not procedure.options.textbook
+    nested = len(folds) > 1 and not refitter.options.textbook
+    scored, actual = out_of_fold(refitter, folds, predict, label), refitter.given_y[positions]
+    trivial = out_of_fold(refitter, folds, lambda a, b: trivial_values(data, a, b.sum()))
+    as_given = replace(scored, rows=replace(scored.rows, y=actual))
     return Evaluation(
-        scored=out_of_fold(procedure, folds, predict, label),
-        trivial=out_of_fold(procedure, folds, lambda a, b: trivial_values(data, a, b.sum())),
-        positions=positions,
-        actual=procedure.given_y[positions],
-        folds=np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds]),
+        score_name=data.task.score_name,
+        score=scored.score,
+        interval=scored.interval,
+        baseline=trivial.score,
+        method="nested " * nested + data.describe(folds),
+        with_outliers=None if np.array_equal(actual, scored.rows.y) else as_given.score,
         n_leaves=n_leaves,
+        scored=scored,
+        trivial=trivial,
+        positions=positions,
+        folds=np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds]),
+        actual=actual,
         importances=np.mean(importances, axis=0),
-        method="nested " * nested + describe_folds(data, folds),
     )

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.data.dataset import Fold
 from prunus.data.identifiers import nearly_all_distinct
 from prunus.diagnostics.evaluation import Evaluation, cross_validate
-from prunus.diagnostics.procedure import Procedure
+from prunus.diagnostics.refitting import Refitter
 from prunus.model.fitted import Drift
 from prunus.model.schema import CALENDAR_KINDS, Column
-from prunus.selection.folds import Fold
 
 PAST = (1 / 2, 2 / 3, 5 / 6)  # of the rows: enough that a smaller table is not taken for drift
 EVIDENCE = 3.0  # standard errors by which later rows must score worse
@@ -50,8 +50,8 @@ def _forward_folds(times: Array, live: Array) -> list[Fold]:
     ]
 
 
-def _find_drift(procedure: Procedure, shuffled: Evaluation) -> Drift | None:
-    data, live = procedure.data, procedure.data.weight > 0
+def _find_drift(refitter: Refitter, shuffled: Evaluation) -> Drift | None:
+    data, live = refitter.data, refitter.data.weight > 0
     asked = [int(i) for i in data.usable_columns if shuffled.importances[i] > 0]
     clocks = [i for i in asked if tells_time(data.schema.columns[i], data.matrix[live, i])]
     if not clocks:
@@ -59,7 +59,7 @@ def _find_drift(procedure: Procedure, shuffled: Evaluation) -> Drift | None:
     clock = max(clocks, key=lambda index: shuffled.importances[index])
     if not (folds := _forward_folds(data.matrix[:, clock], live)):
         return None
-    forward = cross_validate(procedure, folds, "Scoring on later rows")
+    forward = cross_validate(refitter, folds, "Scoring on later rows")
     _, here, there = np.intersect1d(forward.positions, shuffled.positions, return_indices=True)
     if len(here) < 2:
         return None
@@ -69,7 +69,7 @@ def _find_drift(procedure: Procedure, shuffled: Evaluation) -> Drift | None:
     return Drift(data.schema.names[clock], forward.score) if is_worse else None
 
 
-def honest_score(procedure: Procedure, folds: list[Fold]) -> Evaluation:
-    result = cross_validate(procedure, folds)
-    looks_forward = procedure.data.order is not None
-    return result if looks_forward else replace(result, drift=_find_drift(procedure, result))
+def honest_score(refitter: Refitter, folds: list[Fold]) -> Evaluation:
+    result = cross_validate(refitter, folds)
+    looks_forward = refitter.data.order is not None
+    return result if looks_forward else replace(result, drift=_find_drift(refitter, result))

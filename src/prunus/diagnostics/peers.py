@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
-from prunus.diagnostics.procedure import trivial_values
+from prunus.diagnostics.refitting import trivial_values
 
 LINEAR, FOREST, BOOSTED = "linear model", "random forest", "boosted trees"
 _MOST_LEVELS = 60
@@ -54,14 +54,15 @@ def peer_values(name: str, data: Dataset, train: Array, held: Array, n_jobs: int
     if np.ptp(data.y[train]) == 0 or all(column.left_out for column in data.schema.columns):
         return trivial_values(data, train, held.sum())
     matrix = np.where(np.abs(data.matrix) < 1e30, data.matrix, np.nan)  # they work in float32
-    encoder, estimator = _encoder(data), _estimator(name, data.n_classes > 0, n_jobs)
+    classify = not data.task.is_quantity
+    encoder, estimator = _encoder(data), _estimator(name, classify, n_jobs)
     weight = data.weight[train] / data.weight[train].mean()
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         features = encoder.fit_transform(matrix[train])
         estimator.fit(features, data.y[train], weight if np.ptp(weight) else None)
     features = encoder.transform(matrix[held])
-    if not data.n_classes:
+    if not classify:
         return estimator.predict(features)[:, None]
-    values = np.zeros((len(features), data.n_classes))
+    values = np.zeros((len(features), data.task.width))
     values[:, estimator.classes_.astype(np.int64)] = estimator.predict_proba(features)
     return values

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prunus.arrays import Array
-from prunus.diagnostics.procedure import Procedure
+from prunus.diagnostics.refitting import Refitter
 from prunus.messages import InputError
 from prunus.model.fitted import Model
 
@@ -17,10 +17,24 @@ NO_QUESTION = "(no question)"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stability:
-    first_question: pd.Series  # by column, the share of refits that ask about it first
-    columns: pd.Series  # by column, the share of refits that use it
-    n_leaves: list[int]  # by refit
-    changed: float  # the share of decisions that change; for a number, the RMS of the change
+    """How much the tree changes when it is fitted on other rows.
+
+    Attributes
+    ----------
+    first_question, columns : Series
+        By column, the share of refits that ask about it first, and that use it at all.
+    n_leaves : list of int
+        Of each refit.
+    changed : float
+        The share of decisions that change; for a number, the root mean square of the change.
+    summary : str
+        All that, in words.
+    """
+
+    first_question: pd.Series
+    columns: pd.Series
+    n_leaves: list[int]
+    changed: float
     summary: str
 
     def __repr__(self) -> str:
@@ -35,39 +49,32 @@ def _shares(names: list[str], total: int) -> pd.Series:
     return pd.Series(dict(Counter(names).most_common()), dtype=float) / total
 
 
-def measure_stability(procedure: Procedure, n_resamples: int = 10) -> Stability:
+def measure_stability(refitter: Refitter, n_resamples: int = 10) -> Stability:
     if not isinstance(n_resamples, int) or n_resamples < 2:
         raise InputError(f"n_resamples must be a whole number from 2, not {n_resamples!r}.")
-    data, rng = procedure.data, procedure.random(2)
+    data, rng = refitter.data, refitter.random(2)
     units = np.arange(len(data)) if data.units is None else data.units
     live = pd.unique(units[data.rows_of(data.weight > 0)])
 
     def answers(model: Model) -> Array:
-        by_node = model.decisions if data.n_classes else model.predictions
-        return by_node[procedure.leaves(model)]
+        return data.task.decisions(model.tree.value)[refitter.leaves(model)]
 
     def refit(_: int) -> tuple[str, list[str], int, float]:
         drawn = rng.choice(live, max(round(KEPT * len(live)), 1), replace=False)
-        model = procedure.fit(np.isin(units, drawn))
-        change = answers(model) - reference
-        moved = np.average(change != 0 if data.n_classes else change**2, weights=data.weight)
+        model = refitter.fit(np.isin(units, drawn))
+        moved = np.average(data.task.row_losses(answers(model), reference), weights=data.weight)
         used = [model.schema.names[index] for index in model.used_columns]
         return _first_column(model), used, model.n_leaves, float(moved)
 
-    whole = procedure.fit(data.weight >= 0)
+    whole = refitter.fit(data.weight >= 0)
     reference = answers(whole)
-    refits = replace(procedure.workers, threads=1).map(refit, range(n_resamples), "Refitting")
+    refits = replace(refitter.workers, threads=1).map(refit, range(n_resamples), "Refitting")
     firsts, used, n_leaves, moved = (list(part) for part in zip(*refits, strict=True))
-    changed = float(np.mean(moved) if data.n_classes else np.sqrt(np.mean(moved)))
+    changed, effect = data.task.describe_change(float(np.mean(moved)))
 
     first = _first_column(whole)
     opening = "asked no question" if first == NO_QUESTION else f"asked first about {first}"
     low, high = min(n_leaves), max(n_leaves)
-    effect = (
-        f"On average {changed:.1%} of the decisions changed."
-        if data.n_classes
-        else f"A prediction typically moved by {float(f'{changed:.3g}'):,g}."
-    )
     return Stability(
         first_question=_shares(firsts, n_resamples),
         columns=_shares([name for names in used for name in names], n_resamples),

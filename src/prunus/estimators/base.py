@@ -9,28 +9,32 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from prunus.arrays import Array
 from prunus.atomic import PathLike
 from prunus.data.dataset import Dataset
-from prunus.data.frames import is_dask
+from prunus.data.frames import is_dask, refuse_misaligned
 from prunus.data.roles import Roles
 from prunus.data.training import make_dataset
+from prunus.diagnostics.predictions import score_sums
+from prunus.estimators.docstrings import documented
+from prunus.fit.pipeline import fit_model
 from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
-from prunus.model.saved_options import NOT_SAVED
 from prunus.model.saving import save_model
-from prunus.options import Options
+from prunus.options import NOT_SAVED, Options
+from prunus.pruning.pruning_table import pruning_table
 from prunus.pruning.resize import resize, sizes_of
-from prunus.pruning.table import pruning_table
 from prunus.routing import Routed, route
-from prunus.selection.fit import fit_model
+from prunus.tasks import Task, task_of
 
 
+@documented
 class TreeEstimator(BaseEstimator):
+    _task: ClassVar[type[Task]]
     _textbook: ClassVar[bool]
     n_jobs: int | None
     model_: Model
@@ -44,7 +48,7 @@ class TreeEstimator(BaseEstimator):
         given = self.get_params(deep=False)
         if given.get("splitter", "best") != "best":
             raise InputError(
-                f"splitter={given['splitter']!r} is not supported: prunus searches every cut."
+                f"splitter={given['splitter']!r} is not supported: prunus tries every threshold."
             )
         shared = {field.name: given[field.name] for field in fields(Options) if field.name in given}
         return Options(**shared, textbook=self._textbook)
@@ -56,8 +60,7 @@ class TreeEstimator(BaseEstimator):
         return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})
 
     def _roles(self, y: Any, sample_weight: Any, **roles: Any) -> Roles:
-        task = "classification" if is_classifier(self) else "regression"
-        return Roles(y, sample_weight, task=task, **roles)
+        return Roles(y, sample_weight, task=self._task.name, **roles)
 
     def _dataset(
         self, X: Any, y: Any, options: Options, sample_weight: Any, **roles: Any
@@ -65,13 +68,7 @@ class TreeEstimator(BaseEstimator):
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
-        data = make_dataset(X, self._roles(y, sample_weight, **roles), options)
-        if data.n_classes > 2 and any(isinstance(label, float) for label in data.target.classes):
-            raise InputError(
-                f"Unknown label type: the target {data.target.name!r} is continuous. "
-                "Use a regressor, or pass the classes as text."
-            )
-        return data
+        return make_dataset(X, self._roles(y, sample_weight, **roles), options)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Self:
         options = self._options()
@@ -85,15 +82,13 @@ class TreeEstimator(BaseEstimator):
         return self._adopt(model)
 
     def _adopt(self, model: Model) -> Self:
-        self.model_ = model
+        self.model_, task = model, task_of(model)
+        self._answers = task.as_given(task.decisions(model.tree.value))  # by node
         self.n_features_in_ = len(model.schema.columns)
         self.n_outputs_ = 1
         self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
-        if model.target.classes:
-            self.classes_ = model.target.labels()
-            self.n_classes_ = len(self.classes_)
         return self
 
     @property
@@ -115,15 +110,46 @@ class TreeEstimator(BaseEstimator):
         return by_node.take(self._route(X).leaves, axis=0)
 
     def predict(self, X: Any) -> Any:
-        """Each row's class (that of least expected cost, given `costs`) or number."""
-        return self._look_up(X, self._model.predictions, "prediction")
+        """Give each row its answer.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray, or a lazy Series for a Dask frame
+            The number; or the likeliest class, and with `costs` the cheapest.
+        """
+        check_is_fitted(self)
+        return self._look_up(X, self._answers, "prediction")
 
     def apply(self, X: Any) -> Any:
-        """The number of each row's leaf, as all views show it."""
+        """Find each row's leaf.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray of int
+            The numbers that every view shows.
+        """
         return self._look_up(X, self._model.node_numbers, "leaf")
 
     def decision_path(self, X: Any) -> csr_matrix:
-        """A sparse matrix of rows by node numbers, with a 1 where the row passes the node."""
+        """Find the nodes that each row passes.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix
+            Rows by node numbers, with a 1 where the row passes the node.
+        """
         tree, numbers = self._model.tree, self._model.node_numbers
         nodes = self._route(X).leaves
         starts = np.concatenate([[0], np.cumsum(tree.depth[nodes] + 1)])
@@ -134,10 +160,34 @@ class TreeEstimator(BaseEstimator):
         shape = (len(starts) - 1, numbers.max() + 1)
         return csr_matrix((np.ones_like(passed), passed, starts), shape=shape)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Score this tree on labelled rows. For its score on new rows, use `prunus.evaluate`.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+
+        Returns
+        -------
+        float
+            The accuracy, or R².
+        """
+        task = task_of(self._model)
+        if is_dask(X):
+            from prunus.cluster.predict import score_lazily
+
+            return score_lazily(self._model, X, y, sample_weight)
+        refuse_misaligned(X, y=y, sample_weight=sample_weight)
+        return task.score(score_sums(self._model, self._route(X).leaves, y, sample_weight))
+
     def get_n_leaves(self) -> int:
+        """Count the leaves, which the report calls groups."""
         return self._model.n_leaves
 
     def get_depth(self) -> int:
+        """Count the questions on the longest path."""
         return int(self._model.tree.depth.max())
 
     @property
@@ -158,13 +208,31 @@ class TreeEstimator(BaseEstimator):
         ccp_alpha: float | None = None,
         nodes: Iterable[int] | None = None,
     ) -> Self:
-        """A new fitted model of another size, smaller or larger, with no refit.
+        """Make the tree smaller or larger, with no refit. Give one of the four parameters.
 
-        Give one of: at most `n_leaves`; a penalty; or the `nodes` to turn into leaves.
+        Parameters
+        ----------
+        n_leaves : int
+            Take the largest size of `pruning_table_` with at most this many leaves.
+        cp, ccp_alpha : float
+            Take the size that this penalty gives, on rpart's or on scikit-learn's scale.
+        nodes : list of int
+            Turn these nodes into leaves.
+
+        Returns
+        -------
+        A new fitted estimator. This one stays as it is.
         """
         model = resize(self._model, n_leaves=n_leaves, cp=cp, ccp_alpha=ccp_alpha, nodes=nodes)
         return copy.copy(self)._adopt(model)
 
     def save(self, path: PathLike, *, resizable: bool = True) -> None:
-        """Write the model as JSON; with `resizable`, larger sizes too, for `prune` after `load`."""
+        """Write the model as JSON, which `prunus.load` and the command line read.
+
+        Parameters
+        ----------
+        path : str or path
+        resizable : bool, default=True
+            Keep sizes of up to four times the leaves too, so that `prune` can enlarge it later.
+        """
         save_model(self._model, sizes_of(self._model), path, resizable)

@@ -2,22 +2,25 @@
 
 from typing import Any
 
+from prunus.data.frames import is_dask
 from prunus.diagnostics.comparison import Comparison, compare_models
-from prunus.diagnostics.evaluation import Evaluation, cross_validate
+from prunus.diagnostics.evaluation import cross_validate
 from prunus.diagnostics.honest_score import honest_score
-from prunus.diagnostics.procedure import Procedure
+from prunus.diagnostics.refitting import Refitter
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.estimators.base import TreeEstimator
+from prunus.estimators.docstrings import documented
 from prunus.messages import InputError
 
 
-def _procedure(model: Any, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Procedure:
+def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Refitter:
     if not isinstance(model, TreeEstimator):
         raise InputError(f"model must be a prunus estimator, not a {type(model).__name__}.")
     options, fitted = model._options(), getattr(model, "model_", None)
-    return Procedure.of(model._dataset(X, y, options, sample_weight, **roles), options, fitted)
+    return Refitter.of(model._dataset(X, y, options, sample_weight, **roles), options, fitted)
 
 
+@documented
 def evaluate(
     model: Any,
     X: Any,
@@ -28,17 +31,40 @@ def evaluate(
     order: Any = None,
     frequency: Any = None,
     cv: Any = None,
-) -> Evaluation:
-    """Nested cross-validation: the whole fit, sizing included, is repeated inside each fold.
+) -> Any:
+    """Score a model on new rows, by nested cross-validation.
 
-    `cv` gives the outer folds: by default the model's own splitter if it has one, or else five.
+    The whole fit, the choice of size included, is repeated inside each fold. A Dask frame is fitted
+    once more, without a fifth of its rows, and those are scored on the workers.
+
+    Parameters
+    ----------
+    $model
+    $X
+    $y
+    $sample_weight
+    $folds
+    $frequency
+    $outer_cv
+
+    Returns
+    -------
+    Evaluation
+        With `score`, `interval`, `baseline`, `measures`, `confusion` and `predictions`; for a Dask
+        frame, a `HonestScore` with the first three.
     """
-    procedure = _procedure(
-        model, X, y, sample_weight, groups=groups, order=order, frequency=frequency
-    )
-    return honest_score(procedure, procedure.outer_folds(cv))
+    roles = {"groups": groups, "order": order, "frequency": frequency}
+    if is_dask(X) and isinstance(model, TreeEstimator):
+        from prunus.cluster.fit import score_on_cluster
+
+        if cv is not None or (hasattr(model, "model_") and model.model_.provenance.resized):
+            raise InputError("On a Dask frame, evaluate takes no cv, and no model from prune.")
+        return score_on_cluster(X, model._roles(y, sample_weight, **roles), model._options())
+    refitter = _refitter(model, X, y, sample_weight, **roles)
+    return honest_score(refitter, refitter.outer_folds(cv))
 
 
+@documented
 def compare(
     model: Any,
     X: Any,
@@ -50,14 +76,32 @@ def compare(
     frequency: Any = None,
     cv: Any = None,
 ) -> Comparison:
-    """This tree beside simpler and stronger models, on the folds that `evaluate` uses."""
-    procedure = _procedure(
+    """Set a tree beside simpler and stronger models, on the folds that `evaluate` uses.
+
+    Parameters
+    ----------
+    $model
+    $X
+    $y
+    $sample_weight
+    $folds
+    $frequency
+    $outer_cv
+
+    Returns
+    -------
+    Comparison
+        With a `table` of the trivial answer, an unpruned tree, this tree, a linear model, a forest
+        and boosted trees; and a `summary`.
+    """
+    refitter = _refitter(
         model, X, y, sample_weight, groups=groups, order=order, frequency=frequency
     )
-    folds = procedure.outer_folds(cv)
-    return compare_models(procedure, folds, cross_validate(procedure, folds))
+    folds = refitter.outer_folds(cv)
+    return compare_models(refitter, folds, cross_validate(refitter, folds))
 
 
+@documented
 def stability(
     model: Any,
     X: Any,
@@ -69,8 +113,25 @@ def stability(
     frequency: Any = None,
     n_resamples: int = 10,
 ) -> Stability:
-    """How much the tree changes when it is fitted again on a random four fifths of the rows."""
+    """Measure how much the tree changes when it is fitted on a random four fifths of the rows.
+
+    Parameters
+    ----------
+    $model
+    $X
+    $y
+    $sample_weight
+    $folds
+    $frequency
+    n_resamples : int, default=10
+        How many times to refit.
+
+    Returns
+    -------
+    Stability
+        With `first_question`, `columns`, `n_leaves`, `changed` and a `summary`.
+    """
     return measure_stability(
-        _procedure(model, X, y, sample_weight, groups=groups, order=order, frequency=frequency),
+        _refitter(model, X, y, sample_weight, groups=groups, order=order, frequency=frequency),
         n_resamples,
     )

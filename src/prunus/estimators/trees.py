@@ -1,4 +1,4 @@
-"""The four estimators. docs/reference.md describes every parameter."""
+"""The four estimators, and `load`."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
@@ -8,50 +8,110 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Bunch
 
 from prunus.atomic import PathLike
-from prunus.data.frames import as_series, refuse_misaligned
-from prunus.data.levels import as_levels
+from prunus.data.dataset import Dataset
+from prunus.estimators.docstrings import documented
 from prunus.estimators.viewing import ViewableTree
+from prunus.fit.pipeline import fit_model
+from prunus.messages import InputError
+from prunus.model.fitted import Model
 from prunus.model.loading import load_model
-from prunus.options import ClassOptions, SizingOptions, TreeOptions
+from prunus.options import ClassOptions, SizingOptions, TreeOptions, one_of, option
 from prunus.pruning.weakest_link import pruning_path
-from prunus.selection.fit import fit_model
+from prunus.tasks import task_of
+from prunus.tasks.classes import Classes
+from prunus.tasks.number import Number
 
 
 class _Regressor(RegressorMixin, ViewableTree):
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² on these rows."""
-        refuse_misaligned(X, y=y, sample_weight=sample_weight)
-        return super().score(X, y, sample_weight)
+    _task = Number
+    score = ViewableTree.score
 
 
+@documented
 class _Classifier(ClassifierMixin, ViewableTree):
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of these rows that the tree gets right."""
-        refuse_misaligned(X, y=y, sample_weight=sample_weight)
-        if (classes := self._model.target.as_column()).has_text_levels:
-            y = as_levels(classes, as_series(y, "The target y"), [])
-        return super().score(X, y, sample_weight)
+    _task = Classes
+    score = ViewableTree.score
+
+    def _dataset(self, *given: Any, **roles: Any) -> Dataset:
+        data = super()._dataset(*given, **roles)
+        target = data.task.target
+        if len(target.classes) > 2 and any(isinstance(label, float) for label in target.classes):
+            raise InputError(
+                f"Unknown label type: the target {target.name!r} is continuous. "
+                "Use a regressor, or pass the classes as text."
+            )
+        return data
+
+    def _adopt(self, model: Model) -> Self:
+        self.n_classes_ = len(model.target.classes)
+        self.classes_ = Classes(model.target).as_given(np.arange(self.n_classes_))
+        return super()._adopt(model)
 
     def predict_proba(self, X: Any) -> Any:
-        """Each row's probability of each class, in the order of `classes_`."""
+        """Give each row its chance of each class.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray, or a lazy DataFrame for a Dask frame
+            A column a class, in the order of `classes_`.
+        """
         return self._look_up(X, self._model.tree.value, "probability")
 
     def predict_log_proba(self, X: Any) -> Any:
+        """Give the logarithms of `predict_proba`.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray
+        """
         with np.errstate(divide="ignore"):
             return self._look_up(X, np.log(self._model.tree.value), "log_probability")
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
 class _Textbook(ViewableTree, TreeOptions):
     _textbook = True
-    splitter: str = "best"
+    splitter: str = option("best", one_of("best"), "Every threshold is tried.")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> Self:
-        """Grow the tree. A row stands for `frequency` equal rows."""
+        """Grow the tree.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+        $frequency
+
+        Returns
+        -------
+        self
+        """
         return self._fit(X, y, sample_weight, frequency=frequency)
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """`ccp_alphas` and `impurities` of the unpruned tree, as scikit-learn gives them."""
+        """Grow the whole tree, and list the penalties at which it loses branches.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+
+        Returns
+        -------
+        Bunch
+            `ccp_alphas` and `impurities`, as scikit-learn gives them.
+        """
         options = replace(self._options(), ccp_alpha=0.0, cp=None)
         alphas, impurities = pruning_path(
             fit_model(self._dataset(X, y, options, sample_weight), options).tree
@@ -59,6 +119,7 @@ class _Textbook(ViewableTree, TreeOptions):
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
 
+@documented
 class _Pruned(ViewableTree):
     _textbook = False
 
@@ -72,66 +133,147 @@ class _Pruned(ViewableTree):
         order: Any = None,
         frequency: Any = None,
     ) -> Self:
-        """Grow the tree and choose its size.
+        """Grow the tree, and choose its size.
 
-        Rows with the same value in `groups` stay in one fold. With `order` (a time for each row),
-        folds train on the past and validate on what follows. A row stands for `frequency` equal
-        rows.
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+        $folds
+        $frequency
+
+        Returns
+        -------
+        self
         """
         return self._fit(X, y, sample_weight, groups=groups, order=order, frequency=frequency)
 
     @property
     def shrinkage_(self) -> float:
         """The strength of shrinkage that was used."""
-        return self._model.recipe.shrinkage
+        return self._model.provenance.shrinkage
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
 class DecisionTreeClassifier(_Classifier, _Textbook, ClassOptions):
     """Textbook CART for classes, with scikit-learn's parameters and defaults.
 
-    It adds `cp`, `categorical`, `missing`, `costs` and `n_jobs`, and takes text, dates and blanks.
+    It takes text, dates and blanks as they are, and grows until its leaves are pure.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import DecisionTreeClassifier
+    >>> from prunus.example import loans
+    >>> X = loans().drop(columns="loan_id")
+    >>> y = X.pop("defaulted")
+    >>> DecisionTreeClassifier(max_depth=2).fit(X, y).predict(X[:3]).tolist()
+    ['no', 'no', 'no']
     """
 
     criterion: str = "gini"
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
 class DecisionTreeRegressor(_Regressor, _Textbook):
     """Textbook CART for a number, with scikit-learn's parameters and defaults.
 
-    It adds `cp`, `categorical`, `missing` and `n_jobs`, and takes text, dates and blanks.
+    It takes text, dates and blanks as they are, and grows until its leaves are pure.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import DecisionTreeRegressor
+    >>> from prunus.example import loans
+    >>> X = loans().drop(columns="loan_id")
+    >>> y = X.pop("late_payments")
+    >>> DecisionTreeRegressor(max_leaf_nodes=4).fit(X, y).get_n_leaves()
+    4
     """
 
     criterion: str = "squared_error"
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
 class PrunedTreeClassifier(_Classifier, _Pruned, ClassOptions, SizingOptions):
     """A tree for classes that finds its own size, by default with cross-validation.
 
-    Beyond the limits of `DecisionTreeClassifier` it takes `method`, `cv`, `scoring`, `size_rule`,
-    `prune_on`, `shrinkage` and `search`.
+    It leaves identifiers out, pools rare categories, and keeps copies of a row in one fold.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import PrunedTreeClassifier
+    >>> from prunus.example import loans
+    >>> X = loans().drop(columns="loan_id")
+    >>> y = X.pop("defaulted")
+    >>> model = PrunedTreeClassifier().fit(X, y)
+    >>> model.get_n_leaves()
+    5
+    >>> model.prune(n_leaves=2).rules().rule.tolist()
+    ['late_payments up to 1 (or blank)', 'late_payments over 1']
     """
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
 class PrunedTreeRegressor(_Regressor, _Pruned, SizingOptions):
     """A tree for a number that finds its own size, by default with cross-validation.
 
-    Beyond the limits of `DecisionTreeRegressor` it takes `method`, `cv`, `scoring`, `size_rule`,
-    `prune_on`, `shrinkage` and `search`.
+    It leaves identifiers out, pools rare categories, and caps wild outliers.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import PrunedTreeRegressor
+    >>> from prunus.example import loans
+    >>> X = loans().drop(columns="loan_id")
+    >>> loss = X.amount * (X.pop("defaulted") == "yes")
+    >>> model = PrunedTreeRegressor(max_depth=3).fit(X, loss)
+    >>> model.score(X, loss) > 0.3
+    True
     """
 
 
 def load(path: PathLike) -> Any:
-    """The fitted estimator that `save` or `prunus fit` wrote."""
+    """Read a model that `save` or `prunus fit` wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    A fitted estimator of the class that made it.
+    """
     model = load_model(path)
-    kind: Any
-    if model.options.textbook:
-        kind = DecisionTreeClassifier if model.target.classes else DecisionTreeRegressor
-    else:
-        kind = PrunedTreeClassifier if model.target.classes else PrunedTreeRegressor
+    wanted = type(task_of(model)), model.options.textbook
+    kinds = DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor
+    kind: Any = next(kind for kind in kinds if (kind._task, kind._textbook) == wanted)
     saved = vars(model.options)
     parameters = {field.name: saved[field.name] for field in fields(kind) if field.name in saved}
     return kind(**parameters)._adopt(model)

@@ -4,45 +4,87 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from prunus.atomic import PathLike, write_text
+from prunus.atomic import PathLike, write_file
 from prunus.data.frames import as_frame
 from prunus.estimators.base import TreeEstimator
+from prunus.estimators.docstrings import documented
 from prunus.messages import InputError
-from prunus.views import rules, text
 from prunus.views.exports import dot, python
+from prunus.views.words import rules, text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@documented
 class ViewableTree(TreeEstimator):
     def rules(self) -> pd.DataFrame:
-        """A row a leaf: its conditions, its rows, its estimate with a range, and its count."""
+        """List the leaves as rules.
+
+        Returns
+        -------
+        DataFrame
+            A row a leaf: its `rule`, `prediction` and `rows`; the `estimate`, with its range from
+            `low` to `high`; the `observed` rate or mean; and the plain `count`, such as "9 of 23".
+        """
         return rules.rules_table(self._model)
 
     def explain(self, X: Any) -> pd.DataFrame:
-        """A row for each row of X: its leaf, its prediction, and the reason in a sentence."""
+        """Say why each row gets its prediction.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of X: its `leaf`, its `prediction`, and the `reason` in a sentence.
+        """
         table = rules.explain_rows(self._model, self._route(X))
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def to_text(self, *, max_depth: int | None = None) -> str:
+        """Write the tree as text, a line a node.
+
+        Parameters
+        ----------
+        max_depth : int, optional
+            Fold the tree below this depth.
+
+        Returns
+        -------
+        str
+        """
         return text.tree_text(self._model, max_depth=max_depth)
 
     def to_dot(self) -> str:
-        """The tree in Graphviz's language."""
+        """Write the tree in Graphviz's language."""
         return dot.to_dot(self._model)
 
     def to_python(self) -> str:
-        """The source of a function `predict(row)` that needs only the standard library."""
+        """Write the source of a function `predict(row)` that needs only the standard library."""
         return python.to_python(self._model)
 
     def to_sql(
         self, table: str, dialect: str = "duckdb", *, prefix: str = "", name_case: str | None = None
     ) -> str:
-        """A SELECT of the table's columns, then `prediction`, the probabilities and `leaf`.
+        """Write a SELECT of a table's columns, then `prediction`, the probabilities and `leaf`.
 
-        `prefix` goes before those new names. `name_case` says how the database holds plain names:
-        "exact", "upper" (the default for Snowflake) or "lower".
+        Parameters
+        ----------
+        table : str
+            Its name, such as "loans" or "risk.loans".
+        dialect : str, default="duckdb"
+            Or sqlite, postgres, mysql, sqlserver, bigquery, snowflake or spark.
+        prefix : str, optional
+            Goes before the names of the new columns.
+        name_case : {"exact", "upper", "lower"}, optional
+            How the database holds plain names; by default "upper" in Snowflake, and else "exact".
+
+        Returns
+        -------
+        str
         """
         from prunus.views.exports.sql import to_sql
 
@@ -57,13 +99,24 @@ class ViewableTree(TreeEstimator):
         max_leaves: int | None = None,
         max_depth: int = 12,
     ) -> "Axes":
-        """Draw the tree, and write it to `path` (.svg, .png or .pdf) if one is given.
+        """Draw the tree.
 
-        `highlight` is one row, whose path is marked. Parts beyond the two limits are folded;
-        by default a tree of over 60 leaves is folded to its 20 main groups.
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write, ending in .svg, .png or .pdf.
+        $ax
+        highlight : Series, dict or table of one row, optional
+            A row whose path is marked, such as `X.iloc[0]`.
+        max_leaves : int, optional
+            Fold the tree to so many groups; by default to 20, if it has over 60.
+        max_depth : int, default=12
+            Fold it below this depth.
+
+        $returns_axes
         """
-        from prunus.views.drawing import draw_scene, save_scene
-        from prunus.views.picture import Style, tree_scene
+        from prunus.views.pictures.drawing import draw_scene, save_scene
+        from prunus.views.pictures.tree import Style, tree_scene
 
         leaf = None if highlight is None else int(self._route(_one_row(highlight)).leaves[0])
         scene = tree_scene(self._model, Style(max_leaves, max_depth, leaf))
@@ -72,24 +125,50 @@ class ViewableTree(TreeEstimator):
         return draw_scene(scene, ax, detached=path is not None)
 
     def plot_pruning(self, x: str = "auto", *, ax: "Axes | None" = None) -> "Axes":
-        """Training and validation loss against `leaves`, `penalty`, `depth` or `splits`."""
-        from prunus.views.charts import plot_pruning
+        """Draw the training and the validation loss of each size.
+
+        Parameters
+        ----------
+        x : {"auto", "leaves", "penalty", "depth", "splits"}
+            What the sizes are measured by; by default as suits the `method`.
+        $ax
+
+        $returns_axes
+        """
+        from prunus.views.pictures.charts import plot_pruning
 
         return plot_pruning(self._model, x, ax)
 
     def plot_boundary(
         self, X: Any, y: Any = None, *, columns: Any = None, ax: "Axes | None" = None
     ) -> "Axes":
-        """The predictions over two columns (by default the tree's most important), under the rows.
+        """Draw the predictions over two columns, under the rows. Others are held at typical values.
 
-        Any other column is held at its typical value.
+        Parameters
+        ----------
+        $X
+        y : array-like, optional
+            Colours the rows; by default their predictions do.
+        columns : pair of names or positions, optional
+            By default the tree's two most important.
+        $ax
+
+        $returns_axes
         """
-        from prunus.views.boundary import plot_boundary
+        from prunus.views.pictures.boundary import plot_boundary
 
         return plot_boundary(self._model, X, y, columns, ax)
 
     def plot_importance(self, *, ax: "Axes | None" = None) -> "Axes":
-        from prunus.views.charts import plot_importance
+        """Draw each column's share of the tree's drop in impurity.
+
+        Parameters
+        ----------
+        $ax
+
+        $returns_axes
+        """
+        from prunus.views.pictures.charts import plot_importance
 
         return plot_importance(self._model, ax)
 
@@ -104,12 +183,21 @@ class ViewableTree(TreeEstimator):
         order: Any = None,
         frequency: Any = None,
     ) -> None:
-        """Write one self-contained HTML page.
+        """Write one self-contained HTML page for a reader who is no analyst.
 
         Given the training data, it refits to add the honest score, the comparison and stability.
+
+        Parameters
+        ----------
+        path : str or path
+        $X
+        $y
+        $sample_weight
+        $folds
+        $frequency
         """
         from prunus.diagnostics.checkup import check_up
-        from prunus.views.report import render_report
+        from prunus.views.page.report import render_report
 
         checkup = None
         if X is not None:
@@ -117,7 +205,7 @@ class ViewableTree(TreeEstimator):
             roles = {"groups": groups, "order": order, "frequency": frequency}
             data = self._dataset(X, y, options, sample_weight, **roles)
             checkup = check_up(data, options, self._model)
-        write_text(path, render_report(self._model, checkup))
+        write_file(path, render_report(self._model, checkup))
 
     def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
         if not hasattr(self, "model_"):
@@ -125,7 +213,7 @@ class ViewableTree(TreeEstimator):
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _repr_html_(self) -> str:
-        from prunus.views.report import render_card
+        from prunus.views.page.report import render_card
 
         return render_card(self.model_) if hasattr(self, "model_") else super()._repr_html_()
 

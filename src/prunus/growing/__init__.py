@@ -1,1 +1,7 @@
-"""Encoded columns and limits in, a grown tree out."""
+"""From encoded columns to a grown tree. `backend` says what each way of growing provides."""
+
+from prunus.growing.exact import ExactBackend
+from prunus.growing.guided.backend import GuidedBackend
+
+# A fit in memory uses those that the options want. Later ones have to better the first.
+BACKENDS = (ExactBackend, GuidedBackend)

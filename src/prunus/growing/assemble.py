@@ -6,22 +6,17 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.growing.engine import Nodes
-from prunus.growing.plan import Plan
 from prunus.growing.thresholds import midpoints, readable_thresholds
-from prunus.kernels.sweeps import link_children, sum_upwards
+from prunus.kernels.tree.sweeps import link_children, summed
 from prunus.model.schema import Schema
+from prunus.plan import Plan
+from prunus.tasks import Task
 
 
 def link(column: Array) -> Array:
     right = np.empty_like(column)
     link_children(column, np.empty_like(column), right)
     return right
-
-
-def summed(right: Array, at_leaves: Array) -> Array:
-    """Amounts given at the leaves, summed for every node, in place."""
-    sum_upwards(right, at_leaves.reshape(len(right), -1))
-    return at_leaves
 
 
 def structure(
@@ -65,7 +60,7 @@ def structure(
 
 
 def trust(nodes: Nodes | Array, right: Array, plan: Plan) -> Array:
-    """For each split, the part of the difference between its sides that is not its levels' luck."""
+    """By split, the share of the difference between its sides that new rows should show too."""
     trusted, risk = np.ones(len(right)), nodes["risk"]
     if plan.many_levels.any() and plan.criterion != "absolute_error":
         splits = np.flatnonzero((right >= 0) & plan.many_levels[nodes["column"]])
@@ -91,29 +86,7 @@ def leaves_in_order(nodes: Nodes) -> Array:
     )
 
 
-def statistics(
-    right: Array, leaves: Array, y: Array, weight: Array, n_classes: int
-) -> dict[str, Any]:
+def statistics(right: Array, leaves: Array, y: Array, weight: Array, task: Task) -> dict[str, Any]:
     """The fields of a Tree that describe the rows in these leaves."""
-    size = len(right)
-    n_rows = summed(right, np.bincount(leaves, minlength=size).astype(float)).astype(np.int64)
-    if n_classes:
-        cells = leaves * n_classes + y.astype(np.int64)
-        shares = summed(right, np.bincount(cells, weight, size * n_classes).reshape(size, -1))
-        total = shares.sum(axis=1)
-        shares /= total[:, None]
-        return {"n_rows": n_rows, "weight": total, "observed": shares, "variance": np.zeros(size)}
-
-    # Measuring from a row of the same leaf keeps a pure leaf's mean exact.
-    origin = np.zeros(size)
-    origin[leaves] = y
-    total = summed(right, np.bincount(leaves, weight, size))
-    mean = origin + np.bincount(leaves, weight * (y - origin[leaves]), size) / total
-    squares = np.bincount(leaves, weight * (y - mean[leaves]) ** 2, size)
-    splits = np.flatnonzero(right >= 0)
-    offsets = summed(right, np.where(right < 0, total * (mean - y[0]), 0.0))
-    mean[splits] = y[0] + offsets[splits] / total[splits]
-    left, other = splits + 1, right[splits]
-    squares[splits] = total[left] * total[other] / total[splits] * (mean[left] - mean[other]) ** 2
-    variance = summed(right, squares) / total
-    return {"n_rows": n_rows, "weight": total, "observed": mean[:, None], "variance": variance}
+    n_rows = summed(right, np.bincount(leaves, minlength=len(right)).astype(float))
+    return {"n_rows": n_rows.astype(np.int64)} | task.statistics(right, leaves, y, weight)

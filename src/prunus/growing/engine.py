@@ -1,4 +1,4 @@
-"""Steering the growing kernel: buffers, threads, and the pieces put back in order."""
+"""Running the exact kernel on threads, each of which grows a piece of the tree."""
 
 import threading
 from typing import TypeAlias
@@ -6,10 +6,10 @@ from typing import TypeAlias
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.growing.plan import Plan
 from prunus.growing.sorted_columns import SortedColumns
-from prunus.kernels.grow import grow_nodes
+from prunus.kernels.exact.grow import grow_nodes
 from prunus.kernels.records import ABSOLUTE_ERROR, ENTROPY, NODE, ROW, SUMS, Bins, Scratch
+from prunus.plan import Plan
 from prunus.workers import Workers
 
 _CELLS_A_TASK = 4_000_000  # some milliseconds of work
@@ -24,9 +24,9 @@ Nodes: TypeAlias = dict[str, Array]  # consecutive NODE records, by field
 Piece: TypeAlias = tuple[Nodes, Array]  # and the levels that they list
 
 
-def _entropy_table(search: Array, y: Array, weight: Array) -> Array:
+def _entropy_table(splitter: Array, y: Array, weight: Array) -> Array:
     """n log n for every weight that a node can have, if all of them are modest whole numbers."""
-    if search["criterion"][0] != ENTROPY or weight.sum() > 4 * len(y):
+    if splitter["criterion"][0] != ENTROPY or weight.sum() > 4 * len(y):
         return np.empty(0)
     if (np.floor(weight) < weight).any() or (np.floor(y) < y).any():
         return np.empty(0)
@@ -35,20 +35,20 @@ def _entropy_table(search: Array, y: Array, weight: Array) -> Array:
     return table
 
 
-class _Workbench:
+class _Buffers:
     """One thread's buffers."""
 
-    def __init__(self, columns: SortedColumns, search: Array, xlogx: Array, notes: Array) -> None:
-        n_rows, n_classes = columns.entries.shape[1], int(search["n_classes"][0])
-        medians = search["criterion"][0] == ABSOLUTE_ERROR
-        self.search = search.copy()
-        self.bins = Bins.allocate(columns.n_bins, n_classes, xlogx)
+    def __init__(self, columns: SortedColumns, splitter: Array, xlogx: Array, notes: Array) -> None:
+        n_rows, class_slots = columns.entries.shape[1], int(splitter["class_slots"][0])
+        medians = splitter["criterion"][0] == ABSOLUTE_ERROR
+        self.splitter = splitter.copy()
+        self.bins = Bins.allocate(columns.n_bins, class_slots, xlogx)
         self.scratch = Scratch(
             notes=notes,
             spare_rows=np.empty(n_rows, ROW),
             spill=np.empty(n_rows, np.int64),
-            slots=np.empty(n_classes, np.uint32),
-            terms=np.empty(SUMS + n_classes),
+            slots=np.empty(class_slots, np.uint32),
+            terms=np.empty(SUMS + class_slots),
             running=np.empty(((n_rows + 1) * medians, 4)),
         )
         self.stack = np.zeros(_STACK, NODE)
@@ -60,7 +60,7 @@ def grow_records(
     columns: SortedColumns,
     y: Array,
     weight: Array,
-    search: Array,
+    splitter: Array,
     plan: Plan,
     workers: Workers,
 ) -> Piece:
@@ -69,34 +69,34 @@ def grow_records(
     rows["target"], rows["weight"] = y[columns.origins], weight[columns.origins]
     notes = np.empty(len(rows), np.uint32)  # threads share it, each within its own node's range
     traits = plan.marked(columns.traits, columns.positions)
-    if search["criterion"][0] == ABSOLUTE_ERROR:
+    if splitter["criterion"][0] == ABSOLUTE_ERROR:
         traits["tallied"] = traits["categorical"]
-    xlogx = _entropy_table(search, y, weight)
+    xlogx = _entropy_table(splitter, y, weight)
     budget = max(_CELLS_A_TASK // (len(traits) + 1), 1)
-    benches: dict[int, _Workbench] = {}
+    by_thread: dict[int, _Buffers] = {}
 
     def grow_piece(top: Array) -> tuple[Piece, list[Array]]:
         thread = threading.get_ident()
-        if thread not in benches:
-            benches[thread] = _Workbench(columns, search, xlogx, notes)
-        bench = benches[thread]
-        bench.stack[:1] = top
+        if thread not in by_thread:
+            by_thread[thread] = _Buffers(columns, splitter, xlogx, notes)
+        buffers = by_thread[thread]
+        buffers.stack[:1] = top
         n_pending, n_nodes, n_levels = grow_nodes(
-            bench.search,
+            buffers.splitter,
             columns.entries,
             traits,
             rows,
             columns.origins,
-            bench.bins,
-            bench.scratch,
-            bench.stack,
-            bench.nodes,
-            bench.levels,
+            buffers.bins,
+            buffers.scratch,
+            buffers.stack,
+            buffers.nodes,
+            buffers.levels,
             budget,
         )
-        nodes = {name: bench.nodes[name][:n_nodes].copy() for name in _KEPT}
-        piece = nodes, bench.levels[:n_levels].copy()
-        pending = bench.stack[:n_pending].copy()
+        nodes = {name: buffers.nodes[name][:n_nodes].copy() for name in _KEPT}
+        piece = nodes, buffers.levels[:n_levels].copy()
+        pending = buffers.stack[:n_pending].copy()
         return piece, [pending[index : index + 1] for index in range(n_pending)]
 
     root = np.zeros(1, NODE)

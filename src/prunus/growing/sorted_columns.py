@@ -1,12 +1,12 @@
-"""Sorting once. Folds filter this one order."""
+"""Columns in order of value. They are sorted once, and each fold filters that order."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.kernels.exact.sorting import filter_entries, pack_keys, rank_keys, settle_keys
 from prunus.kernels.records import COLUMN
-from prunus.kernels.sorting import filter_entries, pack_keys, rank_keys, settle_keys
 from prunus.model.schema import Schema
 from prunus.workers import Workers
 
@@ -15,7 +15,7 @@ FEW_VALUES = 32  # up to here, summing by value beats trying every row
 
 @dataclass(frozen=True, eq=False)
 class SortedColumns:
-    """A row of entries for each column (see `prunus.kernels.grow`)."""
+    """A row of entries for each column (see `prunus.kernels.exact.grow`)."""
 
     entries: Array
     positions: Array  # of these columns in the matrix

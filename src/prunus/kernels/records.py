@@ -19,6 +19,12 @@ CRITERIA = {
     "absolute_error": ABSOLUTE_ERROR,
 }
 
+
+@inlined
+def counts_classes(criterion: int) -> bool:
+    return criterion == GINI or criterion == ENTROPY or criterion == ERROR
+
+
 # An entry is one cell of a sorted column: the value's rank above, the row's index below.
 BLANK = 2**31 - 1  # the rank of a blank, so blanks sort last
 OTHER = 0  # the rank of a category's rare levels, taken together; level i has rank i + 1
@@ -60,12 +66,12 @@ COLUMN = _record(
     tied="?",  # some value repeats
     direction="i1",  # the monotone constraint
     many_levels="?",  # its levels' luck is discounted
-    rows_a_draw="f8",  # how many rows of a level are worth one independent observation
+    design_effect="f8",  # how many rows of a level are worth one independent row
 )
 
 NODE = _record(
     weight="f8",
-    real_weight="f8",  # without a teacher's rows
+    real_weight="f8",  # without synthetic rows
     value="f8",  # the mean or median of the target
     risk="f8",  # weight times impurity
     gain="f8",  # of its split, as far as other rows can be expected to show it
@@ -84,11 +90,12 @@ NODE = _record(
     splittable="?",
 )
 
-SEARCH = _record(
+# The limits of a tree, and the state of the search for a node's best split.
+SPLITTER = _record(
     # Fixed for a tree.
     criterion="i8",
-    n_classes="i8",  # 0 unless there are more than two: two classes are a target of 0 or 1
-    n_real="i8",  # later rows are a teacher's, and no limit counts them
+    class_slots="i8",  # 0 where a tally has one sum: of a number, or of two classes as 0 and 1
+    n_real="i8",  # later rows are synthetic, and no limit counts them
     n_weighed="i8",  # up to here they share the weight of the real rows
     max_depth="i8",
     min_split="i8",
@@ -120,8 +127,8 @@ SEARCH = _record(
     direction="i8",
     handicap="f8",
     discounted="?",  # its sums have lost their luck, and are no longer whole numbers
-    # The best cut so far.
-    floor="f8",  # the gain that a cut of the current column must exceed
+    # The best split so far.
+    floor="f8",  # the gain that a split of the current column must exceed
     score="f8",
     gain="f8",
     column="i8",
@@ -143,8 +150,8 @@ class Bins(NamedTuple):
     xlogx: Array  # n log n for whole n; empty if weights or targets are fractional
 
     @classmethod
-    def allocate(cls, n_bins: int, n_classes: int, xlogx: Array) -> "Bins":
-        width = SUMS + max(n_classes, 1)
+    def allocate(cls, n_bins: int, class_slots: int, xlogx: Array) -> "Bins":
+        width = SUMS + max(class_slots, 1)
         return cls(
             tallies=np.empty((n_bins, width)),
             ranks=np.empty(n_bins, np.int64),

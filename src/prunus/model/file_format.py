@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from prunus.model.fitted import Estimate, Normal, Recipe
+from prunus.model.fitted import Estimate, Normal, Provenance
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
@@ -55,7 +55,7 @@ class ModelFile(Record, frozen=True):
     target: Target
     schema: Schema
     options: dict[str, Any]  # those that differ from their defaults
-    recipe: Recipe
+    recipe: Provenance
     nodes: tuple[Node, ...]  # in preorder, which fixes the shape
     sizes: tuple[Size, ...]
     costs: tuple[tuple[Value, ...], ...] | None = None

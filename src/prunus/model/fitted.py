@@ -8,7 +8,7 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut, Sizes
-from prunus.model.tree import Tree, decide
+from prunus.model.tree import Tree
 from prunus.options import Options
 
 
@@ -22,8 +22,8 @@ class Normal(Record, frozen=True):
     covariance: tuple[tuple[float, ...], ...]
 
 
-class Recipe(Record, frozen=True):
-    """What the `auto` options came to."""
+class Provenance(Record, frozen=True):
+    """How the tree was made: what each `auto` option came to, and what was done to it since."""
 
     criterion: str
     prune_on: str
@@ -60,7 +60,7 @@ class Model:
     schema: Schema
     target: Target
     options: Options
-    recipe: Recipe
+    provenance: Provenance
     grown: Tree
     cut: Array
     numbers: Array  # by node of the grown tree: the number that users see, under every cut
@@ -84,18 +84,6 @@ class Model:
         """The numbers of the chosen tree's nodes."""
         numbers: Array = self.numbers[self.grown.reached(self.cut)]
         return numbers
-
-    @cached_property
-    def predictions(self) -> Array:
-        """Each node's class or number."""
-        if not self.target.classes:
-            return self.tree.value[:, 0]
-        labels: Array = self.target.labels()[self.decisions]
-        return labels
-
-    @cached_property
-    def decisions(self) -> Array:
-        return decide(self.tree.value, self.costs)
 
     @property
     def n_leaves(self) -> int:

@@ -79,7 +79,7 @@ def _model(file: ModelFile) -> Model:
         schema=file.schema,
         target=file.target,
         options=options_from_plain(file.options),
-        recipe=file.recipe,
+        provenance=file.recipe,
         grown=tree,
         cut=cut,
         numbers=numbers,
@@ -190,14 +190,14 @@ def _sizes(file: ModelFile, tree: Tree, collapse: Array) -> Sizes:
     _require(len(penalty) and (np.diff(penalty) < 0).all(), "penalties are out of order")
     nested = (collapse[1:] <= collapse[tree.parent[1:]]).all() and penalty[0] >= collapse[0]
     _require(nested, "a split outlasts its parent")
-    scores = [msgspec.structs.astuple(size.held_out) for size in file.sizes if size.held_out]
+    scores = tuple(size.held_out for size in file.sizes if size.held_out)
     _require(len(scores) in (0, len(penalty)), "some sizes have no score")
     return Sizes(
         collapse=collapse,
         risk=np.array([node.risk for node in file.nodes]),
         loss=np.array([node.loss for node in file.nodes]),
         penalty=penalty,
-        held_out=np.array(scores) if scores else None,
+        held_out=scores,
     )
 
 

@@ -8,9 +8,7 @@ import numpy as np
 
 from prunus.messages import InputError
 from prunus.model.schema import Label
-from prunus.options import Options
-
-NOT_SAVED = "(not saved)"  # stands for a splitter, a function or explicit folds
+from prunus.options import NOT_SAVED, Options
 
 _Scalar = Label | None
 _PAIRS: dict[str, Any] = {

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import replace
+from itertools import starmap, zip_longest
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus import bounds
-from prunus.atomic import PathLike, replacing
+from prunus.atomic import PathLike, write_file
 from prunus.model.file_format import VERSION, ModelFile, Node, Size, Split
 from prunus.model.fitted import Model
 from prunus.model.saved_options import options_to_plain
-from prunus.model.sizes import HeldOut, Sizes
+from prunus.model.sizes import Sizes
 
 
 def largest_worth_trying(n_leaves: int) -> int:
@@ -33,7 +34,7 @@ def trim(model: Model, sizes: Sizes, resizable: bool = True) -> tuple[Model, Siz
         risk=sizes.risk[reached],
         loss=sizes.loss[reached],
         penalty=sizes.penalty[:n_sizes],
-        held_out=None if sizes.held_out is None else sizes.held_out[:n_sizes],
+        held_out=sizes.held_out[:n_sizes],
     )
     grown = model.grown.apply_cut(cut)
     trimmed = replace(
@@ -54,7 +55,7 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
             chosen=bool(model.cut[node]),
             threshold=threshold if math.isfinite(threshold) else None,
             trust=float(tree.trust[node]) if tree.trust[node] < 1 else None,
-            levels=tuple(tree.listed_levels(node).tolist()) if math.isnan(threshold) else None,
+            levels=tuple(tree.listed_levels(node).tolist()) if tree.asks_levels[node] else None,
         )
     return Node(
         number=int(model.numbers[node]),
@@ -84,7 +85,6 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
         column if index in asked else column.with_levels(())
         for index, column in enumerate(model.schema.columns)
     )
-    held_out = [None] * len(sizes.penalty) if sizes.held_out is None else sizes.held_out.tolist()
     content = msgspec.json.encode(
         ModelFile(
             format="prunus",
@@ -92,12 +92,9 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
             target=model.target,
             schema=amend(model.schema, columns=columns),
             options=options_to_plain(model.options),
-            recipe=model.recipe,
+            recipe=model.provenance,
             nodes=tuple(_node(model, sizes, node) for node in range(len(model.grown))),
-            sizes=tuple(
-                Size(penalty, HeldOut(*scores) if scores else None)
-                for penalty, scores in zip(sizes.penalty.tolist(), held_out, strict=True)
-            ),
+            sizes=tuple(starmap(Size, zip_longest(sizes.penalty.tolist(), sizes.held_out))),
             costs=None if model.costs is None else model.costs.tolist(),
             held_out=model.held_out,
             estimate=model.estimate,
@@ -111,5 +108,4 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
     bounds.refuse_above(
         bounds.MAX_MODEL_BYTES, len(content), "Bytes in the model file", "Prune the tree first."
     )
-    with replacing(path) as stream:
-        stream.write(content + b"\n")
+    write_file(path, content + b"\n")

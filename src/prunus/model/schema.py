@@ -1,11 +1,10 @@
 """What a model knows about its columns and its target."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 import numpy as np
 
-from prunus.arrays import Array
 from prunus.messages import no_such
 
 Label: TypeAlias = str | bool | int | float
@@ -97,22 +96,18 @@ class Target(Record, frozen=True):
     classes: tuple[Label, ...] = ()  # empty for a number
     span: tuple[float, float] | None = None  # of a number: the means of its lowest and highest rows
 
-    def as_column(self) -> Column:
-        return Column(self.name, "category" if self.classes else "number", self.classes)
 
-    def labels(self) -> Array:
-        is_text = any(isinstance(label, str) for label in self.classes)
-        return np.array(self.classes, dtype=object if is_text else None)
-
-    def code(self, label: object) -> int:
-        known = [label_text(other) for other in self.classes]
-        if label in self.classes:
-            return self.classes.index(label)
-        if isinstance(label, str) and label not in known and isinstance(self.classes[0], bool):
-            label = BOOLEANS.get(label.lower(), label)
-        if label_text(label) not in known:
-            raise no_such("class", label, self.classes)
-        return known.index(label_text(label))
+def as_labels(values: list[Any]) -> list[Label]:
+    """Labels of one plain type; a mixture, or anything that JSON cannot hold, becomes text."""
+    values = [
+        value.item() if isinstance(value, np.number | np.bool_) else value for value in values
+    ]
+    types = {type(value) for value in values}
+    if types == {bool}:
+        return values
+    if types <= {int, float} and all(abs(value) < 2**63 for value in values):
+        return [int(value) for value in values] if all(v == int(v) for v in values) else values
+    return [label_text(value) for value in values]
 
 
 def label_text(label: object) -> str:

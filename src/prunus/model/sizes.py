@@ -32,10 +32,12 @@ class Sizes:
     """The weakest-link sequence. Size j keeps the splits whose `collapse` exceeds `penalty[j]`."""
 
     collapse: Array  # by node
-    risk: Array  # by node, as a leaf; this and `loss` are shares of the training weight
+    # By node, were it a leaf, as a share of the training weight: what pruning minimises, and
+    # the loss by which sizes are scored.
+    risk: Array
     loss: Array
     penalty: Array  # by size, from the root alone down to the least penalty
-    held_out: Array | None = None  # by size: the fields of HeldOut
+    held_out: tuple[HeldOut, ...] = ()  # by size, if they were validated
 
     def cut(self, size: int) -> Array:
         cut: Array = self.collapse > self.penalty[size]

@@ -55,6 +55,11 @@ class Shape:
         right = np.where(self.is_split, self.right, nodes)
         return np.column_stack([right, nodes + self.is_split]).ravel()
 
+    @cached_property
+    def asks_levels(self) -> Array:
+        """Marks the splits on categories."""
+        return np.isnan(self.threshold)
+
     def listed_levels(self, node: int) -> Array:
         return self.levels[self.level_starts[node] : self.level_starts[node + 1]]
 
@@ -120,7 +125,7 @@ class Tree(Shape):
     value: Array  # the model's estimate, shaped like `observed`
     trust: Array  # the part of a split's difference that other rows can be expected to show
     effective_rows: Array | None = None  # as independent rows of equal weight, if they are not
-    held_out_means: Array | None = None  # `observed` without the luck of a student's level scores
+    held_out_means: Array | None = None  # `observed` as rows that did not order the levels show it
     class_rows: Array | None = None  # a row a node: the rows of each class, if they are weighted
 
     @property
@@ -130,7 +135,7 @@ class Tree(Shape):
         return share
 
     @property
-    def worth(self) -> Array:
+    def n_effective(self) -> Array:
         """How many independent rows of equal weight each node's rows are as good as."""
         return self.n_rows if self.effective_rows is None else self.effective_rows
 
@@ -138,12 +143,3 @@ class Tree(Shape):
         """By how much each split can be expected to lower a risk."""
         gains: Array = self.drops(risk) * self.trust**2
         return gains
-
-
-def decide(values: Array, costs: Array | None) -> Array:
-    """The class of least expected cost for each row of probabilities; the first among equals."""
-    merit = values if costs is None else -(values @ costs) / np.abs(costs).max()
-    if merit.shape[1] <= 2:  # NumPy is slow along so short an axis
-        return (merit[:, -1] > merit[:, 0] + 1e-12).astype(np.int64)
-    decisions: Array = (merit >= merit.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
-    return decisions

@@ -3,7 +3,7 @@
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.kernels.heaps import visit_by_key
+from prunus.kernels.tree.heaps import visit_by_key
 from prunus.model.tree import Shape, Tree
 
 

@@ -10,20 +10,22 @@ from msgspec.structs import replace as amend
 from prunus.arrays import Array
 from prunus.messages import InputError
 from prunus.model.fitted import Model
-from prunus.model.sizes import HeldOut, Sizes
-from prunus.pruning.weakest_link import cut_at, node_risks, plain_losses, weakest_links
+from prunus.model.sizes import Sizes
+from prunus.options import Options
+from prunus.pruning.weakest_link import cut_at, node_risks, weakest_links
+from prunus.tasks import task_of
 
 
 def sizes_of(model: Model) -> Sizes:
     """The model's pruning sequence. A textbook tree's comes from its node statistics alone."""
     if model.sizes:
         return model.sizes
-    tree, recipe, classify = model.grown, model.recipe, bool(model.target.classes)
-    risk = node_risks(tree, recipe.prune_on, recipe.criterion, classify, model.costs)
-    if recipe.scoring in ("cost", "absolute_error"):
-        loss = node_risks(tree, "error", recipe.criterion, classify, model.costs)
+    tree, task, made = model.grown, task_of(model), model.provenance
+    risk = node_risks(tree, task, made.prune_on, made.criterion)
+    if made.scoring in ("cost", "absolute_error"):
+        loss = node_risks(tree, task, "error", made.criterion)
     else:
-        loss = plain_losses(tree, classify, None)
+        loss = tree.share * task.with_options(Options()).node_losses(tree)  # without any costs
     collapse, penalty = weakest_links(tree, risk)
     return Sizes(collapse, risk, loss, penalty)
 
@@ -63,11 +65,9 @@ def with_cut(model: Model, sizes: Sizes, cut: Array) -> Model:
     if np.array_equal(cut, model.cut):
         return model
     size = sizes.find(cut)
-    held_out = None
-    if size is not None and sizes.held_out is not None:
-        held_out = HeldOut(*sizes.held_out[size].tolist())
-    recipe = amend(model.recipe, resized=True)
-    return replace(model, cut=cut, sizes=sizes, held_out=held_out, estimate=None, recipe=recipe)
+    held_out = sizes.held_out[size] if size is not None and sizes.held_out else None
+    made = amend(model.provenance, resized=True)
+    return replace(model, cut=cut, sizes=sizes, held_out=held_out, estimate=None, provenance=made)
 
 
 def _without(model: Model, numbers: Iterable[int]) -> Array:

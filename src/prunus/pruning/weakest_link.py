@@ -3,36 +3,22 @@
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.kernels.links import collapse_penalties
-from prunus.model.tree import Tree, decide
+from prunus.kernels.tree.heaps import collapse_penalties
+from prunus.model.tree import Tree
+from prunus.tasks import Task
 
 TIE = 1e-11  # penalties are differences of risks, so they carry a little more noise than gains
 
 
-def plain_losses(tree: Tree, classify: bool, costs: Array | None) -> Array:
-    """Each node's wrong decisions or squared error on its training rows, as a share of all."""
-    if classify:
-        right = tree.observed[np.arange(len(tree)), decide(tree.value, costs)]
-        wrong: Array = tree.share * (1 - right)
-        return wrong
-    squares: Array = tree.share * (tree.variance + (tree.observed - tree.value)[:, 0] ** 2)
-    return squares
-
-
-def node_risks(
-    tree: Tree, prune_on: str, criterion: str, classify: bool, costs: Array | None
-) -> Array:
+def node_risks(tree: Tree, task: Task, prune_on: str, criterion: str) -> Array:
     """Each node's risk as a leaf, as a share of the training weight."""
-    if prune_on == "impurity" or criterion == "absolute_error":
-        rate = tree.impurity
-    elif not classify:
-        rate = tree.variance
-    elif costs is None:
-        rate = 1 - tree.observed.max(axis=1)
-    else:
-        rate = (tree.observed @ costs).min(axis=1)
-    risks: Array = tree.share * rate
-    return risks
+    by_impurity = prune_on == "impurity" or criterion == "absolute_error"
+    return np.multiply(tree.share, tree.impurity if by_impurity else task.error_rates(tree))
+
+
+def score_losses(tree: Tree, task: Task) -> Array:
+    """By node, what it takes off the score on the training rows, were it a leaf."""
+    return np.multiply(tree.share, task.node_losses(tree)) / task.scale(1.0, tree.variance[0])
 
 
 def weakest_links(tree: Tree, risk: Array) -> tuple[Array, Array]:

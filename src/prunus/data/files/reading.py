@@ -37,10 +37,36 @@ def read_table(
     ignore: Collection[str] = (),
     like: Any = None,
 ) -> pd.DataFrame:
-    """Read a file as the command line does. A frame in place of the path has its text typed.
+    """Read a file as the command line does, or type the text of a frame.
 
-    With `like`, a fitted estimator, it reads just the columns that the tree needs, as they were
-    read in training. Whatever it leaves out or rewrites, it reports in a `PrunusWarning`.
+    Whatever it leaves out or rewrites, it reports in a `PrunusWarning`.
+
+    Parameters
+    ----------
+    path : str, path or DataFrame
+        Delimited text ("-" is standard input), a workbook, Parquet, Feather, JSON Lines, ARFF,
+        SPSS, Stata or SAS, by its suffix; or one of them packed.
+    sheet : str, optional
+        Of a workbook; by default the longest visible one.
+    encoding : str, default="utf-8"
+    delimiter : str, optional
+        What parts the cells, if it is not found: a character, "tab" or "space".
+    header_line : int, optional
+        The line of the names, from 1, if it is not found.
+    no_header : bool, default=False
+        The file has no names, so call its columns column1, column2 and so on.
+    decimal : {".", ","}, optional
+        The decimal mark, where the table does not show it.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        How to read 03/04/25, where the table does not show it.
+    categorical, numeric, ignore : list of str
+        Columns to keep as typed, to read as numbers, and to leave out.
+    like : fitted prunus estimator, optional
+        Read just the columns that its tree needs, as they were read in training.
+
+    Returns
+    -------
+    DataFrame
     """
     reading = Reading(sheet, encoding, delimiter, header_line, no_header, decimal, date_order)
     if like is not None and any(map(len, (categorical, numeric, ignore))):

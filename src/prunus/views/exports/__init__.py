@@ -1,1 +1,25 @@
-"""The tree in other languages."""
+"""The tree in other forms. Each is declared here, and imports its libraries only when used."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Export(NamedTuple):
+    function: str  # under `prunus.views`; from a model and the options to text, a table or bytes
+    suffixes: tuple[str, ...]
+    options: tuple[str, ...] = ()  # the flags of `prunus export` that it takes
+
+    def __call__(self, model: Any, **options: Any) -> Any:
+        module, name = self.function.split(":")
+        return getattr(import_module(f"prunus.views.{module}"), name)(model, **options)
+
+
+EXPORTS = {
+    "sql": Export("exports.sql:to_sql", ("sql",), ("table", "dialect", "prefix", "name_case")),
+    "python": Export("exports.python:to_python", ("py",)),
+    "dot": Export("exports.dot:to_dot", ("dot", "gv")),
+    "text": Export("words.text:tree_text", ("txt",)),
+    "rules": Export("words.rules:rules_table", ("csv",)),
+    "html": Export("page.report:render_report", ("html",), ("model_path",)),
+    **{x: Export("pictures.tree:tree_picture", (x,), ("kind",)) for x in ("svg", "png", "pdf")},
+}

@@ -51,7 +51,7 @@ def check_exportable(model: Model) -> None:
             "A model with missing='em' fills each blank from the row's other columns, which an "
             "export cannot repeat exactly. Fit with missing='learn' or missing='impute'."
         )
-    n_values = model.n_leaves * (len(model.target.classes) + 2)
+    n_values = model.n_leaves * (model.tree.value.shape[1] + 2)
     remedy = "Prune the tree first."
     bounds.refuse_above(bounds.MAX_EXPORT_VALUES, n_values, "Leaves times outputs", remedy)
 

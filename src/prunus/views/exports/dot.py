@@ -2,9 +2,9 @@
 
 from prunus.messages import counted
 from prunus.model.fitted import Model
-from prunus.views import phrases
+from prunus.tasks import wording_of
 from prunus.views.conditions import last_step, walk
-from prunus.views.verdict import Voice
+from prunus.views.words import phrases, verdict
 
 
 def _quoted(*lines: str) -> str:
@@ -13,16 +13,16 @@ def _quoted(*lines: str) -> str:
 
 
 def to_dot(model: Model) -> str:
-    tree, numbers, voice = model.tree, model.node_numbers, Voice(model)
+    tree, numbers, wording = model.tree, model.node_numbers, wording_of(model)
     lines = [
         "digraph tree {",
-        f"  rankdir=LR; label={_quoted(*voice.caveats())};",
+        f"  rankdir=LR; label={_quoted(*verdict.caveats(model))};",
         '  node [shape=box, style=rounded, fontname="Helvetica"];',
         '  edge [fontname="Helvetica"];',
     ]
     for node, rule in walk(model):
         label = _quoted(
-            f"[{numbers[node]}] {voice.outcome(node)}", counted(tree.n_rows[node], "row")
+            f"[{numbers[node]}] {wording.outcome(node)}", counted(tree.n_rows[node], "row")
         )
         style = "" if tree.is_split[node] else ', style="rounded,filled"'
         lines.append(f"  {numbers[node]} [label={label}{style}];")

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from prunus.data.outputs import node_outputs
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
-from prunus.views import formats
+from prunus.tasks import node_outputs
 from prunus.views.conditions import Condition, Range
 from prunus.views.exports.decisions import (
     Decisions,
@@ -15,7 +14,7 @@ from prunus.views.exports.decisions import (
     decisions_of,
     spellings_of,
 )
-from prunus.views.verdict import Voice
+from prunus.views.words import thresholds, verdict
 
 _OPENING = '''\
 def predict(row):
@@ -101,9 +100,11 @@ def _reader(column: Column) -> tuple[str, str]:
 
 def _bound(column: Column, value: float) -> str:
     if column.kind in _LENGTHS:
-        return repr(formats.moment(value).isoformat(" ", "microseconds")[: _LENGTHS[column.kind]])
+        return repr(
+            thresholds.moment(value).isoformat(" ", "microseconds")[: _LENGTHS[column.kind]]
+        )
     if column.kind == "month":
-        return repr(formats.month(value).isoformat()[:7])
+        return repr(thresholds.month(value).isoformat()[:7])
     return repr(value) if column.kind == "number" else f"{int(value):_}"
 
 
@@ -141,7 +142,7 @@ def to_python(model: Model) -> str:
     readers = {_reader(column)[0] for column in columns.values()}
     words = tuple(sorted({"", *map(str.strip, blank_words(model))}))
     lines = [
-        *(f"# {caveat}" for caveat in Voice(model).caveats()),
+        *(f"# {caveat}" for caveat in verdict.caveats(model)),
         _OPENING.format(words=words)
         + "".join(source for name, source in _READERS.items() if name in readers),
     ]

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from prunus.data.outputs import node_outputs
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, DAY, SECOND, Column, Label
-from prunus.views import formats
+from prunus.tasks import node_outputs
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.exports import sql_times
 from prunus.views.exports.decisions import (
@@ -20,7 +19,7 @@ from prunus.views.exports.decisions import (
 )
 from prunus.views.exports.dialects import Dialect, find_dialect
 from prunus.views.exports.sql_names import Names, without_nul
-from prunus.views.verdict import Voice
+from prunus.views.words import thresholds, verdict
 
 # DuckDB makes booleans of such words when it reads a CSV, and shows them as true and false.
 _READ_AS_BOOLEANS = {"yes": "true", "t": "true", "no": "false", "f": "false"}
@@ -123,15 +122,17 @@ class _Query:
         if column.kind == "number":
             return _literal(dialect, threshold)
         if column.kind == "month":
-            return f"{formats.month(threshold):%Y%m}"
+            return f"{thresholds.month(threshold):%Y%m}"
         if column.kind in CLOCK_KINDS:
             slack = 0.5 * bool(threshold % SECOND)  # a sum with a fraction may be rounded up
             seconds = _literal(dialect, (threshold + slack) / SECOND)
-            return f"{seconds} /* {formats.threshold(column, threshold)} */"
+            return f"{seconds} /* {thresholds.threshold(column, threshold)} */"
         # The first day or microsecond past it, so that finer values fall on the right side.
         if column.kind == "date":
-            return dialect.date_literal.format(formats.moment(threshold + DAY).date().isoformat())
-        written = formats.moment(int(threshold) + 1).isoformat(" ")
+            return dialect.date_literal.format(
+                thresholds.moment(threshold + DAY).date().isoformat()
+            )
+        written = thresholds.moment(int(threshold) + 1).isoformat(" ")
         template = dialect.utc_literal if column.utc else dialect.time_literal
         return template.format(written.rstrip("0") if "." in written else written)
 
@@ -206,7 +207,7 @@ def _look_up(dialect: Dialect, leaf: str, by_leaf: dict[int, Label]) -> str:
 
 def to_sql(
     model: Model,
-    table: str,
+    table: str = "data",
     dialect: str = "duckdb",
     prefix: str = "",
     name_case: str | None = None,
@@ -231,5 +232,5 @@ def to_sql(
         found.own_columns.format(", ".join(query.added)),
         *(f"{value} AS {name}" for value, name in zip([*values, leaf], new_names, strict=True)),
     ]
-    comments = "".join(f"-- {caveat}\n" for caveat in Voice(model).caveats())
+    comments = "".join(f"-- {caveat}\n" for caveat in verdict.caveats(model))
     return f"{comments}SELECT\n  " + ",\n  ".join(selected) + f"\nFROM {query.source}\n"

@@ -8,8 +8,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from prunus.data.outputs import unused_names
-from prunus.messages import InputError
+from prunus.messages import InputError, unused_names
 from prunus.views.exports.dialects import Dialect
 
 _CASES: dict[str, Callable[[str], str]] = {"exact": str, "upper": str.upper, "lower": str.lower}

@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 from prunus.data.columns import encode, kind_of
 from prunus.data.frames import Frame, as_frame, table_of
 from prunus.data.matching import as_trained, find_columns
-from prunus.data.outputs import node_outputs
 from prunus.data.text.column import TextColumn, text_column
 from prunus.data.text.numbers import matches
 from prunus.data.text.reader import TextReader
@@ -21,6 +20,7 @@ from prunus.messages import InputError, listed
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, Column
 from prunus.routing import route
+from prunus.tasks import node_outputs
 from prunus.views.exports.decisions import blank_words
 from prunus.views.exports.python import to_python
 from prunus.views.exports.sql import to_sql
@@ -95,18 +95,17 @@ def _run_sql(model: Model, table: pd.DataFrame, dialect: str) -> pd.DataFrame:
         return pd.read_sql(query, database)
 
 
-def _run(model: Model, table: pd.DataFrame, language: str) -> pd.DataFrame:
+def run_export(model: Model, rows: Any, language: str) -> tuple[pd.DataFrame, list[str]]:
+    """The columns that the export adds, and those whose text had to be converted for it."""
+    table, converted = _as_loaded(model, as_frame(rows))
     if language != "python":
-        return _run_sql(model, table, language).iloc[:, -len(node_outputs(model).columns) :]
+        return _run_sql(model, table, language).iloc[
+            :, -len(node_outputs(model).columns) :
+        ], converted
     namespace: dict[str, Any] = {}
     exec(to_python(model), namespace)
-    rows = table.to_dict("records") or [{}] * len(table)
-    return pd.DataFrame([namespace["predict"](row) for row in rows])
-
-
-def run_export(model: Model, table: Any, language: str) -> pd.DataFrame:
-    """The columns that the export adds."""
-    return _run(model, _as_loaded(model, as_frame(table))[0], language)
+    records = table.to_dict("records") or [{}] * len(table)
+    return pd.DataFrame([namespace["predict"](record) for record in records]), converted
 
 
 def verify(model: Model, rows: Any, language: str) -> Verified:
@@ -118,9 +117,9 @@ def verify(model: Model, rows: Any, language: str) -> Verified:
     if not len(frame):
         raise InputError("The table has no rows to verify on.")
     routed = route(model, frame)
-    table, converted = _as_loaded(model, frame)
-    expected, actual = node_outputs(model).iloc[routed.leaves], _run(model, table, language)
-    agrees = np.ones(len(table), dtype=bool)
+    expected = node_outputs(model).iloc[routed.leaves]
+    actual, converted = run_export(model, frame, language)
+    agrees = np.ones(len(frame), dtype=bool)
     for (_, wanted), (_, got) in zip(expected.items(), actual.items(), strict=True):
         if wanted.dtype.kind == "f":  # a database may round the last digit of a literal
             agrees &= np.isclose(wanted.to_numpy(), got.to_numpy(float), rtol=1e-14, atol=0)
@@ -136,4 +135,4 @@ def verify(model: Model, rows: Any, language: str) -> Verified:
         notes.append(
             f"The first row that differs is {frame.origin.name_row(int(agrees.argmin()))}."
         )
-    return Verified(int(agrees.sum()), len(table), notes)
+    return Verified(int(agrees.sum()), len(frame), notes)

@@ -1,0 +1,119 @@
+"""The library's options as flags, and flags as options."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prunus.messages import InputError
+from prunus.options import DECLARED, Options, SizingOptions, TreeOptions
+
+if TYPE_CHECKING:
+    from prunus.data.roles import Roles
+
+_OTHER_FLAGS = {"sample_weight": "--weight", "n_leaves": "--leaves"}
+# Where Python takes a dict, the flag is given once for each entry.
+_ENTRIES: dict[str, dict[str, Any]] = {
+    "costs": {
+        "type": (str, str, float),
+        "metavar": "ACTUAL PREDICTED AMOUNT",
+        "help": "The cost of a mistake; others cost 1. Repeatable.",
+    },
+    "class_weight": {
+        "metavar": "balanced|CLASS=WEIGHT",
+        "help": "It changes the chances. Repeatable.",
+    },
+    "monotonic_cst": {
+        "type": (str, click.Choice(["up", "down"])),
+        "metavar": "COLUMN up|down",
+        "help": "The prediction (the last class's chance) may only move this way. Repeatable.",
+    },
+}
+_QUOTED = r"""(?<![\w=])(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
+_KEYWORD = re.compile(
+    rf"{_QUOTED}|(?<![\w/.-])(?P<name>[a-z_]+)(?:(?P<equals>=)(?P<value>'[^']*'|\w*))?(?![\w/]|\.\w)"
+)
+
+
+def _count_share_or_word(text: str) -> int | float | str:
+    """The library checks the value, and names what it would accept."""
+    for convert in (int, float):
+        with contextlib.suppress(ValueError):
+            return convert(text)
+    return text
+
+
+def flag_for(name: str) -> Any:
+    """The flag of an option, as `prunus.options` declares it."""
+    description, check, flag = DECLARED[name]
+    details: dict[str, Any] = {"metavar": "NAME", "help": description}
+    if name in _ENTRIES:
+        details = _ENTRIES[name] | {"multiple": True}
+    elif check and check.is_number:
+        details |= {"type": _count_share_or_word, "metavar": "N"}
+    elif check:
+        plain = "; or none, for plain CART" * (name == "method")
+        details["help"] += f" It is {check.wanted.partition(', or ')[0]}{plain}."
+    return click.option(flag or f"--{name.replace('_', '-')}", name, **details)
+
+
+def with_flags(message: str, commands: Iterable[click.Command]) -> str:
+    """A message of the library, with each keyword as its flag. Users' text in quotes stays."""
+    options = (x for command in commands for x in command.params if isinstance(x, click.Option))
+    flags = {option.name: option.opts[-1] for option in options} | _OTHER_FLAGS
+
+    def flag(found: re.Match[str]) -> str:
+        name, value = found["name"], (found["value"] or "").strip("'")
+        if name not in flags or name is None:
+            return found[0]
+        is_subject = found.start() == 0 and message[found.end() :].startswith(" must be")
+        if not (found["equals"] or "_" in name or name in ("cp", "cv") or is_subject):
+            return found[0]  # a plain word, such as "missing"
+        return flags[name] + f" {value}" * (value not in ("", "True"))
+
+    return _KEYWORD.sub(flag, message)
+
+
+def pop_fields(kind: Any, arguments: dict[str, Any]) -> Any:
+    """Take a dataclass's fields out of a command's arguments."""
+    return kind(**{field.name: arguments.pop(field.name) for field in fields(kind)})
+
+
+def _class_weight(given: Sequence[str]) -> Any:
+    if not given or list(given) == ["balanced"]:
+        return "balanced" if given else None
+    try:
+        return {item.rpartition("=")[0]: float(item.rpartition("=")[2]) for item in given}
+    except ValueError:
+        raise InputError("--class-weight takes balanced, or CLASS=WEIGHT.") from None
+
+
+def make_options(arguments: dict[str, Any], roles: "Roles", names: list[str]) -> Options:
+    from prunus.data.text.spellings import find_name
+
+    given = {name: value for name, value in arguments.items() if value is not None}
+    costs = {(actual, said): amount for actual, said, amount in given["costs"]}
+    directions = {
+        names[find_name(name, names)]: 1 if way == "up" else -1
+        for name, way in given["monotonic_cst"]
+    }
+    given |= {
+        "costs": costs or None,
+        "class_weight": _class_weight(given["class_weight"]),
+        "monotonic_cst": directions or None,
+        "categorical": [name for name in roles.categorical if name in roles.features(names)]
+        or "auto",
+    }
+    if given.get("method") != "none":
+        return Options(**given)
+    del given["method"]
+    for name in {f.name for f in fields(SizingOptions)} - {f.name for f in fields(TreeOptions)}:
+        if name in given:
+            raise InputError(
+                f"--method none chooses no size, so it takes no --{name.replace('_', '-')}."
+            )
+    given.setdefault("min_samples_leaf", 1)
+    return Options(**given, textbook=True)

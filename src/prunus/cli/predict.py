@@ -1,0 +1,41 @@
+"""`prunus predict`."""
+
+from typing import Any
+
+import click
+
+from prunus.cli import arguments
+from prunus.cli.console import check_outputs, notices, say
+from prunus.messages import counted
+
+
+def write_scored(
+    model_path: str, data: str, output: str | None, reading: dict[str, Any], added: Any
+) -> None:
+    from prunus.data.files.cells import Reading
+    from prunus.model.loading import load_model
+    from prunus.scoring import score_file
+
+    check_outputs([output], [model_path, data])
+    n_rows, notes = score_file(load_model(model_path), data, Reading(**reading), output, added)
+    notices(notes)
+    if output:
+        say(f"Wrote {counted(n_rows, 'row')} to {output}.", err=True)
+
+
+@click.command()
+@arguments.model_file
+@arguments.data_file
+@arguments.output("Write CSV or Parquet here; by default CSV to standard output.")
+@click.option("--reasons", is_flag=True, help="Add a sentence that explains each prediction.")
+@arguments.reading
+def predict(model_path: str, data: str, output: str | None, reasons: bool, **reading: Any) -> None:
+    """Add the prediction, probabilities and leaf to each row."""
+    from prunus.tasks import node_outputs
+    from prunus.views.words import rules
+
+    def added(model: Any, routed: Any) -> Any:
+        table = node_outputs(model).iloc[routed.leaves]
+        return table.assign(reason=rules.reasons(model, routed)) if reasons else table
+
+    write_scored(model_path, data, output, reading, added)

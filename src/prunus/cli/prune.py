@@ -1,0 +1,40 @@
+"""`prunus prune`."""
+
+import click
+
+from prunus.cli import arguments
+from prunus.cli.console import check_outputs, say
+from prunus.messages import InputError
+
+
+@click.command()
+@arguments.model_file
+@click.option("--leaves", type=click.IntRange(1), metavar="N", help="At most this many leaves.")
+@click.option("--cp", type=float, metavar="N", help="The size that this penalty gives.")
+@click.option("--node", type=int, multiple=True, help="Turn this node into a leaf. Repeatable.")
+@arguments.output("Save the resized model here; it may be MODEL itself.")
+def prune(
+    model_path: str, leaves: int | None, cp: float | None, node: tuple[int, ...], output: str | None
+) -> None:
+    """Make a saved tree smaller or larger, with no refit."""
+    from prunus.cli.summary import show_tree
+    from prunus.model.loading import load_model
+    from prunus.model.saving import write_model
+    from prunus.pruning.resize import resize, sizes_of
+
+    if (leaves is not None) + (cp is not None) + bool(node) != 1:
+        raise InputError("Give one of --leaves, --cp and --node.")
+    check_outputs([output], [])
+    model = resize(load_model(model_path), n_leaves=leaves, cp=cp, nodes=node or None)
+    if output:
+        write_model(model, sizes_of(model), output)
+    show_tree(model)
+    if leaves and model.n_leaves < leaves:
+        say(
+            f"Note: the largest size on offer up to {leaves:,} leaves has {model.n_leaves:,}.",
+            err=True,
+        )
+    say(
+        f"Wrote {output}." if output else f"Not saved: add -o {model_path}, or another name.",
+        err=True,
+    )

@@ -1,0 +1,141 @@
+"""The Dask backend: trees grow on histograms of the blocks that the workers keep."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import ClassVar
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus.arrays import Array
+from prunus.cluster import block_scores
+from prunus.cluster.blocks import MAIN
+from prunus.cluster.growing import GrowingTree, grow_together
+from prunus.cluster.histograms import HELD_OUT, Context
+from prunus.cluster.store import BlockStore
+from prunus.data.dataset import describe_cross_validation
+from prunus.diagnostics.evaluation import HonestScore
+from prunus.fit.pipeline import fit_with
+from prunus.fit.preparing import Prepared
+from prunus.growing import noise
+from prunus.growing.backend import Backend
+from prunus.model.fitted import Model
+from prunus.model.tree import Tree
+from prunus.options import Check, Options, Support, one_of
+from prunus.pruning.trials import Moments, Trial
+from prunus.tasks.base import UnitSums
+from prunus.workers import progress
+
+MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
+_GROWTH = "max_depth max_leaf_nodes min_samples_split min_samples_leaf min_weight_fraction_leaf"
+_SIZING = "min_impurity_decrease ccp_alpha cp scoring size_rule prune_on shrinkage"
+
+
+def bounded(options: Options) -> Options:
+    leaves, depth = options.max_leaf_nodes or MAX_LEAVES, options.max_depth or MAX_DEPTH
+    return replace(options, max_leaf_nodes=leaves, max_depth=depth)
+
+
+@dataclass(eq=False)
+class DaskBackend(Backend):
+    support: ClassVar[Support] = Support(
+        "on a Dask frame",
+        f"{_GROWTH} {_SIZING} categorical class_weight costs random_state n_jobs".split(),
+        {
+            "criterion": one_of(
+                "gini", "entropy", "log_loss", "error", "squared_error", "friedman_mse"
+            ),
+            "method": one_of("limits"),
+            "search": one_of("greedy", "fair"),
+            "cv": Check(lambda cv: isinstance(cv, Integral) and int(cv) <= 100, ""),
+        },
+    )
+    store: BlockStore
+    context: Context
+    options: Options  # as they were given, without the bound
+    centre: float  # of the target
+    has_units: bool
+
+    def __post_init__(self) -> None:
+        self.schema, self.plan = self.context.binning.schema, self.context.plan
+        self._shared, self._manner = self.store.share(self.context), "grouped " * self.has_units
+        self._by_fold = np.column_stack(self.store.total(block_scores.count_folds, self._shared))
+
+    def grow(self) -> tuple[Tree, list[Trial]]:
+        plan, store, by_fold = self.plan, self.store, self._by_fold[: self.context.n_folds]
+        whole = by_fold.sum(axis=0)
+        training = {MAIN: whole} | {
+            fold: whole - held
+            for fold, held in enumerate(by_fold)
+            if 0 < held[0] < whole[0] and not plan.options.textbook
+        }
+        n_columns, self._n_folds = len(self.schema.columns), len(training) - 1
+        main, *others = trees = [
+            GrowingTree(
+                fold, plan.splitter(int(rows), weight, n_columns), self.centre, self.context
+            )
+            for fold, (rows, weight) in training.items()
+        ]
+        grow_together(store, self.context, trees)
+        trials = []
+        with progress.get()("Choosing the size", len(others)) as advance:
+            for growing in others:
+                tree = growing.finished()
+                sums, moments = self._total(
+                    block_scores.fold_losses, tree, growing.fold, self.centre
+                )
+                trials.append(Trial.of(tree, plan, sums, Moments(*moments)))
+                advance(1)
+        return main.finished(), trials
+
+    def _total(self, task: Callable[..., list[Array]], tree: Tree, *more: float) -> list[Array]:
+        return self.store.total(task, self._shared, self.store.share(tree), *more)
+
+    def training_losses(self, tree: Tree, shrinkage: float) -> Array:
+        return self._total(block_scores.training_losses, tree, shrinkage)[0]
+
+    def finish(self, model: Model) -> Model:
+        tree, options = model.grown, self.options
+        if self.context.factors is not None:
+            tree = noise.with_weights(
+                tree, self.plan.task, self._total(block_scores.weighted_sums, tree)
+            )
+        if self.has_units:
+            tree = noise.with_design_effect(tree, self.plan.noise.design_effect)
+        reached = {
+            f"{MAX_LEAVES:,} leaves. Set max_leaf_nodes": options.max_leaf_nodes is None
+            and len(tree.leaves) == MAX_LEAVES
+            and model.n_leaves >= 0.9 * MAX_LEAVES,
+            f"depth {MAX_DEPTH}. Set max_depth": options.max_depth is None
+            and model.tree.depth.max() == MAX_DEPTH,
+        }
+        warning = (
+            "The chosen tree reaches the cluster's default bound of {} to let it grow further."
+        )
+        validation = describe_cross_validation(self._n_folds, self._manner)
+        return replace(
+            model,
+            grown=tree,
+            options=options,
+            provenance=amend(model.provenance, validation=validation),
+            warnings=tuple(warning.format(bound) for bound, applies in reached.items() if applies),
+        )
+
+    def honest_score(self, prepared: Prepared) -> HonestScore | None:
+        """Repeat the whole fit without a fifth of the rows, and score those on the workers."""
+        inner, task = replace(self, context=replace(self.context, holds_out=True)), self.plan.task
+        n_rows = inner._by_fold[:, 0]
+        if not 0 < n_rows[HELD_OUT] < n_rows.sum():
+            return None
+        by_lot = inner._total(
+            block_scores.held_out_sums, fit_with(prepared, inner).tree, self.centre
+        )
+        ours, trivial = (UnitSums(*sums[:, UnitSums(*sums).weight > 0]) for sums in by_lot)
+        return HonestScore(
+            score_name=task.score_name,
+            score=task.score(ours),
+            interval=task.interval(ours),
+            baseline=task.score(trivial),
+            method=f"{n_rows[HELD_OUT]:,.0f} {self._manner}held-out rows",
+        )

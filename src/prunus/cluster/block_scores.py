@@ -1,0 +1,64 @@
+"""What workers run to count their rows, and to score them once the trees are grown.
+
+Each function gives a list of arrays, which add up over the blocks.
+"""
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.cluster.blocks import MOST_LOTS, Block
+from prunus.cluster.histograms import HELD_OUT, Context
+from prunus.growing import noise
+from prunus.kernels.tree.losses import LOSS
+from prunus.model.tree import Tree
+from prunus.pruning.trials import Moments, all_loss_sums, loss_sums
+from prunus.routing import descend
+from prunus.tasks.base import ScoredRows, UnitSums
+
+_CELLS_AT_ONCE = 100_000
+
+
+def _scored(block: Block, context: Context, tree: Tree, mask: Array) -> ScoredRows:
+    rows, step = np.flatnonzero(mask), _CELLS_AT_ONCE // block.codes.shape[1]
+    leaves, weight = np.empty(len(rows), np.int64), block.weights(rows)
+    for start in range(0, len(rows), step):
+        codes = block.codes.take(rows[start : start + step], axis=0)
+        leaves[start : start + step] = descend(tree, context.binning.decode(codes))
+    return ScoredRows(leaves, block.y[rows], weight, weight**2)
+
+
+def count_folds(block: Block, context: Context) -> list[Array]:
+    """The rows and the weight of each fold, and last of the held-out rows."""
+    weights, folds = block.weight if block.weight.size else None, context.folds(block)
+    return [np.bincount(folds, amounts, HELD_OUT + 1).astype(float) for amounts in (None, weights)]
+
+
+def fold_losses(
+    block: Block, context: Context, tree: Tree, fold: int, centre: float
+) -> list[Array]:
+    """A fold tree's loss sums on the rows that it did not see, and their moments."""
+    rows = context.plan.task.merged(_scored(block, context, tree, context.folds(block) == fold))
+    return [all_loss_sums(tree, context.plan, rows), np.array(Moments.of(rows, centre))]
+
+
+def training_losses(block: Block, context: Context, tree: Tree, shrinkage: float) -> list[Array]:
+    rows = context.plan.task.merged(_scored(block, context, tree, context.folds(block) != HELD_OUT))
+    return [loss_sums(tree, context.plan, shrinkage, rows)[:, LOSS]]
+
+
+def weighted_sums(block: Block, context: Context, tree: Tree) -> list[Array]:
+    rows = _scored(block, context, tree, context.folds(block) != HELD_OUT)
+    return noise.weighted_sums(tree, context.plan.task, rows)
+
+
+def held_out_sums(block: Block, context: Context, tree: Tree, centre: float) -> list[Array]:
+    """By lot, the `UnitSums` of the held-out rows: for this tree, and for its root alone."""
+    task, held = context.plan.task, context.folds(block) == HELD_OUT
+    leaves, y, weight, _ = _scored(block, context, tree, held)
+    if context.factors is not None:  # a score takes the user's weights, and no class's
+        weight = weight / context.factors[task.stratum_of(y)]
+    lots, decisions = context.lots(block)[held], task.decisions(tree.value)
+    return [
+        np.array(UnitSums.of(lots, weight, task.row_losses(answers, y), y - centre, MOST_LOTS))
+        for answers in (decisions[leaves], decisions[0])
+    ]

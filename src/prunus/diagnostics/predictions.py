@@ -1,0 +1,81 @@
+"""Predictions for labelled rows, and their score."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.data.columns import encode
+from prunus.data.dataset import Dataset
+from prunus.data.role_columns import complete_column, encode_weights
+from prunus.model.fitted import Model
+from prunus.tasks import task_of
+from prunus.tasks.base import UnitSums
+from prunus.tasks.intervals import ratio_error
+
+_TIME_BLOCKS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    rows: Dataset
+    values: Array
+
+    def take(self, rows: Array) -> "Predictions":
+        return Predictions(self.rows.take(rows), self.values[rows])
+
+    @cached_property
+    def decisions(self) -> Array:
+        return self.rows.task.decisions(self.values)
+
+    @cached_property
+    def losses(self) -> Array:
+        return self.rows.task.row_losses(self.decisions, self.rows.y)
+
+    @cached_property
+    def _units(self) -> Array:
+        """Rows of one unit, or of one stretch of time, are not independent evidence."""
+        rows = self.rows
+        if rows.order is not None and rows.groups is None:
+            blocks = np.searchsorted(np.sort(rows.order), rows.order) * _TIME_BLOCKS // len(rows)
+            return np.unique(blocks, return_inverse=True)[1]
+        if rows.units is not None:
+            return np.unique(rows.units, return_inverse=True)[1]
+        return np.arange(len(rows))
+
+    def _sums(self, losses: Array) -> UnitSums:
+        y, weight = self.rows.y, self.rows.weight
+        centre = np.clip(np.average(y, weights=weight), y.min(), y.max())
+        return UnitSums.of(self._units, weight, losses, y - centre)
+
+    @cached_property
+    def score(self) -> float:
+        return self.rows.task.score(self._sums(self.losses))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.rows.task.interval(self._sums(self.losses))
+
+    def standard_error(self, losses: Array) -> float:
+        """Of the sum of these losses, one for each row, on the scale of the score."""
+        sums = self._sums(losses)
+        return ratio_error(sums.losses, self.rows.task.unit_scales(sums))
+
+    @property
+    def confusion(self) -> pd.DataFrame | None:
+        return self.rows.task.confusion(self.decisions, self.rows.y, self.rows.weight)
+
+    def measures(self) -> pd.Series:
+        return self.rows.task.measures(self.values, self.rows.y, self.rows.weight, self.score)
+
+
+def score_sums(model: Model, leaves: Array, y: Any, weight: Any) -> UnitSums:
+    """Of labelled rows in these leaves, as one unit. A class that is new to the tree is wrong."""
+    task, weight = task_of(model), encode_weights(weight, len(leaves), allow_all_zero=True)
+    decisions, y = task.decisions(model.tree.value), complete_column(y, "The target y", len(leaves))
+    actual = encode(task.column, y)
+    losses = task.row_losses(decisions[leaves], actual)
+    return UnitSums.of(np.zeros_like(leaves), weight, losses, actual - decisions[0], 1)

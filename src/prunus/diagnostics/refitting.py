@@ -1,0 +1,127 @@
+"""A fit that can be repeated on any part of the data."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset, Fold
+from prunus.data.missing import typical
+from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
+from prunus.fit.arranging import arrange
+from prunus.fit.folds import given_folds, k_folds, one_split
+from prunus.fit.outliers import Caps, find_caps
+from prunus.fit.pipeline import fit_model
+from prunus.fit.planning import reweigh, seed_of
+from prunus.messages import InputError
+from prunus.model.fitted import Model
+from prunus.options import Options, check_options
+from prunus.pruning.resize import resize, sizes_of
+from prunus.routing import descend_model
+from prunus.workers import Workers
+
+OUTER_FOLDS = 5
+QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are quick
+
+
+def trivial_values(data: Dataset, train: Array, n_rows: int) -> Array:
+    """What a tree without questions would give each of some rows, if trained on `train`."""
+    return np.tile(data.task.mean_values(data.y[train], data.weight[train]), (n_rows, 1))
+
+
+def _smallest_size_around(model: Model) -> Array:
+    """The cut of the smallest size on offer that holds every split of the chosen tree."""
+    collapse = sizes_of(model).collapse
+    weakest = collapse[model.cut].min(initial=np.inf)
+    cut: Array = model.cut | ((collapse >= weakest) & (collapse > 0))
+    return cut
+
+
+@dataclass(frozen=True, eq=False)
+class Refitter:
+    data: Dataset  # arranged, so that folds keep units whole, and with outliers capped
+    options: Options
+    model: Model | None  # fitted on all the data
+    given_y: Array  # before any outlier was capped
+
+    @classmethod
+    def of(cls, data: Dataset, options: Options, model: Model | None = None) -> Self:
+        check_options(options)
+        data.task.check_options(options)
+        if not isinstance(options.cv, str | Integral) and not hasattr(options.cv, "split"):
+            raise InputError(
+                "A list of folds cannot be repeated on a part of the rows. Give the model a number "
+                "or a splitter as cv."
+            )
+        seen = pool_rare_levels(data) if pools_levels(options) else data  # as a fit sees it
+        arranged = arrange(seen, Workers.from_n_jobs(options.n_jobs))[0]
+        data = replace(arranged, schema=data.schema, matrix=data.matrix)
+        caps = Caps() if options.textbook else find_caps(data)
+        return cls(caps.applied(data), options, model, data.y)
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, data=self.data.take(rows), given_y=self.given_y[rows])
+
+    @property
+    def workers(self) -> Workers:
+        return Workers.from_n_jobs(self.options.n_jobs)
+
+    def random(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([seed_of(self.options.random_state), stream])
+
+    def leaves(self, model: Model, rows: Array | slice = slice(None)) -> Array:
+        """Where these rows end in a model, which may know fewer levels than the data has."""
+        return descend_model(model, recode(self.data.matrix[rows], self.data.schema, model.schema))
+
+    def fit(self, rows: Array) -> Model:
+        """Fit on these rows. A size that the user chose stays the size."""
+        part = self.data.take(rows)
+        if self.options.sizing.folds == "none":  # only the outer folds can use these
+            part = replace(part, groups=None, order=None)
+        model = fit_model(part, self.options, replace(self.workers, quiet=True))
+        if self.model and self.model.provenance.resized:
+            return resize(model, n_leaves=int(_smallest_size_around(self.model).sum()) + 1)
+        return model
+
+    def predict(self, refit: Model, train: Array, held: Array) -> tuple[Array, int]:
+        """The values that a refit on `train` gives the rows of `held`, and its number of leaves.
+
+        Where the user cut a branch off, the rows of that node get one value in the refit too.
+        """
+        chosen, values = self.model, refit.tree.value[self.leaves(refit, held)]
+        if not (chosen and chosen.provenance.resized):
+            return values, refit.n_leaves
+        cut_off = (_smallest_size_around(chosen) & ~chosen.cut)[chosen.grown.reached(chosen.cut)]
+        if not cut_off.any():
+            return values, refit.n_leaves
+        data = reweigh(self.data, self.options)
+        nodes, groups = self.leaves(chosen), self.leaves(refit)
+        for node in np.flatnonzero(cut_off):
+            if (inside := train & (nodes == node) & (data.weight > 0)).any():
+                value = trivial_values(data, inside, 1)
+                if chosen.provenance.criterion == "absolute_error":
+                    value[:] = typical(data.y[inside], data.weight[inside], "number")
+                values[nodes[held] == node] = value
+        return values, len(np.unique(np.where(cut_off[nodes], -1 - nodes, groups)[train]))
+
+    def outer_folds(self, cv: Any = None) -> list[Fold]:
+        if cv is None:
+            has_splitter = not isinstance(self.options.cv, str | Integral)
+            cv = self.options.cv if has_splitter else OUTER_FOLDS
+        if not isinstance(cv, Integral):
+            return given_folds(self.data, cv)
+        if int(cv) < 2 or not (folds := k_folds(self.data, int(cv), self.random(1))):
+            raise InputError(
+                "An honest score needs two or more folds, and rows or groups for them."
+            )
+        return folds
+
+    def quick_folds(self) -> list[Fold]:
+        """The outer folds or, where five more fits would be slow, a held-out fifth."""
+        if not isinstance(self.options.cv, str | Integral):
+            return self.outer_folds()
+        n_cells = len(self.data) * len(self.data.usable_columns)
+        divide = k_folds if n_cells <= QUICK_CELLS else one_split
+        return divide(self.data, OUTER_FOLDS, self.random(1))

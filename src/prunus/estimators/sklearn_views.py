@@ -1,0 +1,142 @@
+"""scikit-learn's `plot_tree` and `export_text`, for prunus trees."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace as amend
+
+from prunus.data.text.spellings import fold
+from prunus.estimators.base import TreeEstimator
+from prunus.estimators.docstrings import documented
+from prunus.messages import InputError, listed
+from prunus.model.fitted import Model
+from prunus.model.schema import label_text
+from prunus.tasks import task_of
+from prunus.views.words.text import indented_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> Model:
+    model = estimator._model
+    if feature_names is not None:
+        names = _names("feature_names", feature_names, model.schema.columns)
+        _refuse_shuffled("feature_names", names, model.schema.names if model.schema.named else ())
+        columns = (amend(c, name=name) for c, name in zip(model.schema.columns, names, strict=True))
+        model = replace(model, schema=amend(model.schema, columns=tuple(columns)))
+    own = task_of(model).column.levels
+    if own and class_names is not None and not isinstance(class_names, bool):
+        _refuse_shuffled("class_names", names := _names("class_names", class_names, own), own)
+        model = replace(model, target=amend(model.target, classes=names))
+    return model
+
+
+def _names(parameter: str, given: Any, named: Sequence[object]) -> tuple[str, ...]:
+    if len(given) != len(named):
+        raise InputError(f"{parameter} must have {len(named)} entries, not {len(given)}.")
+    return tuple(str(name) for name in given)
+
+
+def _refuse_shuffled(parameter: str, given: Sequence[str], own: Sequence[object]) -> None:
+    """The model's own names in another order would label things as each other."""
+    ours, theirs = ([fold(label_text(name)) for name in names] for names in (own, given))
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        raise InputError(
+            f"{parameter} has the model's own names in another order, which would swap them. "
+            f"Leave it out, or give them in this order: {listed(own)}."
+        )
+
+
+@documented
+def plot_tree(
+    decision_tree: TreeEstimator,
+    *,
+    max_depth: int | None = None,
+    feature_names: Any = None,
+    class_names: Any = None,
+    label: str = "all",
+    filled: bool = True,
+    impurity: bool = False,
+    node_ids: bool = True,
+    proportion: bool = False,
+    rounded: bool = True,
+    precision: int | None = None,
+    ax: "Axes | None" = None,
+    fontsize: float | None = None,
+) -> "Axes":
+    """Draw the picture of `plot`, with the arguments of scikit-learn's function.
+
+    Parameters
+    ----------
+    $names
+    max_depth : int, optional
+        Fold the tree below this depth; by default 12.
+    label : {"all", "root", "none"}
+        "none" leaves the headings out.
+    filled, impurity, node_ids, rounded : bool
+        Whether to colour the leaves, list their impurity, number the nodes and round the corners.
+    proportion : bool, default=False
+        Show each leaf's share of the rows, without their count.
+    precision : int, optional
+        The decimals of the estimates. A threshold is never rounded.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in the current axes, if there are any.
+    fontsize : float, optional
+        The largest size of the text.
+
+    $returns_axes
+    """
+    import matplotlib.pyplot as plt
+
+    from prunus.views.pictures.drawing import draw_scene
+    from prunus.views.pictures.tree import Style, tree_scene
+
+    if label not in ("all", "root", "none"):
+        raise InputError(f"label must be all, root or none, not {label!r}.")
+    style = Style(
+        max_depth=Style.max_depth if max_depth is None else max_depth,
+        headings=label != "none",
+        filled=filled,
+        impurity=impurity,
+        numbers=node_ids,
+        counts=not proportion,
+        rounded=rounded,
+        decimals=precision,
+    )
+    scene = tree_scene(_renamed(decision_tree, feature_names, class_names), style)
+    return draw_scene(scene, ax or (plt.gca() if plt.get_fignums() else None), fontsize=fontsize)
+
+
+@documented
+def export_text(
+    decision_tree: TreeEstimator,
+    *,
+    feature_names: Any = None,
+    class_names: Any = None,
+    max_depth: int = 10,
+    spacing: int = 3,
+    decimals: int = 2,
+    show_weights: bool = False,
+) -> str:
+    """Write the tree in the layout of scikit-learn's function.
+
+    Parameters
+    ----------
+    $names
+    max_depth : int, default=10
+        Fold the tree below this depth.
+    spacing : int, default=3
+        The width of a step inwards.
+    decimals : int, default=2
+        Of the values. A threshold is never rounded.
+    show_weights : bool, default=False
+        List each leaf's weight by class.
+
+    Returns
+    -------
+    str
+    """
+    model = _renamed(decision_tree, feature_names, class_names)
+    return indented_text(model, max_depth, spacing, decimals, show_weights)

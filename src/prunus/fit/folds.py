@@ -1,0 +1,113 @@
+"""Dividing rows into training and validation."""
+
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset, Fold
+from prunus.messages import InputError
+from prunus.options import Options, is_auto
+
+HOLDOUT_PARTS = 4  # a quarter of the rows validate
+
+
+def _deal(data: Dataset, n_parts: int, rng: np.random.Generator) -> Array:
+    """Each row's part, or -1 if it has no weight."""
+    live = data.rows_of(data.weight > 0)
+    parts, strata = np.full(len(data), -1), data.task.stratum_of(data.y)
+    if data.order is not None:  # consecutive blocks; rows of one moment stay together
+        earlier = np.searchsorted(np.sort(data.order[live]), data.order[live])
+        parts[live] = earlier * n_parts // len(live)
+    elif data.units is not None:  # large units first, each to the part with the fewest rows
+        _, firsts, members, sizes = np.unique(data.units[live], True, True, True)
+        shuffled = rng.permutation(len(sizes))
+        shuffled = shuffled[np.argsort(strata[live[firsts[shuffled]]], kind="stable")]
+        homes, filled = np.empty(len(sizes), np.int64), [0] * n_parts
+        for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")].tolist():
+            homes[group] = home = filled.index(min(filled))
+            filled[home] += sizes[group]
+        parts[live] = homes[members]
+    else:
+        live = rng.permutation(live)
+        live = live[np.argsort(strata[live], kind="stable")]
+        parts[live] = np.arange(len(live)) % n_parts
+    return parts
+
+
+def _usable(folds: list[Fold], data: Dataset) -> list[Fold]:
+    live = data.weight > 0
+    return [(a & live, b & live) for a, b in folds if (a & live).any() and (b & live).any()]
+
+
+def k_folds(data: Dataset, n_folds: int, rng: np.random.Generator) -> list[Fold]:
+    """Stratified, grouped or time-ordered, as the data asks. Fewer if the rows run out."""
+    if data.groups is not None and data.order is not None:
+        raise InputError("Folds follow groups or time order, not both. Pass a splitter as cv.")
+    n_folds = min(n_folds, len(data))
+    if data.order is not None:
+        parts = _deal(data, n_folds + 1, rng)
+        return _usable([(parts < part, parts == part) for part in range(1, n_folds + 1)], data)
+    parts = _deal(data, n_folds, rng)
+    return _usable([(parts != part, parts == part) for part in range(n_folds)], data)
+
+
+def one_split(data: Dataset, n_parts: int, rng: np.random.Generator) -> list[Fold]:
+    """One part in `n_parts` validates: the latest, if there is a time order."""
+    return k_folds(data, n_parts - (data.order is not None), rng)[-1:]
+
+
+def _mask(rows: Any, n_rows: int) -> Array:
+    rows = np.asarray(rows)
+    if rows.dtype == bool and rows.shape == (n_rows,):
+        return rows
+    if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
+        raise InputError("cv must list (train, validation) pairs of row positions.")
+    if rows.size and not 0 <= rows.min() <= rows.max() < n_rows:
+        raise InputError(f"cv names rows outside the table's {n_rows:,}.")
+    return np.bincount(rows.astype(np.int64), minlength=n_rows) > 0
+
+
+def given_folds(data: Dataset, cv: Any) -> list[Fold]:
+    """The folds of a splitter or a list."""
+    if data.order is not None:
+        raise InputError("order makes its own folds, so cv must be a number.")
+    pairs = cv.split(data.matrix, data.y, data.groups) if hasattr(cv, "split") else cv
+    # A list names rows of the user's table, each of which may stand for several here.
+    sources = np.arange(len(data)) if hasattr(cv, "split") else data.sources_of(slice(None))
+    n_named = len(data) if hasattr(cv, "split") else data.n_sources
+    folds = []
+    for pair in pairs:
+        if not isinstance(pair, Collection) or len(pair) != 2:
+            raise InputError("cv must list (train, validation) pairs of row positions.")
+        train, held = (_mask(rows, n_named)[sources] for rows in pair)
+        if (train & held).any():
+            raise InputError("A fold of cv validates on rows that it trains on.")
+        if data.groups is not None and np.isin(data.groups[held], data.groups[train]).any():
+            raise InputError("cv divides a group between training and validation. Use GroupKFold.")
+        folds.append((train, held))
+    if not (folds := _usable(folds, data)):
+        raise InputError("cv gave no fold with both training and validation rows.")
+    return folds
+
+
+def make_folds(data: Dataset, options: Options, seed: int, by_default: int) -> list[Fold]:
+    """The folds that the method of sizing uses; none if the table is too small for any."""
+    cv, kind, method = options.cv, options.sizing.folds, f"method={options.method!r}"
+    if kind == "none" and (data.groups is not None or data.order is not None):
+        raise InputError(f"{method} has no folds, so it takes no groups or order.")
+    if kind == "none" or options.textbook:
+        return []
+    if not is_auto(cv) and not isinstance(cv, Integral):
+        if len(folds := given_folds(data, cv)) > 1 and kind == "one":
+            raise InputError(f"{method} needs one split, but cv gave {len(folds)}.")
+        return folds
+    rng = np.random.default_rng(seed)
+    if kind == "one":
+        return one_split(data, HOLDOUT_PARTS if is_auto(cv) else int(cv), rng)
+    n_folds = by_default if is_auto(cv) else int(cv)
+    if kind == "repeated" and data.order is None:
+        return [fold for _ in range(n_folds) for fold in one_split(data, HOLDOUT_PARTS, rng)]
+    return k_folds(data, n_folds, rng)

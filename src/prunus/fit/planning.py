@@ -1,0 +1,97 @@
+"""Settling every `auto`, and matching options to the table's columns."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.growing.noise import measure_noise
+from prunus.messages import InputError
+from prunus.model.schema import Schema
+from prunus.options import Options, is_auto
+from prunus.plan import Plan
+from prunus.pruning.shrinkage import towards_ancestors
+from prunus.tasks import Task
+
+SHRINKAGES = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
+_SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+
+
+def make_plan(options: Options, data: Dataset) -> Plan:
+    task, search, prune_on = data.task, options.search, options.prune_on
+    criterion = _SAME_CRITERION.get(options.criterion, options.criterion)
+    criterion = task.default_criterion(options) if is_auto(criterion) else criterion
+    if options.textbook:  # `ccp_alpha` is scikit-learn's, and `cp` rpart's
+        prune_on = "impurity" if options.cp is None else "error"
+    if is_auto(search):
+        search = "greedy" if options.textbook or criterion == "error" else "fair"
+    many_levels = np.array([x.has_many_levels for x in data.schema.columns]) & (search != "greedy")
+    scoring = options.scoring
+    return Plan(
+        options=options,
+        task=task,
+        criterion=criterion,
+        search=search,
+        prune_on=prune_on,
+        scoring=task.default_scoring(options, criterion) if is_auto(scoring) else scoring,
+        shrinkages=_shrinkages(options, criterion),
+        shrink=towards_ancestors,
+        directions=_directions(options.monotonic_cst, data.schema, task),
+        seed=seed_of(options.random_state),
+        many_levels=many_levels,
+        noise=measure_noise(data, many_levels),
+    )
+
+
+def _shrinkages(options: Options, criterion: str) -> tuple[float, ...]:
+    if not is_auto(options.shrinkage):
+        return (float(options.shrinkage),)
+    is_classical = options.textbook or options.sizing.is_classical or options.prune_on == "error"
+    return (0.0,) if is_classical or criterion == "absolute_error" else SHRINKAGES
+
+
+def seed_of(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return int(random_state or 0) % 2**63
+
+
+def _directions(constraints: Any, schema: Schema, task: Task) -> Array:
+    directions = np.zeros(len(schema.columns), np.int64)
+    if constraints is None:
+        return directions
+    if not isinstance(constraints, dict):
+        if np.ndim(constraints) != 1 or len(constraints) != len(directions):
+            raise InputError(
+                f"monotonic_cst needs a value for each of the {len(directions)} columns, "
+                "or a dict by column name."
+            )
+        constraints = dict(enumerate(constraints))
+    for name, direction in constraints.items():
+        column = schema.columns[schema.position(name)]
+        if direction not in (-1, 0, 1):
+            raise InputError(f"monotonic_cst for {column.name!r} must be -1, 0 or 1.")
+        if direction and column.kind == "category" and not column.ordered:
+            raise InputError(f"monotonic_cst cannot apply to {column.name!r}, which has no order.")
+        directions[schema.position(name)] = direction
+    if directions.any() and task.width > 2:
+        raise InputError("monotonic_cst needs a number or two classes as the target.")
+    return directions
+
+
+def reweigh(data: Dataset, options: Options) -> Dataset:
+    """Apply `class_weight`. A sized tree's weights get mean 1, so their unit does not matter."""
+    weight = data.weight
+    if not 1e-30 < weight.max() < 1e30:
+        weight = weight / weight.max()
+    if options.class_weight is not None:
+        strata = data.task.stratum_of(data.y)
+        rows = data.rows_of(weight > 0)
+        totals = np.bincount(strata[rows], weight[rows], len(data.task.strata))
+        weight = weight * data.task.weight_factors(options, totals)[strata]
+    if not options.textbook:
+        weight = weight / weight.max()  # equal weights become exactly 1
+        weight = weight / weight[data.rows_of(weight > 0)].mean()
+    return replace(data, weight=weight)

@@ -1,0 +1,105 @@
+"""What is done to a table before trees are grown on it, and what the analyst is told of that."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+
+from prunus.data.dataset import Dataset
+from prunus.data.leaks import perfect_predictors
+from prunus.data.rare_levels import pool_rare_levels, pools_levels
+from prunus.fit.arranging import arrange
+from prunus.fit.outliers import Caps, cap_warnings, find_caps
+from prunus.fit.planning import make_plan, reweigh
+from prunus.messages import listed
+from prunus.model.schema import Schema
+from prunus.options import Options
+from prunus.plan import Plan
+from prunus.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """What preparing a table found. The table itself may be too large to keep here."""
+
+    plan: Plan
+    caps: Caps
+    notes: list[str]
+    warnings: list[str]
+    is_weighted: bool
+
+
+def prepare(
+    data: Dataset,
+    options: Options,
+    workers: Workers,
+    extremes: Dataset | None = None,
+    sampled: float = 1.0,
+) -> tuple[Dataset, Prepared]:
+    """The data with rare levels pooled, in order, with outliers capped and classes weighted.
+
+    If it is a `sampled` share of a table, its levels are pooled already, and `extremes` has that
+    table's most extreme rows among others.
+    """
+    given, caps, joined, warnings = data, Caps(), list[str](), list[str]()
+    data.task.check_rows(data.y[data.weight > 0], options)
+    if not options.textbook:
+        pooled = pool_rare_levels(data) if pools_levels(options) and extremes is None else data
+        data, joined = arrange(pooled, workers, sampled)
+        warnings = leak_warnings(replace(data, schema=given.schema, matrix=given.matrix))
+        if options.search == "greedy":  # as in textbook CART, the earlier of equal columns wins
+            data = replace(data, column_order=None)
+        caps = find_caps(extremes or data)
+        warnings += cap_warnings(extremes or data, caps)
+    own_folds = isinstance(options.cv, str | Integral) and data.order is None
+    notes = rare_level_notes(data.schema) + unit_notes(joined, own_folds)
+    data = reweigh(caps.applied(data), options)
+    ends = extremes or data
+    data = replace(data, task=data.task.with_rows(caps.targets(ends.y[ends.weight > 0])))
+    warnings += data.task.doubts(options)
+    is_weighted = bool(np.ptp(given.weight[given.weight > 0]))
+    return data, Prepared(make_plan(options, data), caps, notes, warnings, is_weighted)
+
+
+def rare_level_notes(schema: Schema) -> list[str]:
+    names = [column.name for column in schema.columns if column.n_rare and not column.levels]
+    note = (
+        f"No value of {listed(names, 20)} has enough rows to learn from, so the tree can only ask "
+        "whether it is blank."
+    )
+    return [note] if names else []
+
+
+def unit_notes(joined: list[str], own_folds: bool = True) -> list[str]:
+    """`joined` names each kind of row that belongs together."""
+    if own_folds:
+        return [f"{rows} stay in one fold, so that they flatter no score." for rows in joined]
+    return [
+        f"{rows} belong together, but the folds that were asked for may part them."
+        for rows in joined
+    ]
+
+
+def identifier_notes(schema: Schema, entities: Collection[str]) -> list[str]:
+    names = [column.name for column in schema.columns if column.left_out]
+    kinds = [
+        (
+            [name for name in names if name not in entities],
+            "identifiers, different in nearly every row, say nothing about new rows",
+        ),
+        (
+            [name for name in names if name in entities],
+            "an identifier says nothing about others than those it names. To use it all the same, "
+            "declare it categorical",
+        ),
+    ]
+    return [f"Left out {listed(some, 20)}: {reason}." for some, reason in kinds if some]
+
+
+def leak_warnings(data: Dataset) -> list[str]:
+    return [
+        f"Column {name!r} predicts the target perfectly by itself. If it is known only after the "
+        "outcome, leave it out."
+        for name in perfect_predictors(data)
+    ]

@@ -1,0 +1,54 @@
+"""Numbers and labels as people write them."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+
+from prunus.model.schema import label_text
+
+_HARMLESS = "\xa0\u202f\u3000\u200c\u200d"  # spaces, and the joiners of Persian and emoji
+
+
+def printable(text: object) -> str:
+    """Text with its line breaks and control characters spelt out."""
+    return "".join(
+        c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in label_text(text)
+    )
+
+
+def exact(number: float) -> str:
+    """Every digit, and no more."""
+    if number and not 1e-7 <= abs(number) < 1e16:
+        return repr(number)
+    return format(Decimal(repr(number)).normalize(), ",f" if abs(number) >= 10_000 else "f")
+
+
+def rounded(number: float, spread: float, decimals: int | None = None) -> str:
+    """An estimate, to the third digit of the spread that it is compared across."""
+    if math.isnan(number):
+        return "?"
+    if decimals is None:
+        decimals = 2 - math.floor(math.log10(spread or abs(number) or 1))
+    number = round(float(number), decimals) + 0.0
+    return (
+        f"{number:,.{max(decimals, 0)}f}" if decimals < 10 and abs(number) < 1e16 else repr(number)
+    )
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """Never 0% or 100% for what is not."""
+    step = 10.0**-decimals
+    if 1e-9 < 100 * share < step / 2:
+        return f"<{step:g}%"
+    if 100 - step / 2 <= 100 * share < 100 - 1e-9:
+        return f">{100 - step:g}%"
+    return f"{round(100 * share, decimals) + 0.0:.{decimals}f}%"
+
+
+def joined(items: list[str], conjunction: str) -> str:
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if items[1:] else "".join(items)
+
+
+def names(labels: Sequence[object], most: int = 12) -> str:
+    more = f" and {len(labels) - most:,} more" * (len(labels) > most)
+    return ", ".join(map(printable, labels[:most])) + more

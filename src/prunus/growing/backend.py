@@ -1,0 +1,36 @@
+"""What the pipeline asks of a way to grow trees."""
+
+from typing import ClassVar, Protocol
+
+from prunus.arrays import Array
+from prunus.model.fitted import Model
+from prunus.model.schema import Schema
+from prunus.model.tree import Tree
+from prunus.options import Support
+from prunus.plan import Plan
+from prunus.pruning.trials import Trial
+
+
+class Backend(Protocol):
+    """Holds some training rows and their folds; grows trees on them, and scores rows."""
+
+    support: ClassVar[Support]
+    schema: Schema
+    plan: Plan
+
+    def grow(self) -> tuple[Tree, list[Trial]]:
+        """The main tree, with its values not yet shrunk; and a trial for each fold."""
+
+    def training_losses(self, tree: Tree, shrinkage: float) -> Array:
+        """Each node's summed loss on the rows that the main tree was grown on."""
+
+    def finish(self, model: Model) -> Model:
+        """The model, with what only the rows can tell: how much evidence its nodes hold."""
+
+    def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
+        """Whether it might better a model that another backend has given on the same folds."""
+        return True
+
+    def prefers(self, ours: Model, theirs: Model) -> bool:
+        """Whether its own model should take that one's place."""
+        return False

@@ -1,0 +1,174 @@
+"""Growing in memory, on sorted columns: the main tree and those of the folds."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset, Fold
+from prunus.data.missing import Imputation, plan_imputation
+from prunus.growing import assemble, noise
+from prunus.growing.backend import Backend
+from prunus.growing.engine import grow_records
+from prunus.growing.sorted_columns import SortedColumns, sort_columns
+from prunus.kernels.tree.losses import LOSS
+from prunus.model.fitted import Model
+from prunus.model.tree import Tree
+from prunus.options import AUTO, DECLARED, Options, Support
+from prunus.plan import Plan, count_of
+from prunus.pruning.best_first import limit_leaves
+from prunus.pruning.trials import Moments, Trial, all_loss_sums, loss_sums
+from prunus.routing import descend
+from prunus.tasks.base import ScoredRows
+from prunus.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    tree: Tree
+    imputation: Imputation
+
+
+class ExactBackend(Backend):
+    support: ClassVar[Support] = Support("in memory", DECLARED)
+    default_folds: ClassVar[int] = 10
+
+    def __init__(self, data: Dataset, plan: Plan, folds: list[Fold], workers: Workers) -> None:
+        self.data, self.schema, self.plan = data, data.schema, plan
+        self.folds, self.workers = folds, workers
+        most_leaves = len(data) // count_of(plan.min_leaf, len(data))
+        deepest = min(plan.options.max_depth or 62, 62)
+        plan.task.check_size(min(most_leaves, 2**deepest), data.schema)
+
+    @classmethod
+    def is_wanted(cls, data: Dataset, options: Options) -> bool:
+        return options.search in (AUTO, "greedy", "fair")
+
+    def grow(self) -> tuple[Tree, list[Trial]]:
+        keeps_a_folds_tree = self.folds and self.plan.options.sizing.folds == "one"
+        train = self.folds[0][0] if keeps_a_folds_tree else self.data.weight > 0
+        self.main = self.grow_on(train, self.workers)
+        if keeps_a_folds_tree:
+            return self.main.tree, [self._trial(self.main, self.folds[0][1])]
+        label = "Choosing the size" * bool(self.folds)
+        return self.main.tree, self.workers.map(self.try_fold, self.folds, label)
+
+    def grow_on(self, rows: Array, workers: Workers, readable: bool = True) -> Grown:
+        """One tree, on the rows of a mask. Only a `readable` one gets short thresholds."""
+        imputation = plan_imputation(self.data, rows & (self.data.weight > 0), self.plan.options)
+        filled = replace(self.data, matrix=imputation.fill(self.data.matrix))
+        rows = self.data.rows_of(imputation.rows)
+        tree = self.grow_tree(filled, rows, imputation.columns, workers, readable)
+        tree = _route_blanks_as_filled(tree, imputation)
+        return Grown(limit_leaves(tree, self.plan.options.max_leaf_nodes), imputation)
+
+    @cached_property
+    def _sorted(self) -> SortedColumns | None:
+        """All rows, sorted once, if several trees can filter that one order."""
+        data = self.data
+        if not self.folds or self.plan.options.missing in ("impute", "em"):
+            return None
+        return sort_columns(
+            data.matrix, data.schema, data.usable_columns, self.workers, data.row_order
+        )
+
+    def grow_tree(
+        self, data: Dataset, rows: Array, positions: Array, workers: Workers, readable: bool
+    ) -> Tree:
+        """On these rows and columns."""
+        plan, matrix = self.plan, data.matrix
+        if medians := plan.criterion == "absolute_error":
+            rows = rows[np.argsort(data.y[rows], kind="stable")]
+        if self._sorted:
+            columns = self._sorted.subset(rows, positions)
+        else:
+            as_they_are = data.row_order is None and not medians and len(rows) == len(data)
+            taken = None if as_they_are else rows
+            columns = sort_columns(matrix, data.schema, positions, workers, taken)
+        splitter = plan.splitter(len(rows), data.weight[rows].sum(), len(positions))
+        nodes, levels = grow_records(columns, data.y, data.weight, splitter, plan, workers)
+        origins = columns.origins
+        del columns
+
+        flanks, leaves = assemble.flanks(nodes, matrix), assemble.leaves_in_order(nodes)
+        fields = assemble.structure(nodes, levels, data.schema, *flanks, readable)
+        y, weight = data.y[origins], data.weight[origins]
+        fields |= assemble.statistics(fields["right"], leaves, y, weight, plan.task)
+        return Tree(
+            **fields,
+            impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
+            value=nodes["value"][:, None].copy() if medians else fields["observed"],
+            trust=assemble.trust(nodes, fields["right"], plan),
+        )
+
+    def try_fold(self, fold: Fold) -> Trial:
+        return self._trial(self.grow_on(fold[0], self.workers.alone(), readable=False), fold[1])
+
+    def _scored(self, leaves: Array, rows: Array) -> ScoredRows:
+        weight = self.data.weight[rows]
+        return ScoredRows(leaves, self.data.y[rows], weight, weight**2)
+
+    @cached_property
+    def _centre(self) -> float:
+        return float(np.median(self.data.y[self.data.weight > 0]))
+
+    def _trial(self, grown: Grown, held: Array) -> Trial:
+        rows = self.data.rows_of(held)
+        scored = self._scored(
+            descend(grown.tree, grown.imputation.fill(self.data.matrix[rows])), rows
+        )
+        sums = all_loss_sums(grown.tree, self.plan, scored)
+        return Trial.of(grown.tree, self.plan, sums, Moments.of(scored, self._centre))
+
+    def _training_rows(self, tree: Tree) -> tuple[Array, Array]:
+        """The leaves of the main tree's rows, and those rows."""
+        imputation = self.main.imputation
+        rows = self.data.rows_of(imputation.rows)
+        return descend(tree, imputation.fill(self.data.matrix), self.workers)[rows], rows
+
+    def training_losses(self, tree: Tree, shrinkage: float) -> Array:
+        return loss_sums(tree, self.plan, shrinkage, self._scored(*self._training_rows(tree)))[
+            :, LOSS
+        ]
+
+    def finish(self, model: Model) -> Model:
+        data, tree, imputation = self.data, model.grown, self.main.imputation
+        is_weighted = np.ptp(data.weight[imputation.rows]) > 0
+        if is_weighted or data.units is not None:
+            leaves, rows = self._training_rows(tree)
+            if is_weighted:
+                sums = noise.weighted_sums(tree, data.task, self._scored(leaves, rows))
+                tree = noise.with_weights(tree, data.task, sums)
+            tree = noise.with_units(tree, model.cut, data, rows, leaves)
+        return replace(
+            model,
+            grown=tree,
+            provenance=amend(model.provenance, validation=data.describe(self.folds)),
+            fills=imputation.fills,
+            normal=imputation.normal,
+            notes=imputation.notes,
+            warnings=_depth_warnings(model),
+        )
+
+
+def _depth_warnings(model: Model) -> tuple[str, ...]:
+    limit = bounds.default_depth(model.grown.n_rows[0], model.options.textbook)
+    if model.options.max_depth or model.grown.depth[model.cut].max(initial=0) + 1 < limit:
+        return ()
+    return (f"The tree stopped at the default limit of depth {limit:,}. Set max_depth to go on.",)
+
+
+def _route_blanks_as_filled(tree: Tree, imputation: Imputation) -> Tree:
+    """Send blanks where their fill would go, so that no view or export needs to fill them."""
+    if not imputation.fills:
+        return tree
+    fills = np.array([*imputation.fills, None], dtype=float)[tree.column]
+    left = fills <= tree.threshold
+    owners = np.repeat(np.arange(len(tree)), np.diff(tree.level_starts))
+    listed = np.bincount(owners, tree.levels == fills[owners], len(tree)) > 0
+    left = np.where(tree.asks_levels, listed != tree.others_left, left)
+    return replace(tree, blank_left=np.where(np.isnan(fills), tree.blank_left, left))

@@ -1,0 +1,1 @@
+"""Guided growth: a tree that learns from a smoother model, its teacher. See `backend`."""

@@ -1,0 +1,104 @@
+"""The guided backend: when it is tried, and when its tree is kept.
+
+A teacher (a forest and a linear model) smooths the target. Its student is an ordinary tree, grown
+on the teacher's answers for the real rows and for synthetic ones. docs/methods.md has the details.
+"""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset, Fold
+from prunus.growing.exact import ExactBackend
+from prunus.growing.guided import one_tree
+from prunus.kernels.tree.losses import LOSS
+from prunus.model.fitted import Model
+from prunus.model.tree import Tree
+from prunus.options import DECLARED, Check, Options, Support, is_auto
+from prunus.plan import Plan
+from prunus.pruning.shrinkage import damped
+from prunus.pruning.trials import Trial
+from prunus.tasks import Task
+from prunus.workers import Workers
+
+SHRINKAGES = (500.0, 120.0, 30.0)  # how many rows the teacher's answer counts for
+FEWEST_ROWS, MOST_VALUES, MOST_COLUMNS, MOST_CELLS = 20, 50, 2_000, 10_000_000
+# With any of these set, the user has a classical tree in mind.
+_CLASSICAL = {"method", "prune_on", "cp", "ccp_alpha", "min_impurity_decrease", "max_features"}
+_CLASSICAL |= {"shrinkage", "search"}
+_SMOOTH = Check(lambda criterion: criterion not in ("error", "absolute_error"), "")
+
+
+def towards_teacher(tree: Tree, shrinkage: float, task: Task) -> Array:
+    means = tree.observed if tree.held_out_means is None else tree.held_out_means
+    observed = damped(tree, means, tree.trust, task)
+    teachers_part = shrinkage / (tree.weight + shrinkage)
+    return task.clipped(observed + teachers_part[:, None] * (tree.value - observed))
+
+
+class GuidedBackend(ExactBackend):
+    support: ClassVar[Support] = Support("with search='guided'", DECLARED, {"criterion": _SMOOTH})
+    default_folds: ClassVar[int] = 5  # each needs a teacher, and ten chose no better
+
+    def __init__(self, data: Dataset, plan: Plan, folds: list[Fold], workers: Workers) -> None:
+        for limit, count, what in (
+            (MOST_VALUES, data.task.width, "Classes"),
+            (MOST_COLUMNS, data.matrix.shape[1], "Columns"),
+            (MOST_CELLS, data.matrix.size, "Rows times columns"),
+        ) * (plan.options.search == "guided"):
+            bounds.refuse_above(limit, count, f"{what} for search='guided'", "Use search='fair'.")
+        shrinkages = SHRINKAGES if is_auto(plan.options.shrinkage) else plan.shrinkages
+        plan = replace(plan, search="guided", shrinkages=shrinkages, shrink=towards_teacher)
+        super().__init__(data, plan, folds, workers)
+        self._tried: list[Trial] = []
+
+    @classmethod
+    def is_wanted(cls, data: Dataset, options: Options) -> bool:
+        return options.search == "guided" or (
+            not (options.textbook or _CLASSICAL & set(options.changed()))
+            and bool(_SMOOTH.holds(options.criterion))
+            and options.criterion != "poisson"
+            and int(np.count_nonzero(data.weight)) >= FEWEST_ROWS
+            and data.task.width <= MOST_VALUES
+        )
+
+    def grow_tree(
+        self, data: Dataset, rows: Array, positions: Array, workers: Workers, readable: bool
+    ) -> Tree:
+        return one_tree.grow_guided(data, rows, positions, self.plan, workers, readable)
+
+    def grow(self) -> tuple[Tree, list[Trial]]:
+        """A teacher keeps to one thread, so the main tree runs beside the folds."""
+        if self.plan.options.sizing.folds == "one":
+            return super().grow()
+        everything, alone = self.data.weight > 0, self.workers.alone()
+        done: list[Any] = self.workers.map(
+            lambda fold: self.try_fold(fold) if fold else self.grow_on(everything, alone),
+            [None, *self.folds[len(self._tried) :]],
+            "Choosing the size, with a teacher",
+        )
+        self.main = done[0]
+        return self.main.tree, self._tried + done[1:]
+
+    def _share_taught(self, model: Model) -> float:
+        return float(min(one_tree.MOST_ROWS / model.grown.n_rows[0], 1.0))
+
+    def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
+        tree = model.tree
+        is_exact = not tree.impurity[tree.leaves].any() and tree.n_rows[tree.leaves].min() >= 10
+        if is_exact or not trials:  # sizeable leaves that are all pure leave nothing to add
+            return False
+        if self._share_taught(model) < 1:  # then one fold can show that the sample is too small
+            self._tried = [self.try_fold(self.folds[0])]
+            return bool(
+                self._tried[0].by_size[..., LOSS].min() <= trials[0].by_size[..., LOSS].min()
+            )
+        return True
+
+    def prefers(self, ours: Model, theirs: Model) -> bool:
+        """Unless the plain tree is clearly better, as where the data is a tree."""
+        plain, guided, share = theirs.held_out, ours.held_out, self._share_taught(theirs)
+        return not (plain and guided and plain.error + share * plain.std <= guided.error)

@@ -1,0 +1,76 @@
+"""Columns of many levels, as a teacher and its student see them: one score a level.
+
+A node holds too few rows of each level to order them. So they are ordered once, by their shrunk
+means over all training rows. A row's own score leaves out its fold, so it is as good as a new
+row's and no better. A split of the scores is then stored as the plain set of levels that it takes.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.model.tree import Tree
+
+FOLDS = 10
+PRIOR_ROWS = (1.0, 3.0, 10.0, 30.0, 100.0, 300.0)  # how strongly means are shrunk, to choose among
+
+
+@dataclass(frozen=True, eq=False)
+class LevelScores:
+    by_slot: Array  # the rare levels first, then each named level, and last the blank
+    is_filled: Array  # by slot: whether training rows had it
+    by_row: Array  # from the other folds
+
+
+def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelScores:
+    n_slots, codes = len(data.schema.columns[position].levels) + 2, data.matrix[rows, position]
+    slots = np.where(np.isnan(codes), n_slots - 1, codes + 1).astype(np.int64)
+    weight = data.weight[rows]
+    y = data.task.contrast(data.y[rows], weight, slots)
+    y = y - np.average(y, weights=weight)
+    units = np.arange(len(rows)) if data.units is None else pd.factorize(data.units[rows])[0]
+    cells = slots * FOLDS + np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
+    sums, weights = (
+        np.bincount(cells, part, n_slots * FOLDS).reshape(-1, FOLDS)
+        for part in (weight * y, weight)
+    )
+    other_sums, other_weights = (
+        (part.sum(axis=1, keepdims=True) - part).ravel()[cells] for part in (sums, weights)
+    )
+    prior = min(PRIOR_ROWS, key=lambda k: weight @ (y - other_sums / (other_weights + k)) ** 2)
+    # Rounded, so that levels with equal means tie whatever the unit of the weights.
+    unit = 1e-9 * (np.abs(y).max() or 1.0)
+    by_slot = np.rint(sums.sum(axis=1) / (weights.sum(axis=1) + prior) / unit)
+    # A row takes the nearest score that a level has, so no split divides one large level by fold.
+    is_filled = weights.sum(axis=1) > 0
+    steps = np.unique(by_slot[is_filled])
+    nearest = np.searchsorted(
+        (steps[1:] + steps[:-1]) / 2, other_sums / (other_weights + prior) / unit
+    )
+    return LevelScores(by_slot, is_filled, steps[nearest])
+
+
+def as_sets_of_levels(tree: Tree, scores: dict[int, LevelScores]) -> Tree:
+    """The tree with each split of a column's scores turned into the levels on either side."""
+    threshold, others_left, blank_left = (
+        part.copy() for part in (tree.threshold, tree.others_left, tree.blank_left)
+    )
+    lists = np.split(tree.levels, tree.level_starts[1:-1])
+    for node in np.flatnonzero(np.isin(tree.column, list(scores))):
+        scored = scores[int(tree.column[node])]
+        left = scored.by_slot <= threshold[node]
+        others_left[node] = left[0] if scored.is_filled[0] else others_left[node]
+        blank_left[node] = left[-1] if scored.is_filled[-1] else blank_left[node]
+        lists[node] = np.flatnonzero(((left != others_left[node]) & scored.is_filled)[1:-1])
+        threshold[node] = np.nan
+    return replace(
+        tree,
+        threshold=threshold,
+        others_left=others_left,
+        blank_left=blank_left,
+        level_starts=np.cumsum([0, *map(len, lists)]),
+        levels=np.concatenate(lists),
+    )

@@ -1,0 +1,167 @@
+"""The linear half of the teacher: ridge regression, tuned by leaving one row out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.model.schema import Schema
+
+_PENALTIES = (0.3, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
+_MOST_INDICATORS = 300
+_UNIT_FOLDS = 5
+_FEWEST_ROWS = 3  # for a level to get an indicator
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Encoded rows as standardised numbers, and indicators of levels and blanks."""
+
+    numeric: Array
+    quantiles: Array  # of each numeric column: its low end, median and high end
+    centre: Array
+    scale: Array
+    indicated: Array
+    levels: Array  # what each indicator tests for; NaN for a blank
+
+    @classmethod
+    def of(cls, matrix: Array, schema: Schema, positions: Array) -> "Design":
+        numeric, quantiles, indicators = [], [], []
+        for index in positions:
+            values = matrix[:, index]
+            known = np.sort(values[np.isfinite(values)])
+            indicators.append((np.isnan(values).sum(), index, np.nan))
+            if schema.columns[index].kind == "category":
+                levels, counts = np.unique(known, return_counts=True)
+                indicators += [(n, index, level) for n, level in zip(counts, levels, strict=True)]
+            elif known.size and known[0] < known[-1]:
+                ends = known[[len(known) // 200, len(known) // 2, -1 - len(known) // 200]]
+                if ends[0] < ends[2]:
+                    numeric.append(index)
+                    quantiles.append(ends)
+        varying = [item for item in indicators if _FEWEST_ROWS <= item[0] < len(matrix)]
+        commonest = sorted(varying, key=lambda item: -item[0])[:_MOST_INDICATORS]
+        _, indicated, levels = np.reshape(commonest, (-1, 3)).T
+        columns, ends = np.array(numeric, np.int64), np.reshape(quantiles, (-1, 3)).T
+        numbers = _in_range(matrix[:, columns], ends)
+        scale = numbers.std(axis=0)
+        return cls(
+            columns,
+            ends,
+            numbers.mean(axis=0),
+            scale + (scale == 0),
+            indicated.astype(np.int64),
+            levels,
+        )
+
+    def __call__(self, matrix: Array) -> Array:
+        numbers = (_in_range(matrix[:, self.numeric], self.quantiles) - self.centre) / self.scale
+        cells = matrix[:, self.indicated]
+        return np.hstack(
+            [numbers, (cells == self.levels) | (np.isnan(cells) & np.isnan(self.levels))]
+        )
+
+
+def _in_range(cells: Array, quantiles: Array) -> Array:
+    """Blanks filled and outliers clipped, on a scale that cannot overflow."""
+    low, median, high = quantiles
+    return np.clip(np.where(np.isnan(cells), median, cells), low, high) / np.maximum(-low, high)
+
+
+def _logistic(scores: Array) -> Array:
+    return 1 / (1 + np.exp(-np.clip(scores, -30, 30)))
+
+
+def _platt_scaling(scores: Array, hits: Array, weight: Array) -> Array:
+    """The intercept and slope that turn one class's scores into chances, by Newton's method."""
+    inputs, line = np.column_stack([np.ones(len(scores)), scores]), np.zeros(2)
+    for _ in range(10):
+        chances = _logistic(inputs @ line)
+        curvature = (inputs.T * (weight * chances * (1 - chances))) @ inputs + 0.01 * np.eye(2)
+        line += np.linalg.solve(curvature, inputs.T @ (weight * (hits - chances)) - 0.01 * line)
+    return line
+
+
+class _Regression:
+    """Ridge regression on some rows, decomposed once for every penalty."""
+
+    def __init__(self, inputs: Array, outcomes: Array, weight: Array) -> None:
+        self.centre = np.average(inputs, axis=0, weights=weight)
+        self.mean = np.average(outcomes, axis=0, weights=weight)
+        self._weight, self._root = weight, np.sqrt(weight)[:, None]
+        self._deviations = outcomes - self.mean
+        self._left, self._spectrum, self._directions = _decompose(
+            (inputs - self.centre) * self._root
+        )
+        self._projected = self._left.T @ (self._deviations * self._root)
+
+    def slopes(self, penalty: float) -> Array:
+        slopes: Array = self._directions @ (self._projected / (self._spectrum + penalty)[:, None])
+        return slopes
+
+    def leaving_one_out(self) -> Array:
+        """Each row's residual, were it left out, as [penalty, row, outcome]."""
+        squares, each = self._left**2, []
+        for penalty in _PENALTIES:
+            inverse = 1 / (self._spectrum + penalty)
+            leverage = squares @ inverse + self._weight / self._weight.sum()
+            fitted = self._left @ (self._projected * inverse[:, None]) / self._root
+            each.append((self._deviations - fitted) / np.maximum(1 - leverage, 1e-6)[:, None])
+        return np.array(each)
+
+
+def _leaving_units_out(inputs: Array, outcomes: Array, weight: Array, units: Array) -> Array:
+    """Like `leaving_one_out`, where a row's unit would give it away."""
+    folds = np.unique(units, return_inverse=True)[1] % _UNIT_FOLDS
+    residuals = np.empty((len(_PENALTIES), *outcomes.shape))
+    for held in (folds == fold for fold in range(folds.max() + 1)):
+        fit = _Regression(inputs[~held], outcomes[~held], weight[~held])
+        centred = inputs[held] - fit.centre
+        residuals[:, held] = [
+            outcomes[held] - fit.mean - centred @ fit.slopes(p) for p in _PENALTIES
+        ]
+    return residuals
+
+
+class Ridge:
+    """`held_out` has each training row's prediction from the other rows, or the other units."""
+
+    def __init__(
+        self,
+        inputs: Array,
+        outcomes: Array,
+        weight: Array,
+        as_chances: bool,
+        units: Array | None = None,
+    ) -> None:
+        fit = _Regression(inputs, outcomes, weight)
+        if units is None or not np.ptp(units):
+            residuals = fit.leaving_one_out()
+        else:
+            residuals = _leaving_units_out(inputs, outcomes, weight, units)
+        best = int(np.argmin((residuals**2).sum(axis=2) @ weight))
+        self._centre, self._mean, self._slopes = fit.centre, fit.mean, fit.slopes(_PENALTIES[best])
+        scores = outcomes - fit.mean - residuals[best]
+        self._lines = None
+        if as_chances:
+            pairs = zip(scores.T, outcomes.T, strict=True)
+            self._lines = np.array([_platt_scaling(*pair, weight) for pair in pairs]).T
+        self.held_out = self._calibrated(scores)
+
+    def _calibrated(self, scores: Array) -> Array:
+        if self._lines is None:
+            return self._mean + scores
+        chances = _logistic(self._lines[0] + np.maximum(self._lines[1], 0) * scores)
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    def predict(self, inputs: Array) -> Array:
+        return self._calibrated((inputs - self._centre) @ self._slopes)
+
+
+def _decompose(inputs: Array) -> tuple[Array, Array, Array]:
+    """The inputs along their principal directions, the sum of squares along each, and those."""
+    if inputs.shape[1] > len(inputs):
+        left, lengths, directions = np.linalg.svd(inputs, full_matrices=False)
+        return left * lengths, lengths**2, directions.T
+    spectrum, directions = np.linalg.eigh(inputs.T @ inputs)
+    return inputs @ directions, spectrum, directions

@@ -1,0 +1,62 @@
+"""The columns that a teacher gets. Others would only blur its answers, or slow it down."""
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.growing.engine import Nodes, grow_records
+from prunus.growing.sorted_columns import SortedColumns, sort_columns
+from prunus.options import Options
+from prunus.plan import Plan
+from prunus.workers import Workers
+
+MOST_COLUMNS, FEWEST_COLUMNS, MOST_CELLS = 200, 30, 600_000
+STRONG_EVIDENCE = 3.5  # standard deviations; one false alarm would blur every answer
+SCOUTS = 12  # shallow trees that rank the columns of a wide table
+
+
+def _scout(
+    data: Dataset,
+    columns: SortedColumns,
+    positions: Array,
+    plan: Plan,
+    workers: Workers,
+    seed: int = 0,
+) -> Nodes:
+    splitter = plan.splitter(len(data), 0.0, len(positions))
+    splitter["seed"], splitter["evidence"] = seed, STRONG_EVIDENCE
+    copy = columns.subset(np.arange(len(data)), positions)
+    return grow_records(copy, data.y, data.weight, splitter, plan, workers)[0]
+
+
+def worth_teaching(
+    data: Dataset, positions: Array, plan: Plan, workers: Workers
+) -> tuple[Array, Array]:
+    """The columns to keep, and those of them whose many levels differ over the whole table.
+
+    Many-level columns that show no signal go and, in a wide table, the weakest columns.
+    """
+    most = np.clip(MOST_CELLS // len(data), FEWEST_COLUMNS, MOST_COLUMNS)
+    doubtful = positions[plan.many_levels[positions]]
+    if not doubtful.size and len(positions) <= most:
+        return positions, doubtful
+    columns = sort_columns(data.matrix, data.schema, positions, workers)
+
+    def asked(among: Array, depth: int) -> Array:
+        shallow = plan.unconstrained(Options(max_depth=depth))
+        return _scout(data, columns, among, shallow, workers)["column"]
+
+    silent = [index for index in doubtful if asked(np.array([index]), 1)[0] < 0]
+    if silent:  # a column may speak only within a branch
+        positions = positions[~np.isin(positions, np.setdiff1d(silent, asked(positions, 3)))]
+    telling = doubtful[~np.isin(doubtful, silent)]
+    if len(positions) <= most:
+        return positions, telling
+
+    gains = np.zeros(len(data.schema.columns) + 1)
+    scouting = plan.unconstrained(Options(max_depth=6, max_features=1 / 3))
+    for seed in np.random.default_rng(plan.seed).integers(2**63, size=SCOUTS):
+        nodes = _scout(data, columns, positions, scouting, workers, seed)
+        np.add.at(gains, nodes["column"], np.where(nodes["column"] >= 0, nodes["gain"], 0))
+    kept: Array = positions[np.sort(np.argsort(-gains[positions], kind="stable")[:most])]
+    return kept, telling[np.isin(telling, kept)]

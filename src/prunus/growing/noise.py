@@ -1,0 +1,79 @@
+"""How much independent evidence some rows hold, given their weights and units."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.kernels.tree.sweeps import summed
+from prunus.model.tree import Tree
+from prunus.plan import Noise
+from prunus.tasks.base import ScoredRows, Task
+
+FEWEST_DRAWS = 50  # independent rows that a table is always worth, however few its groups
+
+
+def _residuals(data: Dataset, rows: Array, leaves: Array) -> Array:
+    """Each row's distance from the mean of its leaf, in each of the task's `as_numbers`."""
+    weight, outcomes = data.weight[rows], data.task.as_numbers(data.y[rows])
+    totals = np.bincount(leaves, weight)[leaves]
+    return np.array(
+        [part - np.bincount(leaves, weight * part)[leaves] / totals for part in outcomes]
+    )
+
+
+def _design_effect(errors: Array, units: Array, within: Array) -> float:
+    """By how much the variance of a sum grows, if a unit's errors within each set go together."""
+    cells = pd.factorize(units * (within.max() + 1) + within)[0]
+    together = sum((np.bincount(cells, part) ** 2).sum() for part in errors)
+    return max(float(together / ((errors**2).sum() or 1.0)), 1.0)
+
+
+def measure_noise(data: Dataset, many_levels: Array) -> Noise:
+    by_column, rows = np.ones(len(many_levels)), data.rows_of(data.weight > 0)
+    if not len(rows) or (data.units is None and not many_levels.any()):
+        return Noise(1.0, by_column, 0.0)
+    weight, root = data.weight[rows] / data.weight[rows].mean(), np.zeros(len(rows), np.int64)
+    residuals = _residuals(data, rows, root)
+    if not (variance := np.mean(weight * (residuals**2).sum(axis=0))):
+        return Noise(1.0, by_column, 0.0)
+    residuals /= np.sqrt(variance)
+    errors, design_effect = weight * residuals, 1.0
+    by_column *= max((errors**2).sum() / len(rows), 1.0)
+    if data.units is not None:
+        units = data.units[rows]
+        most = max(len(rows) / FEWEST_DRAWS, 1.0)
+        design_effect = min(_design_effect(errors, units, root), most)
+        for index in np.flatnonzero(many_levels):
+            levels = pd.factorize(data.matrix[rows, index], use_na_sentinel=False)[0]
+            by_column[index] *= _design_effect(errors, units, levels)
+    return Noise(design_effect, by_column, data.task.kurtosis(errors))
+
+
+def weighted_sums(tree: Tree, task: Task, rows: ScoredRows) -> list[Array]:
+    """By leaf, what `with_weights` needs. The sums of different rows add up."""
+    squared_weight = np.bincount(rows.leaves, rows.squared_weight, len(tree))
+    return [squared_weight, *task.weighted_sums(tree, rows.leaves, rows.y, rows.weight)]
+
+
+def with_weights(tree: Tree, task: Task, by_leaf: list[Array]) -> Tree:
+    """A weighted tree, with how many equal rows each node's are worth."""
+    squared_weight, *sums = (summed(tree.right, part.astype(float)) for part in by_leaf)
+    effective = np.clip(tree.weight**2 / np.maximum(squared_weight, 1e-300), 1, tree.n_rows)
+    return task.with_weighted_sums(replace(tree, effective_rows=effective), squared_weight, *sums)
+
+
+def with_design_effect(tree: Tree, design_effect: float) -> Tree:
+    return replace(tree, effective_rows=np.maximum(tree.n_effective / design_effect, 1))
+
+
+def with_units(tree: Tree, cut: Array, data: Dataset, rows: Array, leaves: Array) -> Tree:
+    """The tree, with its rows worth less where those of one unit err alike in one chosen leaf."""
+    if data.units is None:
+        return tree
+    chosen = np.flatnonzero(tree.reached(cut) & ~cut)
+    leaves = np.searchsorted(chosen, leaves, side="right") - 1
+    errors = data.weight[rows] * _residuals(data, rows, leaves)
+    return with_design_effect(tree, _design_effect(errors, data.units[rows], leaves))

@@ -1,0 +1,1 @@
+"""Growing on sorted columns, where every threshold is tried."""

@@ -1,0 +1,1 @@
+"""Growing on histograms, as a cluster does."""

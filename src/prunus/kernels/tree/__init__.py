@@ -1,0 +1,1 @@
+"""Passes over a finished tree, and of rows through it."""

@@ -1,0 +1,74 @@
+"""Scoring rows at every node of their path, which scores every size of the tree at once."""
+
+import math
+
+from prunus.arrays import Array
+from prunus.kernels.compile import inlined, kernel
+
+BRIER, LOG_LOSS, ERROR, COST, SQUARED_ERROR, ABSOLUTE_ERROR = range(6)
+SCORINGS = {
+    "brier": BRIER,
+    "log_loss": LOG_LOSS,
+    "error": ERROR,
+    "cost": COST,
+    "squared_error": SQUARED_ERROR,
+    "absolute_error": ABSOLUTE_ERROR,
+}
+SMALLEST_PROBABILITY = 1e-15
+
+# The sums kept for a node. By weight: the loss, and the plain loss (wrong decisions, or squared
+# error). By squared weight, for standard errors: the loss, its square, and the square of its
+# difference from the root's loss.
+N_SUMS = 5
+LOSS, PLAIN, HEAVY_LOSS, LOSS_SQUARED, ADVANTAGE_SQUARED = range(N_SUMS)
+
+
+@inlined
+def _losses(
+    scoring: int,
+    node: int,
+    target: float,
+    values: Array,
+    squares: Array,
+    decisions: Array,
+    costs: Array,
+) -> tuple[float, float]:
+    if scoring == SQUARED_ERROR or scoring == ABSOLUTE_ERROR:
+        error = target - values[node, 0]
+        return (error * error if scoring == SQUARED_ERROR else abs(error)), error * error
+    label = int(target)
+    wrong = 1.0 if decisions[node] != label else 0.0
+    if scoring == BRIER:
+        return 1 - 2 * values[node, label] + squares[node], wrong
+    if scoring == LOG_LOSS:
+        return -math.log(max(values[node, label], SMALLEST_PROBABILITY)), wrong
+    return (costs[label, decisions[node]] if scoring == COST else wrong), wrong
+
+
+@kernel
+def sum_losses(
+    scoring: int,
+    leaves: Array,
+    targets: Array,
+    weights: Array,
+    squared_weights: Array,
+    parent: Array,
+    values: Array,
+    squares: Array,
+    decisions: Array,
+    costs: Array,
+    sums: Array,
+) -> None:
+    """Add each row's losses to every node above its leaf. `squares` sums each node's values^2."""
+    for row in range(leaves.size):
+        target, weight, squared_weight = targets[row], weights[row], squared_weights[row]
+        node = leaves[row]
+        at_root = _losses(scoring, 0, target, values, squares, decisions, costs)[0]
+        while node >= 0:
+            loss, plain = _losses(scoring, node, target, values, squares, decisions, costs)
+            sums[node, LOSS] += weight * loss
+            sums[node, HEAVY_LOSS] += squared_weight * loss
+            sums[node, LOSS_SQUARED] += squared_weight * loss * loss
+            sums[node, ADVANTAGE_SQUARED] += squared_weight * (loss - at_root) * (loss - at_root)
+            sums[node, PLAIN] += weight * plain
+            node = parent[node]

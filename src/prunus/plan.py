@@ -1,0 +1,115 @@
+"""The plan of one fit: the user's options, with every `auto` settled for the table at hand."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+
+from prunus import bounds
+from prunus.arrays import Array
+from prunus.kernels.records import CRITERIA, SPLITTER
+from prunus.model.schema import Schema
+from prunus.model.tree import Tree
+from prunus.options import Options
+from prunus.tasks import Task
+
+_UNLIMITED = 2**40
+EVIDENCE = 2.5  # standard deviations by which many levels must differ more than by luck
+FEWEST_IN_A_LEAF = 3  # by default, so that no figure is one row's own
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """What it takes to tell how far luck alone can move a mean of some rows."""
+
+    design_effect: float  # how many related rows are worth one independent row
+    design_effect_by_column: Array  # the same within the levels of a column, weights included
+    kurtosis: float  # of a numeric target, in excess of a normal one's
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    options: Options
+    task: Task
+    criterion: str
+    search: str
+    prune_on: str
+    scoring: str
+    shrinkages: tuple[float, ...]  # the strengths to choose among
+    shrink: Callable[[Tree, float, Task], Array]  # a tree's values at one of them
+    directions: Array  # by column: the monotone constraint
+    seed: int
+    many_levels: Array  # by column: whether the luck of its levels is discounted
+    noise: Noise
+
+    @property
+    def impurity_unit(self) -> float:
+        """The kernels count entropy in nats, and scikit-learn in bits."""
+        return math.log(2) if self.criterion == "entropy" else 1.0
+
+    @property
+    def min_leaf(self) -> float:
+        given = self.options.min_samples_leaf
+        return FEWEST_IN_A_LEAF if isinstance(given, str) else given
+
+    def least_penalty(self, root_risk: float) -> float:
+        return self.options.ccp_alpha or (self.options.cp or 0.0) * root_risk
+
+    def splitter(self, n_rows: int, weight: float, n_columns: int) -> Array:
+        """The limits of a tree on this many rows, with this total weight, for the kernels."""
+        options, record = self.options, np.zeros(1, SPLITTER)
+        record["criterion"] = CRITERIA[self.criterion]
+        record["class_slots"] = self.task.class_slots
+        record["n_real"] = record["n_weighed"] = _UNLIMITED
+        deepest = options.max_depth or bounds.default_depth(n_rows, options.textbook)
+        record["max_depth"] = min(deepest, (options.max_leaf_nodes or _UNLIMITED) - 1, _UNLIMITED)
+        record["min_split"] = count_of(options.min_samples_split, n_rows)
+        record["min_leaf"] = count_of(self.min_leaf, n_rows)
+        record["min_leaf_weight"] = options.min_weight_fraction_leaf * weight * (1 - 1e-12)
+        record["min_gain"] = options.min_impurity_decrease * weight * self.impurity_unit
+        record["max_columns"] = _columns_to_try(options.max_features, n_columns)
+        record["seed"] = self.seed
+        record["fair"] = self.search != "greedy"
+        record["evidence"], record["kurtosis"] = EVIDENCE, self.noise.kurtosis
+        return record
+
+    def for_columns(self, positions: Array, schema: Schema) -> "Plan":
+        """The plan for a table of just these columns, which has this schema."""
+        by_column = self.noise.design_effect_by_column[positions]
+        return replace(
+            self,
+            directions=self.directions[positions],
+            many_levels=np.array([column.has_many_levels for column in schema.columns], bool),
+            noise=replace(self.noise, design_effect_by_column=by_column),
+        )
+
+    def unconstrained(self, options: Options) -> "Plan":
+        """The plan for a tree that nobody reads, which has no limits but these options."""
+        criterion = self.task.plain_criterion
+        free = np.zeros_like(self.directions)
+        return replace(self, options=options, criterion=criterion, search="fair", directions=free)
+
+    def marked(self, traits: Array, positions: Array) -> Array:
+        """A copy of these columns' COLUMN records, with what the plan says of each."""
+        traits = traits.copy()
+        traits["direction"] = self.directions[positions]
+        traits["many_levels"] = self.many_levels[positions]
+        traits["design_effect"] = self.noise.design_effect_by_column[positions]
+        return traits
+
+
+def count_of(limit: float, n_rows: int) -> int:
+    """A limit on rows, given as a count or as a share."""
+    return min(int(limit), _UNLIMITED) if isinstance(limit, Integral) else math.ceil(limit * n_rows)
+
+
+def _columns_to_try(max_features: float | str | None, n_columns: int) -> int:
+    if max_features is None:
+        return n_columns
+    if isinstance(max_features, str):
+        return max(int((math.sqrt if max_features == "sqrt" else math.log2)(n_columns or 1)), 1)
+    if isinstance(max_features, Integral):
+        return min(int(max_features), n_columns)
+    return max(int(max_features * n_columns), 1)

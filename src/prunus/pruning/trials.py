@@ -1,0 +1,151 @@
+"""Trees scored on validation rows, at every size and every strength of shrinkage."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.kernels.tree import losses
+from prunus.kernels.tree.losses import LOSS
+from prunus.model.sizes import HeldOut, Sizes, totals_by_penalty
+from prunus.model.tree import Tree
+from prunus.plan import Plan
+from prunus.pruning.pre_pruning import totals_by_limits
+from prunus.pruning.shrinkage import node_values
+from prunus.pruning.weakest_link import TIE, cut_at, node_risks, weakest_links
+from prunus.tasks.base import ScoredRows
+
+_NOTHING = np.empty((0, 0))
+
+
+def sequence_of(tree: Tree, plan: Plan) -> Sizes:
+    """The sizes that `cp` or `ccp_alpha` leave on offer. Until they are scored, loss is risk."""
+    risk = node_risks(tree, plan.task, plan.prune_on, plan.criterion)
+    collapse, penalties = weakest_links(tree, risk)
+    least = plan.least_penalty(risk[0])
+    return Sizes(collapse, risk, risk, np.append(penalties[cut_at(penalties, least)], least))
+
+
+class Moments(NamedTuple):
+    """Sums over some rows: of their weights, and by weight of `y` from some centre."""
+
+    weight: float
+    squared_weight: float
+    offsets: float
+    squares: float
+
+    @classmethod
+    def of(cls, rows: ScoredRows, centre: float) -> "Moments":
+        weight, offset = rows.weight, rows.y - centre
+        parts = (weight, rows.squared_weight, weight * offset, weight * offset**2)
+        return cls(*(part.sum() for part in parts))
+
+
+def loss_sums(tree: Tree, plan: Plan, shrinkage: float, rows: ScoredRows) -> Array:
+    """For each node, the sums of `prunus.kernels.tree.losses` over the rows that pass it."""
+    values, costs = node_values(tree, shrinkage, plan), plan.task.costs
+    sums = np.zeros((len(tree), losses.N_SUMS))
+    losses.sum_losses(
+        losses.SCORINGS[plan.scoring],
+        *rows,
+        tree.parent,
+        values,
+        np.einsum("nk,nk->n", values, values),
+        plan.task.codes(values),
+        _NOTHING if costs is None else costs,
+        sums,
+    )
+    return sums
+
+
+def all_loss_sums(tree: Tree, plan: Plan, rows: ScoredRows) -> Array:
+    """`loss_sums` as [node, shrinkage, sum]."""
+    return np.stack([loss_sums(tree, plan, shrinkage, rows) for shrinkage in plan.shrinkages], 1)
+
+
+def describe_sizes(sizes: Sizes) -> dict[str, Array]:
+    cp = sizes.penalty / (sizes.risk[0] or 1.0)
+    return {"n_leaves": sizes.n_leaves(), "cp": cp, "ccp_alpha": sizes.penalty}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The losses of one fold's validation rows, as [..., shrinkage, sum]. Its tree is not kept."""
+
+    penalties: Array  # those of the fold's own sizes, down to 0
+    by_size: Array
+    by_limits: Array
+    by_node: Array  # only for the methods that keep the tree that they validate
+    candidates: dict[str, Array]  # the fold's own sizes, as `describe_sizes` gives them
+    moments: Moments  # of the validation rows
+
+    @classmethod
+    def of(cls, tree: Tree, plan: Plan, sums: Array, moments: Moments) -> "Trial":
+        sizes = sequence_of(tree, plan)
+        penalties = np.unique(sizes.collapse)[::-1]
+        return cls(
+            penalties,
+            totals_by_penalty(tree, sizes.collapse, penalties, sums),
+            totals_by_limits(tree, sums),
+            sums if plan.options.sizing.folds == "one" else _NOTHING,
+            describe_sizes(sizes),
+            moments,
+        )
+
+    def at_penalties(self, penalties: Array) -> Array:
+        return self.by_size[np.searchsorted(-self.penalties, -penalties * (1 + TIE))]
+
+
+def probes(penalties: Array) -> Array:
+    """A penalty inside each size's range: the geometric mean of its ends."""
+    return np.append(10 * penalties[0], np.sqrt(penalties[1:]) * np.sqrt(penalties[:-1]))
+
+
+def totals_by_size(trials: list[Trial], sizes: Sizes) -> Array:
+    """The trials' summed losses at the penalties of the main tree's sizes."""
+    return np.asarray(sum(trial.at_penalties(probes(sizes.penalty)) for trial in trials))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutScores:
+    """Validation results by candidate (and shrinkage, until one is picked)."""
+
+    error: Array
+    std: Array
+    score: Array
+    advantage_std: Array  # the standard error of the difference from the root alone
+
+    @classmethod
+    def of(cls, totals: Array, trials: list[Trial], plan: Plan) -> "HeldOutScores":
+        """From sums over the leaves of each candidate, added over the trials."""
+        rows = Moments(*np.sum([trial.moments for trial in trials], axis=0))
+        weight, squared_weight = rows.weight, rows.squared_weight
+        at_root = np.sum([trial.by_size[0, 0] for trial in trials], axis=0)
+        scale = plan.task.scale(weight, rows.squares - rows.offsets**2 / weight)
+
+        def standard_error(sums: Array, squares: Array) -> Array:
+            """Of a weighted mean, in which a heavy row is still only one row."""
+            mean = sums[..., LOSS] / weight
+            variance = squares - 2 * mean * sums[..., losses.HEAVY_LOSS] + mean**2 * squared_weight
+            error: Array = np.sqrt(np.maximum(variance, 0) * plan.noise.design_effect) / weight
+            return error
+
+        return cls(
+            error=np.maximum(totals[..., LOSS], 0) / weight,
+            std=standard_error(totals, totals[..., losses.LOSS_SQUARED]),
+            score=1 - totals[..., losses.PLAIN] / scale,
+            advantage_std=standard_error(totals - at_root, totals[..., losses.ADVANTAGE_SQUARED]),
+        )
+
+    def best_shrinkage(self) -> int:
+        """The first shrinkage that no other beats by a thousandth of what the tree explains."""
+        lowest = self.error.min(axis=0)
+        margin = 1e-3 * (self.error[0].max() - lowest.min()) + 1e-12 * lowest.min()
+        return int(np.argmax(lowest <= lowest.min() + margin))
+
+    def at_shrinkage(self, index: int) -> "HeldOutScores":
+        return HeldOutScores(*(part[:, index] for part in vars(self).values()))
+
+    def each(self) -> tuple[HeldOut, ...]:
+        return tuple(map(HeldOut, self.error.tolist(), self.std.tolist(), self.score.tolist()))

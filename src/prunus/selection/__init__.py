@@ -1,1 +1,0 @@
-"""Choosing the size: options, folds, validation, size rules, and the fit that joins them."""

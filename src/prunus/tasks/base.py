@@ -1,0 +1,326 @@
+"""What a kind of target provides to the rest of prunus.
+
+Three shapes of data pass through a task. `y` has one float a row: a class's code, or the number.
+`values` has a row of estimates for each node or row: a chance a class, or the one mean.
+`decisions` are what a tree answers, in the terms of `y`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from prunus import formats
+from prunus.arrays import Array
+from prunus.messages import counted
+from prunus.model.schema import Column, Schema, Target
+from prunus.model.tree import Tree
+from prunus.options import Options
+
+
+class ScoredRows(NamedTuple):
+    """Rows to score, by their leaves. An entry may stand for several of one leaf and class."""
+
+    leaves: Array
+    y: Array
+    weight: Array
+    squared_weight: Array
+
+
+class UnitSums(NamedTuple):
+    """What a score and its interval need: weighted sums over each independent unit of rows."""
+
+    weight: Array
+    losses: Array  # wrong decisions, or squared errors
+    offsets: Array  # of `y` from some centre
+    squares: Array  # of those offsets
+
+    @classmethod
+    def of(cls, units: Array, weight: Array, losses: Array, offsets: Array, size: int = 0) -> Self:
+        return cls(
+            *(np.bincount(units, weight * x, size) for x in (1.0, losses, offsets, offsets**2))
+        )
+
+
+class Task(Protocol):
+    name: ClassVar[str]  # as `--task` has it
+    score_name: ClassVar[str]
+    plain_criterion: ClassVar[str]  # the quickest, for trees that nobody reads
+    leaf_price: ClassVar[float]  # see `prunus.fit.size_rules`
+    is_quantity: ClassVar[bool]  # its values are means, and not chances
+    target: Target
+    costs: Array | None  # of each decision, as [actual, predicted]
+
+    # Reading the target, and the options.
+
+    @classmethod
+    def of(cls, name: str, distinct: Callable[[], list[Any]]) -> Self:
+        """The task for a target column, whose `distinct` values it may ask for."""
+
+    @classmethod
+    def check_options(cls, options: Options) -> None:
+        """Refuse those that do not suit this kind of target."""
+
+    @property
+    def column(self) -> Column:
+        """How the target is encoded as `y`."""
+
+    def check_encoded(self, y: Array, given: pd.Series) -> None:
+        """Refuse values that this task cannot learn from."""
+
+    def with_options(self, options: Options) -> Self:
+        return self
+
+    def check_rows(self, y: Array, options: Options) -> None:
+        """Refuse training rows that the options cannot work on."""
+        return
+
+    def with_rows(self, y: Array) -> Self:
+        """The task that is saved with a model of these training rows."""
+        return self
+
+    def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:
+        """Warnings about options that may be slips; or that must be, if these are all the rows."""
+        return []
+
+    def default_criterion(self, options: Options) -> str: ...
+
+    def default_scoring(self, options: Options, criterion: str) -> str: ...
+
+    # Rows.
+
+    @property
+    def width(self) -> int:
+        """How many values a node has."""
+
+    @property
+    def strata(self) -> list[Any]:
+        """The kinds of row that folds share out evenly, and that may weigh differently."""
+        return [None]
+
+    def stratum_of(self, y: Array) -> Array:
+        return np.zeros(len(y), np.int16)
+
+    def weight_factors(self, options: Options, totals: Array) -> Array:
+        """What each stratum's weights are multiplied by, given their totals."""
+        return np.ones(len(totals))
+
+    def as_values(self, y: Array) -> Array:
+        """The values that would be exactly right for each row."""
+
+    def mean_values(self, y: Array, weight: Array) -> Array:
+        """The values of a leaf that holds all these rows."""
+
+    def as_numbers(self, y: Array) -> list[Array]:
+        """One or more numbers for each row, which vary as the target does."""
+        return [y]
+
+    def contrast(self, y: Array, weight: Array, groups: Array) -> Array:
+        """One number for each row, along which these groups differ most."""
+        return y
+
+    def distances(self, y: Array) -> Array:
+        """How far each row lies from the typical one, where that can make it an outlier."""
+        return np.zeros(len(y))
+
+    def kurtosis(self, errors: Array) -> float:
+        """In excess of what a test of levels allows for by itself."""
+        return 0.0
+
+    def follows_order(self, steps: Array) -> bool:
+        """Whether the steps of `y`, along a sorted column, show that the column gives it away."""
+
+    # Growing.
+
+    @property
+    def class_slots(self) -> int:
+        """See `prunus.kernels.records`."""
+        return 0
+
+    @property
+    def compact_type(self) -> np.dtype[Any]:
+        """The narrowest that holds `y`."""
+        return np.dtype(float)
+
+    def histogram_planes(self, weighted: bool) -> tuple[int, int, int]:
+        """How many planes of counts and of sums a histogram has, and how many are by class."""
+
+    def check_size(self, most_leaves: int, schema: Schema) -> None:
+        """Refuse a tree that would not fit in memory."""
+        return
+
+    def forest_options(self, n_columns: int) -> Options:
+        """For the trees of a random forest."""
+
+    def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
+        """The fields of a Tree that describe the rows in these leaves."""
+
+    def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
+        """Each node's values, from the kernel's mean of `y` or else from its `statistics`."""
+
+    def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
+        """`observed` and `variance`, from the kernels' sums over their weight."""
+
+    def weighted_sums(self, tree: Tree, leaves: Array, y: Array, weight: Array) -> list[Array]:
+        """By leaf, what `with_weighted_sums` needs beside the squared weights. They add up."""
+
+    def with_weighted_sums(self, tree: Tree, squared_weight: Array, *sums: Array) -> Tree:
+        """A tree on weighted rows, with what its ranges and plain counts need."""
+
+    # Values, risk and loss.
+
+    def normalised(self, values: Array) -> Array:
+        """Values that arithmetic has bent, made valid again."""
+        return values
+
+    def clipped(self, values: Array) -> Array:
+        return values
+
+    def decisions(self, values: Array) -> Array: ...
+
+    def as_given(self, decisions: Array) -> Array:
+        """Decisions, or `y`, in the user's terms."""
+        return decisions
+
+    def codes(self, values: Array) -> Array:
+        """The column of `values` that each decision is."""
+        return np.zeros(len(values), np.int64)
+
+    def value_names(self, prefix: str = "probability") -> list[str]:
+        """The output columns that follow `prediction`."""
+        return []
+
+    def outputs(self, values: Array) -> pd.DataFrame:
+        """The columns that scoring adds to a table. Every output names them alike."""
+        columns = dict(zip(self.value_names(), values.T, strict=False))
+        return pd.DataFrame({"prediction": self.as_given(self.decisions(values))} | columns)
+
+    def error_rates(self, tree: Tree) -> Array:
+        """Each node's least mean error or cost, on its training rows."""
+
+    def node_losses(self, tree: Tree) -> Array:
+        """Each node's mean `row_losses`, on its training rows."""
+
+    def merged(self, rows: ScoredRows) -> ScoredRows:
+        """The same rows in fewer entries, where that is possible."""
+        return rows
+
+    # Scores. They are 1 minus the losses as a share of their scale: accuracy, or R^2.
+
+    def row_losses(self, decisions: Array, y: Array) -> Array: ...
+
+    def row_costs(self, decisions: Array, y: Array) -> Array | None:
+        return None
+
+    def scale(self, weight: float, squares: float) -> float:
+        """Of rows with this weight and sum of squares around their mean."""
+
+    def unit_scales(self, sums: UnitSums) -> Array:
+        """Each unit's part of that scale."""
+
+    def score(self, sums: UnitSums) -> float:
+        scale = self.unit_scales(sums).sum()
+        return float((scale - sums.losses.sum()) / scale)
+
+    def interval(self, sums: UnitSums) -> tuple[float, float]:
+        """The score's, at 95%."""
+
+    def measures(self, values: Array, y: Array, weight: Array, score: float) -> pd.Series:
+        """The score, and then the other usual measures."""
+
+    def confusion(self, decisions: Array, y: Array, weight: Array) -> pd.DataFrame | None:
+        return None
+
+    def ranges(self, tree: Tree, centres: Array) -> tuple[Array, Array]:
+        """Where each node's true rate or mean likely lies, around each row of `centres`."""
+
+    def mean_interval(self, mean: Array, variance: Array, count: Array) -> tuple[Array, Array]:
+        """Of a plain rate or mean, on rows that chose nothing."""
+
+    def with_strangers(self, y: Array, values: Array) -> tuple["Task", Array, Array]:
+        """The task, `y` and `values` such that targets never seen in training count as wrong."""
+        return self, y, values
+
+    def wording(self, tree: Tree, decimals: int | None = None) -> "Wording": ...
+
+    def describe_lead(self, lead: float) -> str:
+        """How far one model is ahead of another, in score or in cost."""
+
+    def describe_change(self, mean_loss: float) -> tuple[float, str]:
+        """How much two trees differ, from the mean `row_losses` of one against the other."""
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    """One tree's nodes and scores in words, the same in every view. Each task extends it."""
+
+    task: Task
+    tree: Tree
+    decimals: int | None = None
+    plain_score_name: ClassVar[str]
+
+    @property
+    def target(self) -> str:
+        return formats.printable(self.task.target.name)
+
+    @cached_property
+    def decisions(self) -> Array:
+        return self.task.decisions(self.tree.value)
+
+    @cached_property
+    def shown(self) -> Array:
+        """By node, the column of its values that stands for it."""
+        return self.task.codes(self.tree.value)
+
+    def of_nodes(self, values: Array) -> Array:
+        return values[np.arange(len(values)), self.shown]
+
+    @cached_property
+    def estimates(self) -> Array:
+        return self.of_nodes(self.tree.value)
+
+    def subject(self, node: int) -> str:
+        """What a node's estimate is the chance of, if it is one."""
+        return ""
+
+    def rule_columns(self) -> dict[str, Array]:
+        return {}
+
+    def figure(self, value: float) -> str:
+        """An estimate."""
+        raise NotImplementedError
+
+    def decision(self, node: int) -> str:
+        return self.figure(self.estimates[node])
+
+    def outcome(self, node: int) -> str:
+        """The decision, with how sure it is."""
+        return self.decision(node)
+
+    def count(self, node: int) -> str:
+        return counted(self.tree.n_rows[node], "row")
+
+    def task_name(self) -> str:
+        return self.task.name
+
+    def spread(self, what: str = "") -> str:
+        """How the leaves differ, to end "Questions sort the rows into 5 groups, ..."."""
+        low, high = (self.figure(end(self.estimates[self.tree.leaves])) for end in (np.min, np.max))
+        return f"in which {what or f'the predicted {self.target}'} runs from {low} to {high}"
+
+    def score(self, value: float) -> str:
+        return formats.percent(value, 1)
+
+    def does(self, score: float) -> str:
+        """A score, to end "On new rows it ..."."""
+        raise NotImplementedError
+
+    def trivial(self) -> str:
+        return f"always answering {self.decision(0)}"
+
+    def as_in_sklearn(self, node: int, show_weights: bool) -> str:
+        """A leaf, in the layout of scikit-learn's `export_text`."""
+        raise NotImplementedError

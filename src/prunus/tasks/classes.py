@@ -1,0 +1,404 @@
+"""A target of classes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from prunus import bounds, formats
+from prunus.arrays import Array
+from prunus.kernels.tree.losses import SMALLEST_PROBABILITY
+from prunus.kernels.tree.sweeps import summed
+from prunus.messages import InputError, counted, listed, no_such, unused_names
+from prunus.model.schema import BOOLEANS, Column, Schema, Target, as_labels, label_text
+from prunus.model.tree import Tree
+from prunus.options import AUTO, Options, is_between, one_of, refuse_clashes, require
+from prunus.tasks.base import ScoredRows, Task, UnitSums, Wording
+from prunus.tasks.intervals import CHOSEN, ratio_error, wilson
+
+_COMMONEST = 20  # classes, which stand for all where noise is measured
+_POSITIVE = {"1", "true", "yes", "y"}
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Task):
+    name: ClassVar[str] = "classification"
+    score_name: ClassVar[str] = "accuracy"
+    plain_criterion: ClassVar[str] = "gini"
+    leaf_price: ClassVar[float] = 0.058
+    is_quantity: ClassVar[bool] = False
+    target: Target
+    costs: Array | None = None
+
+    @classmethod
+    def of(cls, name: str, distinct: Callable[[], list[Any]]) -> Self:
+        values = distinct()
+        if any(isinstance(value, float) and math.isinf(value) for value in values):
+            raise InputError(f"The target {name!r} contains infinity, which is no class.")
+        remedy = "Group the rare ones or, if it is a number, use regression."
+        bounds.refuse_above(
+            bounds.MAX_CLASSES, len(values), f"Classes in the target {name!r}", remedy
+        )
+        return cls(Target(name, tuple(sorted(set(as_labels(values))))))
+
+    @classmethod
+    def check_options(cls, options: Options) -> None:
+        require(
+            "criterion", options.criterion, one_of(AUTO, "gini", "entropy", "log_loss", "error")
+        )
+        require("scoring", options.scoring, one_of(AUTO, "brier", "log_loss", "error", "cost"))
+        refuse_clashes(
+            (options.scoring == "cost" and not options.costs, "scoring='cost' needs costs.")
+        )
+
+    @property
+    def column(self) -> Column:
+        return Column(self.target.name, "category", self.target.classes)
+
+    def check_encoded(self, y: Array, given: pd.Series) -> None:
+        if not (known := y >= 0).all():
+            raise InputError(
+                f"The target {self.target.name!r} has the class {given[~known].tolist()[0]!r}, "
+                "which the tree never saw. Leave those rows out, or fit a new tree."
+            )
+
+    def code_of(self, label: object) -> int:
+        """The class that the user names, perhaps as text."""
+        classes, known = self.target.classes, list(map(label_text, self.target.classes))
+        if isinstance(label, str) and self.column.is_boolean:
+            label = BOOLEANS.get(label.lower(), label)
+        if label not in classes and label_text(label) not in known:
+            raise no_such("class", label, classes)
+        return classes.index(label) if label in classes else known.index(label_text(label))
+
+    def _is_absent(self, label: object) -> bool:
+        """Whether a label could be a class that these rows lack, as a fold may, and not a slip."""
+        classes = self.target.classes
+        known = {label_text(other).strip().casefold() for other in classes}
+        is_known = label in classes or label_text(label).strip().casefold() in known
+        return isinstance(label, str) == isinstance(classes[0], str) and not is_known
+
+    def with_options(self, options: Options) -> Self:
+        if options.costs is None:
+            return replace(self, costs=None)
+        if not isinstance(options.costs, dict) or not all(
+            isinstance(pair, tuple) and len(pair) == 2 and is_between(cost, 0, bounds.MAX_MAGNITUDE)
+            for pair, cost in options.costs.items()
+        ):
+            raise InputError("costs must be {(actual, predicted): amount}, with amounts from 0 up.")
+        matrix = 1 - np.eye(self.width)
+        for (actual, predicted), cost in options.costs.items():
+            if not (self._is_absent(actual) or self._is_absent(predicted)):
+                matrix[self.code_of(actual), self.code_of(predicted)] = cost
+        if len(matrix) > 1 and not matrix.any():
+            raise InputError("costs= makes every decision free. Give some mistake a cost.")
+        return replace(self, costs=matrix)
+
+    def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:
+        weighted = list(options.class_weight) if isinstance(options.class_weight, dict) else []
+        named = dict.fromkeys([*weighted, *(x for pair in options.costs or () for x in pair)])
+        if not (absent := list(filter(self._is_absent, named))):
+            return []
+        if is_whole_table:
+            raise no_such("class", absent[0], self.target.classes)
+        return [f"class_weight or costs names {listed(absent)}, which no row has as its class."]
+
+    def default_criterion(self, options: Options) -> str:
+        return "gini" if options.textbook else "entropy"
+
+    def default_scoring(self, options: Options, criterion: str) -> str:
+        if options.textbook or options.prune_on == "error" or options.sizing.is_classical:
+            return "cost" if options.costs else "error"
+        return "brier"
+
+    @property
+    def width(self) -> int:
+        return len(self.target.classes)
+
+    @property
+    def strata(self) -> list[Any]:
+        return list(self.target.classes)
+
+    def stratum_of(self, y: Array) -> Array:
+        return y.astype(np.int16)
+
+    def weight_factors(self, options: Options, totals: Array) -> Array:
+        given = {} if options.class_weight is None else options.class_weight
+        if one_of("balanced").holds(given):
+            return np.asarray(totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1))
+        if not isinstance(given, dict) or not all(is_between(x, 0) for x in given.values()):
+            raise InputError("class_weight must be 'balanced', or {class: weight from 0 up}.")
+        factors = np.ones(len(totals))
+        for label, factor in given.items():
+            if not self._is_absent(label):
+                factors[self.code_of(label)] = factor
+        if not (factors * totals).any():
+            raise InputError("class_weight leaves no row with any weight.")
+        return factors
+
+    def as_values(self, y: Array) -> Array:
+        return np.eye(self.width).take(y.astype(np.int64), axis=0)
+
+    def mean_values(self, y: Array, weight: Array) -> Array:
+        return np.divide(np.bincount(y.astype(np.int64), weight, self.width), weight.sum())
+
+    def as_numbers(self, y: Array) -> list[Array]:
+        commonest = np.argsort(-np.bincount(y.astype(np.int64)), kind="stable")
+        return [(y == code).astype(float) for code in commonest[:_COMMONEST]]
+
+    def contrast(self, y: Array, weight: Array, groups: Array) -> Array:
+        if self.width <= 2:
+            return y
+        codes, size = y.astype(np.int64), (groups.max() + 1) * self.width
+        cells = np.bincount(groups * self.width + codes, weight, size).reshape(-1, self.width)
+        totals = cells.sum(axis=1, keepdims=True)
+        excess = (cells - totals * cells.sum(axis=0) / totals.sum()) / np.sqrt(totals + 1)
+        contrast: Array = np.linalg.eigh(excess.T @ excess)[1][:, -1]
+        return contrast[codes] * np.sign(contrast[np.argmax(np.abs(contrast))])
+
+    def follows_order(self, steps: Array) -> bool:
+        return bool(np.count_nonzero(steps) < self.width)
+
+    @property
+    def class_slots(self) -> int:
+        return self.width if self.width > 2 else 0
+
+    @property
+    def compact_type(self) -> np.dtype[Any]:
+        return np.min_scalar_type(self.width)
+
+    def histogram_planes(self, weighted: bool) -> tuple[int, int, int]:
+        return (1, self.width, self.width) if weighted else (self.width, 0, self.width)
+
+    def check_size(self, most_leaves: int, schema: Schema) -> None:
+        if self.width <= bounds.FEW_CLASSES:
+            return
+        widest = max(schema.columns, key=lambda column: len(column.levels))
+        bounds.refuse_above(
+            bounds.MAX_CLASS_CELLS,
+            2 * most_leaves * self.width,
+            f"{self.width:,} classes times the nodes that this tree could have",
+            "Raise min_samples_leaf, set max_depth, or group the rare classes.",
+        )
+        bounds.refuse_above(
+            bounds.MAX_LEVEL_CELLS,
+            len(widest.levels) * self.width,
+            f"{self.width:,} classes times the categories of {widest.name!r}",
+            "Group the rare ones, or leave the column out.",
+        )
+
+    def forest_options(self, n_columns: int) -> Options:
+        # Of few columns the square root is too few to find how two of them act together.
+        n_drawn = max(math.isqrt(n_columns), min(math.ceil(n_columns / 2), 5))
+        return Options(min_samples_leaf=2, max_features=n_drawn)
+
+    def _by_class(self, size: int, leaves: Array, y: Array, weight: Array | None) -> Array:
+        cells = leaves * self.width + y.astype(np.int64)
+        return (
+            np.bincount(cells, weight, size * self.width)
+            .reshape(size, -1)
+            .astype(float, copy=False)
+        )
+
+    def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
+        shares = summed(right, self._by_class(len(right), leaves, y, weight))
+        total = shares.sum(axis=1)
+        shares /= total[:, None]
+        return {"weight": total, "observed": shares, "variance": np.zeros(len(right))}
+
+    def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
+        return describe()["observed"]
+
+    def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
+        shares = np.hstack([1 - means, means]) if self.width == 2 else means
+        return {"observed": shares, "variance": np.zeros(len(means))}
+
+    def weighted_sums(self, tree: Tree, leaves: Array, y: Array, weight: Array) -> list[Array]:
+        return [self._by_class(len(tree), leaves, y, None)]
+
+    def with_weighted_sums(self, tree: Tree, squared_weight: Array, *sums: Array) -> Tree:
+        return replace(tree, class_rows=sums[0].astype(np.int64))
+
+    def normalised(self, values: Array) -> Array:
+        return np.divide(values, values.sum(axis=1, keepdims=True))
+
+    def clipped(self, values: Array) -> Array:
+        return np.clip(values, 0, 1)
+
+    def decisions(self, values: Array) -> Array:
+        """The class of least expected cost; the first among equals."""
+        merit = values if self.costs is None else -(values @ self.costs) / np.abs(self.costs).max()
+        if self.width <= 2:  # NumPy is slow along so short an axis
+            return (merit[:, -1] > merit[:, 0] + 1e-12).astype(np.int64)
+        return np.argmax(merit >= merit.max(axis=1, keepdims=True) - 1e-12, axis=1)
+
+    codes = decisions
+
+    def as_given(self, decisions: Array) -> Array:
+        labels = np.array(self.target.classes, object if self.column.has_text_levels else None)
+        return labels.take(decisions.astype(np.int64))
+
+    def value_names(self, prefix: str = "probability") -> list[str]:
+        return unused_names(f"{prefix}_{label_text(label)}" for label in self.target.classes)
+
+    def error_rates(self, tree: Tree) -> Array:
+        if self.costs is None:
+            return 1 - tree.observed.max(axis=1)
+        return np.min(tree.observed @ self.costs, axis=1)
+
+    def node_losses(self, tree: Tree) -> Array:
+        return 1 - tree.observed[np.arange(len(tree)), self.decisions(tree.value)]
+
+    def merged(self, rows: ScoredRows) -> ScoredRows:
+        cells = rows.leaves * self.width + rows.y.astype(np.int64)
+        weight, squares = (
+            np.bincount(cells, x).astype(float) for x in (rows.weight, rows.squared_weight)
+        )
+        leaves, codes = np.divmod(filled := np.flatnonzero(weight), self.width)
+        return ScoredRows(leaves, codes.astype(float), weight[filled], squares[filled])
+
+    def row_losses(self, decisions: Array, y: Array) -> Array:
+        return np.not_equal(decisions, y).astype(float)
+
+    def row_costs(self, decisions: Array, y: Array) -> Array | None:
+        return None if self.costs is None else self.costs[y.astype(np.int64), decisions]
+
+    def scale(self, weight: float, squares: float) -> float:
+        return weight
+
+    def unit_scales(self, sums: UnitSums) -> Array:
+        return sums.weight
+
+    def interval(self, sums: UnitSums) -> tuple[float, float]:
+        score, error = self.score(sums), ratio_error(sums.losses, sums.weight)
+        low, high = wilson(
+            score, score * (1 - score) / error**2 if error > 1e-9 else len(sums.weight)
+        )
+        return float(low), float(high)
+
+    def confusion(self, decisions: Array, y: Array, weight: Array) -> pd.DataFrame:
+        axes = (pd.Index(self.target.classes, name=name) for name in ("actual", "predicted"))
+        return pd.DataFrame(
+            self._by_class(self.width, y.astype(np.int64), decisions, weight), *axes
+        )
+
+    def measures(self, values: Array, y: Array, weight: Array, score: float) -> pd.Series:
+        codes, decisions = y.astype(np.int64), self.decisions(values)
+        confusion = self.confusion(decisions, y, weight).to_numpy()
+        present, of_truth = np.flatnonzero(confusion.sum(axis=1)), values[np.arange(len(y)), codes]
+        by_row = {
+            "brier": 1 - 2 * of_truth + (values**2).sum(axis=1),
+            "log_loss": -np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)),
+        }
+        areas = (
+            [_auc(values[:, x], y == x, weight) for x in present] if present[1:].size else np.nan
+        )
+        measures = {
+            "accuracy": score,
+            "balanced_accuracy": np.mean(
+                confusion[present, present] / confusion.sum(axis=1)[present]
+            ),
+            **{name: np.average(losses, weights=weight) for name, losses in by_row.items()},
+            "auc": np.mean(areas),
+        }
+        if (costs := self.row_costs(decisions, y)) is not None:
+            measures["cost"] = np.average(costs, weights=weight)
+        return pd.Series(measures)
+
+    def ranges(self, tree: Tree, centres: Array) -> tuple[Array, Array]:
+        return wilson(centres, tree.n_effective / CHOSEN**2)
+
+    def mean_interval(self, mean: Array, variance: Array, count: Array) -> tuple[Array, Array]:
+        return wilson(mean, count)
+
+    def with_strangers(self, y: Array, values: Array) -> tuple[Task, Array, Array]:
+        if (y >= 0).all():
+            return self, y, values
+        costs = self.costs
+        costs = None if costs is None else np.pad(costs, (0, 1), constant_values=costs.max())
+        wider = Classes(Target(self.target.name, (*self.target.classes, "(new)")), costs)
+        return wider, np.where(y >= 0, y, self.width), np.pad(values, ((0, 0), (0, 1)))
+
+    def wording(self, tree: Tree, decimals: int | None = None) -> "ClassWording":
+        return ClassWording(self, tree, decimals)
+
+    def describe_lead(self, lead: float) -> str:
+        if self.costs is not None:
+            return f"saves {lead:.2g} in cost a row"
+        return f"gets {100 * lead:.1f} more rows right in every 100"
+
+    def describe_change(self, mean_loss: float) -> tuple[float, str]:
+        return mean_loss, f"On average {mean_loss:.1%} of the decisions changed."
+
+
+def _auc(chances: Array, hit: Array, weight: Array) -> float:
+    ties = np.unique(chances, return_inverse=True)[1]
+    hits, misses = np.bincount(ties, weight * hit), np.bincount(ties, weight * ~hit)
+    return float(hits @ (np.cumsum(misses) - misses / 2) / (hits.sum() * misses.sum()))
+
+
+class ClassWording(Wording):
+    plain_score_name = "Rows right"
+
+    def label(self, code: int) -> str:
+        return formats.printable(self.task.target.classes[code])
+
+    @cached_property
+    def focus(self) -> int:
+        """Of two classes, the one whose chance is shown: the "yes", or else the rarer."""
+        last = self.task.width - 1
+        is_yes = self.label(last).casefold() in _POSITIVE
+        return last if is_yes else int(np.argmin(self.tree.observed[0]))
+
+    @cached_property
+    def shown(self) -> Array:
+        return self.decisions if self.task.width > 2 else np.full(len(self.tree), self.focus)
+
+    def subject(self, node: int) -> str:
+        return self.label(self.shown[node])
+
+    def rule_columns(self) -> dict[str, Array]:
+        return {"rate_of": self.task.as_given(self.shown)}
+
+    def figure(self, value: float) -> str:
+        return formats.percent(value, self.decimals or 0)
+
+    def decision(self, node: int) -> str:
+        return self.label(self.decisions[node])
+
+    def outcome(self, node: int) -> str:
+        chance = self.figure(self.estimates[node])
+        return f"{self.decision(node)} ({chance} chance of {self.subject(node)})"
+
+    def count(self, node: int) -> str:
+        """How many of a node's rows are of the class that is shown."""
+        tree, n_rows = self.tree, self.tree.n_rows[node]
+        by_class = (
+            tree.observed[node] * n_rows if tree.class_rows is None else tree.class_rows[node]
+        )
+        hits = by_class[self.shown[node]]
+        # A weighted model in a file of version 1 has only weighted rates.
+        is_plain = abs(hits - round(hits)) < 1e-6
+        return f"{round(hits):,} of {n_rows:,}" if is_plain else counted(n_rows, "row")
+
+    def task_name(self) -> str:
+        return f"{self.task.name} ({formats.names(self.task.target.classes)})"
+
+    def spread(self, what: str = "") -> str:
+        if self.task.width <= 2:
+            return super().spread(f"the chance that {self.target} is {self.label(self.focus)}")
+        n_told = len(np.unique(self.decisions[self.tree.leaves]))
+        told = f"{n_told} of the" if n_told < self.task.width else "all"
+        return f"which predict {told} {self.task.width} values of {self.target}"
+
+    def does(self, score: float) -> str:
+        return f"is right for {self.score(score)} of rows"
+
+    def as_in_sklearn(self, node: int, show_weights: bool) -> str:
+        weights = self.tree.observed[node] * self.tree.weight[node]
+        listed = ", ".join(f"{weight:.{self.decimals}f}" for weight in weights)
+        return f"weights: [{listed}] " * show_weights + f"class: {self.decision(node)}"

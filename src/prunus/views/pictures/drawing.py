@@ -1,0 +1,88 @@
+"""A scene on matplotlib axes, and in files."""
+
+import io
+import os
+from pathlib import Path as FilePath
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch, PathPatch
+from matplotlib.path import Path
+
+from prunus.atomic import PathLike, write_file
+from prunus.messages import InputError
+from prunus.views.pictures.scene import FONT_SIZE, Box, Line, Scene, to_svg
+
+_POINTS = 72  # to the inch
+_DPI, _MOST_PIXELS = 144, 12_000
+_ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
+_CORNER = (Path.MOVETO, Path.LINETO, Path.CURVE3, Path.CURVE3, Path.LINETO)
+
+
+def new_figure(width: float, height: float, detached: bool = False) -> Figure:
+    """A figure that pyplot shows, or a `detached` one, for a file."""
+    if detached:
+        return Figure(figsize=(width, height), layout="constrained")
+    import matplotlib.pyplot as plt
+
+    return plt.figure(figsize=(width, height), layout="constrained")
+
+
+def draw_scene(
+    scene: Scene, ax: Axes | None = None, detached: bool = False, fontsize: float | None = None
+) -> Axes:
+    """Scaled to fit the axes. `fontsize` caps the text, since larger text would overlap."""
+    if ax is None:
+        figure = new_figure(scene.width / _POINTS, scene.height / _POINTS, detached)
+        figure.set_layout_engine("none")
+        ax = figure.add_axes((0, 0, 1, 1))
+    ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
+    ax.set_axis_off()
+    ax.apply_aspect()
+    scale = ax.bbox.width / ax.figure.dpi * _POINTS / scene.width
+    text_scale = min(scale, fontsize / FONT_SIZE) if fontsize else scale
+    for order, shape in enumerate(scene.shapes):
+        if isinstance(shape, Box):
+            box = FancyBboxPatch(
+                (shape.x, shape.y),
+                shape.width,
+                shape.height,
+                boxstyle=f"round,pad=0,rounding_size={shape.radius}"
+                if shape.radius
+                else "square,pad=0",
+            )
+            box.set(facecolor=shape.colour, edgecolor=shape.outline, linewidth=scale, zorder=order)
+            ax.add_artist(box)
+        elif isinstance(shape, Line):
+            line = PathPatch(Path(shape.points(), _CORNER), fill=False, zorder=order)
+            line.set(edgecolor=shape.colour, linewidth=shape.width * scale)
+            ax.add_artist(line)
+        else:
+            ax.text(
+                shape.x,
+                shape.baseline,
+                shape.words,
+                color=shape.colour,
+                fontsize=shape.size * text_scale,
+                fontweight="bold" if shape.bold else "normal",
+                horizontalalignment=_ALIGNMENT[shape.anchor],
+                parse_math=False,
+                zorder=order,
+            )
+    return ax
+
+
+def render_scene(scene: Scene, kind: str) -> bytes:
+    """As "svg", "png" or "pdf"."""
+    if kind == "svg":
+        return to_svg(scene).encode()
+    figure, stream = draw_scene(scene, detached=True).figure, io.BytesIO()
+    dpi = min(_DPI, _MOST_PIXELS * _POINTS / max(scene.width, scene.height))
+    figure.savefig(stream, format=kind, dpi=dpi)  # type: ignore[union-attr]
+    return stream.getvalue()
+
+
+def save_scene(scene: Scene, path: PathLike) -> None:
+    if (kind := FilePath(path).suffix.lower().removeprefix(".")) not in ("svg", "png", "pdf"):
+        raise InputError(f"{os.fspath(path)} must end in .svg, .png or .pdf.")
+    write_file(path, render_scene(scene, kind))

@@ -1,0 +1,103 @@
+"""Where the branches of the picture go.
+
+The tree runs from left to right and each leaf has a band of its own, so words stay horizontal
+and the picture grows in height, not width. A branch's words lie above it, in its subtree's bands
+and between its two ends, where nothing else can be.
+"""
+
+import heapq
+import textwrap
+from dataclasses import dataclass
+
+from prunus.model.fitted import Model
+from prunus.pruning.best_first import relative_gains
+from prunus.views.conditions import last_step, walk
+from prunus.views.pictures.scene import text_width
+from prunus.views.words import phrases
+
+LINE = 14.0
+BADGE = 9.0  # half the height of a node's number
+WORDS_INSET = 17.0
+_WIDEST_BRANCH = 13.0
+_WRAP = 24  # characters
+_MOST_LEVELS = 3
+_MOST_CHARACTERS = 150
+
+
+@dataclass
+class Place:
+    """A node that is drawn."""
+
+    lines: list[str]
+    thickness: float
+    is_end: bool  # a leaf, or a folded subtree
+    x: float = 0.0
+    y: float = 0.0
+
+    @property
+    def words_width(self) -> float:
+        return max(map(text_width, self.lines))
+
+
+def _unfolded(model: Model, max_leaves: int, max_depth: int, keep: int | None) -> set[int]:
+    """The splits to draw: those above `keep`, then the ones that matter most."""
+    tree = model.tree
+    gains = relative_gains(tree)
+    path = set(tree.path(keep)) if keep is not None else set()
+    opened: set[int] = set()
+    waiting = [(False, 0.0, 0)]
+    while waiting:
+        _, _, node = heapq.heappop(waiting)
+        has_room = len(opened) + 1 < max_leaves and tree.depth[node] < max_depth
+        if tree.is_split[node] and (has_room or node in path):
+            opened.add(node)
+            for child in (node + 1, int(tree.right[node])):
+                heapq.heappush(waiting, (child not in path, -gains[child], child))
+    return opened
+
+
+def _wrap(words: str, width: int) -> list[str]:
+    if len(words) > _MOST_CHARACTERS:
+        words = f"{words[: _MOST_CHARACTERS // 2]}…{words[-_MOST_CHARACTERS // 2 :]}"
+    return textwrap.wrap(words, width, break_long_words=False, break_on_hyphens=False)
+
+
+def lay_out(
+    model: Model, max_leaves: int, max_depth: int, keep: int | None, left: float, top: float
+) -> tuple[dict[int, Place], float]:
+    """The places of the drawn nodes, in preorder, and the bottom edge. Ends share one x."""
+    tree, opened = model.tree, _unfolded(model, max_leaves, max_depth, keep)
+    places: dict[int, Place] = {}
+    words: dict[int, str] = {}
+    for node, rule in walk(model):
+        parent = int(tree.parent[node])
+        if node and parent not in opened:
+            continue
+        words[node] = (
+            phrases.brief(last_step(model, node, rule), _MOST_LEVELS) if node else "All rows"
+        )
+        thickness = 1.2 + (_WIDEST_BRANCH - 1.2) * tree.n_rows[node] / tree.n_rows[0]
+        place = Place(_wrap(words[node], _WRAP), thickness, is_end=node not in opened)
+        start = places[parent].x if node else left - WORDS_INSET
+        place.x = start + WORDS_INSET + place.words_width + BADGE + 6
+        places[node] = place
+
+    edge = max(place.x for place in places.values())
+    for node, place in places.items():
+        if place.is_end:
+            room = edge - (places[tree.parent[node]].x if node else 0) - WORDS_INSET - BADGE - 6
+            options = (_wrap(words[node], width) for width in range(_MOST_CHARACTERS, _WRAP, -6))
+            fitting = (lines for lines in options if max(map(text_width, lines)) <= room)
+            place.lines, place.x = next(fitting, place.lines), edge
+
+    # An inner branch runs lower than its first leaf, so that leaf's headroom is enough for it too.
+    bottom, headroom = top, 0.0
+    for place in places.values():
+        needed = len(place.lines) * LINE + place.thickness / 2 + 3
+        headroom = max(headroom, needed - (0 if place.is_end else LINE))
+        if place.is_end:
+            place.y = bottom + headroom
+            bottom, headroom = place.y + BADGE + 3, 0.0
+    for node in sorted(opened, reverse=True):
+        places[node].y = (places[node + 1].y + places[tree.right[node]].y) / 2
+    return places, bottom

@@ -1,0 +1,95 @@
+"""How each kind of target is drawn: the colours and bars of its leaves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prunus.tasks import Wording
+from prunus.tasks.classes import ClassWording
+from prunus.views.pictures.palette import BLUE, BRANCH, CLASSES, FAINT, ORANGE, SOFT
+
+_LONGEST = 28  # characters of a class or of the target's name
+
+Segment = tuple[float, float, str]  # a bar's part: from, to, and its colour
+
+
+def short(words: str) -> str:
+    return words if len(words) <= _LONGEST else words[: _LONGEST - 1] + "…"
+
+
+@dataclass(frozen=True, eq=False)
+class Leaves:
+    """A number for each leaf, as one bar."""
+
+    wording: Wording
+    filled: bool = True
+    has_one_bar = True  # so the figure for all rows can be marked on it
+
+    @cached_property
+    def palette(self) -> list[str]:
+        """A colour for each possible decision; none if those are numbers."""
+        return []
+
+    def legend(self) -> list[tuple[str, str]]:
+        """The legend's colours and words."""
+        return []
+
+    def heading(self) -> str:
+        return f"Predicted {short(self.wording.target)}"
+
+    def scale(self, nodes: list[int]) -> tuple[float, float, float]:
+        """The bars' lowest value, the value that they start from, and their highest."""
+        values = self.wording.estimates[[0, *nodes]]
+        low, high = float(values.min()), float(values.max())
+        if 0 < high - low < 0.1 * min(abs(low), abs(high)):  # from zero, all bars would look alike
+            return low, float(values[0]), high
+        return min(low, 0.0), 0.0, max(high, 0.0) if low or high else 1.0
+
+    def segments(self, node: int, origin: float) -> list[Segment]:
+        low, high = sorted((origin, self.wording.estimates[node]))
+        return [(low, high, BLUE if self.filled else SOFT)]
+
+
+class ClassLeaves(Leaves):
+    """The chance of one of two classes, or a bar in parts for more."""
+
+    wording: ClassWording
+
+    @property
+    def has_one_bar(self) -> bool:  # type: ignore[override]
+        return self.wording.task.width <= 2
+
+    @cached_property
+    def palette(self) -> list[str]:
+        """Colours repeat past the palette's end; a decision is always written out too."""
+        codes, colours = (
+            range(self.wording.task.width),
+            CLASSES if self.filled else (SOFT, FAINT, BRANCH),
+        )
+        if len(codes) == 2 and self.filled:
+            return [ORANGE if code == self.wording.focus else BLUE for code in codes]
+        return [colours[code % len(colours)] for code in codes]
+
+    def legend(self) -> list[tuple[str, str]]:
+        lead = "predicts " * (len(self.palette) == 2)
+        keys = [(x, lead + short(self.wording.label(code))) for code, x in enumerate(self.palette)]
+        return keys if len(keys) <= len(CLASSES) else []
+
+    def heading(self) -> str:
+        return f"Chance of {short(self.wording.subject(0)) if self.has_one_bar else 'that answer'}"
+
+    def scale(self, nodes: list[int]) -> tuple[float, float, float]:
+        return 0.0, 0.0, 1.0
+
+    def segments(self, node: int, origin: float) -> list[Segment]:
+        first, chances = self.wording.decisions[node], self.wording.tree.value[node]
+        if self.has_one_bar:
+            return [(origin, self.wording.estimates[node], self.palette[first])]
+        codes = [first, *(code for code in np.argsort(-chances)[:12] if code != first)]
+        stops = np.cumsum([0, *chances[codes]])
+        return [(stops[i], stops[i + 1], self.palette[code]) for i, code in enumerate(codes)]
+
+
+def leaves_of(wording: Wording, filled: bool = True) -> Leaves:
+    return (ClassLeaves if isinstance(wording, ClassWording) else Leaves)(wording, filled)

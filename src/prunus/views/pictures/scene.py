@@ -1,0 +1,123 @@
+"""A picture as plain shapes, and its SVG. Units are points, and y grows downwards."""
+
+import html
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal, TypeAlias
+
+from prunus.views.pictures.palette import INK, PAPER
+
+FONT_SIZE = 12.0
+
+
+@dataclass(frozen=True)
+class Text:
+    x: float
+    y: float  # of the line's middle
+    words: str
+    colour: str = INK
+    size: float = FONT_SIZE
+    bold: bool = False
+    anchor: Literal["start", "middle", "end"] = "start"
+
+    @property
+    def baseline(self) -> float:
+        return self.y + 0.35 * self.size
+
+    @property
+    def width(self) -> float:
+        return text_width(self.words, self.size, self.bold)
+
+
+@dataclass(frozen=True)
+class Box:
+    x: float
+    y: float
+    width: float
+    height: float
+    colour: str
+    radius: float = 0.0
+    outline: str = "none"
+
+
+@dataclass(frozen=True)
+class Line:
+    """From a start, along y to the end's level, round a corner, and along x to the end."""
+
+    x: float
+    y: float
+    end_x: float
+    end_y: float
+    colour: str
+    width: float
+
+    def points(self) -> list[tuple[float, float]]:
+        """The start, the three points of the corner's curve, and the end."""
+        radius = min(12.0, abs(self.end_y - self.y), abs(self.end_x - self.x))
+        before = self.end_y - (radius if self.end_y > self.y else -radius)
+        corner = [(self.x, before), (self.x, self.end_y), (self.x + radius, self.end_y)]
+        return [(self.x, self.y), *corner, (self.end_x, self.end_y)]
+
+
+Shape: TypeAlias = Text | Box | Line
+
+
+@dataclass
+class Scene:
+    description: str
+    width: float = 0.0
+    height: float = 0.0
+    shapes: list[Shape] = field(default_factory=list)  # from the back to the front
+
+
+@cache
+def _font(bold: bool) -> Any:
+    from matplotlib import font_manager, ft2font
+
+    wanted = font_manager.FontProperties(family="DejaVu Sans", weight="bold" if bold else "normal")
+    font = ft2font.FT2Font(font_manager.findfont(wanted))
+    font.set_size(100, 72)
+    return font
+
+
+@cache
+def _advance(character: str, bold: bool) -> float:
+    if not _font(bold).get_char_index(ord(character)):
+        return 1.1
+    return float(_font(bold).load_char(ord(character)).linearHoriAdvance / 65536 / 100)
+
+
+def text_width(words: str, size: float = FONT_SIZE, bold: bool = False) -> float:
+    """In DejaVu Sans, which is wider than the fonts that a browser may put in its place."""
+    return size * sum(_advance(character, bold) for character in words)
+
+
+def _element(shape: Shape) -> str:
+    if isinstance(shape, Box):
+        return (
+            f'<rect x="{shape.x:.1f}" y="{shape.y:.1f}" width="{shape.width:.1f}" '
+            f'height="{shape.height:.1f}" rx="{shape.radius:g}" fill="{shape.colour}" '
+            f'stroke="{shape.outline}"/>'
+        )
+    if isinstance(shape, Line):
+        path = "M{} L{} Q{} {} L{}".format(*(f"{x:.1f},{y:.1f}" for x, y in shape.points()))
+        stroke = f'stroke="{shape.colour}" stroke-width="{shape.width:.1f}"'
+        return f'<path d="{path}" fill="none" {stroke}/>'
+    weight = ' font-weight="bold"' * shape.bold
+    return (
+        f'<text x="{shape.x:.1f}" y="{shape.baseline:.1f}" fill="{shape.colour}" '
+        f'font-size="{shape.size:g}" text-anchor="{shape.anchor}"{weight}>'
+        f"{html.escape(shape.words)}</text>"
+    )
+
+
+def to_svg(scene: Scene) -> str:
+    width, height = f"{scene.width:.0f}", f"{scene.height:.0f}"
+    background = Box(0, 0, scene.width, scene.height, PAPER)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" role="img" aria-label="{html.escape(scene.description)}" '
+        'font-family="Helvetica, Arial, Liberation Sans, DejaVu Sans, sans-serif">\n'
+        + "\n".join(map(_element, [background, *scene.shapes]))
+        + "\n</svg>\n"
+    )

@@ -1,0 +1,178 @@
+"""The tree picture: branches on the left, and a table of the leaves on the right."""
+
+import textwrap
+from dataclasses import dataclass
+
+from prunus import formats
+from prunus.model.fitted import Model
+from prunus.tasks import wording_of
+from prunus.views.pictures.drawing import render_scene
+from prunus.views.pictures.layout import BADGE, LINE, WORDS_INSET, Place, lay_out
+from prunus.views.pictures.leaves import leaves_of, short
+from prunus.views.pictures.palette import (
+    BRANCH,
+    FAINT,
+    HIGHLIGHT,
+    INK,
+    PAPER,
+    SOFT,
+    TRACK,
+)
+from prunus.views.pictures.scene import Box, Line, Scene, Shape, Text, text_width
+from prunus.views.words import phrases, verdict
+
+_MARGIN, _GAP, _BAR, _SMALL = 14.0, 18.0, 150.0, 10.0
+_WHOLE, _OVERVIEW = 60, 20  # leaves: a tree too large to show whole is folded to fit a slide
+
+
+@dataclass(frozen=True)
+class Style:
+    max_leaves: int | None = None
+    max_depth: int = 12
+    highlight: int | None = None  # a leaf
+    headings: bool = True
+    filled: bool = True
+    impurity: bool = False
+    numbers: bool = True
+    counts: bool = True
+    rounded: bool = True
+    decimals: int | None = None
+
+
+class _Painter:
+    def __init__(self, model: Model, style: Style) -> None:
+        self.model, self.tree, self.style = model, model.tree, style
+        self.wording = wording_of(model, style.decimals)
+        self.top = _MARGIN + 24 * style.headings
+        max_leaves = style.max_leaves or (_WHOLE if model.n_leaves <= _WHOLE else _OVERVIEW)
+        self.places, self.bottom = lay_out(
+            model, max_leaves, style.max_depth, style.highlight, _MARGIN, self.top
+        )
+        self.ends = {node: place for node, place in self.places.items() if place.is_end}
+        self.path = set() if style.highlight is None else set(self.tree.path(style.highlight))
+        self.leaves = leaves_of(self.wording, style.filled)
+        self.shapes: list[Shape] = []
+
+    def branches(self) -> None:
+        for node, place in sorted(self.places.items(), key=lambda item: item[0] in self.path):
+            above = self.places[self.tree.parent[node]] if node else None
+            x, y = (above.x, above.y) if above else (_MARGIN, place.y)
+            colour = INK if node in self.path else BRANCH
+            self.shapes.append(Line(x, y, place.x, place.y, colour, place.thickness))
+            lowest = place.y - place.thickness / 2 - LINE / 2 - 1
+            for row, words in enumerate(reversed(place.lines)):
+                self.shapes.append(Text(x + WORDS_INSET * bool(node), lowest - row * LINE, words))
+        for node, place in self.places.items():
+            self._badge(node, place)
+
+    def _badge(self, node: int, place: Place) -> None:
+        number = str(self.model.node_numbers[node]) if self.style.numbers else ""
+        size = min(9.0, 9.0 * 20 / (text_width(number, 9.0) or 1))
+        half = max(BADGE, text_width(number, size) / 2 + 2)
+        outline = INK if node in self.path else FAINT
+        radius = BADGE * self.style.rounded
+        self.shapes += [
+            Box(place.x - half, place.y - BADGE, 2 * half, 2 * BADGE, PAPER, radius, outline),
+            Text(place.x, place.y, number, SOFT, size, anchor="middle"),
+        ]
+
+    def _heading(self, x: float, words: str) -> float:
+        """Write a column's heading, and return where it ends."""
+        if not self.style.headings:
+            return x
+        self.shapes.append(Text(x, _MARGIN + 6, words, SOFT, 11, bold=True))
+        return x + text_width(words, 11, bold=True)
+
+    def _column(self, x: float, cells: list[str], colour: str = INK, bold: bool = False) -> float:
+        """Write right-aligned figures, and return where they end."""
+        right = x + max(text_width(cell, bold=bold) for cell in cells)
+        for place, cell in zip(self.ends.values(), cells, strict=True):
+            self.shapes.append(Text(right, place.y, cell, colour, bold=bold, anchor="end"))
+        return right
+
+    def decisions(self, x: float) -> float:
+        right = self._heading(x, short(self.wording.target))
+        for node, place in self.ends.items():
+            colour = self.leaves.palette[self.wording.decisions[node]]
+            label = Text(x + 16, place.y, short(self.wording.decision(node)), bold=True)
+            self.shapes += [Box(x, place.y - 5.5, 11, 11, colour, 2.5 * self.style.rounded), label]
+            right = max(right, label.x + label.width)
+        return right
+
+    def bars(self, x: float) -> float:
+        wording, (low, origin, high) = self.wording, self.leaves.scale(list(self.ends))
+        heading_end = self._heading(x, self.leaves.heading())
+        figures = [wording.figure(wording.estimates[node]) for node in self.ends]
+        start = self._column(x, figures, bold=not self.leaves.palette) + 8
+
+        def at(value: float) -> float:
+            return start + _BAR * (value - low) / (high - low)
+
+        for node, place in self.ends.items():
+            self.shapes.append(Box(start, place.y - 7, _BAR, 14, TRACK))
+            for begin, end, colour in self.leaves.segments(node, origin):
+                if at(end) - at(begin) > 0.1:
+                    self.shapes.append(Box(at(begin), place.y - 7, at(end) - at(begin), 14, colour))
+            if self.leaves.has_one_bar:
+                self.shapes.append(Box(at(wording.estimates[0]) - 0.6, place.y - 10, 1.2, 20, INK))
+        y = self.bottom + 6
+        self.shapes += [
+            Text(start, y, wording.figure(low), SOFT, _SMALL),
+            Text(start + _BAR, y, wording.figure(high), SOFT, _SMALL, anchor="end"),
+        ]
+        return max(start + _BAR, heading_end)
+
+    def rows(self, x: float) -> float:
+        tree, heading_end = self.tree, self._heading(x, "Rows")
+        shares = [formats.percent(tree.n_rows[node] / tree.n_rows[0]) for node in self.ends]
+        right = self._column(x, shares)
+        if self.style.counts:
+            right = self._column(right + 12, [f"{tree.n_rows[node]:,}" for node in self.ends], SOFT)
+        right = max(right, heading_end)
+        if self.style.impurity:
+            cells = [f"{tree.impurity[node]:.3g}" for node in self.ends]
+            right = max(self._heading(right + _GAP, "Impurity"), self._column(right + _GAP, cells))
+        if tree.is_split[list(self.ends)].any():
+            below = [(~tree.is_split[tree.subtree(node)]).sum() for node in self.ends]
+            folds = [f"{count:,} groups, folded" if count > 1 else "" for count in below]
+            right = self._column(right + _GAP, folds, SOFT)
+        return right
+
+    def legend(self, width: float) -> float:
+        """Write the key and the footnotes, and return where they end."""
+        wording, x, y = self.wording, _MARGIN, self.bottom + 28
+        keys = [(11.0, colour, words) for colour, words in self.leaves.legend()]
+        if self.leaves.has_one_bar:
+            keys.append((1.2, INK, f"all rows: {wording.figure(wording.estimates[0])}"))
+        for key_width, colour, words in keys:
+            length = key_width + 5 + text_width(words, _SMALL)
+            if x + length > width - _MARGIN:
+                x, y = _MARGIN, y + LINE + 2
+            self.shapes.append(Box(x, y - 5.5, key_width, 11, colour))
+            self.shapes.append(Text(x + key_width + 5, y, words, SOFT, _SMALL))
+            x += length + _GAP
+        starred = any(place.lines[-1].endswith("*") for place in self.places.values())
+        notes = ["Thicker branches carry more rows."] * (len(self.ends) > 1)
+        notes += [phrases.STAR_NOTE] * starred + verdict.caveats(self.model)
+        for words in textwrap.wrap(" ".join(notes), int(width / 6)):
+            y += LINE + 2
+            self.shapes.append(Text(_MARGIN, y, words, SOFT, _SMALL))
+        return y
+
+
+def tree_scene(model: Model, style: Style | None = None) -> Scene:
+    painter = _Painter(model, style or Style())
+    painter.branches()
+    edge = x = max(place.x for place in painter.ends.values()) + BADGE + 12
+    if painter.leaves.palette:
+        x = painter.decisions(x) + _GAP
+    width = painter.rows(painter.bars(x) + _GAP) + _MARGIN
+    height = painter.legend(width) + _MARGIN
+    if (leaf := painter.style.highlight) is not None:
+        band = Box(edge - 6, painter.places[leaf].y - 13, width - edge, 26, HIGHLIGHT, 4)
+        painter.shapes.insert(0, band)
+    return Scene(verdict.finding(model), width, height, painter.shapes)
+
+
+def tree_picture(model: Model, kind: str) -> bytes:
+    return render_scene(tree_scene(model), kind)

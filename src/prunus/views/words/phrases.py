@@ -1,0 +1,91 @@
+"""Conditions in words."""
+
+import math
+
+from prunus import formats
+from prunus.views.conditions import Condition, Levels, Range, Rule
+from prunus.views.words import thresholds
+
+STAR_NOTE = "* Also takes a blank or a category that training never saw in this column."
+_LONGEST_LABEL = 30
+_COMPARISONS = {
+    **dict.fromkeys(("date", "datetime"), ("after", "on or before")),
+    **dict.fromkeys(("month", "time"), ("after", "up to")),
+}
+
+
+def _range_words(condition: Range) -> str:
+    column = condition.column
+    over, up_to = _COMPARISONS.get(column.kind, ("over", "up to"))
+    if condition.low > -math.inf and condition.high < math.inf:
+        up_to = "and " + up_to
+    ends = [(over, condition.low), (up_to, condition.high)]
+    parts = [
+        f"{word} {thresholds.threshold(column, end)}" for word, end in ends if math.isfinite(end)
+    ]
+    return " ".join(parts)
+
+
+def _level_list(condition: Levels, codes: list[int], most: int | None, *more: str) -> str:
+    labels = [thresholds.level(condition.column.levels[code]) for code in codes]
+    if most:
+        labels = [x if len(x) <= _LONGEST_LABEL else x[: _LONGEST_LABEL - 1] + "…" for x in labels]
+    if condition.column.ordered and 3 < len(codes) == codes[-1] - codes[0] + 1:
+        return f"from {labels[0]} to {labels[-1]}"
+    if most and len(labels) > most + 1:
+        labels = [*labels[:most], f"{len(labels) - most:,} {'more' if more else 'others'}"]
+    return formats.joined([*labels, *more], "or")
+
+
+def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
+    """The main words, and whether they leave blanks and new categories still to be mentioned."""
+    name = formats.printable(condition.column.name)
+    if condition.only_blanks:
+        return f"{name} is blank", False, False
+    if isinstance(condition, Range):
+        if words := _range_words(condition):
+            return f"{name} {words}", condition.blank, False
+    elif condition.codes:
+        passing = condition.passing()
+        fewest = 0 if condition.column.n_rare else 2
+        if condition.negated and not 0 < len(passing) <= max(len(condition.codes), fewest):
+            others = _level_list(condition, sorted(condition.codes), most)
+            return f"{name} is not {others}", condition.blank, False
+        if condition.negated and condition.column.n_rare:
+            words = _level_list(condition, passing, most, "a rare one")
+            return f"{name} is {words}", condition.blank, False
+        return (
+            f"{name} is {_level_list(condition, passing, most)}",
+            condition.blank,
+            condition.negated,
+        )
+    return f"{name} is {'anything' if condition.blank else 'not blank'}", False, False
+
+
+def brief(condition: Condition, most: int | None = None) -> str:
+    """For pictures and text: what training never saw is left to a star. Lists stop at `most`."""
+    words, blank, new = _parts(condition, most)
+    if blank and condition.column.has_blanks:
+        negation = f"{formats.printable(condition.column.name)} is not "
+        if words.startswith(negation):  # "is not a, or blank" could be read as "neither"
+            words = f"{negation.removesuffix('not ')}blank, or not {words.removeprefix(negation)}"
+        else:
+            words += ", or blank"
+        blank = False
+    return words + "*" * (blank or new)
+
+
+def complete(condition: Condition) -> str:
+    """With nothing left to a footnote."""
+    words, blank, new = _parts(condition, None)
+    extras = " or ".join(["blank"] * blank + ["new"] * new)
+    return f"{words} (or {extras})" if extras else words
+
+
+def bare(condition: Condition, most: int | None = None) -> str:
+    """For a row whose value is neither blank nor new."""
+    return _parts(condition, most)[0]
+
+
+def rule_words(rule: Rule) -> str:
+    return "; ".join(map(complete, rule.values())) or "all rows"

@@ -1,0 +1,85 @@
+"""A rule for each leaf, and a reason for each row."""
+
+import numpy as np
+import pandas as pd
+
+from prunus import formats
+from prunus.arrays import Array
+from prunus.model.fitted import Model
+from prunus.model.schema import UNSEEN
+from prunus.routing import Routed
+from prunus.tasks import node_outputs, wording_of
+from prunus.views.conditions import Condition, leaf_rules
+from prunus.views.words import phrases, verdict
+
+_KNOWN, _BLANK, _NEW = range(3)
+_MOST_LEVELS = 6
+
+
+def rules_table(model: Model) -> pd.DataFrame:
+    """`observed` and `estimate` are the mean, or the rate of the class named in `rate_of`.
+
+    `low` and `high` are the estimate's range, and `count` is in plain rows: "9 of 23".
+    """
+    tree, wording = model.tree, wording_of(model)
+    task, estimates, observed = wording.task, wording.estimates, wording.of_nodes(tree.observed)
+    columns = {
+        "leaf": model.node_numbers,
+        "rule": "",
+        "prediction": task.as_given(wording.decisions),
+        "rows": tree.n_rows,
+        "share": tree.n_rows / tree.n_rows[0],
+        **wording.rule_columns(),
+    }
+    # Shrinkage can pull an estimate too far, so the range reaches around the observed mean too.
+    are_medians = model.provenance.criterion == "absolute_error"
+    lows, highs = task.ranges(tree, np.array([estimates] + [observed] * (not are_medians)))
+    low, high = np.minimum(lows.min(axis=0), estimates), np.maximum(highs.max(axis=0), estimates)
+    columns |= {"observed": observed, "low": low, "high": high, "estimate": estimates}
+    table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
+    table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
+    table["count"] = [wording.count(node) for node in tree.leaves]
+    if caveats := verdict.caveats(model):
+        table["note"] = " ".join(caveats)
+    return table
+
+
+def _fact(condition: Condition, state: int, estimated: bool) -> str:
+    name = formats.printable(condition.column.name)
+    if state == _BLANK and estimated:
+        return f"{phrases.bare(condition)} (blank, and estimated so)"
+    if state == _NEW and condition.column.n_rare:
+        return f"{name} has a value that was rare in training, or not seen"
+    if state != _KNOWN:
+        return f"{name} {'is blank' if state == _BLANK else 'has a value not seen in training'}"
+    return phrases.bare(condition, _MOST_LEVELS)
+
+
+def reasons(model: Model, routed: Routed) -> Array:
+    """A sentence a row. Rows that share a leaf and their blanks share the sentence."""
+    wording, rules, used = wording_of(model), leaf_rules(model), model.used_columns
+    cells = routed.matrix[:, used]
+    is_category = np.array([model.schema.columns[i].kind == "category" for i in used], dtype=bool)
+    states = np.isnan(cells) * _BLANK + ((cells == UNSEEN) & is_category) * _NEW
+    cases, case_of_row = np.unique(
+        np.column_stack([routed.leaves, states]), axis=0, return_inverse=True
+    )
+    estimated = model.normal.columns if model.normal else ()
+    reweighted = " The chance is reweighted by class." * (model.options.class_weight is not None)
+    sentences = []
+    for leaf, *case in cases.tolist():
+        state = dict(zip(used, case, strict=True))
+        facts = [_fact(c, state[index], index in estimated) for index, c in rules[leaf].items()]
+        because = "; ".join(facts) or "the tree gives every row the same answer"
+        sentences.append(f"Predicted {wording.outcome(leaf)} because {because}.{reweighted}")
+    return np.array(sentences, dtype=object)[case_of_row.ravel()]
+
+
+def explain_rows(model: Model, routed: Routed) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "leaf": model.node_numbers[routed.leaves],
+            "prediction": node_outputs(model).prediction.to_numpy()[routed.leaves],
+            "reason": reasons(model, routed),
+        }
+    )

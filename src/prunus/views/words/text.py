@@ -1,0 +1,63 @@
+"""The tree as text."""
+
+from prunus.messages import counted
+from prunus.model.fitted import Model
+from prunus.tasks import wording_of
+from prunus.views.conditions import last_step, walk
+from prunus.views.words import phrases, verdict
+
+_DEEPEST_INDENT = 40
+
+
+def _groups_below(model: Model, node: int) -> int:
+    return int((~model.tree.is_split[model.tree.subtree(node)]).sum())
+
+
+def tree_text(model: Model, max_depth: int | None = None, most_levels: int | None = None) -> str:
+    """A line a node: its number, its condition and, in a leaf, the answer."""
+    tree, wording = model.tree, wording_of(model)
+    lines, starred = [], False
+    rails: list[str] = []  # by depth: whether a sibling is still to come
+    for node, rule in walk(model):
+        depth = int(tree.depth[node])
+        if max_depth is not None and depth > max_depth:
+            continue
+        words, indent = "all rows", ""
+        if node:
+            words = phrases.brief(last_step(model, node, rule), most_levels)
+            first = tree.parent[node] == node - 1
+            del rails[depth - 1 :]
+            indent = "".join(rails[:_DEEPEST_INDENT]) + ("├─ " if first else "└─ ")
+            indent += f"(depth {depth}) " * (depth > _DEEPEST_INDENT)
+            rails.append("│  " if first else "   ")
+        starred |= words.endswith("*")
+        line = f"{indent}[{model.node_numbers[node]}] {words}"
+        if node == 0 or not tree.is_split[node] or depth == max_depth:
+            line += f" → {wording.outcome(node)}, {counted(tree.n_rows[node], 'row')}"
+        if tree.is_split[node] and depth == max_depth:
+            line += f" in {_groups_below(model, node):,} groups not shown"
+        lines.append(line)
+    return "\n".join([*lines, *[phrases.STAR_NOTE] * starred, *verdict.caveats(model)])
+
+
+def indented_text(
+    model: Model, max_depth: int, spacing: int, decimals: int, show_weights: bool
+) -> str:
+    """The layout of scikit-learn's `export_text`."""
+    tree, wording = model.tree, wording_of(model, decimals)
+
+    def line(depth: int, words: str) -> str:
+        return f"{('|' + ' ' * spacing) * depth}|{'-' * spacing} {words}\n"
+
+    lines = []
+    for node, rule in walk(model):
+        depth = int(tree.depth[node])
+        if depth > max_depth + 1:
+            continue
+        if node:
+            lines.append(line(depth - 1, phrases.complete(last_step(model, node, rule))))
+        if not tree.is_split[node]:
+            lines.append(line(depth, wording.as_in_sklearn(node, show_weights)))
+        elif depth > max_depth:
+            lines.append(line(depth, f"truncated branch of {_groups_below(model, node)} leaves"))
+    return "".join(lines) + "".join(f"{caveat}\n" for caveat in verdict.caveats(model))
