@@ -1,7 +1,7 @@
 """Numbers and labels as people write them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from prunus.model.schema import label_text
@@ -35,14 +35,33 @@ def rounded(number: float, spread: float, decimals: int | None = None) -> str:
     )
 
 
+def significant(number: float) -> str:
+    """To three digits."""
+    return exact(float(f"{number:.3g}"))
+
+
 def percent(share: float, decimals: int = 0) -> str:
     """Never 0% or 100% for what is not."""
+    if math.isnan(share):
+        return "?"
     step = 10.0**-decimals
     if 1e-9 < 100 * share < step / 2:
         return f"<{step:g}%"
     if 100 - step / 2 <= 100 * share < 100 - 1e-9:
         return f">{100 - step:g}%"
     return f"{round(100 * share, decimals) + 0.0:.{decimals}f}%"
+
+
+def shortened(label: str, others: Iterable[str], most: int) -> str:
+    """A label cut at its end or else in its middle, unless it would then read as another does."""
+    if len(label) <= most:
+        return label
+    rivals = [other for other in others if other != label]
+    for kept in (most - 1, most // 3):
+        start, end = label[:kept], label[len(label) - (most - 1 - kept) :]
+        if not any(other.startswith(start) and other.endswith(end) for other in rivals):
+            return f"{start}…{end}"
+    return label
 
 
 def joined(items: list[str], conjunction: str) -> str:

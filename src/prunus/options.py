@@ -118,8 +118,8 @@ class TreeOptions:
     monotonic_cst: Any = option(
         None,
         None,
-        "Columns along which the prediction, or the chance of the last of two classes, may only "
-        "rise (1) or fall (-1): a dict by name, or a list.",
+        "Columns along which the prediction may only rise (1) or fall (-1): a dict by name, or a "
+        "list. Of two classes it binds the chance of event_class if that is given, else the last.",
         "--monotone",
     )
     ccp_alpha: float = option(
@@ -166,6 +166,11 @@ class ClassOptions:
         "The cost of each mistake, as {(actual, predicted): amount}; others cost 1. It changes "
         "the decisions, and never the chances.",
         "--cost",
+    )
+    event_class: Any = option(
+        None,
+        None,
+        "The class whose chance is shown, ranked and decided on; by default the rarer of two.",
     )
 
 

@@ -36,6 +36,11 @@ def notices(notes: Iterable[str], kind: str = "Note") -> None:
         say(f"{kind}: {in_our_words(note)}", err=True)
 
 
+def say_if_saved(output: str | None, model_path: str) -> None:
+    unsaved = f"Not saved: add -o {model_path}, or another name."
+    say(f"Wrote {output}." if output else unsaved, err=True)
+
+
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Right-aligned columns; the last is free text."""
     table = [headings, *rows]

@@ -1,67 +1,74 @@
 """`prunus evaluate`."""
 
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from prunus.atomic import write_file
 from prunus.cli import arguments
-from prunus.cli.console import notices, say, show_table
-from prunus.messages import counted
+from prunus.cli.console import check_outputs, notices, say, show_table
+
+if TYPE_CHECKING:
+    from prunus.diagnostics.validation import Validation
+    from prunus.tasks import Wording
 
 
 @click.command()
 @arguments.model_file
 @arguments.data_file
 @click.option("--target", metavar="COLUMN", help="The true outcome; by default as in training.")
+@click.option("--by", metavar="COLUMN", help="Also give the figures for each period or segment.")
+@click.option("--gains", is_flag=True, help="Also print the gains and the calibration.")
+@click.option("--report", type=click.Path(dir_okay=False), help="Write a report with these rows.")
 @arguments.weight
 @arguments.frequency
 @arguments.reading
-def evaluate(
-    model_path: str,
-    data: str,
-    target: str | None,
-    weight: str | None,
-    frequency: str | None,
-    **reading: Any,
-) -> None:
+def evaluate(model_path: str, data: str, gains: bool, report: str | None, **given: Any) -> None:
     """Score a model on new labelled rows, overall and leaf by leaf."""
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
-    from prunus.diagnostics.monitoring import audit
+    from prunus.diagnostics.labelled import read_labelled
+    from prunus.diagnostics.validation import validate
     from prunus.model.loading import load_model
-    from prunus.scoring import route_labelled
     from prunus.tasks import wording_of
-    from prunus.views.words import verdict
+    from prunus.views.words import validation, verdict
 
+    roles = {name: given.pop(name) for name in ("target", "weight", "frequency", "by")}
+    check_outputs([report], [model_path, data])
     model = load_model(model_path)
-    wording = wording_of(model)
-    frame = read_file(data, Reading(**reading), scoring=True)
-    rows = route_labelled(model, frame, target, weight, frequency)
-    result = audit(model, rows.leaves, rows.outcomes, rows.weights)
-    notes = [
-        *rows.notes,
-        *(caveat for caveat in verdict.caveats(model) if caveat != verdict.WEIGHTED),
-    ]
-    if result.n_strangers:
-        notes.append(
-            f"Counted as wrong: {counted(result.n_strangers, 'row')} of a class new to the tree."
-        )
-    notices(notes)
+    rows = read_labelled(model, read_file(data, Reading(**given), scoring=True), **roles)
+    result, words = validate(model, rows), wording_of(model)
+    segments = result.segments
+    if report:
+        from prunus.views.page.report import render_report
 
-    n_rows = counted(len(rows.leaves), "row")
-    low, high, baseline = map(wording.score, (*result.scored.interval, result.trivial.score))
-    say(
-        f"On these {n_rows} the tree {wording.does(result.scored.score)}, likely "
-        f"between {low} and {high}; {wording.trivial()} scores {baseline}."
-    )
-    if promise := model.estimate or model.held_out:
-        say(f"When it was fitted, it promised {wording.score(promise.score)}.")
-    say(", ".join(f"{key} {value:,.4g}" for key, value in result.scored.measures().items()) + "\n")
+        write_file(report, render_report(model, new_rows=rows, model_path=model_path))
+    notices(result.notes)
+    for sentence in (*verdict.caveats(model), *validation.summary(result)):
+        say(sentence)
+    measures = {**result.measures, "ks": result.ks}
+    say(", ".join(f"{key} {x:,.4g}" for key, x in measures.items() if not math.isnan(x)) + "\n")
+    _show_groups(result, words)
+    for table in [result.gains, result.calibration] * gains:
+        click.echo(f"\n{table.round(3).to_string(index=False, na_rep='')}")
+    if segments is not None:
+        click.echo(f"\n{segments.round(3).to_string(na_rep='')}")
+    if report:
+        say(f"Wrote {report}.", err=True)
+
+
+def _show_groups(result: "Validation", words: "Wording") -> None:
+    from prunus.formats import percent
+
+    subject = "chance of" * bool(words.subject(0))
     show_table(
         [
             "leaf",
             "rows",
-            "chance of" * bool(wording.subject(0)),
+            "share",
+            "in training",
+            subject,
             "promised",
             "observed",
             "likely range",
@@ -71,16 +78,14 @@ def evaluate(
             [
                 str(leaf.leaf),
                 f"{leaf.rows:,}",
-                wording.subject(leaf.Index),
-                wording.figure(leaf.promised),
-                wording.figure(leaf.observed) if leaf.rows else "",
-                f"{wording.figure(leaf.low)} to {wording.figure(leaf.high)}"
-                if leaf.rows > 1
-                else "",
+                percent(leaf.share, 1),
+                percent(leaf.training_share, 1),
+                words.subject(node),
+                words.figure(leaf.promised),
+                words.figure(leaf.observed) if leaf.rows else "",
+                f"{words.figure(leaf.low)} to {words.figure(leaf.high)}" if leaf.rows > 1 else "",
                 "<- not as promised" * leaf.off,
             ]
-            for leaf in result.by_leaf.itertuples()
+            for node, leaf in zip(words.tree.leaves, result.groups.itertuples(), strict=True)
         ),
     )
-    if result.by_leaf.off.any():
-        say("By chance alone, one leaf in twenty or more falls outside its range.")

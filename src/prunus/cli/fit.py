@@ -72,19 +72,20 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
                 _save(model, output)
             model, checkup = _scored(model, dataset, diagnose or bool(report))
 
+    saved = output if output and not is_stream(output) else None
     if output:  # before the printing, which a closed pipe would end
         _save(model, output)
     if report:
         from prunus.views.page.report import render_report
 
-        write_file(report, render_report(model, checkup, output or "tree.json"))
+        write_file(report, render_report(model, checkup, model_path=saved))
     summary.show_reading(model, why_task)
     notices(model.notes)
     notices(model.warnings, "Warning")
     say()
     summary.show_sizes(model)
     say()
-    summary.show_tree(model)
+    summary.show_tree(model, saved)
     if checkup and diagnose:
         click.echo(f"\n{checkup.comparison.table.round(3).to_string(na_rep='')}\n")
         say(checkup.comparison.summary)

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,8 @@ _ENTRIES: dict[str, dict[str, Any]] = {
     "monotonic_cst": {
         "type": (str, click.Choice(["up", "down"])),
         "metavar": "COLUMN up|down",
-        "help": "The prediction (the last class's chance) may only move this way. Repeatable.",
+        "help": "The prediction may only move this way; of two classes, the chance of "
+        "--event-class if that is given, else of the last. Repeatable.",
     },
 }
 _QUOTED = r"""(?<![\w=])(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
@@ -46,7 +47,7 @@ def _count_share_or_word(text: str) -> int | float | str:
     return text
 
 
-def flag_for(name: str) -> Any:
+def flag_for(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """The flag of an option, as `prunus.options` declares it."""
     description, check, flag = DECLARED[name]
     details: dict[str, Any] = {"metavar": "NAME", "help": description}
@@ -91,17 +92,20 @@ def _class_weight(given: Sequence[str]) -> Any:
         raise InputError("--class-weight takes balanced, or CLASS=WEIGHT.") from None
 
 
+def costs_of(entries: Iterable[tuple[str, str, float]]) -> dict[tuple[str, str], float] | None:
+    return {(actual, said): amount for actual, said, amount in entries} or None
+
+
 def make_options(arguments: dict[str, Any], roles: "Roles", names: list[str]) -> Options:
     from prunus.data.text.spellings import find_name
 
     given = {name: value for name, value in arguments.items() if value is not None}
-    costs = {(actual, said): amount for actual, said, amount in given["costs"]}
     directions = {
         names[find_name(name, names)]: 1 if way == "up" else -1
         for name, way in given["monotonic_cst"]
     }
     given |= {
-        "costs": costs or None,
+        "costs": costs_of(given["costs"]),
         "class_weight": _class_weight(given["class_weight"]),
         "monotonic_cst": directions or None,
         "categorical": [name for name in roles.categorical if name in roles.features(names)]

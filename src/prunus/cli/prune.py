@@ -3,7 +3,7 @@
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, say
+from prunus.cli.console import check_outputs, say, say_if_saved
 from prunus.messages import InputError
 
 
@@ -28,13 +28,10 @@ def prune(
     model = resize(load_model(model_path), n_leaves=leaves, cp=cp, nodes=node or None)
     if output:
         write_model(model, sizes_of(model), output)
-    show_tree(model)
+    show_tree(model, output)
     if leaves and model.n_leaves < leaves:
         say(
             f"Note: the largest size on offer up to {leaves:,} leaves has {model.n_leaves:,}.",
             err=True,
         )
-    say(
-        f"Wrote {output}." if output else f"Not saved: add -o {model_path}, or another name.",
-        err=True,
-    )
+    say_if_saved(output, model_path)

@@ -13,6 +13,7 @@ from prunus.pruning.pruning_table import pruning_table
 from prunus.tasks import wording_of
 from prunus.views.words import verdict
 from prunus.views.words.rules import rules_table
+from prunus.views.words.scores import score_of
 from prunus.views.words.text import tree_text
 
 _MOST_SIZES = 12
@@ -93,13 +94,17 @@ def show_sizes(model: Model, every: bool = False) -> None:
         say(f"The best limits were --max-depth {limits[0]} --min-samples-split {limits[1]}.")
 
 
-def show_tree(model: Model, max_depth: int | None = None, whole: bool = False) -> None:
+def show_tree(
+    model: Model, model_path: str | None, max_depth: int | None = None, whole: bool = False
+) -> None:
     if not whole and model.n_leaves > _MOST_LEAVES:
         max_depth = 5
     click.echo(tree_text(model, max_depth, None if whole else _MOST_LEVELS))
     say()
     say(verdict.finding(model))
-    say(verdict.performance(model))
+    say(str(score_of(model)))
+    for sentence, command in verdict.advice(model, verdict.Commands(model_path or "MODEL")):
+        say(f"{sentence}: {'save it with -o MODEL, then ' * (not model_path)}{command}")
 
 
 def show_rules(model: Model) -> None:

@@ -21,15 +21,19 @@ from prunus.fit.preparing import Prepared
 from prunus.growing import noise
 from prunus.growing.backend import Backend
 from prunus.model.fitted import Model
+from prunus.model.schema import Target
 from prunus.model.tree import Tree
 from prunus.options import Check, Options, Support, one_of
 from prunus.pruning.trials import Moments, Trial
+from prunus.tasks import wording_of
 from prunus.tasks.base import UnitSums
+from prunus.tasks.ranking import ranking_of_nodes
 from prunus.workers import progress
 
 MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 _GROWTH = "max_depth max_leaf_nodes min_samples_split min_samples_leaf min_weight_fraction_leaf"
 _SIZING = "min_impurity_decrease ccp_alpha cp scoring size_rule prune_on shrinkage"
+_CLASSES = "class_weight costs event_class"
 
 
 def bounded(options: Options) -> Options:
@@ -41,7 +45,7 @@ def bounded(options: Options) -> Options:
 class DaskBackend(Backend):
     support: ClassVar[Support] = Support(
         "on a Dask frame",
-        f"{_GROWTH} {_SIZING} categorical class_weight costs random_state n_jobs".split(),
+        f"{_GROWTH} {_SIZING} {_CLASSES} categorical random_state n_jobs".split(),
         {
             "criterion": one_of(
                 "gini", "entropy", "log_loss", "error", "squared_error", "friedman_mse"
@@ -122,15 +126,18 @@ class DaskBackend(Backend):
             warnings=tuple(warning.format(bound) for bound, applies in reached.items() if applies),
         )
 
-    def honest_score(self, prepared: Prepared) -> HonestScore | None:
-        """Repeat the whole fit without a fifth of the rows, and score those on the workers."""
+    def honest_score(self, prepared: Prepared, target: Target | None = None) -> HonestScore | None:
+        """Repeat the whole fit without a fifth of the rows, and score those on the workers.
+
+        The gains follow the event of `target`, if that is given.
+        """
         inner, task = replace(self, context=replace(self.context, holds_out=True)), self.plan.task
         n_rows = inner._by_fold[:, 0]
         if not 0 < n_rows[HELD_OUT] < n_rows.sum():
             return None
-        by_lot = inner._total(
-            block_scores.held_out_sums, fit_with(prepared, inner).tree, self.centre
-        )
+        model = fit_with(prepared, inner)
+        *by_lot, losses, totals = inner._total(block_scores.held_out_sums, model.tree, self.centre)
+        words = wording_of(replace(model, target=target or model.target))
         ours, trivial = (UnitSums(*sums[:, UnitSums(*sums).weight > 0]) for sums in by_lot)
         return HonestScore(
             score_name=task.score_name,
@@ -138,4 +145,6 @@ class DaskBackend(Backend):
             interval=task.interval(ours),
             baseline=task.score(trivial),
             method=f"{n_rows[HELD_OUT]:,.0f} {self._manner}held-out rows",
+            ranking=ranking_of_nodes(words, totals, n_rows[HELD_OUT]),
+            loss=tuple((losses / totals.sum()).tolist()) or None,
         )

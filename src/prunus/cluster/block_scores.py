@@ -52,13 +52,19 @@ def weighted_sums(block: Block, context: Context, tree: Tree) -> list[Array]:
 
 
 def held_out_sums(block: Block, context: Context, tree: Tree, centre: float) -> list[Array]:
-    """By lot, the `UnitSums` of the held-out rows: for this tree, and for its root alone."""
+    """Of the held-out rows: by lot, the `UnitSums` for this tree and for its root alone; then the
+    plain losses of the two; then by node, the weight of each stratum."""
     task, held = context.plan.task, context.folds(block) == HELD_OUT
     leaves, y, weight, _ = _scored(block, context, tree, held)
     if context.factors is not None:  # a score takes the user's weights, and no class's
         weight = weight / context.factors[task.stratum_of(y)]
     lots, decisions = context.lots(block)[held], task.decisions(tree.value)
+    both, n_strata = (decisions[leaves], decisions[np.zeros_like(leaves)]), len(task.strata)
+    sums = (UnitSums.of(lots, weight, task.row_losses(x, y), y - centre, MOST_LOTS) for x in both)
+    plain = (task.plain_losses(answers, y) for answers in both)
+    totals = np.bincount(leaves * n_strata + task.stratum_of(y), weight, len(tree) * n_strata)
     return [
-        np.array(UnitSums.of(lots, weight, task.row_losses(answers, y), y - centre, MOST_LOTS))
-        for answers in (decisions[leaves], decisions[0])
+        *map(np.array, sums),
+        np.array([weight @ losses for losses in plain if losses is not None]),
+        totals.reshape(len(tree), n_strata).astype(float),
     ]

@@ -61,7 +61,7 @@ def fit_on_cluster(
     """With `scored`, the model has its honest score, which takes a second fit."""
     with open_backend(X, roles, options, **more) as (prepared, backend):
         model = fit_with(prepared, backend)
-        score = backend.honest_score(prepared) if scored else None
+        score = backend.honest_score(prepared, model.target) if scored else None
     return replace(model, estimate=score.estimate if score else None)
 
 

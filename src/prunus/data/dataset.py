@@ -33,6 +33,7 @@ class Dataset:
     name_source: Callable[[int], str] = by_position
     n_validation: int = 0  # the last rows of that table, if they are a validation table
     notes: tuple[str, ...] = ()  # what reading it left out or rewrote
+    source: str = ""  # the name of the file, if it came from one
     why_task: str = ""  # why the target was taken for this task
     # `prunus.fit.arranging` fills in the rest.
     units: Array | None = None  # rows of one group, entity or original share a code

@@ -16,6 +16,7 @@ class Settled(Record, frozen=True):
 
     columns: dict[str, Column] = msgspec.field(default_factory=dict)
     trusted: frozenset[str] = frozenset()  # declared by the user, so never taken for identifiers
+    source: str = ""  # the file's name, without its folder
 
     @classmethod
     def of(cls, attrs: Mapping[Any, Any]) -> "Settled":

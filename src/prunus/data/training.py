@@ -80,7 +80,9 @@ def make_dataset(source: Any, roles: Roles, options: Options, validation: Any = 
     if frame.origin.is_file:
         task.doubts(options, is_whole_table=True)
         notes += _blank_word_notes(task.column)
-    return replace(data, schema=schema, notes=tuple(notes), why_task=why_task)
+    return replace(
+        data, schema=schema, notes=tuple(notes), source=frame.settled.source, why_task=why_task
+    )
 
 
 def check_shape(frame: Frame, roles: Roles) -> None:

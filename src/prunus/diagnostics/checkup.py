@@ -1,15 +1,17 @@
 """All three diagnostics, at a cost that suits a report."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from prunus.data.dataset import Dataset
 from prunus.diagnostics.comparison import Comparison, compare_models
-from prunus.diagnostics.evaluation import Evaluation, cross_validate
+from prunus.diagnostics.evaluation import Evaluation, cross_validate, refit_folds
 from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.refitting import Refitter
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.model.fitted import Model
 from prunus.options import Options
+from prunus.pruning.resize import sizes_of
 
 MOST_ROWS = 30_000  # for the comparison and the refits
 
@@ -20,19 +22,24 @@ class Checkup:
     comparison: Comparison
     stability: Stability
     sampled: int | None  # the rows that the last two used, if not all
+    evaluate: Callable[[Model], Evaluation]  # another size of the tree, on the same refits
 
 
 def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
-    refitter = Refitter.of(data, options, model)
-    folds = refitter.quick_folds() or refitter.outer_folds()
-    evaluation = on_sample = honest_score(refitter, folds)
-    live = refitter.data.rows_of(data.weight > 0)
+    whole = Refitter.of(data, options, model)
+    folds = whole.quick_folds() or whole.outer_folds()
+    refits = [replace(refit, sizes=sizes_of(refit)) for refit in refit_folds(whole, folds)]
+    evaluation = honest_score(whole, folds, refits)
+    live = whole.data.rows_of(data.weight > 0)
     if sampled := len(live) > MOST_ROWS:
-        rows = refitter.random(3).choice(live, MOST_ROWS, replace=False)
-        refitter = refitter.take(rows)
-        folds = refitter.quick_folds()
-        on_sample = cross_validate(refitter, folds)
-    comparison = compare_models(refitter, folds, on_sample)
+        part = whole.take(whole.random(3).choice(live, MOST_ROWS, replace=False))
+        comparison = compare_models(part, part.quick_folds())
+    else:
+        part, comparison = whole, compare_models(whole, folds, refits)
     return Checkup(
-        evaluation, comparison, measure_stability(refitter), MOST_ROWS if sampled else None
+        evaluation,
+        comparison,
+        measure_stability(part),
+        MOST_ROWS if sampled else None,
+        lambda size: cross_validate(replace(whole, model=size), folds, refits),
     )

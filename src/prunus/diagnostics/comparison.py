@@ -6,14 +6,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from prunus.arrays import Array
 from prunus.data.dataset import Fold
-from prunus.diagnostics.evaluation import Evaluation, cross_validate, out_of_fold
+from prunus.diagnostics.evaluation import cross_validate, out_of_fold
 from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, peer_values
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.planning import reweigh
+from prunus.model.fitted import Model
 from prunus.options import Options
 from prunus.tasks.intervals import Z
+from prunus.tasks.ranking import RARE, TOP, part_in_top
 
 TRIVIAL, UNPRUNED, THIS = "trivial answer", "unpruned tree", "this tree"
 
@@ -25,7 +28,8 @@ class Comparison:
     Attributes
     ----------
     table : DataFrame
-        A row a model: its score, that score's interval, its leaves and the other measures.
+        A row a model: its score, that score's interval, its leaves and the other measures;
+        for a rare event, the `lift` of its top tenth too.
     summary : str
         What simplicity costs, in words.
     """
@@ -37,8 +41,12 @@ class Comparison:
         return f"{self.table.round(3).to_string()}\n\n{self.summary}"
 
 
-def compare_models(refitter: Refitter, folds: list[Fold], tree: Evaluation) -> Comparison:
-    options = refitter.options
+def compare_models(
+    refitter: Refitter, folds: list[Fold], refits: list[Model] | None = None
+) -> Comparison:
+    """Every model decides by the costs of the fit, so what `decide` did plays no part."""
+    refitter, options = refitter.undecided(), refitter.options
+    tree = cross_validate(refitter, folds, refits)
     kept = {name: getattr(options, name) for name in ("costs", "class_weight", "n_jobs")}
     plain = Options(textbook=True, min_samples_leaf=1, **kept)
     unpruned = cross_validate(replace(refitter, options=plain, model=None), folds)
@@ -55,15 +63,39 @@ def compare_models(refitter: Refitter, folds: list[Fold], tree: Evaluation) -> C
             **dict(zip(("low", "high"), result.interval, strict=True)),
             "leaves": leaves.get(name, np.nan),
             **result.measures().iloc[1:],
+            **({"lift": _lift(result)} if _is_rare(result) else {}),
         }
         for name, result in results.items()
     }
     return Comparison(pd.DataFrame.from_dict(rows, orient="index"), _summary(results))
 
 
+def _is_rare(scored: Predictions) -> bool:
+    return bool(scored.ranking and scored.ranking.rate < RARE and scored.rows.task.costs is None)
+
+
+def _found(scored: Predictions) -> Array:
+    """By row, its part in the events of the top tenth."""
+    return np.multiply(scored.amounts, part_in_top(scored.estimates, scored.rows.weight))
+
+
+def _lift(scored: Predictions) -> float:
+    weight = scored.rows.weight
+    return float(weight @ _found(scored) / (weight @ scored.amounts) / TOP)
+
+
+def _merit(scored: Predictions) -> float:
+    return _lift(scored) if _is_rare(scored) else -scored.measures().get("cost", -scored.score)
+
+
 def _lead(better: Predictions, worse: Predictions) -> str | None:
     """How far one model is ahead of another, in words; None if chance could explain it."""
     rows, lead, losses = better.rows, better.score - worse.score, worse.losses - better.losses
+    if _is_rare(better):
+        more = _found(better) - _found(worse)
+        if np.average(more, weights=rows.weight) <= Z * better.standard_error(more):
+            return None
+        return f"has a lift of {_lift(better):.1f} in its top tenth, against {_lift(worse):.1f}"
     ours, theirs = (rows.task.row_costs(x.decisions, rows.y) for x in (better, worse))
     if ours is not None and theirs is not None:
         lead = float(np.average(losses := theirs - ours, weights=rows.weight))
@@ -72,10 +104,7 @@ def _lead(better: Predictions, worse: Predictions) -> str | None:
 
 def _summary(results: dict[str, Predictions]) -> str:
     tree = results[THIS]
-    strongest = max(
-        (FOREST, BOOSTED),
-        key=lambda name: -results[name].measures().get("cost", -results[name].score),
-    )
+    strongest = max((FOREST, BOOSTED), key=lambda name: _merit(results[name]))
     sentences = []
     if not _lead(tree, results[TRIVIAL]):
         sentences.append("The tree's answers are not clearly better than the trivial one.")

@@ -6,11 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from prunus import formats
 from prunus.arrays import Array
 from prunus.data.dataset import Fold
+from prunus.diagnostics.gains import Ranked
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter, trivial_values
-from prunus.model.fitted import Drift, Estimate
+from prunus.model.fitted import Decision, Drift, Estimate, Model, Ranking
+from prunus.tasks import task_of
+from prunus.tasks.ranking import RARE, TOP, captured_by
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -41,16 +45,29 @@ class HonestScore:
     method: str
     drift: Drift | None = None
     with_outliers: float | None = None
+    ranking: Ranking | None = None
+    loss: tuple[float, float] | None = None
+    decision: Decision | None = None
 
     @property
     def estimate(self) -> Estimate:
         """The same figures, as a model file holds them."""
-        figures = self.score, *self.interval, self.baseline
-        return Estimate(*figures, self.method, self.drift, self.with_outliers)
+        shared = {x: getattr(self, x) for x in Estimate.__struct_fields__ if hasattr(self, x)}
+        return Estimate(low=self.interval[0], high=self.interval[1], **shared)
 
     def __repr__(self) -> str:
         name, (low, high) = self.score_name, self.interval
-        remarks = ""
+        lead = remarks = ""
+        if self.loss and self.score_name != "accuracy":
+            remarks = f"; off by {formats.significant(self.loss[0])} on average"
+        elif self.loss:
+            ours, fixed = map(formats.significant, self.loss)
+            lead = f"cost {ours} a row, against {fixed} for the cheapest fixed policy; "
+        elif self.ranking and self.ranking.rate < RARE:
+            captured = captured_by(self.ranking)
+            lead = (
+                f"lift {captured / TOP:.1f} in the top tenth, with {captured:.0%} of the events; "
+            )
         if self.with_outliers is not None:
             remarks += f"; outliers are capped, and as given make it {self.with_outliers:.3f}"
         if self.drift:
@@ -59,13 +76,13 @@ class HonestScore:
                 f"{self.drift.column!r} than all it learned from, {name} is {self.drift.score:.3f}"
             )
         return (
-            f"Evaluation({name} {self.score:.3f}, 95% interval {low:.3f} to {high:.3f}; "
+            f"Evaluation({lead}{name} {self.score:.3f}, 95% interval {low:.3f} to {high:.3f}; "
             f"trivial answer {self.baseline:.3f}; {self.method}{remarks})"
         )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(HonestScore):
+class Evaluation(HonestScore, Ranked):
     """An honest score, with the predictions behind it.
 
     Attributes
@@ -85,22 +102,13 @@ class Evaluation(HonestScore):
     importances: Array  # by column: its mean over the folds
 
     @property
-    def measures(self) -> pd.Series:
-        """Accuracy, balanced accuracy, Brier, log loss, AUC and any cost; or R², RMSE and MAE."""
-        return self.scored.measures()
-
-    @property
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions, indexed by the rows' positions."""
         rows = self.scored.rows
         table = rows.task.outputs(self.scored.values)
+        table["prediction"] = rows.task.as_given(self.scored.decisions)
         table = table.assign(actual=rows.task.as_given(self.actual), fold=self.folds)
         return table.set_axis(rows.sources).sort_index(kind="stable")
-
-    @property
-    def confusion(self) -> pd.DataFrame | None:
-        """Rows (or their weight) by actual and predicted class; None for a number."""
-        return self.scored.confusion
 
 
 def out_of_fold(
@@ -114,25 +122,33 @@ def out_of_fold(
     values = replace(refitter.workers, threads=1).map(lambda fold: predict(*fold), folds, label)
     held = np.concatenate([np.flatnonzero(held) for _, held in folds])
     labels = replace(data, matrix=data.matrix[:, :0]).take(held)
-    return Predictions(labels, np.vstack(values))
+    return Predictions.of(labels, np.vstack(values))
+
+
+def refit_folds(
+    refitter: Refitter, folds: list[Fold], label: str = "Scoring on new rows"
+) -> list[Model]:
+    workers = replace(refitter.workers, threads=1)
+    return workers.map(lambda fold: refitter.fit_afresh(fold[0]), folds, label)
 
 
 def cross_validate(
-    refitter: Refitter, folds: list[Fold], label: str = "Scoring on new rows"
+    refitter: Refitter, folds: list[Fold], refits: list[Model] | None = None
 ) -> Evaluation:
-    data, n_leaves, importances = refitter.data, [], []
-
-    def predict(train: Array, held: Array) -> Array:
-        refit = refitter.fit(train)
-        values, size = refitter.predict(refit, train, held)
-        importances.append(refit.importances())
-        n_leaves.append(size)
-        return values
-
+    """The `refits` of these folds can be given, to score several sizes or decisions with them."""
+    data, decision = refitter.data, refitter.model.decision if refitter.model else None
+    models = list(map(refitter.as_chosen, refits or refit_folds(refitter, folds)))
+    values, n_leaves = zip(
+        *(refitter.predict(x, *fold) for x, fold in zip(models, folds, strict=True)), strict=True
+    )
+    decisions = [task_of(x).decisions(part) for x, part in zip(models, values, strict=True)]
     positions = np.concatenate([np.flatnonzero(held) for _, held in folds])
-    nested = len(folds) > 1 and not refitter.options.textbook
-    scored, actual = out_of_fold(refitter, folds, predict, label), refitter.given_y[positions]
-    trivial = out_of_fold(refitter, folds, lambda a, b: trivial_values(data, a, b.sum()))
+    rows = replace(data, matrix=data.matrix[:, :0], task=data.task.deciding(decision)).take(
+        positions
+    )
+    scored = Predictions(rows, np.vstack(values), np.concatenate(decisions))
+    trivial = Predictions.of(rows, np.vstack([trivial_values(data, a, b.sum()) for a, b in folds]))
+    nested, actual = len(folds) > 1 and not refitter.options.textbook, refitter.given_y[positions]
     as_given = replace(scored, rows=replace(scored.rows, y=actual))
     return Evaluation(
         score_name=data.task.score_name,
@@ -141,11 +157,14 @@ def cross_validate(
         baseline=trivial.score,
         method="nested " * nested + data.describe(folds),
         with_outliers=None if np.array_equal(actual, scored.rows.y) else as_given.score,
-        n_leaves=n_leaves,
+        ranking=scored.ranking,
+        loss=scored.plain_loss_beside(trivial),
+        decision=decision,
+        n_leaves=list(n_leaves),
         scored=scored,
         trivial=trivial,
         positions=positions,
         folds=np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds]),
         actual=actual,
-        importances=np.mean(importances, axis=0),
+        importances=np.mean([model.importances() for model in models], axis=0),
     )

@@ -8,9 +8,9 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.data.dataset import Fold
 from prunus.data.identifiers import nearly_all_distinct
-from prunus.diagnostics.evaluation import Evaluation, cross_validate
+from prunus.diagnostics.evaluation import Evaluation, cross_validate, refit_folds
 from prunus.diagnostics.refitting import Refitter
-from prunus.model.fitted import Drift
+from prunus.model.fitted import Drift, Model
 from prunus.model.schema import CALENDAR_KINDS, Column
 
 PAST = (1 / 2, 2 / 3, 5 / 6)  # of the rows: enough that a smaller table is not taken for drift
@@ -59,7 +59,7 @@ def _find_drift(refitter: Refitter, shuffled: Evaluation) -> Drift | None:
     clock = max(clocks, key=lambda index: shuffled.importances[index])
     if not (folds := _forward_folds(data.matrix[:, clock], live)):
         return None
-    forward = cross_validate(refitter, folds, "Scoring on later rows")
+    forward = cross_validate(refitter, folds, refit_folds(refitter, folds, "Scoring on later rows"))
     _, here, there = np.intersect1d(forward.positions, shuffled.positions, return_indices=True)
     if len(here) < 2:
         return None
@@ -69,7 +69,9 @@ def _find_drift(refitter: Refitter, shuffled: Evaluation) -> Drift | None:
     return Drift(data.schema.names[clock], forward.score) if is_worse else None
 
 
-def honest_score(refitter: Refitter, folds: list[Fold]) -> Evaluation:
-    result = cross_validate(refitter, folds)
+def honest_score(
+    refitter: Refitter, folds: list[Fold], refits: list[Model] | None = None
+) -> Evaluation:
+    result = cross_validate(refitter, folds, refits)
     looks_forward = refitter.data.order is not None
     return result if looks_forward else replace(result, drift=_find_drift(refitter, result))

@@ -11,10 +11,11 @@ from prunus.arrays import Array
 from prunus.data.columns import encode
 from prunus.data.dataset import Dataset
 from prunus.data.role_columns import complete_column, encode_weights
-from prunus.model.fitted import Model
+from prunus.model.fitted import Model, Ranking
 from prunus.tasks import task_of
 from prunus.tasks.base import UnitSums
 from prunus.tasks.intervals import ratio_error
+from prunus.tasks.ranking import ranking_of
 
 _TIME_BLOCKS = 20
 
@@ -23,13 +24,15 @@ _TIME_BLOCKS = 20
 class Predictions:
     rows: Dataset
     values: Array
+    decisions: Array
+
+    @classmethod
+    def of(cls, rows: Dataset, values: Array) -> "Predictions":
+        """With the decisions of least expected loss."""
+        return cls(rows, values, rows.task.best(values))
 
     def take(self, rows: Array) -> "Predictions":
-        return Predictions(self.rows.take(rows), self.values[rows])
-
-    @cached_property
-    def decisions(self) -> Array:
-        return self.rows.task.decisions(self.values)
+        return Predictions(self.rows.take(rows), self.values[rows], self.decisions[rows])
 
     @cached_property
     def losses(self) -> Array:
@@ -69,7 +72,39 @@ class Predictions:
         return self.rows.task.confusion(self.decisions, self.rows.y, self.rows.weight)
 
     def measures(self) -> pd.Series:
-        return self.rows.task.measures(self.values, self.rows.y, self.rows.weight, self.score)
+        rows = self.rows
+        return rows.task.measures(self.values, self.decisions, rows.y, rows.weight, self.score)
+
+    @cached_property
+    def ranked_column(self) -> int:
+        return self.rows.task.ranked_column(self.rows.y, self.rows.weight)
+
+    @property
+    def estimates(self) -> Array:
+        """Each row's chance of the event, or its predicted number."""
+        return self.values[:, self.ranked_column]
+
+    @cached_property
+    def amounts(self) -> Array:
+        """What those estimate."""
+        return self.rows.task.amounts(self.rows.y, self.ranked_column)
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        if (event := self.rows.task.target.event) is None:
+            return None
+        weight, is_picked = self.rows.weight, self.decisions == event
+        n_rows = int(np.count_nonzero(weight))
+        return ranking_of(self.estimates, is_picked, weight, weight * self.amounts, n_rows)
+
+    def plain_loss_beside(self, other: "Predictions") -> tuple[float, float] | None:
+        """The mean cost or absolute error of each, if they have one."""
+        rows = self.rows
+        ours, theirs = (rows.task.plain_losses(x.decisions, rows.y) for x in (self, other))
+        if ours is None or theirs is None:
+            return None
+        total = rows.weight.sum()
+        return float(rows.weight @ ours / total), float(rows.weight @ theirs / total)
 
 
 def score_sums(model: Model, leaves: Array, y: Any, weight: Any) -> UnitSums:

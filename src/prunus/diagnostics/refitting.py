@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset, Fold
@@ -20,6 +21,7 @@ from prunus.model.fitted import Model
 from prunus.options import Options, check_options
 from prunus.pruning.resize import resize, sizes_of
 from prunus.routing import descend_model
+from prunus.tasks import Task, fitted_task
 from prunus.workers import Workers
 
 OUTER_FOLDS = 5
@@ -37,6 +39,16 @@ def _smallest_size_around(model: Model) -> Array:
     weakest = collapse[model.cut].min(initial=np.inf)
     cut: Array = model.cut | ((collapse >= weakest) & (collapse > 0))
     return cut
+
+
+def _task(data: Dataset, model: Model | None) -> Task:
+    """With one event for every fold: a decision's own, or else the one that a fit would take."""
+    task = data.task
+    if not (model and model.decision):
+        return task.with_event(np.bincount(task.stratum_of(data.y), data.weight, len(task.strata)))
+    if model.target.classes != task.target.classes:
+        raise InputError("These rows have other classes than the tree. Score them with validate.")
+    return replace(fitted_task(model), costs=task.costs)  # type: ignore[type-var]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +69,7 @@ class Refitter:
             )
         seen = pool_rare_levels(data) if pools_levels(options) else data  # as a fit sees it
         arranged = arrange(seen, Workers.from_n_jobs(options.n_jobs))[0]
-        data = replace(arranged, schema=data.schema, matrix=data.matrix)
+        data = replace(arranged, schema=data.schema, matrix=data.matrix, task=_task(data, model))
         caps = Caps() if options.textbook else find_caps(data)
         return cls(caps.applied(data), options, model, data.y)
 
@@ -75,15 +87,26 @@ class Refitter:
         """Where these rows end in a model, which may know fewer levels than the data has."""
         return descend_model(model, recode(self.data.matrix[rows], self.data.schema, model.schema))
 
-    def fit(self, rows: Array) -> Model:
-        """Fit on these rows. A size that the user chose stays the size."""
+    def fit_afresh(self, rows: Array) -> Model:
         part = self.data.take(rows)
         if self.options.sizing.folds == "none":  # only the outer folds can use these
             part = replace(part, groups=None, order=None)
-        model = fit_model(part, self.options, replace(self.workers, quiet=True))
+        return fit_model(part, self.options, replace(self.workers, quiet=True))
+
+    def as_chosen(self, refit: Model) -> Model:
+        """A refit with the size that the user chose, if any, and with the user's decision."""
         if self.model and self.model.provenance.resized:
-            return resize(model, n_leaves=int(_smallest_size_around(self.model).sum()) + 1)
-        return model
+            refit = resize(refit, n_leaves=int(_smallest_size_around(self.model).sum()) + 1)
+        if self.model and self.model.decision:
+            target = amend(refit.target, event=self.data.task.target.event)
+            refit = replace(refit, target=target, decision=self.model.decision)
+        return refit
+
+    def fit(self, rows: Array) -> Model:
+        return self.as_chosen(self.fit_afresh(rows))
+
+    def undecided(self) -> Self:
+        return replace(self, model=self.model and replace(self.model, decision=None))
 
     def predict(self, refit: Model, train: Array, held: Array) -> tuple[Array, int]:
         """The values that a refit on `train` gives the rows of `held`, and its number of leaves.

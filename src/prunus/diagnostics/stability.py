@@ -10,6 +10,7 @@ from prunus.arrays import Array
 from prunus.diagnostics.refitting import Refitter
 from prunus.messages import InputError
 from prunus.model.fitted import Model
+from prunus.tasks import task_of
 
 KEPT = 0.8  # drawn without replacement: a row's copies would leak between the inner folds
 NO_QUESTION = "(no question)"
@@ -57,7 +58,7 @@ def measure_stability(refitter: Refitter, n_resamples: int = 10) -> Stability:
     live = pd.unique(units[data.rows_of(data.weight > 0)])
 
     def answers(model: Model) -> Array:
-        return data.task.decisions(model.tree.value)[refitter.leaves(model)]
+        return task_of(model).decisions(model.tree.value)[refitter.leaves(model)]
 
     def refit(_: int) -> tuple[str, list[str], int, float]:
         drawn = rng.choice(live, max(round(KEPT * len(live)), 1), replace=False)

@@ -19,8 +19,11 @@ from prunus.data.dataset import Dataset
 from prunus.data.frames import is_dask, refuse_misaligned
 from prunus.data.roles import Roles
 from prunus.data.training import make_dataset
+from prunus.diagnostics.labelled import read_labelled
 from prunus.diagnostics.predictions import score_sums
+from prunus.diagnostics.validation import validate
 from prunus.estimators.docstrings import documented
+from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
 from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
@@ -119,7 +122,7 @@ class TreeEstimator(BaseEstimator):
         Returns
         -------
         ndarray, or a lazy Series for a Dask frame
-            The number; or the likeliest class, and with `costs` the cheapest.
+            The number; or the likeliest class, unless `costs` or `decide` say otherwise.
         """
         check_is_fitted(self)
         return self._look_up(X, self._answers, "prediction")
@@ -181,6 +184,33 @@ class TreeEstimator(BaseEstimator):
             return score_lazily(self._model, X, y, sample_weight)
         refuse_misaligned(X, y=y, sample_weight=sample_weight)
         return task.score(score_sums(self._model, self._route(X).leaves, y, sample_weight))
+
+    def validate(
+        self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None, by: Any = None
+    ) -> ValidationResult:
+        """Hold this very tree against other labelled rows, with no refit.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+        $frequency
+        by : column name or array-like, optional
+            Also give the figures for each of its values: for dates by period, and for many
+            numbers in five bands.
+
+        Returns
+        -------
+        ValidationResult
+            With `score`, `interval`, `measures`, `gains`, `calibration`, `ks` and `psi`; `groups`,
+            each leaf against its promise; and `segments`, if `by` is given.
+        """
+        result = validate(
+            self._model, read_labelled(self._model, X, y, sample_weight, frequency, by)
+        )
+        notify(result.notes)
+        return ValidationResult(**vars(result))
 
     def get_n_leaves(self) -> int:
         """Count the leaves, which the report calls groups."""

@@ -4,12 +4,12 @@ from typing import Any
 
 from prunus.data.frames import is_dask
 from prunus.diagnostics.comparison import Comparison, compare_models
-from prunus.diagnostics.evaluation import cross_validate
 from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.refitting import Refitter
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
+from prunus.estimators.results import EvaluationResult
 from prunus.messages import InputError
 
 
@@ -49,19 +49,22 @@ def evaluate(
 
     Returns
     -------
-    Evaluation
-        With `score`, `interval`, `baseline`, `measures`, `confusion` and `predictions`; for a Dask
-        frame, a `HonestScore` with the first three.
+    EvaluationResult
+        With `score`, `interval`, `baseline`, `measures`, `confusion`, `predictions`, `gains` and
+        `calibration`; for a Dask frame, a `HonestScore` with the first three.
     """
     roles = {"groups": groups, "order": order, "frequency": frequency}
     if is_dask(X) and isinstance(model, TreeEstimator):
         from prunus.cluster.fit import score_on_cluster
 
-        if cv is not None or (hasattr(model, "model_") and model.model_.provenance.resized):
-            raise InputError("On a Dask frame, evaluate takes no cv, and no model from prune.")
+        fitted = getattr(model, "model_", None)
+        if cv is not None or (fitted and (fitted.provenance.resized or fitted.decision)):
+            raise InputError(
+                "On a Dask frame, evaluate takes no cv, and no model from prune or decide."
+            )
         return score_on_cluster(X, model._roles(y, sample_weight, **roles), model._options())
     refitter = _refitter(model, X, y, sample_weight, **roles)
-    return honest_score(refitter, refitter.outer_folds(cv))
+    return EvaluationResult(**vars(honest_score(refitter, refitter.outer_folds(cv))))
 
 
 @documented
@@ -98,7 +101,7 @@ def compare(
         model, X, y, sample_weight, groups=groups, order=order, frequency=frequency
     )
     folds = refitter.outer_folds(cv)
-    return compare_models(refitter, folds, cross_validate(refitter, folds))
+    return compare_models(refitter, folds)
 
 
 @documented

@@ -25,7 +25,7 @@ _SHARED = {
 order : array-like, optional
     A time for each row. Folds then train on the past, and validate on what follows.""",
     "model": """model : prunus estimator
-    Fitted or not. It is refitted with its current parameters, and what `prune` did is kept.""",
+    Fitted or not. It is refitted with its current parameters, and keeps what `prune` did.""",
     "outer_cv": """cv : int, splitter or list of (train, validation) positions, optional
     The outer folds: by default the model's own splitter if it has one, or else five.""",
     "ax": """ax : matplotlib Axes, optional

@@ -1,5 +1,6 @@
 """The four estimators, and `load`."""
 
+import copy
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -9,10 +10,11 @@ from sklearn.utils import Bunch
 
 from prunus.atomic import PathLike
 from prunus.data.dataset import Dataset
+from prunus.deciding import decide, decision_notes
 from prunus.estimators.docstrings import documented
 from prunus.estimators.viewing import ViewableTree
 from prunus.fit.pipeline import fit_model
-from prunus.messages import InputError
+from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
 from prunus.model.loading import load_model
 from prunus.options import ClassOptions, SizingOptions, TreeOptions, one_of, option
@@ -46,6 +48,42 @@ class _Classifier(ClassifierMixin, ViewableTree):
         self.n_classes_ = len(model.target.classes)
         self.classes_ = Classes(model.target).as_given(np.arange(self.n_classes_))
         return super()._adopt(model)
+
+    def decide(
+        self,
+        *,
+        threshold: float | None = None,
+        top: float | None = None,
+        costs: dict[tuple[Any, Any], float] | None = None,
+        event_class: Any = None,
+    ) -> Self:
+        """Change the answers, but not the tree or its chances. Give one of the first three.
+
+        Parameters
+        ----------
+        threshold : float
+            Answer the event wherever its chance is at least this.
+        top : float
+            Answer the event for the best whole groups that hold at most this share of the
+            training rows. Groups of equal chance go together.
+        costs : dict
+            The cost of each mistake, as {(actual, predicted): amount}; others cost 1.
+        event_class : class, optional
+            The event, if it is not the model's own.
+
+        Returns
+        -------
+        A new fitted estimator. This one stays as it is.
+        """
+        model = decide(self._model, threshold, top, costs, event_class)
+        notify(decision_notes(model))
+        return copy.copy(self)._adopt(model)
+
+    @property
+    def event_class_(self) -> Any:
+        """The class whose chance the views show; None among many, unless one was named."""
+        target = self._model.target
+        return None if target.event is None else target.classes[target.event]
 
     def predict_proba(self, X: Any) -> Any:
         """Give each row its chance of each class.

@@ -6,9 +6,10 @@ import pandas as pd
 
 from prunus.atomic import PathLike, write_file
 from prunus.data.frames import as_frame
+from prunus.diagnostics.labelled import read_labelled
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
-from prunus.messages import InputError
+from prunus.messages import InputError, notify
 from prunus.views.exports import dot, python
 from prunus.views.words import rules, text
 
@@ -182,6 +183,7 @@ class ViewableTree(TreeEstimator):
         groups: Any = None,
         order: Any = None,
         frequency: Any = None,
+        new_rows: tuple[Any, ...] | None = None,
     ) -> None:
         """Write one self-contained HTML page for a reader who is no analyst.
 
@@ -195,17 +197,24 @@ class ViewableTree(TreeEstimator):
         $sample_weight
         $folds
         $frequency
+        new_rows : (X, y) or (X, y, sample_weight), optional
+            Other labelled rows, whose figures are shown beside those of training.
         """
         from prunus.diagnostics.checkup import check_up
         from prunus.views.page.report import render_report
 
-        checkup = None
+        checkup = labelled = None
+        if new_rows is not None:
+            if not isinstance(new_rows, tuple | list) or len(new_rows) not in (2, 3):
+                raise InputError("new_rows must be (X, y), or (X, y, sample_weight).")
+            labelled = read_labelled(self._model, *new_rows)
+            notify(labelled.notes)
         if X is not None:
             options = self._fitted_options()
             roles = {"groups": groups, "order": order, "frequency": frequency}
             data = self._dataset(X, y, options, sample_weight, **roles)
             checkup = check_up(data, options, self._model)
-        write_file(path, render_report(self._model, checkup))
+        write_file(path, render_report(self._model, checkup, labelled))
 
     def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
         if not hasattr(self, "model_"):

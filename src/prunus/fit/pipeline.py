@@ -34,12 +34,13 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     workers = workers or Workers.from_n_jobs(options.n_jobs)
     kinds = [kind for kind in BACKENDS if kind.is_wanted(data, options)]
     kinds[0].support.require(options)
-    notes = [*data.notes, *identifier_notes(data.schema, data.entities)]
+    notes, source = [*data.notes, *identifier_notes(data.schema, data.entities)], data.source
     data, prepared = prepare(data, options, workers)
     n_folds = min(kind.default_folds for kind in kinds)
     folds = make_folds(data, options, prepared.plan.seed, n_folds)
     backends = (kind(data, prepared.plan, folds, workers) for kind in kinds)
-    return fit_with(replace(prepared, notes=notes + prepared.notes), *backends)
+    model = fit_with(replace(prepared, notes=notes + prepared.notes), *backends)
+    return replace(model, provenance=amend(model.provenance, source=source))
 
 
 def _validating_on_last_rows(data: Dataset, options: Options) -> Options:
@@ -58,9 +59,13 @@ def fit_with(prepared: Prepared, backend: Backend, *rivals: Backend) -> Model:
             if rival.prefers(other, model):
                 backend, model, trials = rival, other, other_trials
     model = backend.finish(model)
+    task, directions = prepared.plan.task, prepared.plan.directions
+    totals = task.real_totals(model.grown, model.options)[0]
+    monotone = tuple(directions.tolist()) if directions.any() else ()
     return replace(
         model,
-        provenance=amend(model.provenance, weighted=prepared.is_weighted),
+        target=amend(model.target, event=task.with_event(totals).target.event),
+        provenance=amend(model.provenance, weighted=prepared.is_weighted, monotone=monotone),
         notes=(*prepared.notes, *model.notes),
         warnings=(*prepared.warnings, *model.warnings),
     )

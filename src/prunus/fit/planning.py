@@ -38,7 +38,7 @@ def make_plan(options: Options, data: Dataset) -> Plan:
         scoring=task.default_scoring(options, criterion) if is_auto(scoring) else scoring,
         shrinkages=_shrinkages(options, criterion),
         shrink=towards_ancestors,
-        directions=_directions(options.monotonic_cst, data.schema, task),
+        directions=_directions(options.monotonic_cst, data.schema, task) * task.rise(options),
         seed=seed_of(options.random_state),
         many_levels=many_levels,
         noise=measure_noise(data, many_levels),

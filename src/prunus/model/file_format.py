@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from prunus.model.fitted import Estimate, Normal, Provenance
+from prunus.model.fitted import Decision, Estimate, Normal, Provenance
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
@@ -61,6 +61,7 @@ class ModelFile(Record, frozen=True):
     costs: tuple[tuple[Value, ...], ...] | None = None
     held_out: HeldOut | None = None
     estimate: Estimate | None = None
+    decision: Decision | None = None
     curves: tuple[Curve, ...] = ()
     fills: tuple[float | None, ...] = ()
     normal: Normal | None = None

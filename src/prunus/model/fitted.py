@@ -34,6 +34,25 @@ class Provenance(Record, frozen=True):
     weighted: bool = False
     resized: bool = False  # by the user, after the fit
     limits: tuple[int, int] | None = None  # the depth and split size that method="limits" chose
+    monotone: tuple[int, ...] = ()  # by column: the direction of the number, or of the last class
+    source: str = ""  # the name of the file that it learned from, without its folder
+
+
+class Decision(Record, frozen=True):
+    """How chances become answers, as set after the fit."""
+
+    threshold: float | None = None  # the least chance at which the answer is the event
+    top: float | None = None  # or the largest share of the rows that may get that answer
+    costs: tuple[tuple[float, ...], ...] | None = None  # in place of the fit's
+
+
+class Ranking(Record, frozen=True):
+    """How well the event's chance sorts some rows."""
+
+    rate: float  # of the event, in all of them
+    n_events: float
+    captured: tuple[float, ...]  # the share of the events in the top 0%, 1%, ... 100% of the rows
+    picked: tuple[float, float]  # the shares of the rows, and of the events, given that answer
 
 
 class Drift(Record, frozen=True):
@@ -53,6 +72,9 @@ class Estimate(Record, frozen=True):
     method: str
     drift: Drift | None = None
     with_outliers: float | None = None  # the score with capped targets as they were given
+    ranking: Ranking | None = None
+    loss: tuple[float, float] | None = None  # mean cost or absolute error: its own, the trivial one
+    decision: Decision | None = None  # under which it was measured
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +90,7 @@ class Model:
     sizes: Sizes | None = None  # an unpruned textbook tree works them out only when asked
     held_out: HeldOut | None = None  # of the chosen cut
     estimate: Estimate | None = None
+    decision: Decision | None = None
     curves: tuple[Curve, ...] = ()
     fills: tuple[float | None, ...] = ()  # by column; its splits already send blanks that way
     normal: Normal | None = None

@@ -63,6 +63,7 @@ def _require(holds: object, problem: str) -> None:
 
 def _model(file: ModelFile) -> Model:
     _check_labels(file)
+    _check_decision(file)
     tree = _tree(file)
     splits = [node.split or _LEAF for node in file.nodes]
     cut = np.array([split.chosen for split in splits])
@@ -83,10 +84,11 @@ def _model(file: ModelFile) -> Model:
         grown=tree,
         cut=cut,
         numbers=numbers,
-        costs=_costs(file),
+        costs=_costs(file, file.costs),
         sizes=_sizes(file, tree, np.array([split.collapse for split in splits])),
         held_out=file.held_out,
         estimate=file.estimate,
+        decision=file.decision,
         curves=file.curves,
         fills=file.fills,
         normal=file.normal,
@@ -201,12 +203,25 @@ def _sizes(file: ModelFile, tree: Tree, collapse: Array) -> Sizes:
     )
 
 
-def _costs(file: ModelFile) -> Array | None:
-    if file.costs is None:
+def _costs(file: ModelFile, rows: tuple[tuple[float, ...], ...] | None) -> Array | None:
+    if rows is None:
         return None
-    costs, n_classes = np.array(file.costs), len(file.target.classes)
+    costs, n_classes = np.array(rows), len(file.target.classes)
     _require(costs.shape == (n_classes, n_classes) and costs.any(), "bad costs")
     return costs
+
+
+def _check_decision(file: ModelFile) -> None:
+    event, monotone = file.target.event, file.recipe.monotone
+    _require(event is None or 0 <= event < len(file.target.classes), "the event is no class")
+    _require(len(monotone) in (0, len(file.schema.columns)), "bad monotone constraints")
+    if file.estimate and (ranking := file.estimate.ranking):
+        is_whole = len(ranking.captured) > 1 and ranking.n_events > 0 and 0 < ranking.rate < 1
+        _require(is_whole and event is not None, "a bad ranking")
+    if decision := file.decision:
+        shares = [x for x in (decision.threshold, decision.top) if x is not None]
+        _require(all(0 <= x <= 1 and event is not None for x in shares), "a bad decision")
+        _costs(file, decision.costs)
 
 
 def _check_normal(normal: Normal, schema: Schema) -> None:

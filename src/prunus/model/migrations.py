@@ -6,6 +6,8 @@ from typing import Any
 import msgspec
 
 from prunus.model.file_format import VERSION, ModelFile
+from prunus.model.saved_options import options_from_plain
+from prunus.model.schema import label_text
 
 
 class _NodesOfVersion1(msgspec.Struct):
@@ -19,8 +21,23 @@ def _from_version_1(document: dict[str, Any]) -> None:
             split["others"] = split.pop("heavier", None)
 
 
-# By the version that each starts from. Version 3 only adds fields that have defaults.
-_MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_version_1}
+def _from_version_2(document: dict[str, Any]) -> None:
+    """The event was the last class if that read as "yes", and constraints were only an option."""
+    file = msgspec.convert(document, ModelFile)
+    if 0 < len(classes := file.target.classes) <= 2 and file.nodes:
+        is_yes = label_text(classes[-1]).casefold() in ("1", "true", "yes", "y")
+        shares = file.nodes[0].observed
+        document["target"]["event"] = len(classes) - 1 if is_yes else shares.index(min(shares))
+    given = options_from_plain(file.options).monotonic_cst
+    if isinstance(given, dict):
+        by_position = {file.schema.position(name): way for name, way in given.items()}
+        given = [by_position.get(index, 0) for index in range(len(file.schema.columns))]
+    if isinstance(given, list):
+        document["recipe"]["monotone"] = [int(way) for way in given]
+
+
+# By the version that each starts from.
+_MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_version_1, 2: _from_version_2}
 
 
 def decode_any_version(content: bytes, version: int) -> ModelFile:
@@ -28,6 +45,5 @@ def decode_any_version(content: bytes, version: int) -> ModelFile:
         return msgspec.json.decode(content, type=ModelFile)
     document = msgspec.json.decode(content)
     for step in range(version, VERSION):
-        if migrate := _MIGRATIONS.get(step):
-            migrate(document)
+        _MIGRATIONS[step](document)
     return msgspec.convert(document, ModelFile)

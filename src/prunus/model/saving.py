@@ -98,6 +98,7 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
             costs=None if model.costs is None else model.costs.tolist(),
             held_out=model.held_out,
             estimate=model.estimate,
+            decision=model.decision,
             curves=model.curves,
             fills=tuple(fill if index in asked else None for index, fill in enumerate(model.fills)),
             normal=model.normal,

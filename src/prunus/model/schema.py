@@ -95,6 +95,7 @@ class Target(Record, frozen=True):
     name: str
     classes: tuple[Label, ...] = ()  # empty for a number
     span: tuple[float, float] | None = None  # of a number: the means of its lowest and highest rows
+    event: int | None = None  # the class whose chance is shown and ranked; of many, only if named
 
 
 def as_labels(values: list[Any]) -> list[Label]:

@@ -7,7 +7,7 @@ from prunus.model.fitted import Model
 from prunus.model.sizes import HeldOut, totals_by_penalty
 from prunus.pruning.resize import sizes_of
 from prunus.pruning.weakest_link import score_losses
-from prunus.tasks import task_of
+from prunus.tasks import fitted_task
 
 _UNKNOWN = HeldOut(np.nan, np.nan, np.nan)
 
@@ -15,7 +15,7 @@ _UNKNOWN = HeldOut(np.nan, np.nan, np.nan)
 def pruning_table(model: Model) -> pd.DataFrame:
     """A row a size, from the root alone up."""
     tree, sizes = model.grown, sizes_of(model)
-    amounts = np.column_stack([sizes.risk, sizes.loss, score_losses(tree, task_of(model))])
+    amounts = np.column_stack([sizes.risk, sizes.loss, score_losses(tree, fitted_task(model))])
     totals = totals_by_penalty(tree, sizes.collapse, sizes.penalty, amounts)
     rows = np.column_stack([sizes.n_leaves(), sizes.penalty, totals])
     held_out = list(sizes.held_out) or [_UNKNOWN] * len(rows)

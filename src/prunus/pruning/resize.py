@@ -13,14 +13,14 @@ from prunus.model.fitted import Model
 from prunus.model.sizes import Sizes
 from prunus.options import Options
 from prunus.pruning.weakest_link import cut_at, node_risks, weakest_links
-from prunus.tasks import task_of
+from prunus.tasks import fitted_task
 
 
 def sizes_of(model: Model) -> Sizes:
     """The model's pruning sequence. A textbook tree's comes from its node statistics alone."""
     if model.sizes:
         return model.sizes
-    tree, task, made = model.grown, task_of(model), model.provenance
+    tree, task, made = model.grown, fitted_task(model), model.provenance
     risk = node_risks(tree, task, made.prune_on, made.criterion)
     if made.scoring in ("cost", "absolute_error"):
         loss = node_risks(tree, task, "error", made.criterion)

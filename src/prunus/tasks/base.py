@@ -16,6 +16,7 @@ import pandas as pd
 from prunus import formats
 from prunus.arrays import Array
 from prunus.messages import counted
+from prunus.model.fitted import Decision
 from prunus.model.schema import Column, Schema, Target
 from prunus.model.tree import Tree
 from prunus.options import Options
@@ -53,6 +54,7 @@ class Task(Protocol):
     is_quantity: ClassVar[bool]  # its values are means, and not chances
     target: Target
     costs: Array | None  # of each decision, as [actual, predicted]
+    threshold: float | None = None  # the least chance at which the answer is the event
 
     # Reading the target, and the options.
 
@@ -81,6 +83,14 @@ class Task(Protocol):
     def with_rows(self, y: Array) -> Self:
         """The task that is saved with a model of these training rows."""
         return self
+
+    def with_event(self, totals: Array) -> Self:
+        """With its event settled, given the weight of each stratum."""
+        return self
+
+    def rise(self, options: Options) -> int:
+        """1 if a monotone constraint that says "up" means that `y` rises, and -1 if it falls."""
+        return 1
 
     def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:
         """Warnings about options that may be slips; or that must be, if these are all the rows."""
@@ -179,7 +189,16 @@ class Task(Protocol):
     def clipped(self, values: Array) -> Array:
         return values
 
-    def decisions(self, values: Array) -> Array: ...
+    def best(self, values: Array) -> Array:
+        """The decisions of least expected loss."""
+
+    def decisions(self, values: Array) -> Array:
+        """Those, unless a threshold says otherwise."""
+        return self.best(values)
+
+    def deciding(self, decision: Decision | None, tree: Tree | None = None) -> Self:
+        """With a decision's costs, and the threshold that it comes to on this tree."""
+        return self
 
     def as_given(self, decisions: Array) -> Array:
         """Decisions, or `y`, in the user's terms."""
@@ -215,6 +234,22 @@ class Task(Protocol):
     def row_costs(self, decisions: Array, y: Array) -> Array | None:
         return None
 
+    def plain_losses(self, decisions: Array, y: Array) -> Array | None:
+        """Losses in the user's own unit, if there is one: costs, or absolute errors."""
+        return self.row_costs(decisions, y)
+
+    def real_totals(self, tree: Tree, options: Options) -> Array:
+        """By node, the training weight of each stratum as it was before any `class_weight`."""
+        return tree.weight[:, None]
+
+    def ranked_column(self, y: Array, weight: Array) -> int:
+        """The column of the values by which these rows are ranked for their gains."""
+        return 0
+
+    def amounts(self, y: Array, column: Array | int) -> Array:
+        """What that column of the values estimates: 1 or 0 for a class, or the number."""
+        return y
+
     def scale(self, weight: float, squares: float) -> float:
         """Of rows with this weight and sum of squares around their mean."""
 
@@ -228,7 +263,9 @@ class Task(Protocol):
     def interval(self, sums: UnitSums) -> tuple[float, float]:
         """The score's, at 95%."""
 
-    def measures(self, values: Array, y: Array, weight: Array, score: float) -> pd.Series:
+    def measures(
+        self, values: Array, decisions: Array, y: Array, weight: Array, score: float
+    ) -> pd.Series:
         """The score, and then the other usual measures."""
 
     def confusion(self, decisions: Array, y: Array, weight: Array) -> pd.DataFrame | None:
@@ -244,7 +281,8 @@ class Task(Protocol):
         """The task, `y` and `values` such that targets never seen in training count as wrong."""
         return self, y, values
 
-    def wording(self, tree: Tree, decimals: int | None = None) -> "Wording": ...
+    @property
+    def wording(self) -> type["Wording"]: ...
 
     def describe_lead(self, lead: float) -> str:
         """How far one model is ahead of another, in score or in cost."""
@@ -260,6 +298,7 @@ class Wording:
     task: Task
     tree: Tree
     decimals: int | None = None
+    are_medians: bool = False
     plain_score_name: ClassVar[str]
 
     @property
@@ -285,6 +324,29 @@ class Wording:
     def subject(self, node: int) -> str:
         """What a node's estimate is the chance of, if it is one."""
         return ""
+
+    @cached_property
+    def ranges(self) -> tuple[Array, Array]:
+        """Where each node's true figure likely lies.
+
+        Shrinkage can pull an estimate too far, so the range reaches around the observed mean too.
+        """
+        centres = [self.estimates] + [self.of_nodes(self.tree.observed)] * (not self.are_medians)
+        lows, highs = self.task.ranges(self.tree, np.array(centres))
+        return np.min([*lows, self.estimates], axis=0), np.max([*highs, self.estimates], axis=0)
+
+    def span(self, node: int) -> tuple[float, float]:
+        """The lowest and the highest estimate among the leaves under a node."""
+        below = self.tree.subtree(node)
+        values = self.tree.value[below, self.shown[node]][~self.tree.is_split[below]]
+        return float(values.min()), float(values.max())
+
+    def span_words(self, node: int) -> str:
+        return " to ".join(dict.fromkeys(map(self.figure, self.span(node))))
+
+    def folded(self, node: int) -> str:
+        """What a branch that is not shown holds. It has no answer, since its leaves give them."""
+        return self.span_words(node)
 
     def rule_columns(self) -> dict[str, Array]:
         return {}
@@ -320,6 +382,14 @@ class Wording:
 
     def trivial(self) -> str:
         return f"always answering {self.decision(0)}"
+
+    def monotone(self, direction: int) -> str:
+        """To end "As income rises, ..."."""
+        return f"the predicted {self.target} can only {'rise' if direction > 0 else 'fall'}"
+
+    def policy(self) -> list[str]:
+        """How the answers follow from the estimates, unless that goes without saying."""
+        return []
 
     def as_in_sklearn(self, node: int, show_weights: bool) -> str:
         """A leaf, in the layout of scikit-learn's `export_text`."""

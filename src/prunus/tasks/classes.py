@@ -3,25 +3,39 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace as amend
 
-from prunus import bounds, formats
+from prunus import bounds
 from prunus.arrays import Array
 from prunus.kernels.tree.losses import SMALLEST_PROBABILITY
 from prunus.kernels.tree.sweeps import summed
-from prunus.messages import InputError, counted, listed, no_such, unused_names
+from prunus.messages import InputError, listed, no_such, unused_names
+from prunus.model.fitted import Decision
 from prunus.model.schema import BOOLEANS, Column, Schema, Target, as_labels, label_text
 from prunus.model.tree import Tree
 from prunus.options import AUTO, Options, is_between, one_of, refuse_clashes, require
+from prunus.tasks import ranking
 from prunus.tasks.base import ScoredRows, Task, UnitSums, Wording
+from prunus.tasks.class_wording import ClassWording
 from prunus.tasks.intervals import CHOSEN, ratio_error, wilson
 
 _COMMONEST = 20  # classes, which stand for all where noise is measured
-_POSITIVE = {"1", "true", "yes", "y"}
+_STRANGER = "(new)"  # stands for the classes that training never had
+
+
+def _first_highest(merits: Array) -> Array:
+    if merits.shape[1] <= 2:  # NumPy is slow along so short an axis
+        return (merits[:, -1] > merits[:, 0] + 1e-12).astype(np.int64)
+    return np.argmax(merits >= merits.max(axis=1, keepdims=True) - 1e-12, axis=1)
+
+
+def _rarest(totals: Array) -> int:
+    """The last among equals."""
+    return int(np.flatnonzero(totals <= totals.min() * (1 + 1e-9))[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +47,7 @@ class Classes(Task):
     is_quantity: ClassVar[bool] = False
     target: Target
     costs: Array | None = None
+    threshold: float | None = None
 
     @classmethod
     def of(cls, name: str, distinct: Callable[[], list[Any]]) -> Self:
@@ -83,8 +98,24 @@ class Classes(Task):
         return isinstance(label, str) == isinstance(classes[0], str) and not is_known
 
     def with_options(self, options: Options) -> Self:
+        target, named = self.target, options.event_class
+        if named is not None and not np.isscalar(named):
+            raise InputError(f"event_class must be one of the classes, not {named!r}.")
+        if named is not None and not self._is_absent(named):
+            target = amend(target, event=self.code_of(named))
+        return replace(self, target=target, costs=self._cost_matrix(options))
+
+    def with_event(self, totals: Array) -> Self:
+        if self.target.event is not None or self.width > 2:
+            return self
+        return replace(self, target=amend(self.target, event=_rarest(totals)))
+
+    def rise(self, options: Options) -> int:
+        return -1 if options.event_class is not None and self.target.event == 0 else 1
+
+    def _cost_matrix(self, options: Options) -> Array | None:
         if options.costs is None:
-            return replace(self, costs=None)
+            return None
         if not isinstance(options.costs, dict) or not all(
             isinstance(pair, tuple) and len(pair) == 2 and is_between(cost, 0, bounds.MAX_MAGNITUDE)
             for pair, cost in options.costs.items()
@@ -96,16 +127,18 @@ class Classes(Task):
                 matrix[self.code_of(actual), self.code_of(predicted)] = cost
         if len(matrix) > 1 and not matrix.any():
             raise InputError("costs= makes every decision free. Give some mistake a cost.")
-        return replace(self, costs=matrix)
+        return matrix
 
     def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:
         weighted = list(options.class_weight) if isinstance(options.class_weight, dict) else []
-        named = dict.fromkeys([*weighted, *(x for pair in options.costs or () for x in pair)])
+        costed = [label for pair in options.costs or () for label in pair]
+        event = [] if options.event_class is None else [options.event_class]
+        named = dict.fromkeys([*weighted, *costed, *event])
         if not (absent := list(filter(self._is_absent, named))):
             return []
         if is_whole_table:
             raise no_such("class", absent[0], self.target.classes)
-        return [f"class_weight or costs names {listed(absent)}, which no row has as its class."]
+        return [f"An option names {listed(absent)}, which no row has as its class."]
 
     def default_criterion(self, options: Options) -> str:
         return "gini" if options.textbook else "entropy"
@@ -229,14 +262,29 @@ class Classes(Task):
     def clipped(self, values: Array) -> Array:
         return np.clip(values, 0, 1)
 
+    def _merits(self, values: Array) -> Array:
+        return values if self.costs is None else -(values @ self.costs) / np.abs(self.costs).max()
+
+    def best(self, values: Array) -> Array:
+        return _first_highest(self._merits(values))
+
     def decisions(self, values: Array) -> Array:
-        """The class of least expected cost; the first among equals."""
-        merit = values if self.costs is None else -(values @ self.costs) / np.abs(self.costs).max()
-        if self.width <= 2:  # NumPy is slow along so short an axis
-            return (merit[:, -1] > merit[:, 0] + 1e-12).astype(np.int64)
-        return np.argmax(merit >= merit.max(axis=1, keepdims=True) - 1e-12, axis=1)
+        if self.threshold is None or (event := self.target.event) is None:
+            return self.best(values)
+        others = np.where(np.arange(self.width) == event, -np.inf, self._merits(values))
+        return np.where(values[:, event] >= self.threshold, event, _first_highest(others))
 
     codes = decisions
+
+    def deciding(self, decision: Decision | None, tree: Tree | None = None) -> Self:
+        if decision is None:
+            return self
+        threshold = decision.threshold
+        if decision.top is not None and tree is not None:
+            chances, rows = tree.value[tree.leaves, self.target.event], tree.n_rows[tree.leaves]
+            threshold = ranking.threshold_within(chances, rows, decision.top)
+        costs = self.costs if decision.costs is None else np.array(decision.costs)
+        return replace(self, costs=costs, threshold=threshold)
 
     def as_given(self, decisions: Array) -> Array:
         labels = np.array(self.target.classes, object if self.column.has_text_levels else None)
@@ -267,6 +315,24 @@ class Classes(Task):
     def row_costs(self, decisions: Array, y: Array) -> Array | None:
         return None if self.costs is None else self.costs[y.astype(np.int64), decisions]
 
+    def real_totals(self, tree: Tree, options: Options) -> Array:
+        totals = tree.observed * tree.weight[:, None]
+        if isinstance(options.class_weight, dict):
+            factors = self.weight_factors(options, totals[0])
+            return np.divide(totals, np.where(factors > 0, factors, 1))
+        is_balanced = options.class_weight is not None
+        return tree.class_rows * 1.0 if is_balanced and tree.class_rows is not None else totals
+
+    def ranked_column(self, y: Array, weight: Array) -> int:
+        if self.target.event is not None:
+            return self.target.event
+        shares = self.mean_values(y, weight)
+        is_known = np.array([label != _STRANGER for label in self.target.classes])
+        return _rarest(np.where(shares > 0, shares, 2)[is_known])
+
+    def amounts(self, y: Array, column: Array | int) -> Array:
+        return np.equal(y, column).astype(float)
+
     def scale(self, weight: float, squares: float) -> float:
         return weight
 
@@ -286,8 +352,10 @@ class Classes(Task):
             self._by_class(self.width, y.astype(np.int64), decisions, weight), *axes
         )
 
-    def measures(self, values: Array, y: Array, weight: Array, score: float) -> pd.Series:
-        codes, decisions = y.astype(np.int64), self.decisions(values)
+    def measures(
+        self, values: Array, decisions: Array, y: Array, weight: Array, score: float
+    ) -> pd.Series:
+        codes = y.astype(np.int64)
         confusion = self.confusion(decisions, y, weight).to_numpy()
         present, of_truth = np.flatnonzero(confusion.sum(axis=1)), values[np.arange(len(y)), codes]
         by_row = {
@@ -295,7 +363,9 @@ class Classes(Task):
             "log_loss": -np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)),
         }
         areas = (
-            [_auc(values[:, x], y == x, weight) for x in present] if present[1:].size else np.nan
+            [ranking.auc(values[:, x], y == x, weight) for x in present]
+            if present[1:].size
+            else np.nan
         )
         measures = {
             "accuracy": score,
@@ -320,11 +390,13 @@ class Classes(Task):
             return self, y, values
         costs = self.costs
         costs = None if costs is None else np.pad(costs, (0, 1), constant_values=costs.max())
-        wider = Classes(Target(self.target.name, (*self.target.classes, "(new)")), costs)
+        target = amend(self.target, classes=(*self.target.classes, _STRANGER))
+        wider = replace(self, target=target, costs=costs)
         return wider, np.where(y >= 0, y, self.width), np.pad(values, ((0, 0), (0, 1)))
 
-    def wording(self, tree: Tree, decimals: int | None = None) -> "ClassWording":
-        return ClassWording(self, tree, decimals)
+    @property
+    def wording(self) -> type[Wording]:
+        return ClassWording
 
     def describe_lead(self, lead: float) -> str:
         if self.costs is not None:
@@ -333,72 +405,3 @@ class Classes(Task):
 
     def describe_change(self, mean_loss: float) -> tuple[float, str]:
         return mean_loss, f"On average {mean_loss:.1%} of the decisions changed."
-
-
-def _auc(chances: Array, hit: Array, weight: Array) -> float:
-    ties = np.unique(chances, return_inverse=True)[1]
-    hits, misses = np.bincount(ties, weight * hit), np.bincount(ties, weight * ~hit)
-    return float(hits @ (np.cumsum(misses) - misses / 2) / (hits.sum() * misses.sum()))
-
-
-class ClassWording(Wording):
-    plain_score_name = "Rows right"
-
-    def label(self, code: int) -> str:
-        return formats.printable(self.task.target.classes[code])
-
-    @cached_property
-    def focus(self) -> int:
-        """Of two classes, the one whose chance is shown: the "yes", or else the rarer."""
-        last = self.task.width - 1
-        is_yes = self.label(last).casefold() in _POSITIVE
-        return last if is_yes else int(np.argmin(self.tree.observed[0]))
-
-    @cached_property
-    def shown(self) -> Array:
-        return self.decisions if self.task.width > 2 else np.full(len(self.tree), self.focus)
-
-    def subject(self, node: int) -> str:
-        return self.label(self.shown[node])
-
-    def rule_columns(self) -> dict[str, Array]:
-        return {"rate_of": self.task.as_given(self.shown)}
-
-    def figure(self, value: float) -> str:
-        return formats.percent(value, self.decimals or 0)
-
-    def decision(self, node: int) -> str:
-        return self.label(self.decisions[node])
-
-    def outcome(self, node: int) -> str:
-        chance = self.figure(self.estimates[node])
-        return f"{self.decision(node)} ({chance} chance of {self.subject(node)})"
-
-    def count(self, node: int) -> str:
-        """How many of a node's rows are of the class that is shown."""
-        tree, n_rows = self.tree, self.tree.n_rows[node]
-        by_class = (
-            tree.observed[node] * n_rows if tree.class_rows is None else tree.class_rows[node]
-        )
-        hits = by_class[self.shown[node]]
-        # A weighted model in a file of version 1 has only weighted rates.
-        is_plain = abs(hits - round(hits)) < 1e-6
-        return f"{round(hits):,} of {n_rows:,}" if is_plain else counted(n_rows, "row")
-
-    def task_name(self) -> str:
-        return f"{self.task.name} ({formats.names(self.task.target.classes)})"
-
-    def spread(self, what: str = "") -> str:
-        if self.task.width <= 2:
-            return super().spread(f"the chance that {self.target} is {self.label(self.focus)}")
-        n_told = len(np.unique(self.decisions[self.tree.leaves]))
-        told = f"{n_told} of the" if n_told < self.task.width else "all"
-        return f"which predict {told} {self.task.width} values of {self.target}"
-
-    def does(self, score: float) -> str:
-        return f"is right for {self.score(score)} of rows"
-
-    def as_in_sklearn(self, node: int, show_weights: bool) -> str:
-        weights = self.tree.observed[node] * self.tree.weight[node]
-        listed = ", ".join(f"{weight:.{self.decimals}f}" for weight in weights)
-        return f"weights: [{listed}] " * show_weights + f"class: {self.decision(node)}"

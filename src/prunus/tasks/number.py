@@ -67,8 +67,8 @@ class Number(Task):
         is_shrunk = not is_auto(options.shrinkage) and options.shrinkage
         refuse_clashes(
             (
-                options.costs is not None or options.class_weight is not None,
-                "costs= and class_weight need classes, but the target is a number.",
+                {"costs", "class_weight", "event_class"} & set(options.changed()),
+                "costs=, class_weight and event_class need classes, but the target is a number.",
             ),
             (
                 options.criterion == "absolute_error" and is_shrunk,
@@ -158,7 +158,7 @@ class Number(Task):
         ratio = (tree.n_effective * seen + ROWS_TO_TELL) / (tree.n_effective + ROWS_TO_TELL)
         return replace(tree, effective_rows=np.maximum(tree.n_effective / ratio, 1))
 
-    def decisions(self, values: Array) -> Array:
+    def best(self, values: Array) -> Array:
         return values[:, 0]
 
     def error_rates(self, tree: Tree) -> Array:
@@ -169,6 +169,9 @@ class Number(Task):
 
     def row_losses(self, decisions: Array, y: Array) -> Array:
         return np.square(decisions - y)
+
+    def plain_losses(self, decisions: Array, y: Array) -> Array:
+        return np.abs(decisions - y)
 
     def scale(self, weight: float, squares: float) -> float:
         return squares if squares > 0 else weight
@@ -181,8 +184,10 @@ class Number(Task):
         offsets = _around_mean(sums)[0]
         return intervals.r2_interval(sums.losses, self.unit_scales(sums), offsets, sums.weight)
 
-    def measures(self, values: Array, y: Array, weight: Array, score: float) -> pd.Series:
-        errors = np.abs(values[:, 0] - y)
+    def measures(
+        self, values: Array, decisions: Array, y: Array, weight: Array, score: float
+    ) -> pd.Series:
+        errors = self.plain_losses(decisions, y)
         mse, mae = (np.average(errors**power, weights=weight) for power in (2, 1))
         return pd.Series({"r2": score, "rmse": mse**0.5, "mae": mae})
 
@@ -206,8 +211,9 @@ class Number(Task):
         margin = intervals.t_quantile(freedom) * np.sqrt(variance / freedom)
         return mean - margin, mean + margin
 
-    def wording(self, tree: Tree, decimals: int | None = None) -> "NumberWording":
-        return NumberWording(self, tree, decimals)
+    @property
+    def wording(self) -> type[Wording]:
+        return NumberWording
 
     def describe_lead(self, lead: float) -> str:
         return f"explains a further {lead:.1%} of the variation"
@@ -225,9 +231,6 @@ class NumberWording(Wording):
 
     def does(self, score: float) -> str:
         return f"explains {self.score(score)} of the variation in {self.target} (R²)"
-
-    def trivial(self) -> str:
-        return f"{super().trivial()}, the overall figure,"
 
     def as_in_sklearn(self, node: int, show_weights: bool) -> str:
         return f"value: [{self.tree.value[node, 0]:.{self.decimals}f}]"

@@ -12,10 +12,12 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO, Any
 
 import pyarrow as pa
+from msgspec.structs import replace as amend
 
 from prunus import bounds
 from prunus.atomic import PathLike
@@ -25,6 +27,7 @@ from prunus.data.files.delimited import read_delimited
 from prunus.data.files.footer import drop_footers
 from prunus.data.files.formats import is_parquet, suffix_of
 from prunus.data.frames import Frame, check_size
+from prunus.formats import printable
 from prunus.messages import InputError, listed
 
 STANDARD_INPUT = "-"
@@ -183,4 +186,6 @@ def read_file(path: PathLike, reading: Reading, scoring: bool = False) -> Frame:
         n_bytes += 0 if part.typed else part.table.nbytes
         check_size(n_rows, part.table.num_columns)
         _check_bytes(n_bytes)
-    return drop_footers(join_cells(parts), scoring).as_frame(reading)
+    frame = drop_footers(join_cells(parts), scoring).as_frame(reading)
+    name = "" if path == STANDARD_INPUT else os.path.basename(os.path.normpath(path))
+    return replace(frame, settled=amend(frame.settled, source=printable(name)))

@@ -19,7 +19,7 @@ from prunus.views.words import thresholds, verdict
 _OPENING = '''\
 def predict(row):
     """Score one row, a mapping from column names to values; None or NaN is a blank."""
-
+{remarks}
     def blank(value, words={words!r}):
         if isinstance(value, str):
             return value.strip() in words
@@ -142,8 +142,10 @@ def to_python(model: Model) -> str:
     readers = {_reader(column)[0] for column in columns.values()}
     words = tuple(sorted({"", *map(str.strip, blank_words(model))}))
     lines = [
-        *(f"# {caveat}" for caveat in verdict.caveats(model)),
-        _OPENING.format(words=words)
+        # Not in the first two lines, where a class named "coding: x" would set the encoding.
+        _OPENING.format(
+            words=words, remarks="".join(f"    # {x}\n" for x in verdict.caveats(model))
+        )
         + "".join(source for name, source in _READERS.items() if name in readers),
     ]
     for name, column in columns.items():

@@ -1,4 +1,4 @@
-"""The pruning curve, the importances, and predicted against actual."""
+"""The pruning curve, the importances, gains and calibration."""
 
 import numpy as np
 import pandas as pd
@@ -6,17 +6,17 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from prunus import formats
-from prunus.diagnostics.predictions import Predictions
+from prunus.diagnostics.gains import Ranked
 from prunus.messages import InputError, no_such
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
+from prunus.tasks.ranking import TOP
 from prunus.views.pictures.drawing import new_figure
 from prunus.views.pictures.palette import BLUE, FAINT, INK, ORANGE, SOFT, TRACK
 
 _AXES = {"leaves": "Leaves", "penalty": "Penalty (cp)", "depth": "Depth", "splits": "Splits"}
 _LOSSES = {"brier": "Brier score", "error": "Share of wrong decisions", "cost": "Cost a row"}
 _MOST_COLUMNS = 20
-_MOST_DOTS, _FEWEST_IN_A_DOT = 25, 10
 
 PLAIN_NUMBERS = FuncFormatter(lambda value, _: formats.exact(float(f"{value:.12g}")))
 
@@ -105,43 +105,44 @@ def plot_importance(model: Model, ax: Axes | None) -> Axes:
     return ax
 
 
-def plot_fit(scored: Predictions, ax: Axes) -> Axes:
-    """Predicted against actual, for sets of rows with like predictions. No dot is one row's."""
-    n_sets = int(np.clip(len(scored.rows) // _FEWEST_IN_A_DOT, 1, _MOST_DOTS))
-    sets = np.array_split(np.argsort(scored.decisions, kind="stable"), n_sets)
-    y, weight = scored.rows.y, scored.rows.weight
-    predicted, actual = (
-        np.array([np.average(part[rows], weights=weight[rows]) for rows in sets])
-        for part in (scored.decisions, y)
-    )
-    low, high = np.transpose([np.quantile(y[rows], [0.25, 0.75]) for rows in sets])
-    ax = tidy_axes(ax)
-    ax.vlines(predicted, low, high, color=BLUE, alpha=0.35, linewidth=3)
-    ax.scatter(predicted, actual, s=24, color=BLUE, linewidths=0)
-    ends = [min(predicted.min(), low.min()), max(predicted.max(), high.max())]
-    ax.plot(ends, ends, color=INK, linewidth=1, label="A perfect prediction")
-    name = formats.printable(scored.rows.task.target.name)[:50]
-    ax.set_xlabel(f"Predicted {name}", parse_math=False)
-    ax.set_ylabel(f"Actual {name}", parse_math=False)
+def _subject(result: Ranked) -> str:
+    name = formats.printable(result.scored.rows.task.target.name)[:40]
+    event = result.event_class
+    return name if event is None else f"{name} = {formats.printable(event)[:30]}"
+
+
+def plot_gains(result: Ranked, ax: Axes | None) -> Axes:
+    gains = result.gains
+    if gains.captured.isna().any():
+        raise InputError("Gains need some rows with the event, or a number that is never negative.")
+    ax = tidy_axes(ax, 5.6, 4.6)
+    share, captured = ([0, *gains[name]] for name in ("share", "captured"))
+    ax.plot(share, captured, color=BLUE, linewidth=2, label="This tree, best groups first")
+    ax.plot([0, 1], [0, 1], color=FAINT, linestyle="--", label="Picking at random")
+    tenth = float(np.interp(TOP, share, captured))
+    ax.plot(TOP, tenth, "o", color=ORANGE, label=f"Top tenth: {tenth:.0%}, lift {tenth / TOP:.1f}")
+    ax.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Share of the rows picked")
+    ax.set_ylabel(f"Share of all {_subject(result)} captured", parse_math=False)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5))
-        axis.set_major_formatter(PLAIN_NUMBERS)
-    ax.legend(frameon=False)
+        axis.set_major_formatter(PercentFormatter(1))
+    ax.grid(color=TRACK)
+    ax.legend(loc="lower right", framealpha=1, edgecolor=TRACK)
     return ax
 
 
-def plot_sizes(sizes: pd.DataFrame, score_name: str, ax: Axes) -> Axes:
-    """The report's curve, with a marker for each size that its slider can show."""
-    ax = tidy_axes(ax)
-    ax.plot(sizes.n_leaves, sizes.train_score, color=FAINT, label="Rows it learned from")
-    if sizes.cv_score.notna().any():
-        validated = sizes.dropna(subset="cv_score")
-        ax.plot(validated.n_leaves, validated.cv_score, color=BLUE, lw=2, label="New rows")
-    for size in sizes[sizes.offered].itertuples():
-        ax.axvline(size.n_leaves, color=ORANGE, linewidth=1.5, gid=f"marker-{size.Index}")
-    count_on_log_scale(ax, sizes.n_leaves.max())
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlabel="Groups", ylabel=score_name)
-    ax.grid(axis="y", color=TRACK)
-    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+def plot_calibration(result: Ranked, ax: Axes | None) -> Axes:
+    bands, ax = result.calibration, tidy_axes(ax, 5.6, 4.6)
+    ends = [extreme(bands.drop(columns="rows").to_numpy()) for extreme in (np.nanmin, np.nanmax)]
+    ax.plot(ends, ends, color=FAINT, linestyle="--", label="As predicted")
+    ax.vlines(bands.predicted, bands.low, bands.high, color=BLUE, alpha=0.35, linewidth=3)
+    ax.plot(bands.predicted, bands.observed, "o", color=BLUE, label="A band of rows, and its range")
+    ax.set_xlabel(f"Predicted {_subject(result)}", parse_math=False)
+    ax.set_ylabel(f"Observed {_subject(result)}", parse_math=False)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(5))
+        axis.set_major_formatter(
+            PLAIN_NUMBERS if result.event_class is None else PercentFormatter(1)
+        )
+    ax.grid(color=TRACK)
+    ax.legend(loc="upper left", framealpha=1, edgecolor=TRACK)
     return ax

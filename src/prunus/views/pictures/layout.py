@@ -39,7 +39,7 @@ class Place:
         return max(map(text_width, self.lines))
 
 
-def _unfolded(model: Model, max_leaves: int, max_depth: int, keep: int | None) -> set[int]:
+def unfolded(model: Model, max_leaves: int, max_depth: int, keep: int | None = None) -> set[int]:
     """The splits to draw: those above `keep`, then the ones that matter most."""
     tree = model.tree
     gains = relative_gains(tree)
@@ -66,7 +66,7 @@ def lay_out(
     model: Model, max_leaves: int, max_depth: int, keep: int | None, left: float, top: float
 ) -> tuple[dict[int, Place], float]:
     """The places of the drawn nodes, in preorder, and the bottom edge. Ends share one x."""
-    tree, opened = model.tree, _unfolded(model, max_leaves, max_depth, keep)
+    tree, opened = model.tree, unfolded(model, max_leaves, max_depth, keep)
     places: dict[int, Place] = {}
     words: dict[int, str] = {}
     for node, rule in walk(model):

@@ -1,12 +1,15 @@
 """How each kind of target is drawn: the colours and bars of its leaves."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from prunus.formats import shortened
 from prunus.tasks import Wording
-from prunus.tasks.classes import ClassWording
+from prunus.tasks.class_wording import ClassWording
 from prunus.views.pictures.palette import BLUE, BRANCH, CLASSES, FAINT, ORANGE, SOFT
 
 _LONGEST = 28  # characters of a class or of the target's name
@@ -14,8 +17,8 @@ _LONGEST = 28  # characters of a class or of the target's name
 Segment = tuple[float, float, str]  # a bar's part: from, to, and its colour
 
 
-def short(words: str) -> str:
-    return words if len(words) <= _LONGEST else words[: _LONGEST - 1] + "…"
+def short(words: str, others: Iterable[str] = ()) -> str:
+    return shortened(words, others, _LONGEST)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,11 @@ class Leaves:
     @cached_property
     def palette(self) -> list[str]:
         """A colour for each possible decision; none if those are numbers."""
+        return []
+
+    @cached_property
+    def answers(self) -> list[str]:
+        """The name of each, short enough to draw."""
         return []
 
     def legend(self) -> list[tuple[str, str]]:
@@ -58,7 +66,7 @@ class ClassLeaves(Leaves):
 
     @property
     def has_one_bar(self) -> bool:  # type: ignore[override]
-        return self.wording.task.width <= 2
+        return self.wording.event is not None
 
     @cached_property
     def palette(self) -> list[str]:
@@ -68,19 +76,27 @@ class ClassLeaves(Leaves):
             CLASSES if self.filled else (SOFT, FAINT, BRANCH),
         )
         if len(codes) == 2 and self.filled:
-            return [ORANGE if code == self.wording.focus else BLUE for code in codes]
+            return [ORANGE if code == self.wording.event else BLUE for code in codes]
         return [colours[code % len(colours)] for code in codes]
+
+    @cached_property
+    def answers(self) -> list[str]:
+        labels = list(map(self.wording.label, range(self.wording.task.width)))
+        return [short(label, labels) for label in labels]
 
     def legend(self) -> list[tuple[str, str]]:
         lead = "predicts " * (len(self.palette) == 2)
-        keys = [(x, lead + short(self.wording.label(code))) for code, x in enumerate(self.palette)]
+        keys = [(x, lead + name) for x, name in zip(self.palette, self.answers, strict=True)]
         return keys if len(keys) <= len(CLASSES) else []
 
     def heading(self) -> str:
-        return f"Chance of {short(self.wording.subject(0)) if self.has_one_bar else 'that answer'}"
+        event = self.wording.event
+        return f"Chance of {'that answer' if event is None else self.answers[event]}"
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
-        return 0.0, 0.0, 1.0
+        """Small chances get a shorter scale, on which they can be told apart."""
+        highest = self.wording.estimates[nodes].max() if self.has_one_bar else 1.0
+        return 0.0, 0.0, 1.0 if highest > 0.5 else max(math.ceil(10 * highest), 1) / 10
 
     def segments(self, node: int, origin: float) -> list[Segment]:
         first, chances = self.wording.decisions[node], self.wording.tree.value[node]

@@ -93,16 +93,18 @@ class _Painter:
     def decisions(self, x: float) -> float:
         right = self._heading(x, short(self.wording.target))
         for node, place in self.ends.items():
-            colour = self.leaves.palette[self.wording.decisions[node]]
-            label = Text(x + 16, place.y, short(self.wording.decision(node)), bold=True)
+            if self.tree.is_split[node]:  # only its leaves have answers
+                continue
+            colour = self.leaves.palette[answer := self.wording.decisions[node]]
+            label = Text(x + 16, place.y, self.leaves.answers[answer], bold=True)
             self.shapes += [Box(x, place.y - 5.5, 11, 11, colour, 2.5 * self.style.rounded), label]
             right = max(right, label.x + label.width)
         return right
 
     def bars(self, x: float) -> float:
-        wording, (low, origin, high) = self.wording, self.leaves.scale(list(self.ends))
+        wording, (low, origin, high) = self.wording, self.leaves.scale(self.tree.leaves.tolist())
         heading_end = self._heading(x, self.leaves.heading())
-        figures = [wording.figure(wording.estimates[node]) for node in self.ends]
+        figures = [wording.span_words(node) for node in self.ends]
         start = self._column(x, figures, bold=not self.leaves.palette) + 8
 
         def at(value: float) -> float:
@@ -110,7 +112,8 @@ class _Painter:
 
         for node, place in self.ends.items():
             self.shapes.append(Box(start, place.y - 7, _BAR, 14, TRACK))
-            for begin, end, colour in self.leaves.segments(node, origin):
+            folded = [(*wording.span(node), FAINT)] * int(self.tree.is_split[node])
+            for begin, end, colour in folded or self.leaves.segments(node, origin):
                 if at(end) - at(begin) > 0.1:
                     self.shapes.append(Box(at(begin), place.y - 7, at(end) - at(begin), 14, colour))
             if self.leaves.has_one_bar:
@@ -121,6 +124,12 @@ class _Painter:
             Text(start + _BAR, y, wording.figure(high), SOFT, _SMALL, anchor="end"),
         ]
         return max(start + _BAR, heading_end)
+
+    def _subject(self, node: int) -> str:
+        """What a folded branch's range is of, unless the heading says."""
+        if self.leaves.has_one_bar:
+            return ""
+        return f"; chance of {self.leaves.answers[self.wording.shown[node]]}"
 
     def rows(self, x: float) -> float:
         tree, heading_end = self.tree, self._heading(x, "Rows")
@@ -134,7 +143,10 @@ class _Painter:
             right = max(self._heading(right + _GAP, "Impurity"), self._column(right + _GAP, cells))
         if tree.is_split[list(self.ends)].any():
             below = [(~tree.is_split[tree.subtree(node)]).sum() for node in self.ends]
-            folds = [f"{count:,} groups, folded" if count > 1 else "" for count in below]
+            folds = [
+                f"{count:,} groups, folded{self._subject(node)}" if count > 1 else ""
+                for node, count in zip(self.ends, below, strict=True)
+            ]
             right = self._column(right + _GAP, folds, SOFT)
         return right
 

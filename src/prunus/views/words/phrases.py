@@ -7,7 +7,8 @@ from prunus.views.conditions import Condition, Levels, Range, Rule
 from prunus.views.words import thresholds
 
 STAR_NOTE = "* Also takes a blank or a category that training never saw in this column."
-_LONGEST_LABEL = 30
+ALL = 10**9  # as `most`: every level in full, but in the words of a shorter list
+_LONGEST_LABEL, _LONGEST_DENIAL = 30, 4
 _COMPARISONS = {
     **dict.fromkeys(("date", "datetime"), ("after", "on or before")),
     **dict.fromkeys(("month", "time"), ("after", "up to")),
@@ -27,9 +28,13 @@ def _range_words(condition: Range) -> str:
 
 
 def _level_list(condition: Levels, codes: list[int], most: int | None, *more: str) -> str:
-    labels = [thresholds.level(condition.column.levels[code]) for code in codes]
-    if most:
-        labels = [x if len(x) <= _LONGEST_LABEL else x[: _LONGEST_LABEL - 1] + "…" for x in labels]
+    levels = condition.column.levels
+    labels = [thresholds.level(levels[code]) for code in codes]
+    if most and most < ALL:
+        others = map(thresholds.level, levels)
+        known = list(others) if max(map(len, labels), default=0) > _LONGEST_LABEL else []
+        for place in (*range(min(most + 1, len(labels))), -1)[: len(labels)]:
+            labels[place] = formats.shortened(labels[place], known, _LONGEST_LABEL)
     if condition.column.ordered and 3 < len(codes) == codes[-1] - codes[0] + 1:
         return f"from {labels[0]} to {labels[-1]}"
     if most and len(labels) > most + 1:
@@ -48,7 +53,10 @@ def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
     elif condition.codes:
         passing = condition.passing()
         fewest = 0 if condition.column.n_rare else 2
-        if condition.negated and not 0 < len(passing) <= max(len(condition.codes), fewest):
+        # A long list is cut short, and the two sides of its question would then read alike.
+        is_long = most and len(condition.codes) > _LONGEST_DENIAL
+        longest = math.inf if is_long else max(len(condition.codes), fewest)
+        if condition.negated and not 0 < len(passing) <= longest:
             others = _level_list(condition, sorted(condition.codes), most)
             return f"{name} is not {others}", condition.blank, False
         if condition.negated and condition.column.n_rare:

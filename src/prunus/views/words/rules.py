@@ -31,10 +31,7 @@ def rules_table(model: Model) -> pd.DataFrame:
         "share": tree.n_rows / tree.n_rows[0],
         **wording.rule_columns(),
     }
-    # Shrinkage can pull an estimate too far, so the range reaches around the observed mean too.
-    are_medians = model.provenance.criterion == "absolute_error"
-    lows, highs = task.ranges(tree, np.array([estimates] + [observed] * (not are_medians)))
-    low, high = np.minimum(lows.min(axis=0), estimates), np.maximum(highs.max(axis=0), estimates)
+    low, high = wording.ranges
     columns |= {"observed": observed, "low": low, "high": high, "estimate": estimates}
     table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
     table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]

@@ -32,10 +32,12 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
             rails.append("│  " if first else "   ")
         starred |= words.endswith("*")
         line = f"{indent}[{model.node_numbers[node]}] {words}"
-        if node == 0 or not tree.is_split[node] or depth == max_depth:
-            line += f" → {wording.outcome(node)}, {counted(tree.n_rows[node], 'row')}"
+        rows = counted(tree.n_rows[node], "row")
         if tree.is_split[node] and depth == max_depth:
-            line += f" in {_groups_below(model, node):,} groups not shown"
+            groups = f"{_groups_below(model, node):,} groups not shown"
+            line += f" … {wording.folded(node)}, {rows} in {groups}"
+        elif node == 0 or not tree.is_split[node]:
+            line += f" → {wording.outcome(node)}, {rows}"
         lines.append(line)
     return "\n".join([*lines, *[phrases.STAR_NOTE] * starred, *verdict.caveats(model)])
 

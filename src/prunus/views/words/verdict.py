@@ -1,26 +1,41 @@
-"""What a model says and how good it is, in a manager's words."""
+"""What a model says, in a manager's words. `scores` says how good it is."""
+
+import shlex
+from dataclasses import dataclass
+
+import numpy as np
 
 from prunus import formats
 from prunus.messages import counted
-from prunus.model.fitted import Estimate, Model
-from prunus.pruning.weakest_link import score_losses
-from prunus.tasks import Wording, wording_of
+from prunus.model.fitted import Model
+from prunus.tasks import wording_of
+from prunus.views.conditions import leaf_rules
+from prunus.views.words import phrases
 
-WEIGHTED = "Rates, means and scores are weighted; counts of rows are not."
+_SHORT, _MOST_OF_THE_GAIN = 12, 0.8  # a short tree has at most so many groups, and aims at this
+_MOST_LEVELS = 4
 
 
 def caveats(model: Model) -> list[str]:
     """What changes the meaning of the figures."""
+    words, directions = wording_of(model), model.provenance.monotone
     facts = [
         (
             model.options.class_weight is not None,
             "Chances and rates are reweighted by class_weight: they are not real frequencies.",
         ),
-        (model.provenance.weighted, WEIGHTED),
-        (model.costs is not None, "Each decision is the cheapest, not always the likeliest."),
+        (
+            model.provenance.weighted,
+            "Rates, means and scores are weighted; counts of rows are not.",
+        ),
         (model.normal, "A blank number is first estimated from the row's other numbers."),
     ]
-    return [sentence for applies, sentence in facts if applies]
+    constraints = [
+        f"As {formats.printable(name)} rises, {words.monotone(direction)}."
+        for name, direction in zip(model.schema.names, directions, strict=False)
+        if direction
+    ]
+    return [sentence for applies, sentence in facts if applies] + words.policy() + constraints
 
 
 def finding(model: Model) -> str:
@@ -39,41 +54,79 @@ def finding(model: Model) -> str:
     )
 
 
-def _remarks(words: Wording, estimate: Estimate) -> str:
-    """What the one figure for new rows would hide."""
-    remarks = ""
-    if estimate.with_outliers is not None:
-        remarks += (
-            " That is with the outliers capped. If they are real, and recur, the tree scores "
-            f"{words.score(estimate.with_outliers)}."
-        )
-    if drift := estimate.drift:
-        remarks += (
-            f" The {words.score(estimate.score)} is for new rows from the same stretch of "
-            f"{formats.printable(drift.column)} as those that it learned from. The pattern drifts: "
-            f"trained on earlier rows and tried on later ones, it scores "
-            f"{words.score(drift.score)}. For a forecast, expect that figure."
-        )
-    return remarks
-
-
-def performance(model: Model, estimate: Estimate | None = None) -> str:
-    """How well the tree does, by the most honest figure at hand."""
+def top_group(model: Model) -> str:
+    """The group with the highest estimate or, among many classes, the largest."""
     words, tree = wording_of(model), model.tree
-    if estimate := estimate or model.estimate:
-        return (
-            f"On new rows it {words.does(estimate.score)}, likely between "
-            f"{words.score(estimate.low)} and {words.score(estimate.high)}; {words.trivial()} "
-            f"scores {words.score(estimate.baseline)}. Measured by {estimate.method}."
-        ) + _remarks(words, estimate)
-    if model.held_out and model.sizes and model.sizes.held_out:
-        return (
-            f"By {model.provenance.validation} it {words.does(model.held_out.score)}; "
-            f"{words.trivial()} scores {words.score(model.sizes.held_out[0].score)}. "
-            "Those rows also chose the size, so this is a little optimistic."
-        )
-    score = 1 - score_losses(tree, words.task)[tree.leaves].sum()
-    return (
-        f"On its {counted(tree.n_rows[0], 'training row')} it {words.does(score)}. That "
-        "flatters it: it has not been scored on new rows."
+    if model.n_leaves == 1:
+        return ""
+    is_ranked = len(set(words.shown[tree.leaves])) == 1
+    keys = [tree.n_rows[tree.leaves]] + [words.estimates[tree.leaves]] * is_ranked
+    node = int(tree.leaves[np.lexsort(keys)[-1]])
+    who = "; ".join(
+        phrases.brief(x, _MOST_LEVELS).removesuffix("*") for x in leaf_rules(model)[node].values()
     )
+    what = f"chance of {words.subject(node)}" if words.subject(node) else words.target
+    overall = words.figure(tree.value[0, words.shown[node]])
+    return (
+        f"The {'top' if is_ranked else 'largest'} group: {who}. For its "
+        f"{counted(tree.n_rows[node], 'row')} the predicted {what} is "
+        f"{words.figure(words.estimates[node])}, against {overall} overall."
+    )
+
+
+def short_tree(model: Model) -> tuple[int, float] | None:
+    """A much smaller size, and the share that it keeps of what this one gains over no tree."""
+    sizes = model.sizes
+    if not (sizes and sizes.held_out and model.held_out):
+        return None
+    errors, n_leaves = np.array([scores.error for scores in sizes.held_out]), sizes.n_leaves()
+    is_short = (n_leaves > 1) & (n_leaves <= min(_SHORT, 0.75 * model.n_leaves))
+    if model.n_leaves <= _SHORT / 2 or not is_short.any() or errors[0] <= model.held_out.error:
+        return None
+    kept = np.where(is_short, (errors[0] - errors) / (errors[0] - model.held_out.error), 0)
+    least = 0.0 if model.n_leaves > _SHORT else 0.5  # a tree that is short already needs a reason
+    size = np.argmax(kept >= min(_MOST_OF_THE_GAIN, kept.max()))
+    return (int(n_leaves[size]), min(float(kept[size]), 1.0)) if kept[size] > least else None
+
+
+@dataclass(frozen=True)
+class Commands:
+    """How a reader changes the model: in Python or, if it has a file, on the command line."""
+
+    model_path: str | None = None
+
+    def prune(self, n_leaves: int) -> str:
+        if self.model_path is None:
+            return f"model.prune(n_leaves={n_leaves})"
+        return f"prunus prune {shlex.quote(self.model_path)} --leaves {n_leaves} -o pruned.json"
+
+    def pick_top(self) -> str:
+        if self.model_path is None:
+            return "model.decide(top=0.1)"
+        return f"prunus decide {shlex.quote(self.model_path)} --top 0.1 -o decided.json"
+
+
+def reluctance(model: Model) -> str:
+    """Why the answers hardly ever name the event, if they do not."""
+    words, tree, event = wording_of(model), model.tree, model.target.event
+    if event is None or model.n_leaves == 1 or model.decision or model.costs is not None:
+        return ""
+    picked = tree.share[tree.leaves][words.decisions[tree.leaves] == event].sum()
+    if picked >= tree.observed[0, event] / 4:
+        return ""
+    often = "seldom" if picked else "never"
+    return (
+        f"It {often} answers {words.subject(0)}, which is {often} the likeliest, so its use lies "
+        "in ranking the groups."
+    )
+
+
+def advice(model: Model, commands: Commands) -> list[tuple[str, str]]:
+    """What the reader may want next, and how to get it."""
+    steps = []
+    if short := short_tree(model):
+        sentence = f"{short[0]} groups keep {formats.percent(short[1])} of the gain over no tree"
+        steps.append((sentence, commands.prune(short[0])))
+    if reason := reluctance(model):
+        steps.append((f"{reason} To pick the best tenth", commands.pick_top()))
+    return steps

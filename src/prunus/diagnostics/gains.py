@@ -1,0 +1,109 @@
+"""What a tree's ranking is worth on labelled rows: gains, KS, AUC and calibration."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.diagnostics.predictions import Predictions
+from prunus.tasks import Task, ranking
+
+_BANDS, _FEWEST_IN_A_BAND = 10, 10
+
+
+def gains_table(estimates: Array, rows: Array, weight: Array, totals: Array) -> pd.DataFrame:
+    """Of some groups, best first. `totals` are their weighted events, or sums of the number."""
+    table = pd.DataFrame({"estimate": estimates, "rows": rows, "weight": weight, "total": totals})
+    table = table.sort_values("estimate", ascending=False, kind="stable")
+    weights, sums = table.pop("weight"), table.pop("total")
+    table["observed"] = sums / weights
+    table["share"] = weights.cumsum() / weights.cumsum().iloc[-1]
+    whole = sums.cumsum().iloc[-1]
+    table["captured"] = sums.cumsum() / whole if whole > 0 and (sums >= 0).all() else np.nan
+    table["lift"] = table.captured / table.share
+    return table
+
+
+def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFrame:
+    """`groups` has each row's index into the `estimates`, and so does the table's index."""
+    weight = scored.rows.weight
+    rows, *sums = (
+        np.bincount(groups, x, len(estimates))
+        for x in (weight > 0, weight, weight * scored.amounts)
+    )
+    return gains_table(estimates, rows.astype(np.int64), *sums)
+
+
+def means_by(task: Task, groups: Array, amounts: Array, weight: Array, size: int) -> pd.DataFrame:
+    """Each group's `rows` and `observed` mean, and that mean's interval; NaN without rows."""
+    count, total = np.bincount(groups, weight > 0, size), np.bincount(groups, weight, size)
+    total = np.where(total > 0, total, np.nan)
+    observed = np.bincount(groups, weight * amounts, size) / total
+    shares = weight / np.nan_to_num(total, nan=1)[groups]
+    worth = 1 / np.where(total > 0, np.bincount(groups, shares**2, size), 1)  # in equal rows
+    squares = np.bincount(groups, weight * (amounts - observed[groups]) ** 2, size)
+    low, high = task.mean_interval(observed, squares / total, worth)
+    return pd.DataFrame({"rows": count.astype(int), "observed": observed, "low": low, "high": high})
+
+
+class Ranked:
+    """The figures that every result on held-out rows has."""
+
+    scored: Predictions
+
+    @property
+    def measures(self) -> pd.Series:
+        """Accuracy, balanced accuracy, Brier, log loss, AUC and any cost; or R², RMSE and MAE."""
+        return self.scored.measures()
+
+    @property
+    def confusion(self) -> pd.DataFrame | None:
+        """Rows (or their weight) by actual and predicted class; None for a number."""
+        return self.scored.confusion
+
+    @property
+    def event_class(self) -> Any:
+        """The class that the gains, KS, AUC and calibration follow; None for a number."""
+        classes = self.scored.rows.task.target.classes
+        return classes[self.scored.ranked_column] if classes else None
+
+    def _of_event(self, measure: Any) -> float:
+        if self.event_class is None:
+            return math.nan
+        return float(
+            measure(self.scored.estimates, self.scored.amounts > 0, self.scored.rows.weight)
+        )
+
+    @property
+    def auc(self) -> float:
+        """The chance that a row with the event ranks above one without it."""
+        return self._of_event(ranking.auc)
+
+    @property
+    def ks(self) -> float:
+        """The widest gap between the shares of events and of other rows above a threshold."""
+        return self._of_event(ranking.ks)
+
+    @property
+    def gains(self) -> pd.DataFrame:
+        """A row a group, best first. `share`, `captured` and `lift` count those above it too."""
+        estimates, groups = np.unique(self.scored.estimates, return_inverse=True)
+        return gains_by(groups, estimates, self.scored).reset_index(drop=True)
+
+    @property
+    def calibration(self) -> pd.DataFrame:
+        """Up to ten bands of rows with like estimates: what was `predicted`, and `observed`."""
+        scored, weight = self.scored, self.scored.rows.weight
+        ties = np.unique(scored.estimates, return_inverse=True)[1]
+        n_bands, totals = (
+            np.clip(len(ties) // _FEWEST_IN_A_BAND, 1, _BANDS),
+            np.bincount(ties, weight),
+        )
+        middles = (np.cumsum(totals) - totals / 2) / totals.sum()
+        bands = np.minimum(middles * n_bands, n_bands - 1).astype(np.int64)[ties]
+        table = means_by(scored.rows.task, bands, scored.amounts, weight, n_bands)
+        sums = (pd.Series(np.bincount(bands, weight * x, n_bands)) for x in (scored.estimates, 1))
+        table.insert(1, "predicted", next(sums) / next(sums))
+        return table[table.rows > 0].reset_index(drop=True)

@@ -1,0 +1,165 @@
+"""This very tree on other labelled rows, against what it promised."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.data.columns import encode
+from prunus.data.dataset import Dataset
+from prunus.diagnostics.gains import Ranked, gains_by, means_by
+from prunus.diagnostics.labelled import Labelled
+from prunus.diagnostics.predictions import Predictions
+from prunus.diagnostics.segments import segments_of
+from prunus.messages import counted
+from prunus.model.fitted import Estimate, Model
+from prunus.tasks import task_of, wording_of
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Ranked):
+    model: Model
+    scored: Predictions
+    trivial: Predictions
+    leaves: Array  # of each row, as an index into the tree
+    by: pd.Series | None
+    notes: list[str]
+
+    @property
+    def score(self) -> float:
+        """The accuracy, or R²."""
+        return self.scored.score
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The score's, at 95%."""
+        return self.scored.interval
+
+    @property
+    def baseline(self) -> float:
+        """The score of the one answer that was best for all the training rows."""
+        return self.trivial.score
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(
+            self.score,
+            *self.interval,
+            self.baseline,
+            counted(len(self.leaves), "row"),
+            ranking=self.scored.ranking,
+            loss=self.scored.plain_loss_beside(self.trivial),
+            decision=self.model.decision,
+        )
+
+    @cached_property
+    def _training_totals(self) -> Array:
+        return task_of(self.model).real_totals(self.model.tree, self.model.options)
+
+    def _shares(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+        """Each leaf's share of the training rows, and of these. Both are weighted, or neither."""
+        tree, weight = self.model.tree, self.scored.rows.weight
+        is_weighted = self.model.provenance.weighted and np.ptp(weight)
+        before = (self._training_totals.sum(axis=1) if is_weighted else tree.n_rows)[tree.leaves]
+        now = np.bincount(self.leaves[rows], weight[rows] if is_weighted else None, len(tree))
+        return before / before.sum(), now[tree.leaves] / now.sum()
+
+    def _psi_terms(self, rows: Array | slice = slice(None)) -> Array:
+        """A leaf without rows counts as having half a row, since no logarithm takes zero."""
+        before, now = self._shares(rows)
+        now = np.where(now > 0, now, np.minimum(0.5 / len(self.leaves[rows]), before / 2))
+        return np.multiply(now - before, np.log(now / before))
+
+    @property
+    def psi(self) -> float:
+        """The population stability index: how far the leaves' shares of the rows have moved."""
+        return float(self._psi_terms().sum())
+
+    @property
+    def psi_by_chance(self) -> float:
+        """What it comes to on average where nothing has changed."""
+        model = self.model
+        return float((model.n_leaves - 1) * (1 / len(self.leaves) + 1 / model.tree.n_rows[0]))
+
+    def _as_fitted(self) -> Array:
+        """The rows' weights with the fit's `class_weight`, as its promises have them."""
+        rows, task = self.scored.rows, task_of(self.model)
+        factors = task.weight_factors(self.model.options, self._training_totals[0])
+        return np.multiply(rows.weight, np.append(factors, 1.0)[rows.task.stratum_of(rows.y)])
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """A row a leaf: what it `promised`, and what was `observed`, from `low` to `high`.
+
+        `off` marks a gap that the luck of neither set of rows explains. `share` is the leaf's share
+        of these rows, `training_share` of those, and `psi` its part of the index.
+        """
+        tree, rows, words = self.model.tree, self.scored.rows, wording_of(self.model)
+        amounts = rows.task.amounts(rows.y, words.shown[self.leaves])
+        table = means_by(rows.task, self.leaves, amounts, self._as_fitted(), len(tree))
+        promised, (lowest, highest) = words.estimates, words.ranges
+        if words.are_medians:  # the table has means, so it is held against the means of training
+            promised = words.of_nodes(tree.observed)
+            lowest, highest = words.task.ranges(tree, promised)
+        gap = table.observed - promised
+        luck = np.where(
+            gap > 0,
+            np.hypot(table.observed - table.low, highest - promised),
+            np.hypot(table.high - table.observed, promised - lowest),
+        )
+        table["off"] = gap.abs() > luck + 1e-9 * np.abs(promised)
+        table.insert(0, "leaf", self.model.node_numbers)
+        for name, values in {**words.rule_columns(), "promised": promised}.items():
+            table.insert(table.columns.get_loc("observed"), name, values)
+        (before, now), table = self._shares(), table.iloc[tree.leaves].reset_index(drop=True)
+        return table.assign(share=now, training_share=before, psi=self._psi_terms())
+
+    @property
+    def gains(self) -> pd.DataFrame:
+        """A row a leaf, best first. `share`, `captured` and `lift` count those above it too."""
+        leaves = self.model.tree.leaves
+        estimates = self.model.tree.value[leaves, self.scored.ranked_column]
+        table = gains_by(np.searchsorted(leaves, self.leaves), estimates, self.scored)
+        table.insert(0, "leaf", self.model.node_numbers[leaves[table.index]])
+        return table.reset_index(drop=True)
+
+    @cached_property
+    def segments(self) -> pd.DataFrame | None:
+        """With `by`, a row for each period or segment: its figures, as for all the rows."""
+        if self.by is None:
+            return None
+        codes, names = segments_of(self.by)
+        weight, table = self._as_fitted(), {}
+        for code, rows in pd.RangeIndex(len(codes)).groupby(codes).items():
+            part, shares = self.scored.take(rows), weight[rows] / (weight[rows].sum() or np.nan)
+            table[names[code]] = {
+                "rows": len(rows),
+                "score": part.score,
+                "promised": shares @ self.scored.estimates[rows],
+                "observed": shares @ self.scored.amounts[rows],
+                "psi": self._psi_terms(rows).sum(),
+                **part.measures().iloc[1:],
+            }
+        return pd.DataFrame.from_dict(table, orient="index").rename_axis(self.by.name)
+
+
+def validate(model: Model, labelled: Labelled) -> Validation:
+    task, live = task_of(model), labelled.weights > 0
+    leaves, outcomes = labelled.leaves(model)[live], labelled.outcomes[live]
+    encoded, decisions = encode(task.column, outcomes), task.decisions(model.tree.value)
+    fixed = np.full(len(leaves), task.best(model.tree.value[:1])[0])
+    task, y, values = task.with_strangers(encoded, model.tree.value)
+    task.check_encoded(y, outcomes)
+    rows = Dataset(model.schema, task, np.empty((len(y), 0)), y, labelled.weights[live])
+    n_strangers = int((y != encoded).sum())
+    strangers = f"Counted as wrong: {counted(n_strangers, 'row')} of a class new to the tree."
+    return Validation(
+        model,
+        Predictions(rows, values[leaves], decisions[leaves]),
+        Predictions(rows, values[np.zeros_like(leaves)], fixed),
+        leaves,
+        None if labelled.by is None else labelled.by[live],
+        labelled.notes + [strangers] * bool(n_strangers),
+    )

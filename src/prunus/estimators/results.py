@@ -1,0 +1,52 @@
+"""What `evaluate` and `validate` return: their figures, with plots and words."""
+
+from typing import TYPE_CHECKING
+
+from prunus.diagnostics.evaluation import Evaluation
+from prunus.diagnostics.gains import Ranked
+from prunus.diagnostics.validation import Validation
+from prunus.estimators.docstrings import documented
+from prunus.views.words.validation import summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@documented
+class _Plots(Ranked):
+    def plot_gains(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the share of the events that is captured against the share of the rows picked.
+
+        Parameters
+        ----------
+        $ax
+
+        $returns_axes
+        """
+        from prunus.views.pictures.charts import plot_gains
+
+        return plot_gains(self, ax)
+
+    def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw what was observed against what was predicted.
+
+        Parameters
+        ----------
+        $ax
+
+        $returns_axes
+        """
+        from prunus.views.pictures.charts import plot_calibration
+
+        return plot_calibration(self, ax)
+
+
+class EvaluationResult(Evaluation, _Plots):
+    __doc__ = Evaluation.__doc__
+
+
+class ValidationResult(Validation, _Plots):
+    """How one tree did on other rows. Print it for the verdict."""
+
+    def __repr__(self) -> str:
+        return "\n".join(summary(self))

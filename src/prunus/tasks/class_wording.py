@@ -1,0 +1,115 @@
+"""A tree of classes in words."""
+
+from functools import cached_property
+
+import numpy as np
+
+from prunus import formats
+from prunus.arrays import Array
+from prunus.messages import counted
+from prunus.tasks.base import Wording
+
+_MOST_COSTS = 4
+_SMALL_RATE = 0.1  # under which whole percents would hide the differences between groups
+
+
+class ClassWording(Wording):
+    plain_score_name = "Rows right"
+
+    def label(self, code: int) -> str:
+        return formats.printable(self.task.target.classes[code])
+
+    @property
+    def event(self) -> int | None:
+        return self.task.target.event
+
+    @cached_property
+    def shown(self) -> Array:
+        return self.decisions if self.event is None else np.full(len(self.tree), self.event)
+
+    def subject(self, node: int) -> str:
+        return self.label(self.shown[node])
+
+    def rule_columns(self) -> dict[str, Array]:
+        return {"rate_of": self.task.as_given(self.shown)}
+
+    def figure(self, value: float) -> str:
+        is_small = self.event is not None and self.tree.observed[0, self.event] < _SMALL_RATE
+        return formats.percent(value, int(is_small) if self.decimals is None else self.decimals)
+
+    def decision(self, node: int) -> str:
+        return self.label(self.decisions[node])
+
+    def outcome(self, node: int) -> str:
+        chance = self.figure(self.estimates[node])
+        return f"{self.decision(node)} ({chance} chance of {self.subject(node)})"
+
+    def folded(self, node: int) -> str:
+        return f"{self.span_words(node)} chance of {self.subject(node)}"
+
+    def count(self, node: int) -> str:
+        """How many of a node's rows are of the class that is shown."""
+        tree, n_rows = self.tree, self.tree.n_rows[node]
+        by_class = (
+            tree.observed[node] * n_rows if tree.class_rows is None else tree.class_rows[node]
+        )
+        hits = by_class[self.shown[node]]
+        # A weighted model in a file of version 1 has only weighted rates.
+        is_plain = abs(hits - round(hits)) < 1e-6
+        return f"{round(hits):,} of {n_rows:,}" if is_plain else counted(n_rows, "row")
+
+    def task_name(self) -> str:
+        return f"{self.task.name} ({formats.names(self.task.target.classes)})"
+
+    def spread(self, what: str = "") -> str:
+        if self.event is not None:
+            return super().spread(f"the chance that {self.target} is {self.label(self.event)}")
+        n_told = len(np.unique(self.decisions[self.tree.leaves]))
+        told = f"{n_told} of the" if n_told < self.task.width else "all"
+        return f"which predict {told} {self.task.width} values of {self.target}"
+
+    def does(self, score: float) -> str:
+        return f"is right for {self.score(score)} of rows"
+
+    def trivial(self) -> str:
+        return f"always answering {self.label(self.task.best(self.tree.value[:1])[0])}"
+
+    def monotone(self, direction: int) -> str:
+        ways = ("fall", "rise")[::direction]  # of the first class and of the last
+        first, *others = sorted(range(self.task.width), key=lambda code: code != self.event)
+        rest = "".join(f", and that of {self.label(x)} only {ways[x]}" for x in others)
+        return f"the chance of {self.label(first)} can only {ways[first]}{rest}"
+
+    def _costs(self, costs: Array) -> str:
+        pairs = np.argwhere(costs != 1 - np.eye(len(costs)))
+        parts = [
+            f"answering {self.label(said)} when it is {self.label(actual)} costs "
+            f"{formats.exact(float(costs[actual, said]))}"
+            for actual, said in pairs[:_MOST_COSTS]
+        ]
+        if len(pairs) > _MOST_COSTS:
+            return f"{'; '.join(parts)}; and {len(pairs) - _MOST_COSTS:,} more costs are set"
+        has_others = bool((costs[~np.eye(len(costs), dtype=bool)] == 1).any())
+        return "; ".join(parts + [f"any {'other ' * bool(parts)}mistake costs 1"] * has_others)
+
+    def policy(self) -> list[str]:
+        costs, threshold, tree = self.task.costs, self.task.threshold, self.tree
+        if threshold is None or self.event is None:
+            rule = "Each decision is the cheapest, not always the likeliest"
+            return [] if costs is None else [f"{rule}: {self._costs(costs)}."]
+        picked, event = (
+            tree.leaves[self.decisions[tree.leaves] == self.event],
+            self.label(self.event),
+        )
+        if not picked.size:
+            return [f"No group gets the answer {event}."]
+        share = formats.percent(tree.n_rows[picked].sum() / tree.n_rows[0], 1)
+        return [
+            f"The answer is {event} where its chance is {formats.percent(threshold, 1)} or more: "
+            f"in {counted(len(picked), 'group')}, with {share} of the training rows."
+        ]
+
+    def as_in_sklearn(self, node: int, show_weights: bool) -> str:
+        weights = self.tree.observed[node] * self.tree.weight[node]
+        listed = ", ".join(f"{weight:.{self.decimals}f}" for weight in weights)
+        return f"weights: [{listed}] " * show_weights + f"class: {self.decision(node)}"

@@ -1,0 +1,115 @@
+"""The report's charts, as marks in a square of side 100.
+
+The page stretches the marks and sets the labels as its own text, so they stay legible on a phone,
+in the dark and on paper.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from prunus import formats
+from prunus.model.fitted import Model, Ranking
+from prunus.pruning.pruning_table import pruning_table
+from prunus.tasks import Wording
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    ticks: Sequence[float]  # the first and the last are its ends
+    words: Callable[[float], str] = formats.percent
+    warp: Callable[[Any], Any] = np.asarray
+
+    @classmethod
+    def around(
+        cls, title: str, values: Any, words: Callable[[float], str] = formats.percent
+    ) -> "Axis":
+        ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(
+            np.nanmin(values), np.nanmax(values)
+        )
+        return cls(title, list(ticks), words)
+
+    def place(self, values: Any) -> Any:
+        low, high = self.warp(self.ticks[0]), self.warp(self.ticks[-1])
+        return np.round(100 * np.clip((self.warp(values) - low) / (high - low), 0, 1), 1)
+
+    def labels(self) -> list[tuple[float, str]]:
+        return [(self.place(tick), self.words(float(tick))) for tick in self.ticks]
+
+
+@dataclass(frozen=True)
+class Chart:
+    x: Axis
+    y: Axis
+    marks: list[tuple[str, str, str]] = field(default_factory=list)  # name, style, SVG path
+
+    def add(self, name: str, style: str, *lines: tuple[Iterable[float], Iterable[float]]) -> None:
+        paths = (
+            "M" + " ".join(map("{:g},{:g}".format, self.x.place(x), 100 - self.y.place(y)))
+            for x, y in lines
+        )
+        self.marks.append((name, style, "".join(paths)))
+
+
+def gains_chart(rankings: dict[str, Ranking], event: str) -> Chart:
+    quarters = np.linspace(0, 1, 5).tolist()
+    chart = Chart(
+        Axis("Rows picked, best groups first", quarters),
+        Axis(f"Share of all {event} found", quarters),
+    )
+    for (name, ranking), style in zip(rankings.items(), ("main", "second"), strict=False):
+        chart.add(name, style, (np.linspace(0, 1, len(ranking.captured)), ranking.captured))
+    chart.add("Picking at random", "guide", ([0, 1], [0, 1]))
+    return chart
+
+
+def _plain(number: float) -> str:
+    """Short enough for five to fit across a phone."""
+    for size, letter in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
+        if abs(number) >= 10 * size and not number % (size / 10):
+            return formats.exact(number / size) + letter
+    return formats.exact(float(f"{number:.12g}"))
+
+
+def _share(share: float) -> str:
+    return f"{_plain(100 * share)}%"
+
+
+def calibration_chart(bands: pd.DataFrame, words: Wording) -> Chart:
+    what = f"chance of {words.subject(0)}" if words.subject(0) else words.target
+    values, figure = bands.drop(columns="rows").to_numpy(), _share if words.subject(0) else _plain
+    chart = Chart(
+        Axis.around(f"Predicted {what}", values, figure),
+        Axis.around("What was observed", values, figure),
+    )
+    ends = chart.x.ticks[0], chart.x.ticks[-1]
+    chart.add("As predicted", "guide", (ends, ends))
+    chart.add(
+        "", "range", *(([x.predicted] * 2, [x.low, x.high]) for x in bands.dropna().itertuples())
+    )
+    dots = (([x.predicted] * 2, [x.observed] * 2) for x in bands.itertuples())
+    chart.add("A band of rows, with its likely range", "dots", *dots)
+    return chart
+
+
+def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
+    """The share of the root's loss that each size removes, if the sizes were validated."""
+    table = pruning_table(model).dropna(subset="cv_error")
+    if len(table) < 2 or not table.cv_error.iloc[0] > 0 < table.train_error.iloc[0]:
+        return None
+    most = max(table.n_leaves.max(), offered[-1])
+    ticks = np.outer(10 ** np.arange(8), [1, 3] if most < 300 else [1]).ravel().tolist()
+    ticks = ticks[: int(np.searchsorted(ticks, most)) + 1]
+    train, held = (1 - table[name] / table[name].iloc[0] for name in ("train_error", "cv_error"))
+    chart = Chart(
+        Axis("Groups", ticks, _plain, np.log),
+        Axis.around("Error removed, against having no tree", [*train, *held], _share),
+    )
+    chart.add("Rows it learned from", "guide", (table.n_leaves, train))
+    chart.add("Rows held out to choose the size", "main", (table.n_leaves, held))
+    return chart

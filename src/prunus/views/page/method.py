@@ -1,0 +1,63 @@
+"""How a tree was made, and with what settings, in plain words."""
+
+import re
+from typing import Any
+
+from prunus import formats
+from prunus.model.fitted import Model
+from prunus.options import DECLARED
+
+_SIZING = {
+    "cv": "The rows were dealt into parts. Trees were grown without each part in turn, and every "
+    "size was tried on the part that was left out.",
+    "cv_average": "Several times over, some rows were set aside, and every size was tried on them.",
+    "holdout": "Some rows were set aside, and the tree grew only while it got better on them.",
+    "reduced_error": "Some rows were set aside, and branches that did not help on them were cut.",
+    "pessimistic": "Branches were cut unless they helped even on a gloomy view of their errors.",
+    "limits": "Several limits on depth and on group size were tried on rows that were set aside.",
+}
+_SAID_ELSEWHERE = ("costs", "monotonic_cst", "n_jobs", "cv")
+
+
+def steps(model: Model) -> list[str]:
+    made, options = model.provenance, model.options
+    said = [
+        (True, "The rows were split again and again, each time by the question that told most."),
+        (
+            made.search == "guided",
+            "A larger model, too complex to read, was fitted first. The questions were chosen to "
+            "follow it, which makes them depend less on single rows.",
+        ),
+        (not options.textbook, _SIZING[options.method]),
+        (
+            not options.textbook and options.size_rule == "auto" and options.sizing.has_size_rule,
+            "The tree was then cut back to a size at which each further group still pays its way.",
+        ),
+        (options.textbook, "Its size follows from the settings, and was not tried on other rows."),
+        (made.resized, "The size was then changed by hand."),
+        (
+            made.shrinkage > 0,
+            "The estimates of small groups are pulled towards those of the wider groups that they "
+            "belong to, since a few rows can mislead.",
+        ),
+    ]
+    return [sentence for applies, sentence in said if applies]
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{formats.printable(key)}: {item}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return formats.names(value)
+    return str(value) if isinstance(value, str | int | float) else "given in Python"
+
+
+def settings(model: Model) -> list[tuple[str, str, str]]:
+    """The meaning, keyword and value of each option that is not at its default."""
+    options = model.options
+    given = {name: _value(getattr(options, name)) for name in options.changed()}
+    return [
+        (re.split(r"[;:.] ", DECLARED[name].help)[0].rstrip("."), name, value)
+        for name, value in given.items()
+        if name not in _SAID_ELSEWHERE
+    ]

@@ -1,0 +1,157 @@
+"""Every node of any size that a report offers, worded once; and what its script needs of them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from prunus import formats
+from prunus.model.fitted import Model
+from prunus.model.schema import HOUR, Column
+from prunus.tasks import Wording, wording_of
+from prunus.views.conditions import Condition, last_step, walk
+from prunus.views.page.sizes import Size
+from prunus.views.pictures.layout import unfolded
+from prunus.views.pictures.leaves import Leaves, leaves_of
+from prunus.views.words import phrases
+
+_WHOLE, _OVERVIEW = 16, 12  # groups: a larger tree opens folded to so many branches
+_MOST_LEVELS = 6
+_MOST_RAILS = 14  # past this depth a row is indented no further
+_THICKEST = 11.0
+# By kind of column: the form's input, and what a unit of its value is in the model's encoding.
+_INPUTS = {
+    "number": ("number", 1),
+    "duration": ("number", HOUR),
+    "date": ("date", 1000),
+    "datetime": ("datetime-local", 1000),
+    "time": ("time", 1000),
+    "month": ("date", None),  # not every browser has an input for months
+    "category": ("select", 1),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """In the page a node goes by the number that users see."""
+
+    model: Model  # cut to hold every size
+    sizes: list[Size]
+
+    @cached_property
+    def words(self) -> Wording:
+        return wording_of(self.model)
+
+    @cached_property
+    def leaves(self) -> Leaves:
+        return leaves_of(self.words)
+
+    @cached_property
+    def scale(self) -> tuple[float, float, float]:
+        return self.leaves.scale(list(range(len(self.model.tree))))
+
+    def place(self, value: float) -> float:
+        """Along a bar, from 0 to 100."""
+        low, _, high = self.scale
+        return round(100 * float(np.clip((value - low) / (high - low), 0, 1)), 1)
+
+    @cached_property
+    def long_lists(self) -> dict[str, int]:
+        """The conditions that were cut short, in full, each with its place among them."""
+        return {}
+
+    def _condition(self, condition: Condition) -> tuple[str, int | None]:
+        short, full = (phrases.brief(condition, most) for most in (_MOST_LEVELS, phrases.ALL))
+        return short, None if short == full else self.long_lists.setdefault(
+            full, len(self.long_lists)
+        )
+
+    def _thickness(self, node: int) -> float:
+        n_rows = self.model.tree.n_rows
+        return round(1.5 + (_THICKEST - 1.5) * float(n_rows[node] / n_rows[0]), 1)
+
+    def _to_sibling(self, node: int) -> float:
+        """The thickness of the line that runs on past a node, down to its sibling."""
+        sibling = self.model.tree.right[self.model.tree.parent[node]]
+        return self._thickness(sibling) if sibling != node else 0
+
+    def _on_other_rows(self) -> dict[int, Any]:
+        results = (size.validation for size in self.sizes if size.validation)
+        return {group.leaf: group for result in results for group in result.groups.itertuples()}
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        model, tree, words = self.model, self.model.tree, self.words
+        ends = {n for size in self.sizes for n in size.model.node_numbers[size.model.tree.leaves]}
+        others, rows = self._on_other_rows(), []
+        for node, rule in walk(model):
+            number, path = int(model.node_numbers[node]), tree.path(node)[1:][-_MOST_RAILS:]
+            segments = self.leaves.segments(node, self.scale[1])
+            rows.append(
+                {
+                    "node": node,
+                    "number": number,
+                    "step": self._condition(last_step(model, node, rule))
+                    if node
+                    else ("All rows", None),
+                    "rule": list(map(self._condition, rule.values())) if number in ends else None,
+                    "rails": list(map(self._to_sibling, path)),
+                    "thickness": self._thickness(node),
+                    "bar": [(self.place(a), self.place(b), colour) for a, b, colour in segments],
+                    "low": words.ranges[0][node],
+                    "high": words.ranges[1][node],
+                    "other": others.get(number),
+                }
+            )
+        return rows
+
+    @property
+    def fields(self) -> list[tuple[int, Column, str, list[str]]]:
+        """For following one case: each column that a size asks about, its input and its levels."""
+        columns = ((index, self.model.schema.columns[index]) for index in self.model.used_columns)
+        return [
+            (i, x, _INPUTS[x.kind][0], list(map(formats.printable, x.levels))) for i, x in columns
+        ]
+
+    def _question(self, node: int) -> dict[str, Any]:
+        tree, numbers = self.model.tree, self.model.node_numbers
+        threshold, column = float(tree.threshold[node]), int(tree.column[node])
+        estimated = self.model.normal.columns if self.model.normal else ()
+        return {
+            "column": column,
+            "unit": _INPUTS[self.model.schema.columns[column].kind][1],
+            "threshold": threshold if math.isfinite(threshold) else None,
+            "levels": tree.listed_levels(node).tolist() if tree.asks_levels[node] else None,
+            "othersLeft": bool(tree.others_left[node]),
+            "blankLeft": None if column in estimated else bool(tree.blank_left[node]),
+            "children": numbers[[node + 1, tree.right[node]]].tolist(),
+        }
+
+    def _size(self, size: Size) -> dict[str, Any]:
+        model, tree, words = size.model, size.model.tree, size.words
+        numbers, answers = model.node_numbers.tolist(), words.task.codes(tree.value).tolist()
+        most = model.n_leaves if model.n_leaves <= _WHOLE else _OVERVIEW
+        return {
+            "answers": {numbers[x]: answers[x] for x in tree.leaves},
+            "folds": {
+                numbers[x]: {
+                    "words": words.span_words(x) if self.leaves.has_one_bar else words.folded(x),
+                    "groups": f"{(~tree.is_split[tree.subtree(x)]).sum():,} groups",
+                    "bar": list(map(self.place, words.span(x))),
+                }
+                for x in tree.splits.tolist()
+            },
+            "overview": sorted(numbers[x] for x in unfolded(model, most, len(tree))),
+        }
+
+    def for_script(self) -> dict[str, Any]:
+        numbers = self.model.node_numbers.tolist()
+        return {
+            "root": numbers[0],
+            "questions": {numbers[x]: self._question(x) for x in self.model.tree.splits.tolist()},
+            "sizes": list(map(self._size, self.sizes)),
+            "answers": list(zip(self.leaves.answers, self.leaves.palette, strict=True)),
+            "longLists": list(self.long_lists),
+        }

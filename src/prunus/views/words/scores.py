@@ -1,0 +1,230 @@
+"""How good a tree is, led by the figure that fits its job."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus import formats
+from prunus.formats import percent, significant
+from prunus.messages import counted
+from prunus.model.fitted import Estimate, Model, Ranking
+from prunus.pruning.weakest_link import score_losses
+from prunus.tasks import Wording, fitted_task, wording_of
+from prunus.tasks.ranking import RARE, TOP, captured_by, captured_interval, ranking_of_nodes
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """One tree's figures on one set of rows. Any that is not known is NaN or None."""
+
+    words: Wording
+    estimate: Estimate
+    rows: str  # ends "On ..."
+    remark: str = ""
+    is_honest: bool = True  # the rows had no part in growing the tree or in sizing it
+    on_training_rows: bool = False
+
+    @property
+    def _has_interval(self) -> bool:
+        return not math.isnan(self.estimate.low)
+
+    @property
+    def _ranks_clearly(self) -> bool:
+        ranking = self.estimate.ranking
+        return bool(ranking and captured_interval(ranking)[0] > TOP)
+
+    @cached_property
+    def job(self) -> str:
+        """What it is judged on: "cost", the rows "picked", its "ranking", or its "score"."""
+        task, estimate = self.words.task, self.estimate
+        if task.costs is not None and estimate.loss:
+            return "cost"
+        if estimate.ranking and task.threshold is not None:
+            return "picked"
+        is_rare = estimate.ranking and estimate.ranking.rate < RARE and len(self.words.tree) > 1
+        is_no_better = estimate.low <= estimate.baseline and self._ranks_clearly
+        return "ranking" if is_rare or is_no_better else "score"
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it beats having no tree, by more than luck."""
+        estimate = self.estimate
+        is_ahead = estimate.low > estimate.baseline
+        if self.job == "cost" and estimate.loss:
+            has_signal = is_ahead or self._ranks_clearly or not estimate.ranking
+            return has_signal and estimate.loss[0] < estimate.loss[1]
+        return is_ahead or (self.job != "score" and self._ranks_clearly)
+
+    @property
+    def _events(self) -> str:
+        return f"the rows where {self.words.target} is {self.words.subject(0)}"
+
+    def _picked(self, ranking: Ranking) -> str:
+        (share, captured), event = ranking.picked, self.words.subject(0)
+        if not share:
+            return f"it never answers {event}"
+        return (
+            f"it answers {event} for {percent(share, 1)} of them, and so finds "
+            f"{percent(captured)} of {self._events}: a lift of {captured / share:.1f}"
+        )
+
+    def _top_tenth(self, ranking: Ranking) -> str:
+        captured, (low, high) = captured_by(ranking), captured_interval(ranking)
+        likely = f" (likely {percent(low)} to {percent(high)})" * self._has_interval
+        return (
+            f"the tenth that it ranks highest holds {percent(captured)} of {self._events}{likely}: "
+            f"a lift of {captured / TOP:.1f} over picking at random"
+        )
+
+    def _plain_score(self) -> str:
+        words, estimate = self.words, self.estimate
+        low, high = estimate.low, estimate.high
+        likely = (
+            self._has_interval and f", likely between {words.score(low)} and {words.score(high)}"
+        )
+        said = f"it {words.does(estimate.score)}{likely or ''}"
+        if estimate.loss and words.task.costs is None:
+            ours, trivial = map(words.figure, estimate.loss)
+            return f"{said}. It is typically off by {ours}; {words.trivial()} is off by {trivial}"
+        return f"{said}; {words.trivial()} scores {words.score(estimate.baseline)}"
+
+    def _clauses(self) -> list[str]:
+        words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
+        if self.job == "cost" and estimate.loss:
+            ours, fixed = map(significant, estimate.loss)
+            cost = (
+                f"its answers cost {ours} a row, against {fixed} for the cheapest fixed policy, "
+                f"{words.trivial()}"
+            )
+            return (
+                [cost, self._picked(ranking).replace("of them", "of rows", 1)]
+                if ranking
+                else [cost]
+            )
+        if self.job == "picked" and ranking:
+            return [self._picked(ranking)]
+        if self.job == "ranking" and ranking:
+            baseline = words.score(estimate.baseline)
+            accuracy = f"accuracy says little, as {words.trivial()} scores {baseline}"
+            accuracy = self._plain_score() if estimate.low > estimate.baseline else accuracy
+            return [self._top_tenth(ranking)] + [accuracy] * self._has_interval
+        return [self._plain_score()]
+
+    def _hidden(self) -> list[str]:
+        """What the one figure for new rows would hide."""
+        words, estimate, remarks = self.words, self.estimate, []
+        if estimate.with_outliers is not None:
+            remarks.append(
+                "That is with the outliers capped. If they are real, and recur, the tree scores "
+                f"{words.score(estimate.with_outliers)}."
+            )
+        if drift := estimate.drift:
+            remarks.append(
+                f"That is for new rows from the same stretch of {formats.printable(drift.column)} "
+                "as those that it learned from. The pattern drifts: trained on earlier rows and "
+                f"tried on later ones, it {words.does(drift.score)}. For a forecast, expect that."
+            )
+        return remarks
+
+    def __str__(self) -> str:
+        first, *others = self._clauses()
+        sentences = [f"On {self.rows} {first}.", *(f"{x[0].upper()}{x[1:]}." for x in others)]
+        return " ".join(filter(None, [*sentences, self.remark, *self._hidden()]))
+
+    def tiles(self) -> list[tuple[str, str]]:
+        """The two or three figures to set in large type, each with its caption."""
+        words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
+        if self.job == "cost" and estimate.loss:
+            ours, fixed = map(significant, estimate.loss)
+            tiles = [(ours, "cost a row with this tree"), (fixed, f"by {words.trivial()}")]
+        elif self.job != "score" and ranking:
+            share, captured = (
+                ranking.picked if self.job == "picked" else (TOP, captured_by(ranking))
+            )
+            which = (
+                f"the {percent(share, 1)} that it picks"
+                if self.job == "picked"
+                else "its top tenth"
+            )
+            tiles = [(f"{captured / share:.1f}×", f"lift in {which}")] if share else []
+            tiles.append((percent(captured), f"of all {words.subject(0)} are in {which}"))
+        else:
+            tiles = [
+                (words.score(estimate.score), f"{words.plain_score_name.lower()} with this tree")
+            ]
+            if estimate.loss:
+                tiles.append((words.figure(estimate.loss[0]), "typical error"))
+            else:
+                tiles.append((words.score(estimate.baseline), f"by {words.trivial()}"))
+        if drift := estimate.drift:
+            name = words.plain_score_name.lower()
+            tiles.append((words.score(drift.score), f"{name} later in {drift.column}"))
+        return tiles
+
+
+def _on_training_rows(model: Model, words: Wording) -> Estimate:
+    tree, task = model.tree, words.task
+    totals = task.real_totals(tree, model.options)
+    score = 1 - score_losses(tree, task)[tree.leaves].sum()
+    baseline, loss = 1 - score_losses(tree, fitted_task(model))[0], None
+    if task.costs is not None:
+        spent = (totals @ task.costs) / totals[0].sum()
+        loss = float(spent[tree.leaves, words.decisions[tree.leaves]].sum()), float(spent[0].min())
+    ranking = ranking_of_nodes(words, totals, tree.n_rows[0])
+    return Estimate(
+        float(score), math.nan, math.nan, float(baseline), "", ranking=ranking, loss=loss
+    )
+
+
+def _read_from_gains(words: Wording, measured: Estimate, training: Estimate) -> Estimate | None:
+    """The figures of another decision. It picks a top share of the rows, whose gains are known."""
+    task, event = words.task, words.task.target.event
+    if not (measured.ranking and training.ranking) or event is None:
+        return None
+    share, rate, loss = training.ranking.picked[0], measured.ranking.rate, None
+    captured = captured_by(measured.ranking, share)
+    if task.costs is not None:
+        if task.width > 2:
+            return None
+        found = rate * captured
+        cells = np.array([[1 - rate - share + found, share - found], [rate - found, found]])
+        cells = cells if event else cells[::-1, ::-1]  # as [actual, predicted]
+        loss = float((cells * task.costs).sum()), float((cells.sum(axis=1) @ task.costs).min())
+    ranking = amend(measured.ranking, picked=(share, captured))
+    return amend(measured, score=math.nan, low=math.nan, ranking=ranking, loss=loss)
+
+
+def _typical_error(model: Model, score: float) -> tuple[float, float] | None:
+    """Of a number, from its R^2: the root of the mean square."""
+    spread = math.sqrt(model.tree.variance[0])
+    return (spread * math.sqrt(max(1 - score, 0)), spread) if spread else None
+
+
+def score_of(model: Model, measured: Estimate | None = None) -> Score:
+    """By the most honest figures that this very tree has earned."""
+    words, measured = wording_of(model), measured or model.estimate
+    if measured and measured.decision == model.decision:
+        return Score(words, measured, "new rows", f"Measured by {measured.method}.")
+    training = _on_training_rows(model, words)
+    if measured and (derived := _read_from_gains(words, measured, training)):
+        return Score(words, derived, "new rows", f"Read from its gains in {measured.method}.")
+    rows, remark = (
+        f"its {counted(model.tree.n_rows[0], 'training row')}",
+        "That flatters it: it has not been scored on new rows.",
+    )
+    is_plain = Score(words, training, rows).job == "score" and not model.decision
+    by_size = model.sizes.held_out if is_plain and model.held_out and model.sizes else ()
+    if by_size and model.held_out:
+        training = amend(training, score=model.held_out.score, baseline=by_size[0].score)
+        rows = "held-out rows"
+        remark = (
+            f"Measured by {model.provenance.validation}, which also chose the size, so this may "
+            "be a little optimistic."
+        )
+    if error := _typical_error(model, training.score):
+        training = amend(training, loss=error)
+        remark = f"Those errors are root mean squares. {remark}"
+    return Score(words, training, rows, remark, is_honest=False, on_training_rows=not by_size)

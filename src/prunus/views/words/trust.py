@@ -1,0 +1,72 @@
+"""An answer to "Can we trust it?", with its reasons."""
+
+from typing import NamedTuple
+
+from prunus import formats
+from prunus.diagnostics.stability import Stability
+from prunus.diagnostics.validation import Validation
+from prunus.model.fitted import Drift, Model
+from prunus.views.words import validation
+from prunus.views.words.scores import Score
+
+_STEADY = 0.7  # of the refits must ask the same first question
+_MOST_OFF = 0.2  # of the other rows may lie in groups that broke their promise
+
+
+class Check(NamedTuple):
+    passed: bool
+    words: str
+
+
+class Trust(NamedTuple):
+    answer: str
+    why: str
+    checks: list[Check]
+
+
+def _beats_no_tree(score: Score) -> Check:
+    does = "does" if score.is_clear else "does not do"
+    return Check(score.is_clear, f"On {score.rows} it {does} clearly better than having no tree.")
+
+
+def _on_other_rows(result: Validation) -> list[Check]:
+    groups = result.groups
+    return [
+        _beats_no_tree(validation.score_on(result, "the other {}")),
+        Check(not validation.has_shifted(result), validation.shift(result)),
+        Check(groups.share[groups.off].sum() <= _MOST_OFF, validation.broken_promises(result)),
+    ]
+
+
+def judge(
+    model: Model,
+    score: Score,
+    drift: Drift | None,
+    stability: Stability | None,
+    other_rows: Validation | None,
+) -> Trust:
+    if model.n_leaves == 1:
+        return Trust("There is nothing to trust", "it asks no question", [])
+    checks = [_beats_no_tree(score)] * score.is_honest
+    checks += _on_other_rows(other_rows) if other_rows else []
+    is_tried, is_useful = (
+        bool(checks),
+        any(x.passed for x in checks[: score.is_honest + bool(other_rows)]),
+    )
+    if drift:
+        name = formats.printable(drift.column)
+        checks.append(Check(False, f"The pattern drifts: it does worse on rows later in {name}."))
+    if stability:
+        first = model.schema.names[model.tree.column[0]]
+        checks.append(Check(stability.first_question.get(first, 0) >= _STEADY, stability.summary))
+    checks += [Check(False, warning) for warning in model.warnings]
+    if not is_tried:
+        return Trust(
+            "Not known yet", "it has not been tried on rows that had no part in it", checks
+        )
+    if not is_useful:
+        return Trust("No", "it is not clearly better than having no tree", checks)
+    if n_doubts := sum(not check.passed for check in checks):
+        doubts = "one check raises" if n_doubts == 1 else f"{n_doubts} checks raise"
+        return Trust("Yes, with care", f"it holds on new rows, but {doubts} a doubt", checks)
+    return Trust("Yes", "it holds on new rows, as long as they are like these", checks)

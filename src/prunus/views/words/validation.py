@@ -1,0 +1,56 @@
+"""What other rows showed of a tree, in words."""
+
+from prunus import formats
+from prunus.diagnostics.validation import Validation
+from prunus.messages import counted
+from prunus.tasks import wording_of
+from prunus.views.words.scores import Score, score_of
+
+_SOME_SHIFT, _LARGE_SHIFT = 0.1, 0.25  # the usual marks for the stability index
+
+
+def score_on(result: Validation, rows: str = "these {}") -> Score:
+    estimate = result.estimate
+    return Score(wording_of(result.model), estimate, rows.format(estimate.method))
+
+
+def has_shifted(result: Validation) -> bool:
+    return (
+        result.psi - result.psi_by_chance >= _SOME_SHIFT and result.psi > 2 * result.psi_by_chance
+    )
+
+
+def promise(result: Validation) -> str:
+    promised = score_of(result.model)
+    if promised.on_training_rows:
+        return ""
+    figure, caption = promised.tiles()[0]
+    return f"When it was fitted, it promised {figure} {caption.removesuffix(' with this tree')}."
+
+
+def shift(result: Validation) -> str:
+    if result.model.n_leaves == 1:
+        return ""
+    how = "have moved far" if result.psi - result.psi_by_chance >= _LARGE_SHIFT else "have moved"
+    how = how if has_shifted(result) else "are much as in training"
+    return (
+        f"The groups' shares of the rows {how}: the stability index (PSI) is {result.psi:.3f}, "
+        f"and luck alone gives about {result.psi_by_chance:.3f}."
+    )
+
+
+def broken_promises(result: Validation) -> str:
+    groups = result.groups
+    if not groups.off.any():
+        return "No group is further from its promise than luck explains."
+    off = groups[groups.off]
+    return (
+        f"{counted(len(off), 'group')} of {len(groups):,}, with {formats.percent(off.share.sum())} "
+        f"of the rows, did not do as promised: {formats.names(off.leaf.tolist())}. Luck alone "
+        "does that to one group in twenty."
+    )
+
+
+def summary(result: Validation) -> list[str]:
+    sentences = [str(score_on(result)), promise(result), shift(result), broken_promises(result)]
+    return list(filter(None, sentences))
