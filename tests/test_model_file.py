@@ -93,7 +93,10 @@ def test_each_format_version_opens_whole(task, version, tmp_path):
     assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
     reloaded(model, tmp_path)
     saved = (SAMPLES / f"{task}_v{version}.json").read_text().replace('"heavier"', '"others"')
-    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(saved) | {"version": 3}
+    migrated = json.loads(saved) | {"version": 3}
+    if (task, version) == ("classifier", 2):
+        migrated["target"]["event"] = 1
+    assert json.loads((tmp_path / "tree.json").read_text()) == migrated
 
 
 @pytest.mark.parametrize(

@@ -146,4 +146,5 @@ def test_a_report_scores_the_tree_that_was_fitted_whatever_was_set_since(tmp_pat
     assert expected != evaluate(PrunedTreeClassifier(search="fair", cv=3, max_depth=1), X, y).score
     model.set_params(max_depth=1).report(tmp_path / "report.html", X, y)
     page = (tmp_path / "report.html").read_text()
-    assert re.search(r"is right for (\S+) of rows", page)[1] == f"{expected:.1%}"
+    at_first_sight = page[re.search(r'<div data-size="\d+">', page).end() :]
+    assert re.search(r"is right for (\S+) of rows", at_first_sight)[1] == f"{expected:.1%}"

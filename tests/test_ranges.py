@@ -25,7 +25,7 @@ def test_the_ranges_of_rates_cover(case, search):
     for seed in range(2 if search == "auto" else 8):
         X, y, _ = naive.with_levels(seed, 2000 if search == "auto" else 10_000, n_levels)
         weight = np.random.default_rng(seed).lognormal(size=len(y)) if case == "weights" else None
-        model = PrunedTreeClassifier(search=search).fit(X, y, weight)
+        model = PrunedTreeClassifier(search=search, event_class=y.max()).fit(X, y, weight)
         hits += covered(model, fresh, chances)
         assert model.rules().eval("high - low").median() < (0.55 if case == "weights" else 0.45)
     assert np.mean(hits) >= 0.9

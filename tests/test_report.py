@@ -124,6 +124,7 @@ def test_the_size_changes_everything_as_prune_does(visit, report):
             "header"
         )
         page.click("#open-all")
+        page.locator("#all-groups").dispatch_event("click")
         for rows, number in (("#groups tr", "td:first-child"), ("#tree li:not(.split)", ".toggle")):
             numbers, answers = shown(page, f"{rows} {number}"), shown(page, f"{rows} .answer")
             assert dict(zip(map(int, numbers), answers, strict=True)) == dict(rules.prediction)
@@ -157,6 +158,7 @@ def test_a_large_tree_opens_folded_and_unfolds_by_click_or_key(visit, large):
     assert len(shown(page, ends)) == 14
     page.keyboard.press("ArrowLeft")
     assert len(shown(page, ends)) == 13
+    page.click("#all-groups")
     assert len(set(shown(page, "#groups .answer"))) == 4
     assert "Not known yet" in page.inner_text("header")
     assert page.locator(".tile").count() == 0
@@ -173,7 +175,7 @@ def test_a_large_tree_opens_folded_and_unfolds_by_click_or_key(visit, large):
 def test_a_case_ends_in_the_leaf_that_explain_gives(visit, large):
     model, path, X = large
     page, asked = visit(path), set()
-    X = X[:25].assign(town=X.town[:25].mask(X.index[:25] < 3, "elsewhere"))
+    X = X[:12].assign(town=X.town[:12].mask(X.index[:12] < 2, "elsewhere"))
     typed = X.assign(
         day=X.day.dt.strftime("%Y-%m-%d"), month=X.month + "-15", wait=X.wait / pd.Timedelta("1h")
     )

@@ -45,7 +45,8 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
 
         write_file(report, render_report(model, new_rows=rows, model_path=model_path))
     notices(result.notes)
-    for sentence in (*verdict.caveats(model), *validation.summary(result)):
+    caveats = [caveat for caveat in verdict.caveats(model) if caveat != verdict.WEIGHTED]
+    for sentence in (*caveats, *validation.summary(result)):
         say(sentence)
     measures = {**result.measures, "ks": result.ks}
     say(", ".join(f"{key} {x:,.4g}" for key, x in measures.items() if not math.isnan(x)) + "\n")

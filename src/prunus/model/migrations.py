@@ -7,7 +7,7 @@ import msgspec
 
 from prunus.model.file_format import VERSION, ModelFile
 from prunus.model.saved_options import options_from_plain
-from prunus.model.schema import label_text
+from prunus.model.schema import reads_as_yes
 
 
 class _NodesOfVersion1(msgspec.Struct):
@@ -25,7 +25,7 @@ def _from_version_2(document: dict[str, Any]) -> None:
     """The event was the last class if that read as "yes", and constraints were only an option."""
     file = msgspec.convert(document, ModelFile)
     if 0 < len(classes := file.target.classes) <= 2 and file.nodes:
-        is_yes = label_text(classes[-1]).casefold() in ("1", "true", "yes", "y")
+        is_yes = reads_as_yes(classes[-1])
         shares = file.nodes[0].observed
         document["target"]["event"] = len(classes) - 1 if is_yes else shares.index(min(shares))
     given = options_from_plain(file.options).monotonic_cst

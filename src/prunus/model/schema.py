@@ -116,3 +116,7 @@ def label_text(label: object) -> str:
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
     return str(label)
+
+
+def reads_as_yes(label: Label) -> bool:
+    return label_text(label).casefold() in ("1", "true", "yes", "y")

@@ -15,7 +15,15 @@ from prunus.kernels.tree.losses import SMALLEST_PROBABILITY
 from prunus.kernels.tree.sweeps import summed
 from prunus.messages import InputError, listed, no_such, unused_names
 from prunus.model.fitted import Decision
-from prunus.model.schema import BOOLEANS, Column, Schema, Target, as_labels, label_text
+from prunus.model.schema import (
+    BOOLEANS,
+    Column,
+    Schema,
+    Target,
+    as_labels,
+    label_text,
+    reads_as_yes,
+)
 from prunus.model.tree import Tree
 from prunus.options import AUTO, Options, is_between, one_of, refuse_clashes, require
 from prunus.tasks import ranking
@@ -24,6 +32,7 @@ from prunus.tasks.class_wording import ClassWording
 from prunus.tasks.intervals import CHOSEN, ratio_error, wilson
 
 _COMMONEST = 20  # classes, which stand for all where noise is measured
+_EVEN = 0.55  # up to this share a "yes" stays the event, or luck would swap it between fits
 _STRANGER = "(new)"  # stands for the classes that training never had
 
 
@@ -108,7 +117,11 @@ class Classes(Task):
     def with_event(self, totals: Array) -> Self:
         if self.target.event is not None or self.width > 2:
             return self
-        return replace(self, target=amend(self.target, event=_rarest(totals)))
+        is_even = totals[-1] <= _EVEN * totals.sum()
+        event = (
+            self.width - 1 if is_even and reads_as_yes(self.target.classes[-1]) else _rarest(totals)
+        )
+        return replace(self, target=amend(self.target, event=event))
 
     def rise(self, options: Options) -> int:
         return -1 if options.event_class is not None and self.target.event == 0 else 1

@@ -67,7 +67,7 @@ class Score:
         if not share:
             return f"it never answers {event}"
         return (
-            f"it answers {event} for {percent(share, 1)} of them, and so finds "
+            f"it answers {event} for {percent(share, 1)} of rows, and so finds "
             f"{percent(captured)} of {self._events}: a lift of {captured / share:.1f}"
         )
 
@@ -99,11 +99,7 @@ class Score:
                 f"its answers cost {ours} a row, against {fixed} for the cheapest fixed policy, "
                 f"{words.trivial()}"
             )
-            return (
-                [cost, self._picked(ranking).replace("of them", "of rows", 1)]
-                if ranking
-                else [cost]
-            )
+            return [cost, self._picked(ranking)] if ranking else [cost]
         if self.job == "picked" and ranking:
             return [self._picked(ranking)]
         if self.job == "ranking" and ranking:
@@ -121,11 +117,17 @@ class Score:
                 "That is with the outliers capped. If they are real, and recur, the tree scores "
                 f"{words.score(estimate.with_outliers)}."
             )
-        if drift := estimate.drift:
+        if (drift := estimate.drift) and self.job != "score":
             remarks.append(
-                f"That is for new rows from the same stretch of {formats.printable(drift.column)} "
-                "as those that it learned from. The pattern drifts: trained on earlier rows and "
-                f"tried on later ones, it {words.does(drift.score)}. For a forecast, expect that."
+                f"The pattern drifts: on rows later in {formats.printable(drift.column)} than all "
+                "that it learned from, it does clearly worse."
+            )
+        elif drift:
+            remarks.append(
+                f"The {words.score(estimate.score)} is for new rows from the same stretch of "
+                f"{formats.printable(drift.column)} as those that it learned from. The pattern "
+                "drifts: trained on earlier rows and tried on later ones, it scores "
+                f"{words.score(drift.score)}. For a forecast, expect that figure."
             )
         return remarks
 

@@ -12,6 +12,7 @@ from prunus.tasks import wording_of
 from prunus.views.conditions import leaf_rules
 from prunus.views.words import phrases
 
+WEIGHTED = "Rates, means and scores are weighted; counts of rows are not."
 _SHORT, _MOST_OF_THE_GAIN = 12, 0.8  # a short tree has at most so many groups, and aims at this
 _MOST_LEVELS = 4
 
@@ -24,10 +25,7 @@ def caveats(model: Model) -> list[str]:
             model.options.class_weight is not None,
             "Chances and rates are reweighted by class_weight: they are not real frequencies.",
         ),
-        (
-            model.provenance.weighted,
-            "Rates, means and scores are weighted; counts of rows are not.",
-        ),
+        (model.provenance.weighted, WEIGHTED),
         (model.normal, "A blank number is first estimated from the row's other numbers."),
     ]
     constraints = [

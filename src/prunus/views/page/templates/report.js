@@ -5,6 +5,7 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const { root, questions, sizes, answers, longLists } = JSON.parse(one("#tree-data").textContent);
 const { files, lines } = JSON.parse(one("#download-data").textContent);
 
+const FIRST_GROUPS = 16; // more would bury the rest of the page
 const slider = one("#size");
 const form = one("#case");
 const byNode = (selector) => new Map(all(selector).map((row) => [Number(row.dataset.node), row]));
@@ -16,6 +17,7 @@ const state = {
   opened: new Set(sizes[slider.valueAsNumber].overview),
   sort: { key: one("#groups").dataset.sort, descending: true },
   search: "",
+  listsAll: false,
   isFollowing: false,
 };
 const size = () => sizes[state.size];
@@ -126,9 +128,12 @@ function renderGroups() {
     showAnswer(row, node);
   }
   const rows = [...groupRows.values()].filter((row) => !row.hidden);
-  const found = rows.filter((row) => terms.every((term) => searchable(row).includes(term)));
-  for (const row of rows) row.classList.toggle("unmatched", !found.includes(row));
   rows.sort((a, b) => (a.dataset[key] - b.dataset[key]) * (descending ? -1 : 1));
+  const found = rows.filter((row) => terms.every((term) => searchable(row).includes(term)));
+  const listed = state.listsAll ? found : found.slice(0, FIRST_GROUPS);
+  for (const row of rows) row.classList.toggle("unlisted", !listed.includes(row));
+  one("#all-groups").hidden = listed.length === found.length;
+  one("#all-groups").textContent = `Show all ${found.length} groups`;
   one("#groups tbody").append(...rows);
   one("#found").textContent = state.search ? `${found.length} of ${rows.length}` : "";
   for (const button of all("#groups th button")) {
@@ -210,6 +215,7 @@ const clicks = [
   [".open .toggle", (button) => setOpen(button.closest("li"), false)],
   [".folded", (row) => setOpen(row, true)],
   ["#open-all", openAll],
+  ["#all-groups", () => update({ listsAll: true })],
   ["[data-go]", (button) => update({ size: Number(button.dataset.go) })],
   ["button[data-sort]", (button) => sortBy(button.dataset.sort)],
   ["[data-copy]", (button) => copy(button.dataset.copy)],
