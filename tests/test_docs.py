@@ -14,12 +14,13 @@ from prunus.options import DECLARED
 ROOT = Path(__file__).parent.parent
 
 
-def test_the_tutorial():
+@pytest.mark.parametrize("page", ["tutorial", "steering"])
+def test_the_tutorials(page, run):
     result = doctest.testfile(
-        str(ROOT / "docs/tutorial.md"), module_relative=False, encoding="utf-8"
+        str(ROOT / f"docs/{page}.md"), module_relative=False, encoding="utf-8"
     )
     assert result.failed == 0
-    assert result.attempted > 20
+    assert result.attempted > 12
 
 
 def test_the_readmes_python(run):

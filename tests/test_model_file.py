@@ -84,6 +84,15 @@ def test_options_survive_and_a_splitter_is_not_dropped_in_silence(loans, tmp_pat
         clone(loaded).fit(*loans)
 
 
+def test_a_saved_sample_keeps_its_edits_and_decision(tmp_path):
+    model = load(SAMPLES / "steered_v3.json")
+    assert [edit.action for edit in model.edits_] == ["split", "grow"]
+    assert "† home is" in model.to_text()
+    assert "The answer is yes where its chance is 30.0% or more" in model.to_text()
+    reloaded(model, tmp_path)
+    assert (tmp_path / "tree.json").read_bytes() == (SAMPLES / "steered_v3.json").read_bytes()
+
+
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_version_opens_whole(task, version, tmp_path):

@@ -53,6 +53,18 @@ reading = _together(
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="Of 03/04/25."),
 )
 
+folds = _together(
+    click.option(
+        "--group-by", "groups", metavar="COLUMN", help="Keep each group's rows in one fold."
+    ),
+    click.option(
+        "--order-by",
+        "order",
+        metavar="COLUMN",
+        help="Validate on rows later than those trained on.",
+    ),
+)
+
 roles = _together(
     click.option("--target", required=True, metavar="COLUMN", help="The column to predict."),
     click.option(
@@ -65,14 +77,6 @@ roles = _together(
     _columns("--ignore", "Leave out."),
     weight,
     frequency,
-    click.option(
-        "--group-by", "groups", metavar="COLUMN", help="Keep each group's rows in one fold."
-    ),
-    click.option(
-        "--order-by",
-        "order",
-        metavar="COLUMN",
-        help="Validate on rows later than those trained on.",
-    ),
+    folds,
 )
 fitting = _together(*map(flag_for, (name for name in DECLARED if name != "categorical")))

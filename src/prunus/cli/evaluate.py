@@ -28,8 +28,8 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
     """Score a model on new labelled rows, overall and leaf by leaf."""
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
-    from prunus.diagnostics.labelled import read_labelled
     from prunus.diagnostics.validation import validate
+    from prunus.labelled import read_labelled
     from prunus.model.loading import load_model
     from prunus.tasks import wording_of
     from prunus.views.words import validation, verdict

@@ -1,6 +1,5 @@
 """`prunus fit`."""
 
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from prunus.data.dataset import Dataset
     from prunus.data.files.cells import Reading
     from prunus.data.roles import Roles
-    from prunus.diagnostics.checkup import Checkup
     from prunus.model.fitted import Model
 
 
@@ -46,6 +44,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     from prunus.cli import summary
     from prunus.data.files.cells import Reading
     from prunus.data.roles import Roles
+    from prunus.diagnostics.checkup import with_honest_score
 
     quick, diagnose, validation = (given.pop(name) for name in ("quick", "diagnose", "validation"))
     cluster = {name: given.pop(name) for name in ("workers", "scheduler", "dashboard")}
@@ -70,7 +69,9 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
         if not (quick or validation):
             if output and not is_stream(output):  # the score takes longest, and may be stopped
                 _save(model, output)
-            model, checkup = _scored(model, dataset, diagnose or bool(report))
+            model, checkup = with_honest_score(
+                model, dataset, model.options, diagnose or bool(report)
+            )
 
     saved = output if output and not is_stream(output) else None
     if output:  # before the printing, which a closed pipe would end
@@ -113,21 +114,6 @@ def _fit_here(
     options = make_options(given, roles.matched(frame.names), frame.names)
     data = make_dataset(frame, roles, options, validation and read_file(validation, reading))
     return fit_model(data, options), data
-
-
-def _scored(model: "Model", data: "Dataset", diagnose: bool) -> tuple["Model", "Checkup | None"]:
-    from prunus.diagnostics.honest_score import honest_score
-    from prunus.diagnostics.refitting import Refitter
-
-    refitter = Refitter.of(data, model.options, model)
-    if not (folds := refitter.quick_folds()):
-        return model, None
-    if not diagnose:
-        return replace(model, estimate=honest_score(refitter, folds).estimate), None
-    from prunus.diagnostics.checkup import check_up
-
-    checkup = check_up(data, model.options, model)
-    return replace(model, estimate=checkup.evaluation.estimate), checkup
 
 
 def _fit_remotely(

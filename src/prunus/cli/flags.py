@@ -14,7 +14,7 @@ from prunus.options import DECLARED, Options, SizingOptions, TreeOptions
 if TYPE_CHECKING:
     from prunus.data.roles import Roles
 
-_OTHER_FLAGS = {"sample_weight": "--weight", "n_leaves": "--leaves"}
+_OTHER_FLAGS = {"sample_weight": "--weight", "n_leaves": "--leaves", "nodes": "--node"}
 # Where Python takes a dict, the flag is given once for each entry.
 _ENTRIES: dict[str, dict[str, Any]] = {
     "costs": {

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from prunus import __version__
-from prunus.cli import decide, evaluate, example, explain, export, fit, predict, prune, show
+from prunus.cli import decide, edit, evaluate, example, explain, export, fit, predict, prune, show
 from prunus.cli.console import in_our_words, progress_bar
 from prunus.messages import InputError
 from prunus.workers import progress
@@ -53,6 +53,7 @@ class _Group(click.Group):
         evaluate.evaluate,
         show.show,
         prune.prune,
+        edit.edit,
         decide.decide,
         export.export,
         example.example,

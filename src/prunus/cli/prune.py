@@ -3,7 +3,7 @@
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, say, say_if_saved
+from prunus.cli.console import check_outputs, notices, say, say_if_saved
 from prunus.messages import InputError
 
 
@@ -20,7 +20,7 @@ def prune(
     from prunus.cli.summary import show_tree
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
-    from prunus.pruning.resize import resize, sizes_of
+    from prunus.pruning.resize import resize, resizing_notes, sizes_of
 
     if (leaves is not None) + (cp is not None) + bool(node) != 1:
         raise InputError("Give one of --leaves, --cp and --node.")
@@ -29,6 +29,7 @@ def prune(
     if output:
         write_model(model, sizes_of(model), output)
     show_tree(model, output)
+    notices(resizing_notes(model, leaves))
     if leaves and model.n_leaves < leaves:
         say(
             f"Note: the largest size on offer up to {leaves:,} leaves has {model.n_leaves:,}.",

@@ -101,6 +101,8 @@ def show_tree(
         max_depth = 5
     click.echo(tree_text(model, max_depth, None if whole else _MOST_LEVELS))
     say()
+    for edit in model.steering.edits if model.steering else ():
+        say(f"By hand: {edit}")
     say(verdict.finding(model))
     say(str(score_of(model)))
     for sentence, command in verdict.advice(model, verdict.Commands(model_path or "MODEL")):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prunus import bounds
-from prunus.arrays import Array
+from prunus.arrays import Array, middle_values
 from prunus.data.dataset import Dataset
 from prunus.data.normal import fill_from_normal, fit_normal
 from prunus.messages import InputError, counted, listed
@@ -75,12 +75,9 @@ def typical(values: Array, weight: Array, kind: str) -> float | None:
     known = np.isfinite(values)
     if not known.any():
         return None
-    distinct, codes = np.unique(values[known], return_inverse=True)
-    weights = np.bincount(codes, weight[known])
     if kind == "category":
+        distinct, codes = np.unique(values[known], return_inverse=True)
+        weights = np.bincount(codes, weight[known])
         return float(distinct[np.argmax(weights >= weights.max() * (1 - 1e-12))])
-    half = weights.sum() / 2
-    low, high = distinct[
-        np.searchsorted(np.cumsum(weights), [half * (1 - 1e-12), half * (1 + 1e-12)])
-    ]
-    return float(low / 2 + high / 2 if kind == "number" else low)
+    low, high = middle_values(values[known], weight[known])
+    return low / 2 + high / 2 if kind == "number" else low

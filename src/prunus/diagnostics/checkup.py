@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from prunus.data.dataset import Dataset
-from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.evaluation import Evaluation, cross_validate, refit_folds
 from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.refitting import Refitter
@@ -13,19 +13,24 @@ from prunus.model.fitted import Model
 from prunus.options import Options
 from prunus.pruning.resize import sizes_of
 
+if TYPE_CHECKING:
+    from prunus.diagnostics.comparison import Comparison
+
 MOST_ROWS = 30_000  # for the comparison and the refits
 
 
 @dataclass(frozen=True, eq=False)
 class Checkup:
     evaluation: Evaluation
-    comparison: Comparison
+    comparison: "Comparison"
     stability: Stability
     sampled: int | None  # the rows that the last two used, if not all
     evaluate: Callable[[Model], Evaluation]  # another size of the tree, on the same refits
 
 
 def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
+    from prunus.diagnostics.comparison import compare_models  # it loads scikit-learn
+
     whole = Refitter.of(data, options, model)
     folds = whole.quick_folds() or whole.outer_folds()
     refits = [replace(refit, sizes=sizes_of(refit)) for refit in refit_folds(whole, folds)]
@@ -43,3 +48,15 @@ def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
         MOST_ROWS if sampled else None,
         lambda size: cross_validate(replace(whole, model=size), folds, refits),
     )
+
+
+def with_honest_score(
+    model: Model, data: Dataset, options: Options, in_full: bool
+) -> tuple[Model, Checkup | None]:
+    """Unless the rows are too few for one. `in_full`, it comes with the other diagnostics."""
+    refitter = Refitter.of(data, options, model)
+    if not (folds := refitter.quick_folds()):
+        return model, None
+    checkup = check_up(data, options, model) if in_full else None
+    evaluation = checkup.evaluation if checkup else honest_score(refitter, folds)
+    return replace(model, estimate=evaluation.estimate), checkup

@@ -16,6 +16,8 @@ from prunus.model.fitted import Decision, Drift, Estimate, Model, Ranking
 from prunus.tasks import task_of
 from prunus.tasks.ranking import RARE, TOP, captured_by
 
+_REPLAYED = ", with the edits repeated in each; but choices made by hand saw all the rows"
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class HonestScore:
@@ -149,13 +151,14 @@ def cross_validate(
     scored = Predictions(rows, np.vstack(values), np.concatenate(decisions))
     trivial = Predictions.of(rows, np.vstack([trivial_values(data, a, b.sum()) for a, b in folds]))
     nested, actual = len(folds) > 1 and not refitter.options.textbook, refitter.given_y[positions]
+    is_edited = bool(refitter.model and refitter.model.steering)
     as_given = replace(scored, rows=replace(scored.rows, y=actual))
     return Evaluation(
         score_name=data.task.score_name,
         score=scored.score,
         interval=scored.interval,
         baseline=trivial.score,
-        method="nested " * nested + data.describe(folds),
+        method="nested " * nested + data.describe(folds) + _REPLAYED * is_edited,
         with_outliers=None if np.array_equal(actual, scored.rows.y) else as_given.score,
         ranking=scored.ranking,
         loss=scored.plain_loss_beside(trivial),

@@ -21,6 +21,8 @@ from prunus.model.fitted import Model
 from prunus.options import Options, check_options
 from prunus.pruning.resize import resize, sizes_of
 from prunus.routing import descend_model
+from prunus.steering.replay import replay
+from prunus.steering.rows import Workbench
 from prunus.tasks import Task, fitted_task
 from prunus.workers import Workers
 
@@ -44,7 +46,7 @@ def _smallest_size_around(model: Model) -> Array:
 def _task(data: Dataset, model: Model | None) -> Task:
     """With one event for every fold: a decision's own, or else the one that a fit would take."""
     task = data.task
-    if not (model and model.decision):
+    if not (model and (model.decision or model.steering)):
         return task.with_event(np.bincount(task.stratum_of(data.y), data.weight, len(task.strata)))
     if model.target.classes != task.target.classes:
         raise InputError("These rows have other classes than the tree. Score them with validate.")
@@ -91,11 +93,16 @@ class Refitter:
         part = self.data.take(rows)
         if self.options.sizing.folds == "none":  # only the outer folds can use these
             part = replace(part, groups=None, order=None)
-        return fit_model(part, self.options, replace(self.workers, quiet=True))
+        workers = replace(self.workers, quiet=True)
+        if self.model and self.model.steering:
+            return replay(Workbench.of(self.model, part, workers))
+        return fit_model(part, self.options, workers)
 
     def as_chosen(self, refit: Model) -> Model:
         """A refit with the size that the user chose, if any, and with the user's decision."""
-        if self.model and self.model.provenance.resized:
+        if self.model and self.model.steering:
+            refit = resize(refit, n_leaves=self.model.n_leaves)
+        elif self.model and self.model.provenance.resized:
             refit = resize(refit, n_leaves=int(_smallest_size_around(self.model).sum()) + 1)
         if self.model and self.model.decision:
             target = amend(refit.target, event=self.data.task.target.event)
@@ -114,7 +121,7 @@ class Refitter:
         Where the user cut a branch off, the rows of that node get one value in the refit too.
         """
         chosen, values = self.model, refit.tree.value[self.leaves(refit, held)]
-        if not (chosen and chosen.provenance.resized):
+        if not (chosen and chosen.provenance.resized) or chosen.steering:
             return values, refit.n_leaves
         cut_off = (_smallest_size_around(chosen) & ~chosen.cut)[chosen.grown.reached(chosen.cut)]
         if not cut_off.any():

@@ -10,9 +10,9 @@ from prunus.arrays import Array
 from prunus.data.columns import encode
 from prunus.data.dataset import Dataset
 from prunus.diagnostics.gains import Ranked, gains_by, means_by
-from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
+from prunus.labelled import Labelled
 from prunus.messages import counted
 from prunus.model.fitted import Estimate, Model
 from prunus.tasks import task_of, wording_of

@@ -19,18 +19,18 @@ from prunus.data.dataset import Dataset
 from prunus.data.frames import is_dask, refuse_misaligned
 from prunus.data.roles import Roles
 from prunus.data.training import make_dataset
-from prunus.diagnostics.labelled import read_labelled
 from prunus.diagnostics.predictions import score_sums
 from prunus.diagnostics.validation import validate
 from prunus.estimators.docstrings import documented
 from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
+from prunus.labelled import read_labelled
 from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
 from prunus.model.saving import save_model
 from prunus.options import NOT_SAVED, Options
 from prunus.pruning.pruning_table import pruning_table
-from prunus.pruning.resize import resize, sizes_of
+from prunus.pruning.resize import resize, resizing_notes, sizes_of
 from prunus.routing import Routed, route
 from prunus.tasks import Task, task_of
 
@@ -247,13 +247,14 @@ class TreeEstimator(BaseEstimator):
         cp, ccp_alpha : float
             Take the size that this penalty gives, on rpart's or on scikit-learn's scale.
         nodes : list of int
-            Turn these nodes into leaves.
+            Turn these nodes into leaves. Only this removes a question that was set by hand.
 
         Returns
         -------
         A new fitted estimator. This one stays as it is.
         """
         model = resize(self._model, n_leaves=n_leaves, cp=cp, ccp_alpha=ccp_alpha, nodes=nodes)
+        notify(resizing_notes(model, n_leaves))
         return copy.copy(self)._adopt(model)
 
     def save(self, path: PathLike, *, resizable: bool = True) -> None:

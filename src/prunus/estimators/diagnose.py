@@ -58,9 +58,11 @@ def evaluate(
         from prunus.cluster.fit import score_on_cluster
 
         fitted = getattr(model, "model_", None)
-        if cv is not None or (fitted and (fitted.provenance.resized or fitted.decision)):
+        if cv is not None or (
+            fitted and (fitted.provenance.resized or fitted.decision or fitted.steering)
+        ):
             raise InputError(
-                "On a Dask frame, evaluate takes no cv, and no model from prune or decide."
+                "On a Dask frame, evaluate takes no cv, and no pruned, decided or edited model."
             )
         return score_on_cluster(X, model._roles(y, sample_weight, **roles), model._options())
     refitter = _refitter(model, X, y, sample_weight, **roles)

@@ -25,7 +25,7 @@ _SHARED = {
 order : array-like, optional
     A time for each row. Folds then train on the past, and validate on what follows.""",
     "model": """model : prunus estimator
-    Fitted or not. It is refitted with its current parameters, and keeps what `prune` did.""",
+    Fitted or not. It is refitted with its current parameters, and keeps what was done by hand.""",
     "outer_cv": """cv : int, splitter or list of (train, validation) positions, optional
     The outer folds: by default the model's own splitter if it has one, or else five.""",
     "ax": """ax : matplotlib Axes, optional
@@ -33,6 +33,11 @@ order : array-like, optional
     "returns_axes": """Returns
 -------
 matplotlib.axes.Axes""",
+    "node": """node : int
+    Its number, as every view shows it. The root is 0.""",
+    "returns_new": """Returns
+-------
+A new fitted estimator. This one stays as it is.""",
     "names": """decision_tree : prunus estimator
     A fitted one.
 feature_names, class_names : list of str, optional

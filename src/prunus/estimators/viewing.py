@@ -6,9 +6,9 @@ import pandas as pd
 
 from prunus.atomic import PathLike, write_file
 from prunus.data.frames import as_frame
-from prunus.diagnostics.labelled import read_labelled
-from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
+from prunus.estimators.steerable import SteerableTree
+from prunus.labelled import read_labelled
 from prunus.messages import InputError, notify
 from prunus.views.exports import dot, python
 from prunus.views.words import rules, text
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @documented
-class ViewableTree(TreeEstimator):
+class ViewableTree(SteerableTree):
     def rules(self) -> pd.DataFrame:
         """List the leaves as rules.
 

@@ -75,6 +75,7 @@ NODE = _record(
     value="f8",  # the mean or median of the target
     risk="f8",  # weight times impurity
     gain="f8",  # of its split, as far as other rows can be expected to show it
+    score="f8",  # that gain less the column's handicap: what the columns compete on
     lower="f8",  # the bounds that monotone constraints put on values below this node
     upper="f8",
     start="i4",  # its range of every sorted column

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from prunus.model.fitted import Decision, Estimate, Normal, Provenance
+from prunus.model.fitted import Decision, Estimate, Normal, Provenance, Steering
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
@@ -62,6 +62,7 @@ class ModelFile(Record, frozen=True):
     held_out: HeldOut | None = None
     estimate: Estimate | None = None
     decision: Decision | None = None
+    steering: Steering | None = None
     curves: tuple[Curve, ...] = ()
     fills: tuple[float | None, ...] = ()
     normal: Normal | None = None

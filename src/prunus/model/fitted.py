@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -77,6 +78,27 @@ class Estimate(Record, frozen=True):
     decision: Decision | None = None  # under which it was measured
 
 
+class Edit(Record, frozen=True):
+    """One thing that was done to a tree by hand."""
+
+    action: Literal["split", "grow", "refresh"]
+    node: int
+    words: str
+
+    def __str__(self) -> str:
+        return self.words
+
+
+class Steering(Record, frozen=True):
+    """A tree's edits, and what still holds of them. Nodes go by the numbers that users see."""
+
+    edits: tuple[Edit, ...] = ()
+    by_hand: tuple[int, ...] = ()  # the splits whose column was chosen by hand
+    given_cuts: tuple[int, ...] = ()  # those of them whose threshold or levels were too
+    barred: tuple[tuple[int, int], ...] = ()  # a node, and a column that may not grow under it
+    n_numbers: int = 0  # that nodes have ever had; none is used twice
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     schema: Schema
@@ -91,6 +113,7 @@ class Model:
     held_out: HeldOut | None = None  # of the chosen cut
     estimate: Estimate | None = None
     decision: Decision | None = None
+    steering: Steering | None = None
     curves: tuple[Curve, ...] = ()
     fills: tuple[float | None, ...] = ()  # by column; its splits already send blanks that way
     normal: Normal | None = None
@@ -107,6 +130,18 @@ class Model:
         """The numbers of the chosen tree's nodes."""
         numbers: Array = self.numbers[self.grown.reached(self.cut)]
         return numbers
+
+    @cached_property
+    def is_by_hand(self) -> Array:
+        """Marks the chosen tree's questions that were set by hand."""
+        by_hand = self.steering.by_hand if self.steering else ()
+        return np.logical_and(np.isin(self.node_numbers, by_hand), self.tree.is_split)
+
+    @property
+    def protected(self) -> Array:
+        """The cut that resizing keeps: the questions set by hand, and those above them."""
+        reached = np.flatnonzero(self.grown.reached(self.cut))
+        return self.grown.with_ancestors(reached[self.is_by_hand])
 
     @property
     def n_leaves(self) -> int:

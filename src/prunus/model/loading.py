@@ -74,6 +74,8 @@ def _model(file: ModelFile) -> Model:
     for curve in file.curves:
         _require(len(curve.steps) == len(curve.train) == len(curve.held_out) > 0, "a bad curve")
         _require(curve.chosen is None or curve.chosen in curve.steps, "a bad curve")
+    for _, column in file.steering.barred if file.steering else ():
+        _require(0 <= column < len(file.schema.columns), "a barred column does not exist")
     if file.normal:
         _check_normal(file.normal, file.schema)
     return Model(
@@ -89,6 +91,7 @@ def _model(file: ModelFile) -> Model:
         held_out=file.held_out,
         estimate=file.estimate,
         decision=file.decision,
+        steering=file.steering,
         curves=file.curves,
         fills=file.fills,
         normal=file.normal,

@@ -99,6 +99,7 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
             held_out=model.held_out,
             estimate=model.estimate,
             decision=model.decision,
+            steering=model.steering,
             curves=model.curves,
             fills=tuple(fill if index in asked else None for index, fill in enumerate(model.fills)),
             normal=model.normal,

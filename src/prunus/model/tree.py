@@ -76,6 +76,13 @@ class Shape:
             path.append(int(self.parent[path[-1]]))
         return path[::-1]
 
+    def with_ancestors(self, nodes: Array) -> Array:
+        """A mask of these nodes and all above them."""
+        mask = np.zeros(len(self), bool)
+        for node in nodes:
+            mask[self.path(int(node))] = True
+        return mask
+
     def drops(self, amounts: Array) -> Array:
         """By how much each split lowers an amount that adds up over leaves."""
         drops = np.zeros_like(amounts, dtype=float)

@@ -28,7 +28,7 @@ def pruning_table(model: Model) -> pd.DataFrame:
     n_leaves, penalty, risk, loss, score_loss = rows.T
     cv_error, cv_std, cv_score = np.transpose([(x.error, x.std, x.score) for x in held_out])
     root_risk, root_loss = sizes.risk[0] or 1.0, sizes.loss[0] or 1.0
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "n_leaves": n_leaves.astype(int),
             "cp": penalty / root_risk,
@@ -45,3 +45,4 @@ def pruning_table(model: Model) -> pd.DataFrame:
             "xstd": cv_std / root_loss,
         }
     )
+    return table[table.n_leaves > model.protected.sum()].reset_index(drop=True)

@@ -57,7 +57,18 @@ def resize(
         cut = cut_at(sizes.collapse, max(penalty, sizes.penalty[-1]))
         if ccp_alpha == 0 and sizes.penalty[-1] == 0:
             cut = model.grown.is_split
-    return with_cut(model, sizes, cut)
+    return with_cut(
+        model, sizes, cut | model.protected if model.steering and nodes is None else cut
+    )
+
+
+def resizing_notes(model: Model, n_leaves: int | None) -> list[str]:
+    """Why a resized model has more leaves than were asked for, if it has."""
+    note = (
+        f"The questions set by hand need {model.n_leaves:,} leaves. To remove one, name its node "
+        "in nodes=."
+    )
+    return [note] if n_leaves and model.n_leaves > n_leaves else []
 
 
 def with_cut(model: Model, sizes: Sizes, cut: Array) -> Model:

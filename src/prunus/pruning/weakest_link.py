@@ -21,10 +21,15 @@ def score_losses(tree: Tree, task: Task) -> Array:
     return np.multiply(tree.share, task.node_losses(tree)) / task.scale(1.0, tree.variance[0])
 
 
-def weakest_links(tree: Tree, risk: Array) -> tuple[Array, Array]:
-    """The penalty at which each split goes, and the distinct ones from the highest down to 0."""
+def weakest_links(tree: Tree, risk: Array, last: Array | None = None) -> tuple[Array, Array]:
+    """The penalty at which each split goes, and the distinct ones from the highest down to 0.
+
+    The splits of the cut `last` go together, after all others.
+    """
     gains = tree.gains(risk)
     gains[gains <= TIE * risk] = 0.0
+    if last is not None:
+        gains[last] = 2 * gains.sum() or 1.0
     collapse = np.empty(len(tree))
     heap = np.empty((len(tree), 2), np.int64)
     collapse_penalties(tree.right, gains, np.empty(len(tree), np.int64), heap, collapse)

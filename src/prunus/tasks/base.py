@@ -168,6 +168,9 @@ class Task(Protocol):
     def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
         """The fields of a Tree that describe the rows in these leaves."""
 
+    def impurity(self, criterion: str, y: Array, weight: Array) -> tuple[float, Array]:
+        """Of one node's rows, as the kernels have it; and that node's values, unshrunk."""
+
     def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
         """Each node's values, from the kernel's mean of `y` or else from its `statistics`."""
 

@@ -124,7 +124,8 @@ class Classes(Task):
         return replace(self, target=amend(self.target, event=event))
 
     def rise(self, options: Options) -> int:
-        return -1 if options.event_class is not None and self.target.event == 0 else 1
+        named = options.event_class
+        return 1 if named is None or self._is_absent(named) or self.code_of(named) else -1
 
     def _cost_matrix(self, options: Options) -> Array | None:
         if options.costs is None:
@@ -255,6 +256,16 @@ class Classes(Task):
         total = shares.sum(axis=1)
         shares /= total[:, None]
         return {"weight": total, "observed": shares, "variance": np.zeros(len(right))}
+
+    def impurity(self, criterion: str, y: Array, weight: Array) -> tuple[float, Array]:
+        shares = self.mean_values(y, weight)
+        present = shares[shares > 0]
+        by_criterion = {
+            "gini": 1 - present @ present,
+            "entropy": -present @ np.log2(present),
+            "error": 1 - present.max(),
+        }
+        return max(float(by_criterion[criterion]), 0.0), shares
 
     def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
         return describe()["observed"]

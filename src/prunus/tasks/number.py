@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prunus import bounds, formats
-from prunus.arrays import Array
+from prunus.arrays import Array, middle_values
 from prunus.kernels.tree.sweeps import summed
 from prunus.messages import InputError
 from prunus.model.schema import RARE_ROWS, Column, Target
@@ -138,6 +138,17 @@ class Number(Task):
 
     def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
         return means_and_variances(right, leaves, y, weight)
+
+    def impurity(self, criterion: str, y: Array, weight: Array) -> tuple[float, Array]:
+        centre = y[0] + np.average(y - y[0], weights=weight)
+        if criterion == "absolute_error":
+            centre = sum(value / 2 for value in middle_values(y, weight))
+            losses = np.abs(y - centre)
+        elif criterion == "poisson":
+            losses = y * np.log(np.where(y > 0, y / (centre or 1.0), 1.0)) - (y - centre)
+        else:
+            losses = (y - centre) ** 2
+        return max(float(np.average(losses, weights=weight)), 0.0), np.array([centre])
 
     def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
         return means[:, None].copy()

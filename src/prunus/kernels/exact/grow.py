@@ -131,7 +131,7 @@ def grow_nodes(
         if not found_split(splitter):
             continue
 
-        node.column, node.gain = splitter.column, splitter.gain
+        node.column, node.gain, node.score = splitter.column, splitter.gain, splitter.score
         chosen, column = table[node.column, start:end], columns[node.column]
         middle = start + _mark_sides(
             splitter, node, chosen, column.categorical, bins.level_left, origins, scratch.notes

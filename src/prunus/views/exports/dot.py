@@ -16,7 +16,7 @@ def to_dot(model: Model) -> str:
     tree, numbers, wording = model.tree, model.node_numbers, wording_of(model)
     lines = [
         "digraph tree {",
-        f"  rankdir=LR; label={_quoted(*verdict.caveats(model))};",
+        f"  rankdir=LR; label={_quoted(*phrases.hand_notes(model), *verdict.caveats(model))};",
         '  node [shape=box, style=rounded, fontname="Helvetica"];',
         '  edge [fontname="Helvetica"];',
     ]
@@ -27,6 +27,8 @@ def to_dot(model: Model) -> str:
         style = "" if tree.is_split[node] else ', style="rounded,filled"'
         lines.append(f"  {numbers[node]} [label={label}{style}];")
         if node:
-            words = _quoted(phrases.complete(last_step(model, node, rule)))
+            words = _quoted(
+                phrases.hand_mark(model, node) + phrases.complete(last_step(model, node, rule))
+            )
             lines.append(f"  {numbers[tree.parent[node]]} -> {numbers[node]} [label={words}];")
     return "\n".join([*lines, "}", ""])

@@ -34,6 +34,7 @@ def steps(model: Model) -> list[str]:
             "The tree was then cut back to a size at which each further group still pays its way.",
         ),
         (options.textbook, "Its size follows from the settings, and was not tried on other rows."),
+        (model.steering, "It was then edited by hand, as listed at the top."),
         (made.resized, "The size was then changed by hand."),
         (
             made.shrinkage > 0,

@@ -96,6 +96,7 @@ class Nodes:
                     "step": self._condition(last_step(model, node, rule))
                     if node
                     else ("All rows", None),
+                    "mark": phrases.hand_mark(model, node),
                     "rule": list(map(self._condition, rule.values())) if number in ends else None,
                     "rails": list(map(self._to_sibling, path)),
                     "thickness": self._thickness(node),

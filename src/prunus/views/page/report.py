@@ -14,7 +14,7 @@ import numpy as np
 from markupsafe import Markup
 
 from prunus import bounds, formats
-from prunus.diagnostics.labelled import Labelled
+from prunus.labelled import Labelled
 from prunus.model.fitted import Model
 from prunus.pruning.resize import resize
 from prunus.tasks import wording_of
@@ -24,7 +24,7 @@ from prunus.views.page.nodes import Nodes
 from prunus.views.page.sizes import Size, offered_sizes
 from prunus.views.pictures.scene import to_svg
 from prunus.views.pictures.tree import tree_scene
-from prunus.views.words import phrases, validation, verdict
+from prunus.views.words import phrases, verdict
 from prunus.views.words.scores import score_of
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"verdict": verdict, "validation": validation, "asset": _asset}
+    environment.globals |= {"verdict": verdict, "asset": _asset}
     environment.filters |= {
         "percent": formats.percent,
         "count": "{:,.0f}".format,
@@ -86,7 +86,7 @@ def render_report(
             method=method.steps(model),
             settings=method.settings(model),
             commands=verdict.Commands(model_path),
-            star_note=phrases.STAR_NOTE,
+            footnotes=[phrases.STAR_NOTE, *phrases.hand_notes(model)],
         )
     )
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from prunus import formats
 from prunus.diagnostics.gains import Ranked
-from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.validation import Validation, validate
+from prunus.labelled import Labelled
 from prunus.messages import InputError
 from prunus.model.fitted import Model, Ranking
 from prunus.model.saving import largest_worth_trying
@@ -19,6 +19,7 @@ from prunus.tasks.ranking import captured_by
 from prunus.views.page import charts
 from prunus.views.words import trust, verdict
 from prunus.views.words.scores import Score, score_of
+from prunus.views.words.validation import score_on
 
 if TYPE_CHECKING:
     from prunus.diagnostics.checkup import Checkup
@@ -35,6 +36,10 @@ def offered_sizes(model: Model) -> list[Model]:
     counts = sizes_of(model).n_leaves()
     most = min(largest_worth_trying(model.n_leaves), _LARGEST_OTHER)
     counts = counts[counts <= most]
+    if model.steering:  # its refits repeat the edits, so they are no larger either
+        counts = np.append(
+            counts[(counts > model.protected.sum()) & (counts < model.n_leaves)], model.n_leaves
+        )
     wanted = np.geomspace(_EVERY_SIZE_TO, counts.max(), _LARGER_SIZES + 1)[1:]
     nearest = counts[np.abs(counts[:, None] - wanted).argmin(axis=0)]
     offered = {*counts[counts <= _EVERY_SIZE_TO].tolist(), *nearest.tolist(), model.n_leaves}
@@ -70,7 +75,15 @@ class Size:
 
     @cached_property
     def score(self) -> Score:
-        return score_of(self.model, self.evaluation.estimate if self.evaluation else None)
+        score = score_of(self.model, self.evaluation.estimate if self.evaluation else None)
+        is_scored_since = self.validation and score.on_training_rows
+        return replace(score, remark="That may flatter it.") if is_scored_since else score
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """With that on any other rows; the most honest first."""
+        others = [score_on(self.validation, "the other {}")] if self.validation else []
+        return sorted([self.score, *others], key=lambda score: not score.is_honest)
 
     @property
     def held_out(self) -> Ranked | None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from prunus.model.fitted import Model
 from prunus.pruning.best_first import relative_gains
-from prunus.views.conditions import last_step, walk
+from prunus.views.conditions import walk
 from prunus.views.pictures.scene import text_width
 from prunus.views.words import phrases
 
@@ -73,9 +73,7 @@ def lay_out(
         parent = int(tree.parent[node])
         if node and parent not in opened:
             continue
-        words[node] = (
-            phrases.brief(last_step(model, node, rule), _MOST_LEVELS) if node else "All rows"
-        )
+        words[node] = phrases.step(model, node, rule, _MOST_LEVELS)
         thickness = 1.2 + (_WIDEST_BRANCH - 1.2) * tree.n_rows[node] / tree.n_rows[0]
         place = Place(_wrap(words[node], _WRAP), thickness, is_end=node not in opened)
         start = places[parent].x if node else left - WORDS_INSET

@@ -165,7 +165,8 @@ class _Painter:
             x += length + _GAP
         starred = any(place.lines[-1].endswith("*") for place in self.places.values())
         notes = ["Thicker branches carry more rows."] * (len(self.ends) > 1)
-        notes += [phrases.STAR_NOTE] * starred + verdict.caveats(self.model)
+        notes += [phrases.STAR_NOTE] * starred + phrases.hand_notes(self.model)
+        notes += verdict.caveats(self.model)
         for words in textwrap.wrap(" ".join(notes), int(width / 6)):
             y += LINE + 2
             self.shapes.append(Text(_MARGIN, y, words, SOFT, _SMALL))

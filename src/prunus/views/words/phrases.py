@@ -3,10 +3,12 @@
 import math
 
 from prunus import formats
-from prunus.views.conditions import Condition, Levels, Range, Rule
+from prunus.model.fitted import Model
+from prunus.views.conditions import Condition, Levels, Range, Rule, last_step
 from prunus.views.words import thresholds
 
 STAR_NOTE = "* Also takes a blank or a category that training never saw in this column."
+HAND_NOTE = "† This question was set by hand."
 ALL = 10**9  # as `most`: every level in full, but in the words of a shorter list
 _LONGEST_LABEL, _LONGEST_DENIAL = 30, 4
 _COMPARISONS = {
@@ -81,6 +83,21 @@ def brief(condition: Condition, most: int | None = None) -> str:
             words += ", or blank"
         blank = False
     return words + "*" * (blank or new)
+
+
+def step(model: Model, node: int, rule: Rule, most: int | None = None) -> str:
+    """The branch into a node, with a mark if its question was set by hand."""
+    if not node:
+        return "All rows"
+    return hand_mark(model, node) + brief(last_step(model, node, rule), most)
+
+
+def hand_mark(model: Model, node: int) -> str:
+    return "† " * bool(node and model.is_by_hand[model.tree.parent[node]])
+
+
+def hand_notes(model: Model) -> list[str]:
+    return [HAND_NOTE] * bool(model.is_by_hand.any())
 
 
 def complete(condition: Condition) -> str:

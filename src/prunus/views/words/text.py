@@ -24,7 +24,7 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
             continue
         words, indent = "all rows", ""
         if node:
-            words = phrases.brief(last_step(model, node, rule), most_levels)
+            words = phrases.step(model, node, rule, most_levels)
             first = tree.parent[node] == node - 1
             del rails[depth - 1 :]
             indent = "".join(rails[:_DEEPEST_INDENT]) + ("├─ " if first else "└─ ")
@@ -39,7 +39,8 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
         elif node == 0 or not tree.is_split[node]:
             line += f" → {wording.outcome(node)}, {rows}"
         lines.append(line)
-    return "\n".join([*lines, *[phrases.STAR_NOTE] * starred, *verdict.caveats(model)])
+    notes = [phrases.STAR_NOTE] * starred + phrases.hand_notes(model) + verdict.caveats(model)
+    return "\n".join(lines + notes)
 
 
 def indented_text(

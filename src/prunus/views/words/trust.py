@@ -59,6 +59,9 @@ def judge(
     if stability:
         first = model.schema.names[model.tree.column[0]]
         checks.append(Check(stability.first_question.get(first, 0) >= _STEADY, stability.summary))
+    if model.is_by_hand.any() and not other_rows:
+        words = "Some questions were chosen by hand, with all the rows in sight. Try it on others."
+        checks.append(Check(False, words))
     checks += [Check(False, warning) for warning in model.warnings]
     if not is_tried:
         return Trust(

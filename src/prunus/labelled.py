@@ -53,7 +53,7 @@ def _own_table(values: Any, what: str, n_rows: int) -> Frame:
     return Frame(series.to_frame(name), [name], True, Origin(series.index))
 
 
-def _values(frame: Frame, given: Any, what: str, like: Column, reader: TextReader) -> pd.Series:
+def typed_like(frame: Frame, given: Any, what: str, like: Column, reader: TextReader) -> pd.Series:
     """A column that is given by its name or by its values, typed `like` one of training."""
     if not isinstance(given, str):
         frame = _own_table(given, what, len(frame))
@@ -63,14 +63,15 @@ def _values(frame: Frame, given: Any, what: str, like: Column, reader: TextReade
     return (as_levels(column, values, reader.notes) if column.levels else values).rename(given)
 
 
-def _segment_values(model: Model, frame: Frame, by: Any, reader: TextReader) -> pd.Series:
+def free_values(model: Model, frame: Frame, by: Any, what: str, reader: TextReader) -> pd.Series:
+    """A column that is given by its name or by its values, and that training may not have had."""
     if not isinstance(by, str):
-        frame = _own_table(by, "by", len(frame))
+        frame = _own_table(by, what, len(frame))
         return type_table(frame, Declared()).column(0).rename(frame.names[0])
     name = frame.names[find_name(by, frame.names)]
     for column in model.schema.columns:
         if column.name == name and column.kind != "category":
-            return _values(frame, name, "by", column, reader)
+            return typed_like(frame, name, what, column, reader)
     return type_table(frame, Declared(ignore=set(frame.names) - {name})).column(0).rename(name)
 
 
@@ -90,11 +91,11 @@ def read_labelled(
         for given, trained in ((weight, schema.weight), (frequency, schema.frequency))
     )
     target = model.target.name if target is None else target
-    y = _values(frame, target, "y", task_of(model).column, reader)
+    y = typed_like(frame, target, "y", task_of(model).column, reader)
     rows = y.notna().to_numpy().nonzero()[0]
     reader.notes += unlabelled_notes(str(y.name), len(y), len(y) - len(rows))
     amounts = {
-        what: _values(frame, given, what, Column(what, "number"), reader)
+        what: typed_like(frame, given, what, Column(what, "number"), reader)
         for what, given in (("sample_weight", weight), ("frequency", frequency))
         if given is not None
     }
@@ -114,7 +115,7 @@ def read_labelled(
     weights = encode_weights(
         None if weight is None else amounts["sample_weight"].iloc[rows], len(rows)
     )
-    segments = None if by is None else _segment_values(model, frame, by, reader).iloc[rows]
+    segments = None if by is None else free_values(model, frame, by, "by", reader).iloc[rows]
     named = [name for name in (target, weight, frequency) if isinstance(name, str)]
     features = _without(frame, named) if named and not schema.named else frame
     routed, encoded = route(model, features, reader=reader), set(model.needed_columns)

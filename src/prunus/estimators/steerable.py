@@ -1,0 +1,137 @@
+"""An estimator's edits by hand. Each gives a new estimator."""
+
+import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import pandas as pd
+
+from prunus.estimators.base import TreeEstimator
+from prunus.estimators.docstrings import documented
+from prunus.messages import notify
+from prunus.model.fitted import Edit, Model
+from prunus.steering import edits
+from prunus.steering.rows import Workbench, read_rows
+from prunus.views.words.candidates import candidates_table
+
+
+@documented
+class SteerableTree(TreeEstimator):
+    def _bench(self, X: Any, y: Any, weight: Any, **roles: Any) -> Workbench:
+        model = replace(self._model, options=replace(self._model.options, n_jobs=self.n_jobs))
+        data = read_rows(model, X, y, weight=weight, **roles)
+        notify(data.notes)
+        return Workbench.of(model, data)
+
+    def _edited(self, model: Model) -> Self:
+        notify(warning for warning in model.warnings if warning not in self._model.warnings)
+        return copy.copy(self)._adopt(model)
+
+    @property
+    def edits_(self) -> list[Edit]:
+        """What was done by hand, in order: each with its `action`, `node` and `words`."""
+        return list(self._model.steering.edits) if self._model.steering else []
+
+    def candidates(
+        self, node: int, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None
+    ) -> pd.DataFrame:
+        """List the best question on each column at a node, best first.
+
+        Parameters
+        ----------
+        $node
+        $X
+        $y
+        $sample_weight
+        $frequency
+
+        Returns
+        -------
+        DataFrame
+            The `column`, the `question` and its `gain`: the drop in the node's impurity, less what
+            luck gives such a column. Then each side's rows, and its rate or mean; left is yes.
+        """
+        return candidates_table(self._bench(X, y, sample_weight, frequency=frequency), node)
+
+    def split(
+        self,
+        node: int,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        column: str | int | None = None,
+        threshold: Any = None,
+        levels: Any = None,
+        blanks: str | None = None,
+        frequency: Any = None,
+    ) -> Self:
+        """Set a node's question. On its own column the branches below stay; on another they go.
+
+        Parameters
+        ----------
+        $node
+        $X
+        $y
+        $sample_weight
+        column : name or position, optional
+            By default the node's own. Without a threshold or levels, prunus finds the cut.
+        threshold : number, date or time, optional
+            Values up to it go left.
+        levels : list, optional
+            The categories that go left.
+        blanks : {"left", "right"}, optional
+            By default they stay where they were if a threshold moves, or go where they fit best.
+        $frequency
+
+        $returns_new
+        """
+        bench = self._bench(X, y, sample_weight, frequency=frequency)
+        return self._edited(edits.split(bench, node, column, threshold, levels, blanks))
+
+    def grow(
+        self,
+        node: int,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        exclude: Any = (),
+        max_leaves: int | None = None,
+        groups: Any = None,
+        order: Any = None,
+        frequency: Any = None,
+    ) -> Self:
+        """Grow each leaf under a node onward, and size it as a fit does. Every question stays.
+
+        Parameters
+        ----------
+        $node
+        $X
+        $y
+        $sample_weight
+        exclude : list of columns, optional
+            No question that grows under this node, now or later, asks about them.
+        max_leaves : int, optional
+            The most leaves that the node may have under it.
+        $folds
+        $frequency
+
+        $returns_new
+        """
+        bench = self._bench(X, y, sample_weight, groups=groups, order=order, frequency=frequency)
+        return self._edited(edits.grow(bench, node, exclude, max_leaves))
+
+    def refresh(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> Self:
+        """Keep every question, and take all figures and answers from these rows.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+        $frequency
+
+        $returns_new
+        """
+        return self._edited(edits.refresh(self._bench(X, y, sample_weight, frequency=frequency)))

@@ -1,0 +1,177 @@
+"""The edits. Each takes a workbench, and gives a new model."""
+
+import math
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus import formats
+from prunus.arrays import Array
+from prunus.data.roles import exact_names
+from prunus.messages import InputError, counted
+from prunus.model.fitted import Edit, Model, Steering
+from prunus.model.schema import Schema
+from prunus.steering import onward
+from prunus.steering.limits import broken_limit, refuse_wrong_direction
+from prunus.steering.questions import best_question, given_question, with_blanks_placed
+from prunus.steering.recount import recount
+from prunus.steering.rows import Workbench
+from prunus.steering.sketch import Node, Question, nodes_of
+
+
+def _positions(schema: Schema, columns: Any) -> list[int]:
+    given: list[Any] = [columns] if isinstance(columns, str | Integral) else list(columns)
+    names = (exact_names(x, schema.names) if isinstance(x, str) else [x] for x in given)
+    return [schema.position(name) for some in names for name in some]
+
+
+def _steering(model: Model) -> Steering:
+    """Without the questions by hand that have been pruned since."""
+    by_hand = tuple(model.node_numbers[model.is_by_hand].tolist())
+    return amend(model.steering or Steering(), by_hand=by_hand)
+
+
+def _recorded(model: Model, edit: Edit) -> Model:
+    assert model.steering
+    return replace(model, steering=amend(model.steering, edits=(*model.steering.edits, edit)))
+
+
+def _question(bench: Workbench, node: int, column: int, threshold: Any, levels: Any) -> Question:
+    rows, tree, name = bench.rows_at(node), bench.model.tree, bench.data.schema.names[column]
+    if column not in bench.columns:
+        raise InputError(f"{name!r} was left out of the fit, so no question can ask about it.")
+    if threshold is None and levels is None:
+        if not (found := best_question(bench, rows, column)):
+            raise InputError(
+                f"No cut on {name!r} parts this node's {counted(len(rows), 'row')} within the "
+                "model's limits and constraints."
+            )
+        return found[0]
+    question = given_question(bench, column, threshold, levels)
+    if tree.column[node] == column and not question.levels and math.isfinite(tree.threshold[node]):
+        return replace(question, blank_left=bool(tree.blank_left[node]))
+    return with_blanks_placed(bench, rows, question)
+
+
+def _sides_swap(bench: Workbench, rows: Array, old: Question, new: Question) -> bool:
+    """Whether most rows would change sides, as when a set of levels is named by the other half."""
+    before, after = (x.sends_left(bench.data.matrix, rows) for x in (old, new))
+    return bool(math.isnan(new.threshold) and (before != after).mean() > 0.5)
+
+
+def split(
+    bench: Workbench,
+    number: int,
+    column: Any = None,
+    threshold: Any = None,
+    levels: Any = None,
+    blanks: str | None = None,
+) -> Model:
+    model, tree, node = bench.model, bench.model.tree, bench.find(number)
+    if threshold is not None and levels is not None:
+        raise InputError("Give threshold= or levels=, not both.")
+    if blanks not in (None, "left", "right"):
+        raise InputError(f"blanks must be 'left' or 'right', not {blanks!r}.")
+    is_given, nodes = (
+        threshold is not None or levels is not None,
+        nodes_of(tree, model.node_numbers),
+    )
+    old = nodes[node].question
+    if column is None and not (old and (is_given or blanks)):
+        raise InputError(f"Name the column that node {number} should ask about, with column=.")
+    index, *more = [old.column] if column is None and old else _positions(model.schema, [column])
+    if more:
+        raise InputError("A question asks about one column.")
+    only_blanks = old and column is None and not is_given
+    question = old if old and only_blanks else _question(bench, node, index, threshold, levels)
+    if blanks:
+        question = replace(question, blank_left=blanks == "left")
+
+    if not np.ptp(question.sends_left(bench.data.matrix, bench.rows_at(node)).astype(int)):
+        raise InputError(f"That question sends all the rows of node {number} the same way.")
+
+    end, branches = tree.subtree(node).stop, [Node(), Node()]
+    if old and old.column == index:
+        left, right = nodes[node + 1 : tree.right[node]], nodes[tree.right[node] : end]
+        is_free = not bench.plan.directions[index]
+        swaps = is_free and _sides_swap(bench, bench.rows_at(node), old, question)
+        branches = right + left if swaps else left + right
+    nodes[node:end] = [replace(nodes[node], question=question), *branches]
+    steering, number = _steering(model), int(number)
+    given_cuts = (
+        {*steering.given_cuts, number} if is_given or blanks else {*steering.given_cuts} - {number}
+    )
+    steering = amend(
+        steering, by_hand=(*steering.by_hand, number), given_cuts=tuple(sorted(given_cuts))
+    )
+    edited = recount(bench, nodes, steering)
+    if broken := broken_limit(bench, edited, node):
+        raise InputError(broken)
+    refuse_wrong_direction(bench, edited, node)
+    what = formats.printable(model.schema.names[index])
+    if threshold is not None:
+        what += f" up to {formats.printable(threshold)}"
+    elif levels is not None:
+        known = bench.data.schema.columns[index].levels
+        what += f" is {formats.names([known[code] for code in question.levels])}"
+    elif not only_blanks:
+        what += ", at the cut that prunus found"
+    what += f", with blanks to the {'first' if blanks == 'left' else 'second'} branch" * bool(
+        blanks
+    )
+    return _recorded(edited, Edit("split", number, f"Node {number} was split on: {what}."))
+
+
+def grow(bench: Workbench, number: int, exclude: Any = (), max_leaves: int | None = None) -> Model:
+    model, tree, node = bench.model, bench.model.tree, bench.find(number)
+    excluded, below = (
+        _positions(model.schema, () if exclude is None else exclude),
+        tree.subtree(node),
+    )
+    leaves = [leaf for leaf in tree.leaves.tolist() if below.start <= leaf < below.stop]
+    if max_leaves is not None and not (
+        isinstance(max_leaves, Integral) and max_leaves >= len(leaves)
+    ):
+        raise InputError(
+            f"max_leaves must be a whole number from {len(leaves)}, the leaves that node {number} "
+            f"has already, not {max_leaves!r}."
+        )
+    everything, most = len(bench.rows), bench.plan.options.max_leaf_nodes
+    room = min((max_leaves or everything) - len(leaves), (most or everything) - model.n_leaves)
+
+    def fit_leaf(leaf: int) -> Model | None:
+        barred = {*excluded, *bench.barred_at(leaf)}
+        return onward.fit_at(bench, bench.rows_at(leaf), int(tree.depth[leaf]), barred)
+
+    fits = replace(bench.workers, threads=1).map(fit_leaf, leaves * (room > 0), "Growing")
+    parts = {leaf: part for leaf, part in zip(leaves, fits, strict=False) if part}
+    if bench.plan.directions.any():
+        parts = onward.without_flat_splits(bench, parts)
+    nodes = onward.grafted(bench, onward.within_room(bench, parts, room))
+    steering, number = _steering(model), int(number)
+    barred = tuple(dict.fromkeys([*steering.barred, *((number, column) for column in excluded)]))
+    edited = recount(bench, nodes, amend(steering, barred=barred))
+    names = formats.names([model.schema.names[column] for column in excluded])
+    words = f"Node {number} was grown onward{f' without {names}' * bool(names)}, which added "
+    words += f"{counted(edited.n_leaves - model.n_leaves, 'group')}."
+    return _recorded(edited, Edit("grow", number, words))
+
+
+def refresh(bench: Workbench) -> Model:
+    model = bench.model
+    edited = recount(bench, nodes_of(model.tree, model.node_numbers), model.steering or Steering())
+    broken = broken_limit(bench, edited, 0)
+    edited = replace(
+        edited,
+        provenance=amend(edited.provenance, source=bench.data.source),
+        notes=tuple(dict.fromkeys(bench.data.notes)),
+        warnings=(
+            f"The new rows are too few for its limits. {broken}".replace("would have", "has"),
+        )
+        * bool(broken),
+    )
+    words = f"Every figure was counted afresh, on {counted(len(bench.rows), 'row')}."
+    return _recorded(edited, Edit("refresh", 0, words))

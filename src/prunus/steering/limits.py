@@ -1,0 +1,87 @@
+"""A model's limits, as they apply at one node."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.messages import InputError, counted
+from prunus.model.fitted import Model
+from prunus.options import Options
+from prunus.plan import count_of
+from prunus.steering.rows import Workbench
+
+
+def options_at(bench: Workbench, rows: Array, depth: int) -> Options | None:
+    """For a fit on one node's rows, which are prepared already; None if no split is allowed."""
+    plan, options, weight = bench.plan, bench.plan.options, bench.data.weight
+    share, n_rows = weight[rows].sum() / weight[bench.rows].sum(), len(bench.rows)
+    limits: dict[str, Any] = {
+        "max_depth": options.max_depth and options.max_depth - depth,
+        "min_samples_leaf": count_of(plan.min_leaf, n_rows),
+        "min_samples_split": max(count_of(options.min_samples_split, n_rows), 2),
+        "min_weight_fraction_leaf": options.min_weight_fraction_leaf / share,
+        "min_impurity_decrease": options.min_impurity_decrease / share,
+        "ccp_alpha": options.ccp_alpha / share,
+    }
+    if (
+        (options.max_depth and depth >= options.max_depth)
+        or len(rows) < max(2 * limits["min_samples_leaf"], limits["min_samples_split"])
+        or limits["min_weight_fraction_leaf"] > 0.5
+        or not np.ptp(bench.data.y[rows])
+    ):
+        return None
+    if options.cp:  # a share of the root's risk, which is larger than this node's
+        limits["cp"] = options.cp * _risk(bench, bench.rows) / _risk(bench, rows)
+    return replace(
+        options, **limits, class_weight=None, missing="learn", max_missing=Options.max_missing
+    )
+
+
+def _risk(bench: Workbench, rows: Array) -> float:
+    data, plan = bench.data, bench.plan
+    by_error = plan.prune_on == "error" and data.task.width > 1
+    criterion = "error" if by_error else plan.criterion
+    return float(
+        data.task.impurity(criterion, data.y[rows], data.weight[rows])[0] * data.weight[rows].sum()
+    )
+
+
+def broken_limit(bench: Workbench, model: Model, node: int) -> str | None:
+    """The first that the tree breaks at or under a node, in words."""
+    options, tree, below = bench.plan.options, model.tree, model.tree.subtree(node)
+    least = count_of(bench.plan.min_leaf, tree.n_rows[0])
+    to_split = count_of(options.min_samples_split, tree.n_rows[0])
+    for index in range(below.start, below.stop):
+        has = f"have {counted(tree.n_rows[index], 'row')}"
+        number, is_new = (
+            model.node_numbers[index],
+            model.node_numbers[index] not in bench.model.node_numbers,
+        )
+        name = "A new leaf" if is_new else f"Node {number}"
+        if tree.n_rows[index] < least:
+            return f"{name} would {has}, and min_samples_leaf asks for {least:,}."
+        if tree.is_split[index] and tree.n_rows[index] < to_split:
+            return f"{name} would {has}, and min_samples_split asks for {to_split:,} to split it."
+        if tree.share[index] < options.min_weight_fraction_leaf * (1 - 1e-12):
+            return (
+                f"{name} would have {tree.share[index]:.1%} of the weight, and "
+                f"min_weight_fraction_leaf asks for {options.min_weight_fraction_leaf:.1%}."
+            )
+    if options.max_depth and tree.depth.max() > options.max_depth:
+        return f"The tree would be deeper than max_depth={options.max_depth}."
+    if options.max_leaf_nodes and model.n_leaves > options.max_leaf_nodes:
+        return f"The tree would have more leaves than max_leaf_nodes={options.max_leaf_nodes}."
+    return None
+
+
+def refuse_wrong_direction(bench: Workbench, model: Model, node: int) -> None:
+    """Estimates elsewhere are held in order, but a question that the rows contradict is refused."""
+    tree = model.tree
+    step = tree.observed[tree.right[node], -1] - tree.observed[node + 1, -1]
+    if step * bench.plan.directions[tree.column[node]] < 0:
+        raise InputError(
+            f"At that cut the rows move against monotonic_cst for "
+            f"{model.schema.names[tree.column[node]]!r}. Try another, or leave the cut to prunus."
+        )

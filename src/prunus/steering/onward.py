@@ -1,0 +1,71 @@
+"""Growing on from leaves. Each is fitted as a table of its own, with the model's options."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus.arrays import Array
+from prunus.fit.pipeline import fit_model
+from prunus.model.fitted import Model, Steering
+from prunus.pruning.resize import sizes_of
+from prunus.steering.limits import options_at
+from prunus.steering.recount import recount
+from prunus.steering.rows import Workbench
+from prunus.steering.sketch import Node, nodes_of
+
+
+def fit_at(bench: Workbench, rows: Array, depth: int, barred: set[int]) -> Model | None:
+    """None where the limits allow no split."""
+    allowed, options = set(bench.columns.tolist()) - barred, options_at(bench, rows, depth)
+    if not (options and allowed):
+        return None
+    data = bench.data.take(rows)
+    columns = (amend(x, left_out=i not in allowed) for i, x in enumerate(data.schema.columns))
+    data = replace(data, schema=amend(data.schema, columns=tuple(columns)), column_order=None)
+    if options.sizing.folds == "none" or options.textbook:
+        data = replace(data, groups=None, order=None)
+    return fit_model(data, options, replace(bench.workers, quiet=True))
+
+
+def nodes_from(bench: Workbench, part: Model) -> list[Node]:
+    """Its tree, in the terms of the whole table."""
+    return [
+        replace(x, question=x.question.recoded(part.schema, bench.data.schema)) if x.question else x
+        for x in nodes_of(part.tree)
+    ]
+
+
+def grafted(bench: Workbench, parts: dict[int, Model]) -> list[Node]:
+    """The model's tree, with each part in place of the leaf that it was fitted at."""
+    nodes = nodes_of(bench.model.tree, bench.model.node_numbers)
+    for leaf in sorted(parts, reverse=True):
+        top, *rest = nodes_from(bench, parts[leaf])
+        nodes[leaf : leaf + 1] = [replace(nodes[leaf], question=top.question), *rest]
+    return nodes
+
+
+def without_flat_splits(bench: Workbench, parts: dict[int, Model]) -> dict[int, Model]:
+    """A monotone question higher up can hold every leaf under a new split to one value."""
+    whole, kept = recount(bench, grafted(bench, parts), Steering()), {}
+    tree = whole.tree
+    for leaf, part in parts.items():
+        start = int(np.argmax(whole.numbers == bench.model.node_numbers[leaf]))
+        cut = part.cut.copy()
+        for node, own in enumerate(np.flatnonzero(part.grown.reached(part.cut)), start):
+            below = tree.subtree(node)
+            cut[own] &= np.ptp(tree.value[below, -1][~tree.is_split[below]]) > 0
+        kept[leaf] = replace(part, cut=cut)
+    return kept
+
+
+def within_room(bench: Workbench, parts: dict[int, Model], room: int) -> dict[int, Model]:
+    """With at most so many splits in all: those that pruning the whole tree would keep longest."""
+    splits = []
+    for leaf, part in parts.items():
+        collapse = bench.model.tree.share[leaf] * sizes_of(part).collapse
+        splits += [(-collapse[x], part.grown.depth[x], leaf, x) for x in np.flatnonzero(part.cut)]
+    cuts = {leaf: np.zeros_like(part.cut) for leaf, part in parts.items()}
+    for *_, leaf, node in sorted(splits)[:room]:
+        cuts[leaf][node] = True
+    return {leaf: replace(part, cut=cuts[leaf]) for leaf, part in parts.items()}

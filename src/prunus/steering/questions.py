@@ -1,0 +1,122 @@
+"""The question for a node: the best on a column, or the one that the analyst gives."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.data import columns as kinds
+from prunus.data.frames import as_frame
+from prunus.data.text.reader import TextReader
+from prunus.growing import assemble
+from prunus.growing.engine import grow_records
+from prunus.growing.sorted_columns import sort_columns
+from prunus.labelled import typed_like
+from prunus.messages import InputError, no_such
+from prunus.model.schema import Column
+from prunus.plan import Plan
+from prunus.steering.rows import Workbench
+from prunus.steering.sketch import Question
+
+
+def _search(
+    bench: Workbench, plan: Plan, rows: Array, column: int
+) -> tuple[Question, float] | None:
+    data, alone = bench.data, bench.workers.alone()
+    if plan.criterion == "absolute_error":
+        rows = rows[np.argsort(data.y[rows], kind="stable")]
+    splitter = plan.splitter(len(bench.rows), data.weight[bench.rows].sum(), 1)
+    splitter["max_depth"] = 1
+    values = sort_columns(data.matrix, data.schema, np.array([column]), alone, rows)
+    nodes, levels = grow_records(values, data.y, data.weight, splitter, plan, alone)
+    if nodes["column"][0] < 0:
+        return None
+    found = assemble.structure(
+        nodes, levels, data.schema, *assemble.flanks(nodes, data.matrix), True
+    )
+    question = Question(
+        column,
+        float(found["threshold"][0]),
+        tuple(found["levels"].tolist()),
+        bool(found["others_left"][0]),
+        bool(found["blank_left"][0]),
+        float(assemble.trust(nodes, found["right"], plan)[0]),
+    )
+    return question, float(nodes["score"][0] / nodes["weight"][0] / plan.impurity_unit)
+
+
+def best_question(bench: Workbench, rows: Array, column: int) -> tuple[Question, float] | None:
+    """With its fair gain: the drop in the node's impurity, less what luck gives such a column."""
+    plan = bench.plan
+    if (found := _search(bench, plan, rows, column)) or not plan.many_levels[column]:
+        return found
+    # Its levels differ by no more than luck, so no split of them gains anything.
+    plain = _search(bench, replace(plan, many_levels=np.zeros_like(plan.many_levels)), rows, column)
+    return (replace(plain[0], trust=0.0), 0.0) if plain else None
+
+
+def _encoded(column: Column, given: list[Any], what: str) -> Array:
+    frame = as_frame(pd.DataFrame({column.name: given}))
+    return kinds.encode(column, typed_like(frame, column.name, what, column, TextReader([column])))
+
+
+def _at_threshold(index: int, column: Column, threshold: Any) -> Question:
+    if column.unordered:
+        raise InputError(f"{column.name!r} has categories, so give levels=, and no threshold=.")
+    (value,) = _encoded(column, [threshold], "threshold") if np.ndim(threshold) == 0 else [math.nan]
+    if not math.isfinite(value) or (column.ordered and value < 0):
+        raise InputError(f"threshold must be one value of {column.name!r}, not {threshold!r}.")
+    if column.ordered:
+        return Question(index, math.nan, tuple(range(int(value) + 1)))
+    return Question(index, float(value) + 0.0)
+
+
+def _among_levels(index: int, column: Column, levels: Any, is_monotone: bool) -> Question:
+    if column.kind != "category":
+        raise InputError(f"{column.name!r} has no categories, so give threshold=, and no levels=.")
+    levels = list(levels) if np.iterable(levels) and not isinstance(levels, str) else [levels]
+    codes = _encoded(column, levels, "levels")
+    for level, code in zip(levels, codes, strict=True):
+        if not code >= 0:
+            rare = " A level with very few rows cannot be named." * bool(column.n_rare)
+            raise InputError(
+                f"{no_such(f'level of {column.name!r} called', level, column.levels)}{rare}"
+            )
+    chosen = tuple(np.unique(codes).astype(int).tolist())
+    if is_monotone and chosen != tuple(range(len(chosen))):
+        raise InputError(
+            f"monotonic_cst binds {column.name!r}, so give its lowest levels, or a threshold=."
+        )
+    return Question(index, math.nan, chosen)
+
+
+def given_question(bench: Workbench, index: int, threshold: Any, levels: Any) -> Question:
+    """Values up to the threshold, or the levels that are listed, go left."""
+    column = bench.data.schema.columns[index]
+    if levels is None:
+        return _at_threshold(index, column, threshold)
+    return _among_levels(index, column, levels, bool(bench.plan.directions[index]))
+
+
+def with_blanks_placed(bench: Workbench, rows: Array, question: Question) -> Question:
+    """On the side where they fit best or, if there are none, on the heavier."""
+    data = bench.data
+
+    def risk(candidate: Question) -> float:
+        left = candidate.sends_left(data.matrix, rows)
+        return sum(
+            data.task.impurity(bench.plan.criterion, data.y[side], data.weight[side])[0]
+            * data.weight[side].sum()
+            for side in (rows[left], rows[~left])
+            if side.size
+        )
+
+    if np.isnan(data.matrix[rows, question.column]).any():
+        return min((replace(question, blank_left=x) for x in (False, True)), key=risk)
+    left = question.sends_left(data.matrix, rows)
+    return replace(
+        question, blank_left=bool(2 * data.weight[rows[left]].sum() > data.weight[rows].sum())
+    )

@@ -1,0 +1,120 @@
+"""From a sketch and some rows to a model whose every figure is of those rows."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus.arrays import Array
+from prunus.growing import assemble, noise
+from prunus.kernels.tree.losses import LOSS
+from prunus.kernels.tree.sweeps import summed
+from prunus.messages import InputError
+from prunus.model.fitted import Model, Steering
+from prunus.model.sizes import Sizes
+from prunus.model.tree import Shape, Tree
+from prunus.pruning.shrinkage import node_values
+from prunus.pruning.trials import loss_sums
+from prunus.pruning.weakest_link import node_risks, weakest_links
+from prunus.routing import descend
+from prunus.steering.rows import Workbench
+from prunus.steering.sketch import NEW, Node, shape_of
+from prunus.tasks.base import ScoredRows
+
+USUAL_SHRINKAGE = 12.0  # the middle one of a fit's, for a tree whose own was towards a teacher
+
+
+def _refuse_empty(shape: Shape, leaves: Array, nodes: list[Node]) -> None:
+    n_rows = summed(shape.right, np.bincount(leaves, minlength=len(shape)).astype(float))
+    for node in np.flatnonzero(n_rows == 0)[:1]:
+        number, above = nodes[node].number, nodes[shape.parent[node]].number
+        raise InputError(
+            f"That leaves node {number} without rows. Prune its question first, with nodes={above}."
+        )
+
+
+def _tree(bench: Workbench, shape: Shape, leaves: Array, nodes: list[Node]) -> Tree:
+    """With its values unshrunk."""
+    data, order = bench.data, np.argsort(leaves, kind="stable")
+    y, weight = data.y[bench.rows[order]], data.weight[bench.rows[order]]
+    ends = np.arange(1, len(shape) + 1)
+    for node in shape.splits[::-1]:
+        ends[node] = ends[shape.right[node]]
+    spans = np.searchsorted(leaves[order], np.column_stack([np.arange(len(shape)), ends]))
+    each = [data.task.impurity(bench.plan.criterion, y[a:b], weight[a:b]) for a, b in spans]
+    impurity, value = map(np.array, zip(*each, strict=True))
+    return Tree(
+        **{name: getattr(shape, name) for name in Shape.__dataclass_fields__},
+        **assemble.statistics(shape.right, leaves[order], y, weight, data.task),
+        impurity=impurity,
+        value=value,
+        trust=np.array([node.question.trust if node.question else 1.0 for node in nodes]),
+    )
+
+
+def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
+    """A node with the rows that it had keeps its estimates. Another's lean towards its parent's."""
+    made, values = bench.model.provenance, tree.value.copy()
+    strength = made.shrinkage if made.search in ("greedy", "fair") else USUAL_SHRINKAGE
+    damping = (tree.trust if any(bench.plan.shrinkages) else 1) / (1 + strength / tree.weight)
+    figures = np.column_stack([tree.n_rows, tree.observed])
+    for index, node in enumerate(nodes):
+        if node.figures is not None and np.allclose(node.figures, figures[index], 1e-12, 1e-12):
+            values[index] = node.value
+        elif index:
+            parent = tree.parent[index]
+            values[index] += (1 - damping[parent]) * (values[parent] - values[index])
+    return values
+
+
+def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
+    """Scores and larger sizes belonged to the tree before, so they go."""
+    model, data, rows, shape = bench.model, bench.data, bench.rows, shape_of(nodes)
+    leaves = descend(shape, data.matrix, bench.workers)[rows]
+    _refuse_empty(shape, leaves, nodes)
+    tree = _tree(bench, shape, leaves, nodes)
+    plan = replace(bench.plan, shrinkages=(0.0,))  # nothing but the monotone constraints is left
+    tree = replace(
+        tree, value=node_values(replace(tree, value=_values(bench, tree, nodes)), 0, plan)
+    )
+    scored = ScoredRows(leaves, data.y[rows], data.weight[rows], data.weight[rows] ** 2)
+    if np.ptp(scored.weight):
+        tree = noise.with_weights(tree, data.task, noise.weighted_sums(tree, data.task, scored))
+    tree = noise.with_units(tree, tree.is_split, data, rows, leaves)
+
+    numbers = np.array([node.number for node in nodes])
+    first, n_new = (
+        max(steering.n_numbers, int(model.node_numbers.max()) + 1),
+        int((numbers == NEW).sum()),
+    )
+    numbers[numbers == NEW] = first + np.arange(n_new)
+    by_hand = tree.is_split & np.isin(numbers, steering.by_hand)
+    risk = node_risks(tree, data.task, model.provenance.prune_on, plan.criterion)
+    collapse, penalty = weakest_links(tree, risk, tree.with_ancestors(np.flatnonzero(by_hand)))
+    loss = loss_sums(tree, plan, 0.0, scored)[:, LOSS] / tree.weight[0]
+    source = model.provenance.source * bool(tree.n_rows[0] == model.tree.n_rows[0])
+    has_blanks = np.atleast_1d(np.isnan(data.matrix)[rows].any(axis=0)).tolist()
+    columns = (
+        amend(column, has_blanks=column.has_blanks or blanks)
+        for column, blanks in zip(data.schema.columns, has_blanks, strict=True)
+    )
+    return replace(
+        model,
+        schema=amend(data.schema, columns=tuple(columns)),
+        target=amend(model.target, span=data.task.target.span),
+        provenance=amend(
+            model.provenance,
+            validation="",
+            limits=None,
+            weighted=bench.is_weighted,
+            source=data.source or source,
+        ),
+        grown=tree,
+        cut=tree.is_split,
+        numbers=numbers,
+        sizes=Sizes(collapse, risk, np.maximum(loss, 0), penalty),
+        held_out=None,
+        estimate=None,
+        curves=(),
+        steering=amend(steering, by_hand=tuple(numbers[by_hand].tolist()), n_numbers=first + n_new),
+    )

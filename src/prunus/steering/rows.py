@@ -1,0 +1,157 @@
+"""The rows that an edit works on, read and prepared as a fit would, but in the model's terms."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus.arrays import Array
+from prunus.data import role_columns
+from prunus.data.dataset import Dataset
+from prunus.data.features import encode_features, learn_features
+from prunus.data.frames import Frame, as_frame, refuse_misaligned
+from prunus.data.identifiers import entity_codes
+from prunus.data.matching import find_columns
+from prunus.data.missing import plan_imputation
+from prunus.data.normal import fill_from_normal
+from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
+from prunus.data.text.reader import TextReader
+from prunus.data.typing import Declared, type_table
+from prunus.fit.preparing import prepare
+from prunus.labelled import free_values, read_labelled
+from prunus.messages import InputError
+from prunus.model.fitted import Model
+from prunus.model.schema import Schema
+from prunus.options import AUTO, NOT_SAVED, Options, one_of
+from prunus.plan import Plan
+from prunus.routing import descend
+from prunus.tasks import fitted_task
+from prunus.workers import Workers
+
+
+def repeatable(options: Options) -> Options:
+    """With the defaults in place of what a file cannot hold, and of folds that name rows."""
+    lost: dict[str, Any] = {
+        x: getattr(Options, x)
+        for x in options.changed()
+        if one_of(NOT_SAVED).holds(getattr(options, x))
+    }
+    lost["cv"] = options.cv if isinstance(options.cv, Integral) else AUTO
+    return replace(options, **lost)
+
+
+def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
+    """A model file has no levels for a column that the tree never asks about."""
+    schema, columns = model.schema, list(model.schema.columns)
+    for index, column in enumerate(columns):
+        if (
+            column.kind != "category"
+            or column.levels
+            or column.left_out
+            or index in model.used_columns
+        ):
+            continue
+        name = frame.names[find_columns(frame, schema, [index], [])[column]]
+        declared = Declared([name] * column.as_typed, ignore=set(frame.names) - {name})
+        (learned,) = learn_features(type_table(frame, declared), live, {name})[0].columns
+        columns[index] = amend(learned, name=column.name)
+    return amend(schema, columns=tuple(columns))
+
+
+def read_rows(model: Model, table: Any, target: Any = None, **roles: Any) -> Dataset:
+    """`roles` are any of weight, frequency, groups and order, each as a name or as values."""
+    frame, groups, order = as_frame(table), roles.get("groups"), roles.get("order")
+    refuse_misaligned(frame.cells, groups=groups, order=order)
+    given = read_labelled(model, frame, target, roles.get("weight"), roles.get("frequency"))
+    features, rows, task = given.features, given.rows, fitted_task(model)
+    schema = _with_forgotten_levels(model, features, np.unique(rows[given.weights > 0]))
+    reader = TextReader(schema.columns, notes=given.notes)
+    usable = [index for index, column in enumerate(schema.columns) if not column.left_out]
+
+    def codes(values: Any, what: str, encode: Any) -> Any:
+        if values is None:
+            return None
+        return encode(free_values(model, frame, values, what, reader).iloc[rows], len(rows))
+
+    identifiers = {x.name for x in schema.columns if x.left_out and x.name in features.names}
+    entities = {
+        x: entity_codes(x, features.column(features.names.index(x))) for x in sorted(identifiers)
+    }
+    return Dataset(
+        schema,
+        task,
+        encode_features(schema, features, usable, reader)[rows],
+        role_columns.encode_target(task, given.outcomes),
+        given.weights,
+        groups=codes(groups, "groups", role_columns.encode_groups),
+        order=codes(order, "order", role_columns.encode_order),
+        entities={name: found[rows] for name, found in entities.items() if found is not None},
+        sources=rows,
+        n_sources=len(frame),
+        name_source=frame.origin.name_row,
+        notes=tuple(reader.notes),
+        source=frame.settled.source,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Workbench:
+    """A model with prepared rows. Its tree holds for the rows' schema."""
+
+    model: Model
+    data: Dataset
+    plan: Plan
+    rows: Array  # those that count, in the order that a fit takes them
+    columns: Array  # those that may be asked about
+    is_weighted: bool
+    workers: Workers
+
+    @classmethod
+    def of(cls, model: Model, data: Dataset, workers: Workers | None = None) -> Self:
+        options = repeatable(model.options)
+        workers = workers or Workers.from_n_jobs(options.n_jobs)
+        pooled = pool_rare_levels(data) if pools_levels(options) else data
+        columns = tuple(
+            column
+            if index in model.used_columns or column.levels or column.kind != "category"
+            else pooled.schema.columns[pooled.schema.position(column.name)]
+            for index, column in enumerate(model.schema.columns)
+        )
+        schema = amend(model.schema, columns=columns)
+        data = replace(data, schema=schema, matrix=recode(data.matrix, data.schema, schema))
+        data, prepared = prepare(data, options, workers, extremes=data)
+        if model.normal:
+            data = replace(data, matrix=fill_from_normal(model.normal, data.matrix))
+        drops = options.missing in ("drop_rows", "drop_columns")
+        kept = plan_imputation(data, data.weight > 0, options if drops else Options())
+        made = model.provenance
+        plan = replace(prepared.plan, criterion=made.criterion, scoring=made.scoring)
+        rows = data.rows_of(kept.rows)
+        return cls(model, data, plan, rows, kept.columns, prepared.is_weighted, workers)
+
+    def find(self, number: Any) -> int:
+        """A node of the chosen tree, from the number that users see."""
+        is_number = isinstance(number, Integral) and not isinstance(number, bool)
+        if not is_number or number not in self.model.node_numbers:
+            raise InputError(f"Node {number!r} is not in this tree. Every view shows the numbers.")
+        return int(np.argmax(self.model.node_numbers == number))
+
+    @cached_property
+    def _leaves(self) -> Array:
+        return descend(self.model.tree, self.data.matrix, self.workers).take(self.rows)
+
+    def rows_at(self, node: int) -> Array:
+        below = self.model.tree.subtree(node)
+        rows: Array = self.rows[(below.start <= self._leaves) & (self._leaves < below.stop)]
+        if not rows.size:
+            raise InputError(f"None of these rows reach node {self.model.node_numbers[node]}.")
+        return rows
+
+    def barred_at(self, node: int) -> set[int]:
+        steering, above = self.model.steering, self.model.node_numbers[self.model.tree.path(node)]
+        return {
+            column for number, column in (steering.barred if steering else ()) if number in above
+        }
