@@ -507,6 +507,11 @@ def test_the_honest_score_is_that_of_a_refit_on_the_other_rows(client, folds_by_
     assert result.score == pytest.approx(expected, abs=0.01)
     assert result.baseline < result.interval[0] < result.score < result.interval[1]
     assert result.method == f"{held.sum():,} held-out rows"
+    here = model.validate(X[held], y[held], TABLE.w[held]).estimate
+    if y.name == "two":
+        assert result.ranking.captured == pytest.approx(here.ranking.captured, abs=0.03)
+    else:
+        assert result.loss == pytest.approx(here.loss, rel=0.02)
 
     on_all = measure(y, model.predict(X), sample_weight=TABLE.w)
     assert model.score(X, y, TABLE.w) == pytest.approx(on_all)

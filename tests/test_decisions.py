@@ -234,6 +234,12 @@ def test_a_budget_that_no_group_fits_says_so(model):
         assert set(model.decide(top=1e-5).predict(X)) == {"stays"}
 
 
+def test_the_suggested_budget_holds_at_least_one_group():
+    model = DecisionTreeClassifier(max_depth=1).fit(X[["spend"]] > 0, Y)
+    top = float(model._repr_html_().split("decide(top=")[1].split(")")[0])
+    assert 0.4 < (model.decide(top=top).predict(X[["spend"]] > 0) == "buys").mean() <= top <= 0.6
+
+
 def test_one_event_among_many_classes():
     y = Y.where(Y == "buys", X.area)
     model = DecisionTreeClassifier(max_leaf_nodes=8).fit(X, y)

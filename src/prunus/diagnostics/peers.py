@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
@@ -57,12 +58,16 @@ def peer_values(name: str, data: Dataset, train: Array, held: Array, n_jobs: int
     classify = not data.task.is_quantity
     encoder, estimator = _encoder(data), _estimator(name, classify, n_jobs)
     weight = data.weight[train] / data.weight[train].mean()
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with (
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        threadpool_limits(n_jobs),  # boosted trees would take every core
+    ):
         features = encoder.fit_transform(matrix[train])
         estimator.fit(features, data.y[train], weight if np.ptp(weight) else None)
-    features = encoder.transform(matrix[held])
-    if not classify:
-        return estimator.predict(features)[:, None]
+        features = encoder.transform(matrix[held])
+        if not classify:
+            return estimator.predict(features)[:, None]
+        chances = estimator.predict_proba(features)
     values = np.zeros((len(features), data.task.width))
-    values[:, estimator.classes_.astype(np.int64)] = estimator.predict_proba(features)
+    values[:, estimator.classes_.astype(np.int64)] = chances
     return values

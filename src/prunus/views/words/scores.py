@@ -45,7 +45,10 @@ class Score:
         if estimate.ranking and task.threshold is not None:
             return "picked"
         is_rare = estimate.ranking and estimate.ranking.rate < RARE and len(self.words.tree) > 1
-        is_no_better = estimate.low <= estimate.baseline and self._ranks_clearly
+        is_no_better = (
+            np.fmin(estimate.low, estimate.score) <= estimate.baseline + 1e-12
+            and self._ranks_clearly
+        )
         return "ranking" if is_rare or is_no_better else "score"
 
     @property
@@ -136,6 +139,23 @@ class Score:
         sentences = [f"On {self.rows} {first}.", *(f"{x[0].upper()}{x[1:]}." for x in others)]
         return " ".join(filter(None, [*sentences, self.remark, *self._hidden()]))
 
+    @property
+    def headline(self) -> str:
+        """The leading figure alone, such as "a lift of 3.4 in its top tenth"."""
+        words, estimate = self.words, self.estimate
+        if self.job == "cost" and estimate.loss:
+            return f"a cost of {significant(estimate.loss[0])} a row"
+        if self.job == "score" or not estimate.ranking:
+            return f"an {words.task.score_name} of {words.score(estimate.score)}"
+        share, captured, which = self._top(estimate.ranking)
+        return f"a lift of {captured / share:.1f} in {which}" if share else "to pick no row"
+
+    def _top(self, ranking: Ranking) -> tuple[float, float, str]:
+        """The share of the rows that it is judged on, their share of the events, and their name."""
+        if self.job == "picked":
+            return *ranking.picked, f"the {percent(ranking.picked[0], 1)} that it picks"
+        return TOP, captured_by(ranking), "its top tenth"
+
     def tiles(self) -> list[tuple[str, str]]:
         """The two or three figures to set in large type, each with its caption."""
         words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
@@ -143,14 +163,7 @@ class Score:
             ours, fixed = map(significant, estimate.loss)
             tiles = [(ours, "cost a row with this tree"), (fixed, f"by {words.trivial()}")]
         elif self.job != "score" and ranking:
-            share, captured = (
-                ranking.picked if self.job == "picked" else (TOP, captured_by(ranking))
-            )
-            which = (
-                f"the {percent(share, 1)} that it picks"
-                if self.job == "picked"
-                else "its top tenth"
-            )
+            share, captured, which = self._top(ranking)
             tiles = [(f"{captured / share:.1f}×", f"lift in {which}")] if share else []
             tiles.append((percent(captured), f"of all {words.subject(0)} are in {which}"))
         else:

@@ -24,8 +24,7 @@ def promise(result: Validation) -> str:
     promised = score_of(result.model)
     if promised.on_training_rows:
         return ""
-    figure, caption = promised.tiles()[0]
-    return f"When it was fitted, it promised {figure} {caption.removesuffix(' with this tree')}."
+    return f"When it was fitted, it promised {promised.headline}."
 
 
 def shift(result: Validation) -> str:

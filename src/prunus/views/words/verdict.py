@@ -98,10 +98,10 @@ class Commands:
             return f"model.prune(n_leaves={n_leaves})"
         return f"prunus prune {shlex.quote(self.model_path)} --leaves {n_leaves} -o pruned.json"
 
-    def pick_top(self) -> str:
+    def pick_top(self, share: float) -> str:
         if self.model_path is None:
-            return "model.decide(top=0.1)"
-        return f"prunus decide {shlex.quote(self.model_path)} --top 0.1 -o decided.json"
+            return f"model.decide(top={share:g})"
+        return f"prunus decide {shlex.quote(self.model_path)} --top {share:g} -o decided.json"
 
 
 def reluctance(model: Model) -> str:
@@ -126,5 +126,12 @@ def advice(model: Model, commands: Commands) -> list[tuple[str, str]]:
         sentence = f"{short[0]} groups keep {formats.percent(short[1])} of the gain over no tree"
         steps.append((sentence, commands.prune(short[0])))
     if reason := reluctance(model):
-        steps.append((f"{reason} To pick the best tenth", commands.pick_top()))
+        chances, rows = (
+            wording_of(model).estimates[model.tree.leaves],
+            model.tree.n_rows[model.tree.leaves],
+        )
+        tenths = np.ceil(
+            10 * rows[chances == chances.max()].sum() / rows.sum()
+        )  # that hold a group
+        steps.append((f"{reason} To pick the best", commands.pick_top(tenths / 10)))
     return steps
