@@ -18,6 +18,7 @@ from prunus import (
     evaluate,
 )
 from prunus.views.words.scores import score_of
+from prunus.views.words.validation import score_on
 
 COSTS = {("buys", "stays"): 8}
 
@@ -238,6 +239,18 @@ def test_the_suggested_budget_holds_at_least_one_group():
     model = DecisionTreeClassifier(max_depth=1).fit(X[["spend"]] > 0, Y)
     top = float(model._repr_html_().split("decide(top=")[1].split(")")[0])
     assert 0.4 < (model.decide(top=top).predict(X[["spend"]] > 0) == "buys").mean() <= top <= 0.6
+
+
+def test_a_saving_within_luck_is_not_called_clear():
+    costs, X = {("c", "a"): 2}, pd.DataFrame({"x": np.tile([0, 1], 150)})
+    y = np.where(X.x == 1, "b", "a")
+    y[::10] = "c"
+    model = DecisionTreeClassifier(costs=costs).fit(X, y)
+    barely = np.tile([*"aabb"], 75)
+    barely[2] = "a"
+    assert score_on(model.validate(X, y)).is_clear
+    lucky = score_on(model.validate(X, barely))
+    assert (lucky.estimate.loss[0] < lucky.estimate.loss[1], lucky.is_clear) == (True, False)
 
 
 def test_one_event_among_many_classes():

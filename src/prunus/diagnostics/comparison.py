@@ -96,9 +96,9 @@ def _lead(better: Predictions, worse: Predictions) -> str | None:
         if np.average(more, weights=rows.weight) <= Z * better.standard_error(more):
             return None
         return f"has a lift of {_lift(better):.1f} in its top tenth, against {_lift(worse):.1f}"
-    ours, theirs = (rows.task.row_costs(x.decisions, rows.y) for x in (better, worse))
-    if ours is not None and theirs is not None:
-        lead = float(np.average(losses := theirs - ours, weights=rows.weight))
+    if rows.task.costs is not None:
+        saving = better.saving_over(worse)
+        return None if saving is None else rows.task.describe_lead(saving)
     return rows.task.describe_lead(lead) if lead > Z * better.standard_error(losses) else None
 
 

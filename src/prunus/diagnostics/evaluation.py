@@ -49,6 +49,7 @@ class HonestScore:
     with_outliers: float | None = None
     ranking: Ranking | None = None
     loss: tuple[float, float] | None = None
+    is_cheaper: bool = False
     decision: Decision | None = None
 
     @property
@@ -162,6 +163,7 @@ def cross_validate(
         with_outliers=None if np.array_equal(actual, scored.rows.y) else as_given.score,
         ranking=scored.ranking,
         loss=scored.plain_loss_beside(trivial),
+        is_cheaper=scored.saving_over(trivial) is not None,
         decision=decision,
         n_leaves=list(n_leaves),
         scored=scored,

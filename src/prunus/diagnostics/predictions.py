@@ -14,7 +14,7 @@ from prunus.data.role_columns import complete_column, encode_weights
 from prunus.model.fitted import Model, Ranking
 from prunus.tasks import task_of
 from prunus.tasks.base import UnitSums
-from prunus.tasks.intervals import ratio_error
+from prunus.tasks.intervals import Z, ratio_error
 from prunus.tasks.ranking import ranking_of
 
 _TIME_BLOCKS = 20
@@ -96,6 +96,15 @@ class Predictions:
         weight, is_picked = self.rows.weight, self.decisions == event
         n_rows = int(np.count_nonzero(weight))
         return ranking_of(self.estimates, is_picked, weight, weight * self.amounts, n_rows)
+
+    def saving_over(self, other: "Predictions") -> float | None:
+        """In cost a row; None without costs, or if luck could explain it."""
+        rows = self.rows
+        ours, theirs = (rows.task.row_costs(x.decisions, rows.y) for x in (self, other))
+        if ours is None or theirs is None:
+            return None
+        saving = float(np.average(theirs - ours, weights=rows.weight))
+        return saving if saving > Z * self.standard_error(theirs - ours) else None
 
     def plain_loss_beside(self, other: "Predictions") -> tuple[float, float] | None:
         """The mean cost or absolute error of each, if they have one."""

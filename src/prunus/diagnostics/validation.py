@@ -51,6 +51,7 @@ class Validation(Ranked):
             counted(len(self.leaves), "row"),
             ranking=self.scored.ranking,
             loss=self.scored.plain_loss_beside(self.trivial),
+            is_cheaper=self.scored.saving_over(self.trivial) is not None,
             decision=self.model.decision,
         )
 

@@ -75,6 +75,7 @@ class Estimate(Record, frozen=True):
     with_outliers: float | None = None  # the score with capped targets as they were given
     ranking: Ranking | None = None
     loss: tuple[float, float] | None = None  # mean cost or absolute error: its own, the trivial one
+    is_cheaper: bool = False  # than the trivial answer, by more than luck
     decision: Decision | None = None  # under which it was measured
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus import formats
+from prunus.diagnostics.own_figures import on_training_rows, read_from_gains, typical_error
 from prunus.formats import percent, significant
 from prunus.messages import counted
 from prunus.model.fitted import Estimate, Model, Ranking
-from prunus.pruning.weakest_link import score_losses
-from prunus.tasks import Wording, fitted_task, wording_of
-from prunus.tasks.ranking import RARE, TOP, captured_by, captured_interval, ranking_of_nodes
+from prunus.tasks import Wording, wording_of
+from prunus.tasks.ranking import RARE, TOP, captured_by, captured_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Score:
         estimate = self.estimate
         is_ahead = estimate.low > estimate.baseline
         if self.job == "cost" and estimate.loss:
-            has_signal = is_ahead or self._ranks_clearly or not estimate.ranking
+            has_signal = is_ahead or self._ranks_clearly or estimate.is_cheaper
             return has_signal and estimate.loss[0] < estimate.loss[1]
         return is_ahead or (self.job != "score" and self._ranks_clearly)
 
@@ -174,48 +174,10 @@ class Score:
                 tiles.append((words.figure(estimate.loss[0]), "typical error"))
             else:
                 tiles.append((words.score(estimate.baseline), f"by {words.trivial()}"))
-        if drift := estimate.drift:
+        if (drift := estimate.drift) and self.job == "score":
             name = words.plain_score_name.lower()
             tiles.append((words.score(drift.score), f"{name} later in {drift.column}"))
         return tiles
-
-
-def _on_training_rows(model: Model, words: Wording) -> Estimate:
-    tree, task = model.tree, words.task
-    totals = task.real_totals(tree, model.options)
-    score = 1 - score_losses(tree, task)[tree.leaves].sum()
-    baseline, loss = 1 - score_losses(tree, fitted_task(model))[0], None
-    if task.costs is not None:
-        spent = (totals @ task.costs) / totals[0].sum()
-        loss = float(spent[tree.leaves, words.decisions[tree.leaves]].sum()), float(spent[0].min())
-    ranking = ranking_of_nodes(words, totals, tree.n_rows[0])
-    return Estimate(
-        float(score), math.nan, math.nan, float(baseline), "", ranking=ranking, loss=loss
-    )
-
-
-def _read_from_gains(words: Wording, measured: Estimate, training: Estimate) -> Estimate | None:
-    """The figures of another decision. It picks a top share of the rows, whose gains are known."""
-    task, event = words.task, words.task.target.event
-    if not (measured.ranking and training.ranking) or event is None:
-        return None
-    share, rate, loss = training.ranking.picked[0], measured.ranking.rate, None
-    captured = captured_by(measured.ranking, share)
-    if task.costs is not None:
-        if task.width > 2:
-            return None
-        found = rate * captured
-        cells = np.array([[1 - rate - share + found, share - found], [rate - found, found]])
-        cells = cells if event else cells[::-1, ::-1]  # as [actual, predicted]
-        loss = float((cells * task.costs).sum()), float((cells.sum(axis=1) @ task.costs).min())
-    ranking = amend(measured.ranking, picked=(share, captured))
-    return amend(measured, score=math.nan, low=math.nan, ranking=ranking, loss=loss)
-
-
-def _typical_error(model: Model, score: float) -> tuple[float, float] | None:
-    """Of a number, from its R^2: the root of the mean square."""
-    spread = math.sqrt(model.tree.variance[0])
-    return (spread * math.sqrt(max(1 - score, 0)), spread) if spread else None
 
 
 def score_of(model: Model, measured: Estimate | None = None) -> Score:
@@ -223,8 +185,8 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     words, measured = wording_of(model), measured or model.estimate
     if measured and measured.decision == model.decision:
         return Score(words, measured, "new rows", f"Measured by {measured.method}.")
-    training = _on_training_rows(model, words)
-    if measured and (derived := _read_from_gains(words, measured, training)):
+    training = on_training_rows(model, words)
+    if measured and (derived := read_from_gains(words, measured, training)):
         return Score(words, derived, "new rows", f"Read from its gains in {measured.method}.")
     rows, remark = (
         f"its {counted(model.tree.n_rows[0], 'training row')}",
@@ -239,7 +201,7 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
             f"Measured by {model.provenance.validation}, which also chose the size, so this may "
             "be a little optimistic."
         )
-    if error := _typical_error(model, training.score):
+    if error := typical_error(model, training.score):
         training = amend(training, loss=error)
         remark = f"Those errors are root mean squares. {remark}"
     return Score(words, training, rows, remark, is_honest=False, on_training_rows=not by_size)

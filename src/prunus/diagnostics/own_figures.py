@@ -1,0 +1,51 @@
+"""What a model's own statistics say of it, with no rows at hand."""
+
+import math
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from prunus.model.fitted import Estimate, Model
+from prunus.pruning.weakest_link import score_losses
+from prunus.tasks import Wording, fitted_task
+from prunus.tasks.ranking import captured_by, ranking_of_nodes
+
+
+def on_training_rows(model: Model, words: Wording) -> Estimate:
+    tree, task = model.tree, words.task
+    totals = task.real_totals(tree, model.options)
+    score = 1 - score_losses(tree, task)[tree.leaves].sum()
+    baseline, loss = 1 - score_losses(tree, fitted_task(model))[0], None
+    if task.costs is not None:
+        spent = (totals @ task.costs) / totals[0].sum()
+        loss = float(spent[tree.leaves, words.decisions[tree.leaves]].sum()), float(spent[0].min())
+    ranking = ranking_of_nodes(words, totals, tree.n_rows[0])
+    return Estimate(
+        float(score), math.nan, math.nan, float(baseline), "", ranking=ranking, loss=loss
+    )
+
+
+def read_from_gains(words: Wording, measured: Estimate, training: Estimate) -> Estimate | None:
+    """The figures of another decision. It picks a top share of the rows, whose gains are known."""
+    task, event = words.task, words.task.target.event
+    if not (measured.ranking and training.ranking) or event is None:
+        return None
+    share, rate, loss = training.ranking.picked[0], measured.ranking.rate, None
+    captured = captured_by(measured.ranking, share)
+    if task.costs is not None:
+        if task.width > 2:
+            return None
+        found = rate * captured
+        cells = np.array([[1 - rate - share + found, share - found], [rate - found, found]])
+        cells = cells if event else cells[::-1, ::-1]  # as [actual, predicted]
+        loss = float((cells * task.costs).sum()), float((cells.sum(axis=1) @ task.costs).min())
+    ranking = amend(measured.ranking, picked=(share, captured))
+    return amend(
+        measured, score=math.nan, low=math.nan, ranking=ranking, loss=loss, is_cheaper=False
+    )
+
+
+def typical_error(model: Model, score: float) -> tuple[float, float] | None:
+    """Of a number, from its R^2: the root of the mean square."""
+    spread = math.sqrt(model.tree.variance[0])
+    return (spread * math.sqrt(max(1 - score, 0)), spread) if spread else None
