@@ -1,6 +1,7 @@
 """Gains, validation and decisions, against independent calculations."""
 
 import json
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -110,6 +111,8 @@ def test_class_weights_break_no_promise():
     model = PrunedTreeClassifier(search="fair", class_weight="balanced", max_depth=2).fit(X, Y)
     assert model.event_class_ == "buys"
     assert not model.validate(NEW, NEW_Y).groups.off.any()
+    model.model_ = replace(model.model_, grown=replace(model.model_.grown, class_rows=None))
+    assert not model.validate(NEW, NEW_Y).groups.off.any()  # as a file of version 1 has it
 
 
 @pytest.mark.parametrize(

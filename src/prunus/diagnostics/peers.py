@@ -60,7 +60,7 @@ def peer_values(name: str, data: Dataset, train: Array, held: Array, n_jobs: int
     weight = data.weight[train] / data.weight[train].mean()
     with (
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        threadpool_limits(n_jobs),  # boosted trees would take every core
+        threadpool_limits(1),  # OpenMP ignores n_jobs, and crawls when the cores are busy
     ):
         features = encoder.fit_transform(matrix[train])
         estimator.fit(features, data.y[train], weight if np.ptp(weight) else None)

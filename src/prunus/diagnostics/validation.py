@@ -87,8 +87,11 @@ class Validation(Ranked):
     def _as_fitted(self) -> Array:
         """The rows' weights with the fit's `class_weight`, as its promises have them."""
         rows, task = self.scored.rows, task_of(self.model)
-        factors = task.weight_factors(self.model.options, self._training_totals[0])
-        return np.multiply(rows.weight, np.append(factors, 1.0)[rows.task.stratum_of(rows.y)])
+        strata, totals = rows.task.stratum_of(rows.y), self._training_totals[0]
+        if self.model.tree.class_rows is None:  # a file of version 1 has only reweighted totals
+            totals = np.bincount(strata, rows.weight, len(totals))[: len(totals)]
+        factors = task.weight_factors(self.model.options, totals)
+        return np.multiply(rows.weight, np.append(factors, 1.0)[strata])
 
     @cached_property
     def groups(self) -> pd.DataFrame:
