@@ -9,7 +9,6 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus import formats
-from prunus.arrays import Array
 from prunus.data.roles import exact_names
 from prunus.messages import InputError, counted
 from prunus.model.fitted import Edit, Model, Steering
@@ -56,12 +55,6 @@ def _question(bench: Workbench, node: int, column: int, threshold: Any, levels: 
     return with_blanks_placed(bench, rows, question)
 
 
-def _sides_swap(bench: Workbench, rows: Array, old: Question, new: Question) -> bool:
-    """Whether most rows would change sides, as when a set of levels is named by the other half."""
-    before, after = (x.sends_left(bench.data.matrix, rows) for x in (old, new))
-    return bool(math.isnan(new.threshold) and (before != after).mean() > 0.5)
-
-
 def split(
     bench: Workbench,
     number: int,
@@ -97,7 +90,7 @@ def split(
     if old and old.column == index:
         left, right = nodes[node + 1 : tree.right[node]], nodes[tree.right[node] : end]
         is_free = not bench.plan.directions[index]
-        swaps = is_free and _sides_swap(bench, bench.rows_at(node), old, question)
+        swaps = is_free and question.swaps_sides(old, bench.data.matrix, bench.rows_at(node))
         branches = right + left if swaps else left + right
     nodes[node:end] = [replace(nodes[node], question=question), *branches]
     steering, number = _steering(model), int(number)

@@ -32,8 +32,7 @@ def _asked_again(bench: Workbench, steering: Steering, node: int, rows: Array) -
         return question
     if not (found := best_question(bench, rows, question.column)):
         return question
-    ours, theirs = (x.sends_left(bench.data.matrix, rows) for x in (found[0], question))
-    if np.isnan(question.threshold) and (ours != theirs).mean() > 0.5:
+    if found[0].swaps_sides(question, bench.data.matrix, rows):
         return replace(
             found[0], others_left=not found[0].others_left, blank_left=not found[0].blank_left
         )

@@ -42,6 +42,11 @@ class Question:
         levels = sorted(codes[old.levels[code]] for code in self.levels)
         return replace(self, column=position, levels=tuple(levels))
 
+    def swaps_sides(self, old: "Question", matrix: Array, rows: Array) -> bool:
+        """Whether most rows change sides, as when a set of levels is named by its other half."""
+        moved = old.sends_left(matrix, rows) != self.sends_left(matrix, rows)
+        return bool(np.isnan(self.threshold) and moved.mean() > 0.5)
+
     def sends_left(self, matrix: Array, rows: Array) -> Array:
         stump = shape_of([Node(replace(self, column=0)), Node(), Node()])
         return np.equal(descend(stump, matrix[rows, self.column][:, None]), 1)
