@@ -127,6 +127,14 @@ def test_a_refresh_takes_every_figure_from_the_new_rows():
         model.refresh(new[:2], new.defaulted[:2])
 
 
+def test_a_refresh_never_shows_one_rows_own_figure():
+    X, y = pd.DataFrame({"x": np.repeat([0, 1], 30)}), np.repeat([0.0, 10.0], 30)
+    model = PrunedTreeRegressor(search="greedy").fit(X, y)
+    assert model.refresh(X[:33], y[:33]).rules().rows.tolist() == [30, 3]
+    with pytest.raises(ValueError, match="would have 1 row, and min_samples_leaf asks for 3"):
+        model.refresh(X[:31], y[:31])
+
+
 def test_candidates_are_each_columns_best_split(model):
     plain = DecisionTreeClassifier(max_depth=1).fit(X, Y)
     table = plain.candidates(0, X, Y).set_index("column")

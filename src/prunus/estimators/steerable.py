@@ -24,7 +24,6 @@ class SteerableTree(TreeEstimator):
         return Workbench.of(model, data)
 
     def _edited(self, model: Model) -> Self:
-        notify(warning for warning in model.warnings if warning not in self._model.warnings)
         return copy.copy(self)._adopt(model)
 
     @property

@@ -156,15 +156,13 @@ def grow(bench: Workbench, number: int, exclude: Any = (), max_leaves: int | Non
 def refresh(bench: Workbench) -> Model:
     model = bench.model
     edited = recount(bench, nodes_of(model.tree, model.node_numbers), model.steering or Steering())
-    broken = broken_limit(bench, edited, 0)
+    if broken := broken_limit(bench, edited, 0):
+        raise InputError(f"{broken} Prune the tree first, or refresh it on more rows.")
     edited = replace(
         edited,
         provenance=amend(edited.provenance, source=bench.data.source),
         notes=tuple(dict.fromkeys(bench.data.notes)),
-        warnings=(
-            f"The new rows are too few for its limits. {broken}".replace("would have", "has"),
-        )
-        * bool(broken),
+        warnings=(),
     )
     words = f"Every figure was counted afresh, on {counted(len(bench.rows), 'row')}."
     return _recorded(edited, Edit("refresh", 0, words))
