@@ -85,6 +85,13 @@ class Workers:
     def track(self, label: str, total: int) -> contextlib.AbstractContextManager[Advance]:
         return (_silent if self.quiet or not label else progress.get())(label, total)
 
+    def steps(self, count: int) -> Iterator[int]:
+        """A range, which ends its thread as soon as nobody waits for the result."""
+        for step in range(count):
+            if self._abandoned.is_set():
+                raise _AbandonedError
+            yield step
+
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item], label: str = ""
     ) -> list[Result]:
@@ -128,3 +135,10 @@ class Workers:
             raise
         finally:
             pool.shutdown(wait=not self._abandoned.is_set(), cancel_futures=True)
+
+
+def limit_arrow(n_jobs: int | None) -> None:
+    """Hold Arrow's own pool to so many threads. That lasts, so it is for a process of our own."""
+    import pyarrow as pa
+
+    pa.set_cpu_count(Workers.from_n_jobs(n_jobs).threads)

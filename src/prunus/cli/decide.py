@@ -24,7 +24,7 @@ from prunus.cli.flags import costs_of, flag_for
 def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> None:
     """Change a saved tree's answers, with no refit."""
     from prunus import deciding
-    from prunus.cli.summary import show_tree
+    from prunus.cli.summary import show_tree, show_verdict
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
     from prunus.pruning.resize import sizes_of
@@ -33,6 +33,7 @@ def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> Non
     model = deciding.decide(load_model(model_path), costs=costs_of(costs), **given)
     if output:
         write_model(model, sizes_of(model), output)
-    show_tree(model, output)
+    show_tree(model)
+    show_verdict(model, output)
     notices(deciding.decision_notes(model), "Warning")
     say_if_saved(output, model_path)

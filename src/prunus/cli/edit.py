@@ -55,7 +55,7 @@ def edit(
 ) -> None:
     """Steer a saved tree by hand, on its training table or, to refresh it, on new rows."""
     from prunus.atomic import write_file
-    from prunus.cli.summary import show_tree
+    from prunus.cli.summary import show_tree, show_verdict
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
     from prunus.data.roles import ROLES
@@ -95,5 +95,6 @@ def edit(
         write_file(report, render_report(model, checkup, model_path=output))
         say(f"Wrote {report}.", err=True)
     notices(model.warnings, "Warning")
-    show_tree(model, output)
+    show_tree(model)
+    show_verdict(model, output)
     say_if_saved(output, model_path)

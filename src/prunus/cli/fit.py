@@ -1,5 +1,6 @@
 """`prunus fit`."""
 
+import contextlib
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ import click
 
 from prunus.atomic import is_stream, write_file
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, notices, say
+from prunus.cli.console import check_outputs, notices, progress_bar, say
 from prunus.cli.flags import make_options, pop_fields
 from prunus.messages import InputError
 
@@ -44,7 +45,6 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     from prunus.cli import summary
     from prunus.data.files.cells import Reading
     from prunus.data.roles import Roles
-    from prunus.diagnostics.checkup import with_honest_score
 
     quick, diagnose, validation = (given.pop(name) for name in ("quick", "diagnose", "validation"))
     cluster = {name: given.pop(name) for name in ("workers", "scheduler", "dashboard")}
@@ -56,7 +56,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
         )
     check_outputs([output, report], [] if on_cluster and "://" in data else [data, validation])
 
-    checkup = None
+    checkup, dataset = None, None
     if on_cluster:
         if validation or reading != Reading():
             raise InputError(
@@ -66,33 +66,44 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     else:
         model, dataset = _fit_here(data, validation, reading, roles, given)
         why_task = dataset.why_task
-        if not (quick or validation):
-            if output and not is_stream(output):  # the score takes longest, and may be stopped
-                _save(model, output)
-            model, checkup = with_honest_score(
-                model, dataset, model.options, diagnose or bool(report)
-            )
 
     saved = output if output and not is_stream(output) else None
-    if output:  # before the printing, which a closed pipe would end
+    to_score = None if quick or validation else dataset
+    if saved and to_score:  # the score takes longest, and may be stopped
+        _save(model, saved)
+    # A reader that has seen enough, such as `head`, must not cost the files.
+    with contextlib.suppress(*[BrokenPipeError] * bool(output or report)):
+        _show_fit(model, why_task)
+    if to_score:
+        from prunus.diagnostics.checkup import with_honest_score
+
+        model, checkup = with_honest_score(model, to_score, model.options, diagnose or bool(report))
+    if output:
         _save(model, output)
     if report:
-        from prunus.views.page.report import render_report
+        with progress_bar("Writing the report", 1):
+            from prunus.views.page.report import render_report
 
-        write_file(report, render_report(model, checkup, model_path=saved))
-    summary.show_reading(model, why_task)
-    notices(model.notes)
-    notices(model.warnings, "Warning")
-    say()
-    summary.show_sizes(model)
-    say()
-    summary.show_tree(model, saved)
+            write_file(report, render_report(model, checkup, model_path=saved))
+    summary.show_verdict(model, saved)
     if checkup and diagnose:
         click.echo(f"\n{checkup.comparison.table.round(3).to_string(na_rep='')}\n")
         say(checkup.comparison.summary)
         say(checkup.stability.summary)
     if written := [path for path in (output, report) if path]:
         say(f"Wrote {' and '.join(written)}.", err=True)
+
+
+def _show_fit(model: "Model", why_task: str) -> None:
+    from prunus.cli import summary
+
+    summary.show_reading(model, why_task)
+    notices(model.notes)
+    notices(model.warnings, "Warning")
+    say()
+    summary.show_sizes(model)
+    say()
+    summary.show_tree(model)
 
 
 def _save(model: "Model", path: str) -> None:
@@ -108,7 +119,9 @@ def _fit_here(
     from prunus.data.files.sources import read_file
     from prunus.data.training import check_shape, make_dataset
     from prunus.fit.pipeline import fit_model
+    from prunus.workers import limit_arrow
 
+    limit_arrow(given["n_jobs"])
     frame = read_file(path, reading)
     check_shape(frame, roles)
     options = make_options(given, roles.matched(frame.names), frame.names)

@@ -1,6 +1,8 @@
 """The `prunus` command."""
 
+import atexit
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -87,6 +89,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _stop)
     # After `_stop`, a helper process frees a local cluster's locks. It need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or its idle threads spin on every core
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    atexit.register(gc.freeze)  # nor need the last of it be looked for
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     cli()

@@ -17,7 +17,7 @@ def prune(
     model_path: str, leaves: int | None, cp: float | None, node: tuple[int, ...], output: str | None
 ) -> None:
     """Make a saved tree smaller or larger, with no refit."""
-    from prunus.cli.summary import show_tree
+    from prunus.cli.summary import show_tree, show_verdict
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
     from prunus.pruning.resize import resize, resizing_notes, sizes_of
@@ -28,7 +28,8 @@ def prune(
     model = resize(load_model(model_path), n_leaves=leaves, cp=cp, nodes=node or None)
     if output:
         write_model(model, sizes_of(model), output)
-    show_tree(model, output)
+    show_tree(model)
+    show_verdict(model, output)
     notices(resizing_notes(model, leaves))
     if leaves and model.n_leaves < leaves:
         say(

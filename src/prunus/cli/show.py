@@ -24,4 +24,5 @@ def show(model_path: str, rules: bool, sizes: bool, max_depth: int | None) -> No
     if rules:
         summary.show_rules(model)
     if not (rules or sizes):
-        summary.show_tree(model, model_path, max_depth, whole=True)
+        summary.show_tree(model, max_depth, whole=True)
+        summary.show_verdict(model, model_path)

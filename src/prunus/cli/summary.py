@@ -94,15 +94,16 @@ def show_sizes(model: Model, every: bool = False) -> None:
         say(f"The best limits were --max-depth {limits[0]} --min-samples-split {limits[1]}.")
 
 
-def show_tree(
-    model: Model, model_path: str | None, max_depth: int | None = None, whole: bool = False
-) -> None:
+def show_tree(model: Model, max_depth: int | None = None, whole: bool = False) -> None:
     if not whole and model.n_leaves > _MOST_LEAVES:
         max_depth = 5
     click.echo(tree_text(model, max_depth, None if whole else _MOST_LEVELS))
     say()
     for edit in model.steering.edits if model.steering else ():
         say(f"By hand: {edit}")
+
+
+def show_verdict(model: Model, model_path: str | None) -> None:
     say(verdict.finding(model))
     say(str(score_of(model)))
     for sentence, command in verdict.advice(model, verdict.Commands(model_path or "MODEL")):

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from prunus.data.dataset import Dataset
+from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.evaluation import Evaluation, cross_validate, refit_folds
 from prunus.diagnostics.honest_score import honest_score
-from prunus.diagnostics.refitting import Refitter
-from prunus.diagnostics.stability import Stability, measure_stability
+from prunus.diagnostics.refitting import OUTER_FOLDS, Refitter
+from prunus.diagnostics.stability import Stability, measure_stability, stability_of
 from prunus.model.fitted import Model
 from prunus.options import Options
 from prunus.pruning.resize import sizes_of
-
-if TYPE_CHECKING:
-    from prunus.diagnostics.comparison import Comparison
 
 MOST_ROWS = 30_000  # for the comparison and the refits
 
@@ -22,15 +19,13 @@ MOST_ROWS = 30_000  # for the comparison and the refits
 @dataclass(frozen=True, eq=False)
 class Checkup:
     evaluation: Evaluation
-    comparison: "Comparison"
+    comparison: Comparison
     stability: Stability
     sampled: int | None  # the rows that the last two used, if not all
     evaluate: Callable[[Model], Evaluation]  # another size of the tree, on the same refits
 
 
 def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
-    from prunus.diagnostics.comparison import compare_models  # it loads scikit-learn
-
     whole = Refitter.of(data, options, model)
     folds = whole.quick_folds() or whole.outer_folds()
     refits = [replace(refit, sizes=sizes_of(refit)) for refit in refit_folds(whole, folds)]
@@ -41,10 +36,14 @@ def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
         comparison = compare_models(part, part.quick_folds())
     else:
         part, comparison = whole, compare_models(whole, folds, refits)
+    if not sampled and len(folds) == OUTER_FOLDS and whole.has_random_folds:
+        stability = stability_of(whole, model, list(map(whole.as_chosen, refits)))
+    else:
+        stability = measure_stability(part, OUTER_FOLDS)
     return Checkup(
         evaluation,
         comparison,
-        measure_stability(part),
+        stability,
         MOST_ROWS if sampled else None,
         lambda size: cross_validate(replace(whole, model=size), folds, refits),
     )

@@ -8,8 +8,8 @@ import pandas as pd
 
 from prunus.arrays import Array
 from prunus.data.dataset import Fold
-from prunus.diagnostics.evaluation import cross_validate, out_of_fold
-from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, peer_values
+from prunus.diagnostics.evaluation import cross_validate
+from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, PEERS, peer_values
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.planning import reweigh
@@ -52,9 +52,9 @@ def compare_models(
     unpruned = cross_validate(replace(refitter, options=plain, model=None), folds)
     results = {TRIVIAL: tree.trivial, UNPRUNED: unpruned.scored, THIS: tree.scored}
     data = reweigh(refitter.data, options)
-    for name in (LINEAR, FOREST, BOOSTED):
-        predict = partial(peer_values, name, data, n_jobs=refitter.workers.threads)
-        results[name] = out_of_fold(refitter, folds, predict, f"Comparing with {name}")
+    peers = refitter.each(partial(peer_values, data), folds, "Comparing with other models")
+    for name in PEERS:
+        results[name] = Predictions.of(tree.scored.rows, np.vstack([x[name] for x in peers]))
 
     leaves = {TRIVIAL: 1.0, UNPRUNED: np.mean(unpruned.n_leaves), THIS: np.mean(tree.n_leaves)}
     rows = {

@@ -1,6 +1,5 @@
 """The honest score: the whole fit is repeated without the rows that it is scored on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -114,25 +113,10 @@ class Evaluation(HonestScore, Ranked):
         return table.set_axis(rows.sources).sort_index(kind="stable")
 
 
-def out_of_fold(
-    refitter: Refitter,
-    folds: list[Fold],
-    predict: Callable[[Array, Array], Array],
-    label: str = "",
-) -> Predictions:
-    """Join what `predict(train, held)` gives for each fold."""
-    data = refitter.data
-    values = replace(refitter.workers, threads=1).map(lambda fold: predict(*fold), folds, label)
-    held = np.concatenate([np.flatnonzero(held) for _, held in folds])
-    labels = replace(data, matrix=data.matrix[:, :0]).take(held)
-    return Predictions.of(labels, np.vstack(values))
-
-
 def refit_folds(
     refitter: Refitter, folds: list[Fold], label: str = "Scoring on new rows"
 ) -> list[Model]:
-    workers = replace(refitter.workers, threads=1)
-    return workers.map(lambda fold: refitter.fit_afresh(fold[0]), folds, label)
+    return refitter.each(lambda fold, workers: refitter.fit_afresh(fold[0], workers), folds, label)
 
 
 def cross_validate(

@@ -1,73 +1,78 @@
-"""scikit-learn's models, set up to take an encoded table."""
+"""Other kinds of model, to show what a single tree gives up."""
 
-import warnings
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from sklearn import ensemble, linear_model
-from sklearn.compose import make_column_transformer
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from threadpoolctl import threadpool_limits
 
 from prunus.arrays import Array
-from prunus.data.dataset import Dataset
+from prunus.data.dataset import Dataset, Fold
 from prunus.diagnostics.refitting import trivial_values
+from prunus.growing.forest import Coded, Planter, random_forest
+from prunus.growing.linear import Design, Ridge
+from prunus.growing.sorted_columns import RankedColumns, sort_columns
+from prunus.kernels.forest import Limits
+from prunus.workers import Workers, single_threaded_blas
 
-LINEAR, FOREST, BOOSTED = "linear model", "random forest", "boosted trees"
-_MOST_LEVELS = 60
-
-
-def _estimator(name: str, classify: bool, n_jobs: int) -> Any:
-    if name == LINEAR:
-        ridge = linear_model.RidgeCV(np.logspace(-2, 4, 13))
-        return linear_model.LogisticRegression(max_iter=300) if classify else ridge
-    if name == FOREST and classify:
-        return ensemble.RandomForestClassifier(n_jobs=n_jobs, random_state=0)
-    if name == FOREST:
-        return ensemble.RandomForestRegressor(
-            max_features=1 / 3, min_samples_leaf=2, n_jobs=n_jobs, random_state=0
-        )
-    boosted = (ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier)
-    return boosted[classify](early_stopping=False, learning_rate=0.06, random_state=0)
+LINEAR, FOREST, BOOSTED = PEERS = "linear model", "random forest", "boosted trees"
+TREES = 100
+LEARNING_RATE, BOOSTED_DEPTH, BOOSTED_LEAF = 0.06, 6, 8
+_LEAST_CURVATURE = 1e-3  # or one confident mistake would set a leaf's step
 
 
-def _encoder(data: Dataset) -> Any:
-    columns = [(i, column) for i, column in enumerate(data.schema.columns) if not column.left_out]
-    imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    return make_column_transformer(
-        (
-            make_pipeline(imputer, StandardScaler()),
-            [index for index, column in columns if column.kind != "category"],
-        ),
-        (
-            OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=_MOST_LEVELS),
-            [index for index, column in columns if column.kind == "category"],
-        ),
-        sparse_threshold=0,
+def _linear(data: Dataset, matrix: Array) -> Array:
+    design, outcomes = (
+        Design.of(data.matrix, data.schema, data.usable_columns),
+        data.task.as_values(data.y),
     )
+    with single_threaded_blas():
+        ridge = Ridge(
+            design(data.matrix), outcomes, data.weight, not data.task.is_quantity, data.units
+        )
+        return ridge.predict(design(matrix))
 
 
-def peer_values(name: str, data: Dataset, train: Array, held: Array, n_jobs: int) -> Array:
-    """Fit one peer on `train`, and give its probabilities or numbers for `held`."""
-    if np.ptp(data.y[train]) == 0 or all(column.left_out for column in data.schema.columns):
-        return trivial_values(data, train, held.sum())
-    matrix = np.where(np.abs(data.matrix) < 1e30, data.matrix, np.nan)  # they work in float32
-    classify = not data.task.is_quantity
-    encoder, estimator = _encoder(data), _estimator(name, classify, n_jobs)
-    weight = data.weight[train] / data.weight[train].mean()
-    with (
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        threadpool_limits(1),  # OpenMP ignores n_jobs, and crawls when the cores are busy
-    ):
-        features = encoder.fit_transform(matrix[train])
-        estimator.fit(features, data.y[train], weight if np.ptp(weight) else None)
-        features = encoder.transform(matrix[held])
-        if not classify:
-            return estimator.predict(features)[:, None]
-        chances = estimator.predict_proba(features)
-    values = np.zeros((len(features), data.task.width))
-    values[:, estimator.classes_.astype(np.int64)] = chances
-    return values
+def _softmax(scores: Array) -> Array:
+    """`scores` has a row for each class."""
+    odds = np.exp(scores - scores.max(axis=0))
+    return np.divide(odds, odds.sum(axis=0))
+
+
+def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Workers) -> Array:
+    """Friedman's stochastic gradient boosting, with Newton steps for classes."""
+    (n_columns, n_rows), are_chances = coded.codes.shape, not data.task.is_quantity
+    outcomes, start = data.task.as_values(data.y).T, data.task.mean_values(data.y, data.weight)
+    start = np.log(np.maximum(start, 1e-9)) if are_chances else start
+    scores, planter = np.repeat(start[:, None], n_rows, axis=1), Planter(data, coded, 1, rng)
+    limits = Limits(BOOSTED_LEAF, max(n_columns // 3, min(n_columns, 5)), BOOSTED_DEPTH)
+    for _ in workers.steps(TREES):
+        said, curvature = scores[:, : len(data)], np.ones(outcomes.shape)
+        if are_chances:
+            said = _softmax(said)
+            curvature = np.maximum(said * (1 - said), _LEAST_CURVATURE)
+        steps = np.ascontiguousarray(LEARNING_RATE * (outcomes - said) / curvature)
+        for slot in range(are_chances and len(scores) == 2, len(scores)):
+            sums = scores[slot, :, None]
+            planter.add_tree(
+                steps[slot, :, None], data.weight * curvature[slot], limits, sums, sums
+            )
+    return (_softmax(scores) if are_chances else scores).T
+
+
+def peer_values(data: Dataset, fold: Fold, workers: Workers) -> dict[str, Array]:
+    """Fit each peer on a fold's training rows, and give its values for the held-out ones."""
+    train, held, columns = (
+        data.rows_of(fold[0] & (data.weight > 0)),
+        np.flatnonzero(fold[1]),
+        data.usable_columns,
+    )
+    if np.ptp(data.y[train]) == 0 or not len(columns):
+        return dict.fromkeys(PEERS, trivial_values(data, train, len(held)))
+    part, rng, rows = data.take(train), np.random.default_rng(0), np.append(train, held)
+    part = replace(part, weight=part.weight / part.weight.mean())
+    ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, columns, workers, rows))
+    coded = Coded.of(ranked, np.broadcast_to(np.arange(len(rows)), ranked.ranks.shape))
+    return {
+        LINEAR: _linear(part, data.matrix[held]),
+        FOREST: random_forest(part, coded, TREES, rng, workers).values[len(train) :],
+        BOOSTED: _boosted(part, coded, rng, workers)[len(train) :],
+    }

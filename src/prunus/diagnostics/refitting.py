@@ -1,5 +1,6 @@
 """A fit that can be repeated on any part of the data."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
@@ -24,7 +25,7 @@ from prunus.routing import descend_model
 from prunus.steering.replay import replay
 from prunus.steering.rows import Workbench
 from prunus.tasks import Task, fitted_task
-from prunus.workers import Workers
+from prunus.workers import Item, Result, Workers
 
 OUTER_FOLDS = 5
 QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are quick
@@ -79,8 +80,21 @@ class Refitter:
         return replace(self, data=self.data.take(rows), given_y=self.given_y[rows])
 
     @property
-    def workers(self) -> Workers:
-        return Workers.from_n_jobs(self.options.n_jobs)
+    def is_small(self) -> bool:
+        return len(self.data) * len(self.data.usable_columns) <= QUICK_CELLS
+
+    @property
+    def has_random_folds(self) -> bool:
+        return isinstance(self.options.cv, str | Integral) and self.data.order is None
+
+    def each(
+        self, fit: Callable[[Item, Workers], Result], items: Sequence[Item], label: str
+    ) -> list[Result]:
+        """Several fits: side by side if they are small, and else in turn, to spare memory."""
+        workers = Workers.from_n_jobs(self.options.n_jobs)
+        outer = min(workers.threads, len(items)) if self.is_small else 1
+        inner = replace(workers, threads=workers.threads // outer, quiet=True)
+        return replace(workers, threads=outer).map(lambda item: fit(item, inner), items, label)
 
     def random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([seed_of(self.options.random_state), stream])
@@ -89,11 +103,10 @@ class Refitter:
         """Where these rows end in a model, which may know fewer levels than the data has."""
         return descend_model(model, recode(self.data.matrix[rows], self.data.schema, model.schema))
 
-    def fit_afresh(self, rows: Array) -> Model:
+    def fit_afresh(self, rows: Array, workers: Workers) -> Model:
         part = self.data.take(rows)
         if self.options.sizing.folds == "none":  # only the outer folds can use these
             part = replace(part, groups=None, order=None)
-        workers = replace(self.workers, quiet=True)
         if self.model and self.model.steering:
             return replay(Workbench.of(self.model, part, workers))
         return fit_model(part, self.options, workers)
@@ -109,8 +122,8 @@ class Refitter:
             refit = replace(refit, target=target, decision=self.model.decision)
         return refit
 
-    def fit(self, rows: Array) -> Model:
-        return self.as_chosen(self.fit_afresh(rows))
+    def fit(self, rows: Array, workers: Workers) -> Model:
+        return self.as_chosen(self.fit_afresh(rows, workers))
 
     def undecided(self) -> Self:
         return replace(self, model=self.model and replace(self.model, decision=None))
@@ -152,6 +165,5 @@ class Refitter:
         """The outer folds or, where five more fits would be slow, a held-out fifth."""
         if not isinstance(self.options.cv, str | Integral):
             return self.outer_folds()
-        n_cells = len(self.data) * len(self.data.usable_columns)
-        divide = k_folds if n_cells <= QUICK_CELLS else one_split
+        divide = k_folds if self.is_small else one_split
         return divide(self.data, OUTER_FOLDS, self.random(1))

@@ -1,12 +1,11 @@
 """How much the tree owes to the particular rows that it was fitted on."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
 from prunus.diagnostics.refitting import Refitter
 from prunus.messages import InputError
 from prunus.model.fitted import Model
@@ -57,28 +56,32 @@ def measure_stability(refitter: Refitter, n_resamples: int = 10) -> Stability:
     units = np.arange(len(data)) if data.units is None else data.units
     live = pd.unique(units[data.rows_of(data.weight > 0)])
 
-    def answers(model: Model) -> Array:
-        return task_of(model).decisions(model.tree.value)[refitter.leaves(model)]
+    draws = [
+        rng.choice(live, max(round(KEPT * len(live)), 1), replace=False) for _ in range(n_resamples)
+    ]
+    masks = [data.weight >= 0, *(np.isin(units, drawn) for drawn in draws)]
+    whole, *refits = refitter.each(refitter.fit, masks, "Refitting")
+    return stability_of(refitter, whole, refits)
 
-    def refit(_: int) -> tuple[str, list[str], int, float]:
-        drawn = rng.choice(live, max(round(KEPT * len(live)), 1), replace=False)
-        model = refitter.fit(np.isin(units, drawn))
-        moved = np.average(data.task.row_losses(answers(model), reference), weights=data.weight)
-        used = [model.schema.names[index] for index in model.used_columns]
-        return _first_column(model), used, model.n_leaves, float(moved)
 
-    whole = refitter.fit(data.weight >= 0)
-    reference = answers(whole)
-    refits = replace(refitter.workers, threads=1).map(refit, range(n_resamples), "Refitting")
-    firsts, used, n_leaves, moved = (list(part) for part in zip(*refits, strict=True))
+def stability_of(refitter: Refitter, whole: Model, refits: list[Model]) -> Stability:
+    """Of a tree on all the rows, given refits that each had a random `KEPT` of them."""
+    data, n_resamples = refitter.data, len(refits)
+    reference, *answers = (
+        task_of(model).decisions(model.tree.value)[refitter.leaves(model)]
+        for model in (whole, *refits)
+    )
+    moved = [np.average(data.task.row_losses(x, reference), weights=data.weight) for x in answers]
     changed, effect = data.task.describe_change(float(np.mean(moved)))
+    firsts, n_leaves = list(map(_first_column, refits)), [model.n_leaves for model in refits]
+    used = [model.schema.names[index] for model in refits for index in model.used_columns]
 
     first = _first_column(whole)
     opening = "asked no question" if first == NO_QUESTION else f"asked first about {first}"
     low, high = min(n_leaves), max(n_leaves)
     return Stability(
         first_question=_shares(firsts, n_resamples),
-        columns=_shares([name for names in used for name in names], n_resamples),
+        columns=_shares(used, n_resamples),
         n_leaves=n_leaves,
         changed=changed,
         summary=(

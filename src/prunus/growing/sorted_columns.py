@@ -1,12 +1,18 @@
 """Columns in order of value. They are sorted once, and each fold filters that order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from prunus.arrays import Array
-from prunus.kernels.exact.sorting import filter_entries, pack_keys, rank_keys, settle_keys
-from prunus.kernels.records import COLUMN
+from prunus.kernels.exact.sorting import (
+    copy_entries,
+    filter_entries,
+    pack_keys,
+    rank_keys,
+    settle_keys,
+)
+from prunus.kernels.records import BLANK, COLUMN
 from prunus.model.schema import Schema
 from prunus.workers import Workers
 
@@ -79,3 +85,33 @@ def sort_columns(
     traits["tallied"] = traits["categorical"] | (n_values <= min(FEW_VALUES, len(origins) // 4))
     n_levels = [len(schema.columns[position].levels) for position in positions]
     return SortedColumns(entries, positions, traits, max([FEW_VALUES, *n_levels]) + 2, origins)
+
+
+@dataclass(frozen=True, eq=False)
+class RankedColumns:
+    """Sorted columns, from which rows can be made that take each cell from a row, its donor."""
+
+    columns: SortedColumns
+    ranks: Array  # by column and row: its place among the distinct values, blanks last
+    n_known: Array  # by column: its distinct values, without the blank
+
+    @classmethod
+    def of(cls, columns: SortedColumns) -> "RankedColumns":
+        given, ranks = columns.entries >> 32, np.empty(columns.entries.shape, np.int32)
+        in_order = np.cumsum(np.diff(given, prepend=given[:, :1]) > 0, axis=1)
+        np.put_along_axis(ranks, columns.entries.astype(np.int32), in_order, axis=1)
+        return cls(columns, ranks, in_order[:, -1] + (given[:, -1] != BLANK))
+
+    def sorted_copies(self, donors: Array) -> SortedColumns:
+        """`donors` has a row for each column."""
+        entries, room = (
+            np.empty(donors.shape, np.int64),
+            np.empty(2 * len(self.ranks[0]), np.int64),
+        )
+        for parts in zip(self.columns.entries, self.ranks, donors, entries, strict=True):
+            copy_entries(*parts, room)
+        traits = self.columns.traits.copy()
+        traits["tied"] = True
+        traits["tallied"] = traits["categorical"] | (self.n_known < FEW_VALUES)
+        origins = np.arange(entries.shape[1], dtype=np.int32)
+        return replace(self.columns, entries=entries, traits=traits, origins=origins)

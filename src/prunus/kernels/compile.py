@@ -30,7 +30,8 @@ class _Cache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # Numba's own method first imports its whole compiler, which takes longer than a fit.
+            return self._load_overload(sig, target_context)
         except Exception:  # unpickling a damaged file can raise nearly anything
             with contextlib.suppress(OSError):
                 self.flush()

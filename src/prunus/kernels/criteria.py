@@ -135,18 +135,22 @@ def begin_node(splitter: Record, node: Record) -> None:
 
 
 @inlined
+def degrees_of_freedom(categorical: bool, n_values: int) -> float:
+    """How many more the best of a column's splits is worth than a single split."""
+    if categorical:
+        return 0.64 * (n_values - 2)
+    log_cuts = math.log(n_values - 1)
+    return min(log_cuts, 1.5 + 0.5 * log_cuts)
+
+
+@inlined
 def begin_column(splitter: Record, index: int, column: Record, n_values: int) -> None:
     """Set the gain that this column must exceed. If fair, more ways to split cost more."""
     splitter.current, splitter.direction = index, column.direction
     splitter.handicap = 0.0
     splitter.discounted = column.many_levels and splitter.criterion != ABSOLUTE_ERROR
     if splitter.fair and not splitter.discounted:
-        if column.categorical:
-            freedom = 0.64 * (n_values - 2)
-        else:
-            log_cuts = math.log(n_values - 1)
-            freedom = min(log_cuts, 1.5 + 0.5 * log_cuts)
-        splitter.handicap = freedom * splitter.luck
+        splitter.handicap = degrees_of_freedom(column.categorical, n_values) * splitter.luck
     splitter.floor = max(
         splitter.score + splitter.handicap + splitter.tolerance, -splitter.weight * 1e300
     )

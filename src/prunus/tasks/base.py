@@ -162,17 +162,14 @@ class Task(Protocol):
         """Refuse a tree that would not fit in memory."""
         return
 
-    def forest_options(self, n_columns: int) -> Options:
-        """For the trees of a random forest."""
+    def forest_limits(self, n_columns: int) -> tuple[int, int]:
+        """For a random forest: the fewest rows in a leaf, and the columns that a node draws."""
 
     def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
         """The fields of a Tree that describe the rows in these leaves."""
 
     def impurity(self, criterion: str, y: Array, weight: Array) -> tuple[float, Array]:
         """Of one node's rows, as the kernels have it; and that node's values, unshrunk."""
-
-    def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
-        """Each node's values, from the kernel's mean of `y` or else from its `statistics`."""
 
     def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
         """`observed` and `variance`, from the kernels' sums over their weight."""

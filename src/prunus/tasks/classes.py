@@ -238,10 +238,9 @@ class Classes(Task):
             "Group the rare ones, or leave the column out.",
         )
 
-    def forest_options(self, n_columns: int) -> Options:
+    def forest_limits(self, n_columns: int) -> tuple[int, int]:
         # Of few columns the square root is too few to find how two of them act together.
-        n_drawn = max(math.isqrt(n_columns), min(math.ceil(n_columns / 2), 5))
-        return Options(min_samples_leaf=2, max_features=n_drawn)
+        return 2, max(math.isqrt(n_columns), min(math.ceil(n_columns / 2), 5))
 
     def _by_class(self, size: int, leaves: Array, y: Array, weight: Array | None) -> Array:
         cells = leaves * self.width + y.astype(np.int64)
@@ -266,9 +265,6 @@ class Classes(Task):
             "error": 1 - present.max(),
         }
         return max(float(by_criterion[criterion]), 0.0), shares
-
-    def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
-        return describe()["observed"]
 
     def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
         shares = np.hstack([1 - means, means]) if self.width == 2 else means

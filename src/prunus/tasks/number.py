@@ -133,8 +133,8 @@ class Number(Task):
     def histogram_planes(self, weighted: bool) -> tuple[int, int, int]:
         return 1, 1 + weighted, 0
 
-    def forest_options(self, n_columns: int) -> Options:
-        return Options(min_samples_leaf=3, max_features=1 / 3)
+    def forest_limits(self, n_columns: int) -> tuple[int, int]:
+        return 3, max(n_columns // 3, 1)
 
     def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
         return means_and_variances(right, leaves, y, weight)
@@ -149,9 +149,6 @@ class Number(Task):
         else:
             losses = (y - centre) ** 2
         return max(float(np.average(losses, weights=weight)), 0.0), np.array([centre])
-
-    def leaf_values(self, means: Array, describe: Callable[[], dict[str, Any]]) -> Array:
-        return means[:, None].copy()
 
     def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
         return {"observed": means, "variance": impurity}

@@ -8,37 +8,15 @@ from prunus.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
-from prunus.growing.guided.teacher import Teacher
-from prunus.growing.sorted_columns import sort_columns
-from prunus.model.tree import Shape, Tree
+from prunus.growing.guided.teacher import teach
+from prunus.growing.sorted_columns import RankedColumns, sort_columns
+from prunus.model.tree import Tree
 from prunus.plan import Plan
-from prunus.routing import descend
 from prunus.tasks.number import means_and_variances
-from prunus.workers import Workers, single_threaded_blas
+from prunus.workers import Workers
 
-TREES = 24
 MAIN_EFFORT = 4  # the main tree gets this many times the trees and synthetic rows of a fold's
-EXTRA_ROWS = 6000
-MOST_EXTRA_EACH = 40  # for each real row
-NEIGHBOURS = 10
-POOL = 1500  # the rows among which neighbours are sought
 LEAST_GAIN = 2e-5  # of the root's risk; smooth answers would otherwise be split for ever
-
-
-def _extra_rows(
-    data: Dataset, teacher: Teacher, effort: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Rows that take each cell from a real row or from one of its neighbours, and their weights."""
-    pool = rng.permutation(len(data))[: POOL * min(effort, 2)]
-    points = teacher.design(data.matrix[pool])
-    distances = (points**2).sum(axis=1) - 2 * points @ points.T  # but for a constant in each row
-    count = min(NEIGHBOURS, len(pool) - 1)
-    nearest = np.argpartition(distances, count, axis=1)[:, : count + 1]
-    firsts = np.arange(effort * min(EXTRA_ROWS, MOST_EXTRA_EACH * len(data))) % len(pool)
-    seconds = nearest[firsts, rng.integers(0, count + 1, len(firsts))]
-    swapped = rng.random((len(firsts), data.matrix.shape[1])) < 0.5
-    rows = np.where(swapped, data.matrix[pool[seconds]], data.matrix[pool[firsts]])
-    return rows, data.weight[pool[firsts]]
 
 
 def _as_labelled_rows(answers: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
@@ -65,19 +43,14 @@ def learn_from_teacher(
     data: Dataset, plan: Plan, splitter: Array, workers: Workers, readable: bool
 ) -> Tree:
     """A tree on all of `data`. Its limits, counts and observed rates are those of real rows."""
-    positions, splitter = data.usable_columns, splitter.copy()
-    rng, effort = np.random.default_rng(plan.seed), MAIN_EFFORT if readable else 1
-    with single_threaded_blas():
-        teacher = Teacher(data, positions, plan, effort * TREES, rng, workers)
-        extra, extra_weight = _extra_rows(data, teacher, effort, rng)
-        matrix, weight = np.vstack([data.matrix, extra]), np.append(data.weight, extra_weight)
-        answers = teacher.predict(matrix)
-
+    rng, splitter = np.random.default_rng(plan.seed), splitter.copy()
+    ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, data.usable_columns, workers))
+    donors, weight, answers = teach(data, ranked, MAIN_EFFORT if readable else 1, rng, workers)
     rows, y, shares = _as_labelled_rows(answers, rng)
     real_first = np.argsort(rows >= len(data), kind="stable")
     rows, y, shares = rows[real_first], y[real_first], shares[real_first]
-    lesson = matrix[rows]
-    columns = sort_columns(lesson, data.schema, positions, workers)
+    donors = donors.take(rows, axis=1) if len(rows) > len(answers) else donors
+    columns = ranked.sorted_copies(donors)
     splitter["min_gain"] = plan.options.min_impurity_decrease * weight.sum() * plan.impurity_unit
     splitter["n_real"], splitter["n_weighed"] = len(data), (rows < len(data)).sum()
     splitter["fair"], splitter["min_leaf_weight"] = False, 0.0
@@ -86,10 +59,13 @@ def learn_from_teacher(
         splitter["min_gain"] = np.maximum(splitter["min_gain"], LEAST_GAIN * spread)
     nodes, levels = grow_records(columns, y, weight[rows] * shares, splitter, plan, workers)
 
-    fields = assemble.structure(
-        nodes, levels, data.schema, *assemble.flanks(nodes, lesson), readable
-    )
-    leaves, right = descend(Shape(**fields), matrix), fields["right"]
+    for side in ("low_row", "high_row"):  # the real rows that hold those cells
+        splits = np.flatnonzero((nodes["column"] >= 0) & (nodes[side] >= 0))
+        nodes[side][splits] = donors[nodes["column"][splits], nodes[side][splits]]
+    flanks = assemble.flanks(nodes, data.matrix)
+    fields = assemble.structure(nodes, levels, data.schema, *flanks, readable)
+    leaves, right = np.empty(len(answers), np.int64), fields["right"]
+    leaves[rows[columns.origins]] = assemble.leaves_in_order(nodes)
     fields |= assemble.statistics(right, leaves[: len(data)], data.y, data.weight, data.task)
     taught = [means_and_variances(right, leaves, part, weight) for part in answers.T]
     # Sizes are ordered by squared distance from the teacher, as squared loss will judge them.

@@ -1,69 +1,26 @@
 """The teacher of guided growth: a small forest and a linear model, blended by held-out skill."""
 
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
-from prunus.growing import assemble
-from prunus.growing.engine import Nodes, grow_records
-from prunus.growing.guided.linear import Design, Ridge
-from prunus.growing.sorted_columns import sort_columns
-from prunus.model.tree import Shape
-from prunus.plan import Plan
-from prunus.routing import descend
-from prunus.workers import Workers
+from prunus.growing.forest import Coded, random_forest
+from prunus.growing.guided.extra_rows import draw_donors
+from prunus.growing.linear import Design, Ridge
+from prunus.growing.sorted_columns import RankedColumns
+from prunus.workers import Workers, single_threaded_blas
 
-SAMPLED = 0.6  # of the rows or their units, for each tree
+TREES = 24
 
 
-def _statistics(data: Dataset, nodes: Nodes, rows: Array, shape: Shape) -> dict[str, Any]:
-    leaves = assemble.leaves_in_order(nodes)
-    return data.task.statistics(shape.right, leaves, data.y[rows], data.weight[rows])
+class Lesson(NamedTuple):
+    """The real rows and then extra ones, with the teacher's values for them."""
 
-
-class Forest:
-    """`held_out` has each training row's prediction from the trees that did not see it."""
-
-    def __init__(
-        self,
-        data: Dataset,
-        positions: Array,
-        plan: Plan,
-        n_trees: int,
-        rng: np.random.Generator,
-        workers: Workers,
-    ) -> None:
-        plan = plan.unconstrained(data.task.forest_options(len(positions)))
-        units = np.arange(len(data)) if data.units is None else pd.factorize(data.units)[0]
-        everything = sort_columns(data.matrix, data.schema, positions, workers)
-        self._trees: list[tuple[Shape, Array]] = []
-        sums, votes = np.zeros((len(data), data.task.width)), np.zeros((len(data), 1))
-        for _ in range(n_trees):
-            rows = (rng.permutation(units.max() + 1) < SAMPLED * (units.max() + 1))[units]
-            columns = everything.subset(np.flatnonzero(rows), positions)
-            splitter = plan.splitter(int(rows.sum()), 0.0, len(positions))
-            splitter["seed"] = rng.integers(2**63)
-            nodes, levels = grow_records(columns, data.y, data.weight, splitter, plan, workers)
-            shape = Shape(
-                **assemble.structure(
-                    nodes, levels, data.schema, *assemble.flanks(nodes, data.matrix)
-                )
-            )
-            values = data.task.leaf_values(
-                nodes["value"], partial(_statistics, data, nodes, columns.origins, shape)
-            )
-            self._trees.append((shape, values))
-            sums[~rows] += values[descend(shape, data.matrix[~rows])]
-            votes[~rows] += 1
-        self.held_out = np.where(votes > 0, sums / np.maximum(votes, 1), values[0])
-
-    def predict(self, matrix: Array) -> Array:
-        total = sum(values[descend(shape, matrix)] for shape, values in self._trees)
-        return np.divide(total, len(self._trees))
+    donors: Array  # by column and row: the real row that holds the cell
+    weight: Array
+    answers: Array
 
 
 def _blend(first: Array, second: Array, wanted: Array) -> Array:
@@ -76,32 +33,20 @@ def _blend(first: Array, second: Array, wanted: Array) -> Array:
     return alone[np.argmin(((inputs @ alone - wanted[:, None]) ** 2).sum(axis=0))]
 
 
-class Teacher:
-    """The coefficients need not add up to 1, which undoes the forest's pull towards the mean."""
-
-    def __init__(
-        self,
-        data: Dataset,
-        positions: Array,
-        plan: Plan,
-        n_trees: int,
-        rng: np.random.Generator,
-        workers: Workers,
-    ) -> None:
-        outcomes, as_chances = data.task.as_values(data.y), not data.task.is_quantity
-        self.design = Design.of(data.matrix, data.schema, positions)
-        self._forest = Forest(data, positions, plan, n_trees, rng, workers)
-        self._ridge = Ridge(self.design(data.matrix), outcomes, data.weight, as_chances, data.units)
-        self._task, self._range = data.task, (outcomes.min(), outcomes.max())
-        self._mean = np.average(outcomes, axis=0, weights=data.weight)
-        parts = (self._forest.held_out, np.clip(self._ridge.held_out, *self._range), outcomes)
-        root = np.sqrt(data.weight)[:, None]
-        self._shares = _blend(*(((part - self._mean) * root).ravel() for part in parts))
-
-    def predict(self, matrix: Array) -> Array:
-        linear = np.clip(self._ridge.predict(self.design(matrix)), *self._range)
-        parts = zip(self._shares, (self._forest.predict(matrix), linear), strict=True)
-        values = np.clip(
-            self._mean + sum(share * (part - self._mean) for share, part in parts), *self._range
-        )
-        return self._task.normalised(values)
+def teach(
+    data: Dataset, ranked: RankedColumns, effort: int, rng: np.random.Generator, workers: Workers
+) -> Lesson:
+    """The models' shares need not add up to 1, which undoes the forest's pull towards the mean."""
+    outcomes, as_chances = data.task.as_values(data.y), not data.task.is_quantity
+    ends, mean = (outcomes.min(), outcomes.max()), np.average(outcomes, 0, data.weight)
+    with single_threaded_blas():
+        design = Design.of(data.matrix, data.schema, data.usable_columns)
+        inputs = design(data.matrix)
+        parents, donors = draw_donors(inputs, data.matrix.shape[1], effort, rng)
+        ridge = Ridge(inputs, outcomes, data.weight, as_chances, data.units)
+        linear = np.clip(ridge.predict_mixed(inputs, design.sources, donors), *ends)
+        forest = random_forest(data, Coded.of(ranked, donors), effort * TREES, rng, workers)
+        parts, root = (forest.held_out, np.clip(ridge.held_out, *ends), outcomes), data.weight**0.5
+        shares = _blend(*(((part - mean) * root[:, None]).ravel() for part in parts))
+    values = mean + shares[0] * (forest.values - mean) + shares[1] * (linear - mean)
+    return Lesson(donors, data.weight[parents], data.task.normalised(np.clip(values, *ends)))

@@ -12,7 +12,7 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import offer_classes, offer_sum, x_log_x
-from prunus.kernels.prefetch import prefetch
+from prunus.kernels.intrinsics import prefetch
 from prunus.kernels.records import (
     ENTROPY,
     GINI,

@@ -81,3 +81,24 @@ def filter_entries(entries: Array, numbers: Array, kept: Array) -> None:
         entry = entries[position]
         kept[n_kept] = entry - row_of(entry) + numbers[row_of(entry)]
         n_kept += np.uint64(numbers[row_of(entry)] >= 0)
+
+
+@kernel
+def copy_entries(entries: Array, ranks: Array, donors: Array, copies: Array, room: Array) -> None:
+    """The sorted entries of rows that each repeat the value of a donor: a counting sort.
+
+    `ranks` numbers the donors' distinct values without gaps.
+    """
+    starts, labels = room[: entries.size], room[entries.size :]
+    for position in range(entries.size):
+        starts[position] = 0
+        labels[ranks[row_of(entries[position])]] = entries[position] - row_of(entries[position])
+    for row in range(donors.size):
+        starts[np.uint32(ranks[np.uint32(donors[row])])] += 1
+    filled = 0
+    for rank in range(entries.size):
+        starts[rank], filled = filled, filled + starts[rank]
+    for row in range(donors.size):
+        place = np.uint32(ranks[np.uint32(donors[row])])
+        copies[np.uint64(starts[place])] = labels[place] + row
+        starts[place] += 1

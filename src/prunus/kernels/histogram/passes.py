@@ -16,7 +16,7 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.kernels.compile import inlined, kernel
-from prunus.kernels.prefetch import prefetch
+from prunus.kernels.intrinsics import prefetch
 
 AHEAD = 12  # rows; a deep node's rows are far apart, so each would wait for memory
 IN_FLIGHT = 16  # values whose searches overlap

@@ -7,10 +7,16 @@ collation. In each template, `{}` stands for a cell or a literal's text.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from sqlglot import exp
 
 from prunus.messages import no_such
+
+
+@lru_cache(4096)  # a report asks for the same few again for each of its sizes
+def _string(dialect: str, text: str) -> str:
+    return exp.Literal.string(text).sql(dialect)
 
 
 def _in_hex(text: str, quoted: Callable[[str], str]) -> str:
@@ -63,7 +69,7 @@ class Dialect:
     not_in_names: str = r"[\x00-\x1f]"
 
     def quoted(self, text: str) -> str:
-        return self.escape(text, lambda part: exp.Literal.string(part).sql(self.name))
+        return self.escape(text, partial(_string, self.name))
 
 
 DIALECTS = {

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlglot import exp
 
@@ -20,6 +20,11 @@ def without_nul(text: str) -> str:
     if "\0" in text:
         raise InputError(f"SQL cannot hold the NUL character in {text!r}.")
     return text
+
+
+@lru_cache(4096)
+def _identifier(dialect: str, name: str) -> str:
+    return exp.to_identifier(name, quoted=True).sql(dialect)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Names:
         # Names that differ only in case must have been made with quotes.
         is_plain = _PLAIN.fullmatch(name) and self._namesakes[name.upper()] < 2
         held = _CASES[self.case](name) if is_plain else name
-        return exp.to_identifier(without_nul(held), quoted=True).sql(self.dialect.name)
+        return _identifier(self.dialect.name, without_nul(held))
 
     def new(self, wanted: Iterable[str]) -> list[str]:
         """Names for new columns: allowed by the database, and not among the table's own."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from prunus import formats
 from prunus.model.fitted import Model
 from prunus.tasks import wording_of
-from prunus.views.pictures.drawing import render_scene
 from prunus.views.pictures.layout import BADGE, LINE, WORDS_INSET, Place, lay_out
 from prunus.views.pictures.leaves import leaves_of, short
 from prunus.views.pictures.palette import (
@@ -188,4 +187,6 @@ def tree_scene(model: Model, style: Style | None = None) -> Scene:
 
 
 def tree_picture(model: Model, kind: str) -> bytes:
+    from prunus.views.pictures.drawing import render_scene  # slow to import, and SVG needs none
+
     return render_scene(tree_scene(model), kind)

@@ -1,4 +1,4 @@
-"""Asking the processor for memory ahead of its use."""
+"""Instructions of the processor that Numba has no function for."""
 
 from typing import Any
 
@@ -21,3 +21,13 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, read, keep_close, as_data])
 
     return types.none(array, index), emit
+
+
+@intrinsic
+def lowest_bit(context: Any, bits: Any) -> Any:
+    """The place of the lowest 1 in an unsigned number that is not 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return bits(bits), emit

@@ -1,4 +1,4 @@
-"""The linear half of the teacher: ridge regression, tuned by leaving one row out."""
+"""Ridge regression, tuned by leaving one row out: half of a teacher, and the linear peer."""
 
 from dataclasses import dataclass
 
@@ -53,6 +53,11 @@ class Design:
             indicated.astype(np.int64),
             levels,
         )
+
+    @property
+    def sources(self) -> Array:
+        """The column that each input comes from."""
+        return np.append(self.numeric, self.indicated)
 
     def __call__(self, matrix: Array) -> Array:
         numbers = (_in_range(matrix[:, self.numeric], self.quantiles) - self.centre) / self.scale
@@ -156,6 +161,14 @@ class Ridge:
 
     def predict(self, inputs: Array) -> Array:
         return self._calibrated((inputs - self._centre) @ self._slopes)
+
+    def predict_mixed(self, inputs: Array, sources: Array, donors: Array) -> Array:
+        """For rows that take each column, the `sources` of some inputs, from a row of `inputs`."""
+        scores, centred = np.zeros((donors.shape[1], len(self._mean))), inputs - self._centre
+        for column in np.unique(sources):
+            own = sources == column
+            scores += (centred[:, own] @ self._slopes[own]).take(donors[column], axis=0)
+        return self._calibrated(scores)
 
 
 def _decompose(inputs: Array) -> tuple[Array, Array, Array]:

@@ -1,0 +1,84 @@
+"""Many quick trees, which answer for given rows as they grow. A teacher and two peers use them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from prunus.arrays import Array
+from prunus.data.dataset import Dataset
+from prunus.growing.sorted_columns import RankedColumns
+from prunus.kernels import forest
+from prunus.workers import Workers
+
+SAMPLED = 0.6  # of the rows or their units, for each tree
+
+
+class Coded(NamedTuple):
+    """Rows as `prunus.kernels.forest` takes them: first the training rows, then any others."""
+
+    codes: Array  # by column and row
+    is_set: Array  # by column: whether it is split as a set of levels
+
+    @classmethod
+    def of(cls, ranked: RankedColumns, donors: Array) -> "Coded":
+        """For rows that take each column from a row of `ranked`."""
+        codes = np.empty(donors.shape, np.uint8)
+        for column, ranks in enumerate(ranked.ranks):
+            counts = np.bincount(ranks)[: ranked.n_known[column]]
+            places = forest.CODES_A_BUCKET * np.arange(len(counts))
+            if len(counts) >= forest.N_BUCKETS:  # values must share codes; common ones least
+                widths = counts + len(ranks) / len(counts)
+                places = forest.HIGHEST_CODE * (np.cumsum(widths) - widths / 2) / widths.sum()
+            table = np.append(places, forest.BLANK_CODE).astype(np.uint8)
+            table[ranks].take(donors[column], out=codes[column], mode="clip")
+        return cls(codes, ranked.columns.traits["categorical"].copy())
+
+
+class Planter:
+    """Grows trees on random samples of the training rows."""
+
+    def __init__(self, data: Dataset, coded: Coded, width: int, rng: np.random.Generator) -> None:
+        (n_columns, n_rows), self._coded, self._rng = coded.codes.shape, coded, rng
+        self._units = np.arange(len(data)) if data.units is None else pd.factorize(data.units)[0]
+        self._n_units = self._units.max() + 1
+        self._room = forest.Room.allocate(n_rows, n_columns, width)
+        self._own, self._others = np.split(np.arange(n_rows, dtype=np.uint32), [len(data)])
+
+    def add_tree(
+        self, outcomes: Array, weight: Array, limits: forest.Limits, sums: Array, own_sums: Array
+    ) -> Array:
+        """Its answers go to `own_sums` for its sample, else to `sums`. Marks the rows left out."""
+        order = self._rng.permutation(self._n_units)
+        left_out: Array = (order >= math.ceil(SAMPLED * self._n_units))[self._units]
+        bag = self._own.compress(~left_out)
+        riders = np.concatenate([self._own.compress(left_out), self._others])
+        seed = int(self._rng.integers(2**63))
+        forest.add_tree(
+            *self._coded, outcomes, weight, bag, riders, limits, seed, self._room, sums, own_sums
+        )
+        return left_out
+
+
+class Forest(NamedTuple):
+    held_out: Array  # the values of each training row, from the trees that did not see it
+    values: Array  # of every row
+
+
+def random_forest(
+    data: Dataset, coded: Coded, n_trees: int, rng: np.random.Generator, workers: Workers
+) -> Forest:
+    is_binary = data.task.width == 2 and not data.task.is_quantity  # one chance gives the other
+    outcomes = np.ascontiguousarray(data.task.as_values(data.y)[:, int(is_binary) :])
+    (n_columns, n_rows), width = coded.codes.shape, outcomes.shape[1]
+    n_trees *= min(width, 2)  # trees vary more where each node draws a direction
+    limits = forest.Limits(*data.task.forest_limits(n_columns), forest.DEEPEST)
+    planter, votes = Planter(data, coded, width, rng), np.zeros((len(data), 1))
+    sums, own_sums = np.zeros((n_rows, width)), np.zeros(outcomes.shape)
+    for _ in workers.steps(n_trees):
+        votes[:, 0] += planter.add_tree(outcomes, data.weight, limits, sums, own_sums)
+    mean = np.average(outcomes, axis=0, weights=data.weight)
+    held_out = np.where(votes > 0, sums[: len(data)] / np.maximum(votes, 1), mean)
+    sums[: len(data)] += own_sums
+    return Forest(*(np.hstack([1 - x, x]) if is_binary else x for x in (held_out, sums / n_trees)))
