@@ -3,6 +3,9 @@
 import csv
 import os
 import shlex
+import subprocess
+import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,9 @@ import pytest
 
 from prunus import DecisionTreeRegressor, example, load, read_table
 from prunus.data.files import delimited
+from prunus.diagnostics import checkup
+from prunus.kernels import forest
+from prunus.messages import InputError
 
 FIT = ("fit", "loans.csv", "--target", "defaulted", "--quick", "--search", "fair")
 
@@ -287,3 +293,36 @@ def test_bad_input_gets_a_short_message_and_changes_no_file(
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in run(*shlex.split(command), fails=True).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_tree_is_printed_before_the_honest_score_starts(run, table, monkeypatch):
+    def stop(*_):
+        raise InputError("Stopped while scoring.")
+
+    monkeypatch.setattr(checkup, "with_honest_score", stop)
+    said = run(*FIT[:4], "-o", "tree.json", fails=True).output
+    assert load("tree.json").to_text().splitlines()[1] in said[: said.index("Stopped while")]
+
+
+def test_a_closed_pipe_costs_neither_the_score_nor_the_report(table):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "prunus", *FIT[:4], "-o", "tree.json", "--report", "r.html"]
+    said = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True, check=False)
+    os.close(writer)
+    assert "Traceback" not in said.stderr
+    assert load("tree.json").model_.estimate.method.startswith("nested")
+    assert "</html>" in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_report_keeps_to_its_threads(run, table, jobs, monkeypatch):
+    before, extra, add_tree = threading.active_count(), set(), forest.add_tree
+
+    def counted(*arguments):
+        extra.add(threading.active_count() - before)
+        add_tree(*arguments)
+
+    monkeypatch.setattr(forest, "add_tree", counted)
+    run(*FIT[:4], "--report", "r.html", "--jobs", jobs)
+    assert max(extra) == (jobs if jobs > 1 else 0)

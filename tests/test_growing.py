@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier
+from prunus.growing import engine
 
 CASES = [
     *((criterion, n) for criterion in ("gini", "entropy", "error") for n in (2, 4)),
@@ -179,3 +180,22 @@ def test_max_features_follows_the_seed():
     }
     assert texts[0] == texts[1] != texts[2]
     assert len(roots) == 10
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "poisson"])
+def test_screening_changes_no_tree(criterion, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 8))
+    y = np.exp(X[:, 0] * X[:, 1] + 2 * rng.normal(size=4000)).round(1)
+    X[:, 1], X[rng.random(X.shape) < np.linspace(0, 0.3, 8)] = X[:, 1].round(2), np.nan
+    if criterion in ("gini", "entropy"):
+        model, y = DecisionTreeClassifier(criterion=criterion), y > 5
+    else:
+        model = DecisionTreeRegressor(criterion=criterion, min_samples_leaf=2)
+        y += 1e9 * (criterion == "squared_error")
+    screened = model.fit(X, y).model_.tree
+    monkeypatch.setattr(engine, "_can_screen", lambda *_: False)
+    scanned = model.fit(X, y).model_.tree
+    assert len(screened) > 500
+    assert np.array_equal(screened.column, scanned.column)
+    assert np.array_equal(screened.threshold, scanned.threshold)

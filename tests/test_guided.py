@@ -7,7 +7,8 @@ import pytest
 from sklearn.linear_model import RidgeCV
 
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor
-from prunus.growing.guided import linear, one_tree, student, teacher
+from prunus.growing import linear
+from prunus.growing.guided import one_tree, student, teacher
 from prunus.growing.guided.backend import GuidedBackend
 
 
@@ -81,12 +82,11 @@ def test_limits_counts_and_rates_are_those_of_real_rows(n_classes, sampled, monk
 def test_no_teacher_sees_the_rows_that_validate_its_tree(monkeypatch):
     seen = []
 
-    class Spy(student.Teacher):
-        def __init__(self, data, *rest):
-            seen.append(set(data.y))
-            super().__init__(data, *rest)
+    def spy(data, *rest):
+        seen.append(set(data.y))
+        return teacher.teach(data, *rest)
 
-    monkeypatch.setattr(student, "Teacher", Spy)
+    monkeypatch.setattr(student, "teach", spy)
     X, y = smooth(0, 100)
     PrunedTreeRegressor(search="guided", cv=[(range(60), range(60, 100))]).fit(X, y)
     assert sorted(seen, key=len) == [set(y[:60]), set(y)]

@@ -8,6 +8,7 @@ import numpy as np
 from prunus.arrays import Array
 from prunus.growing.sorted_columns import SortedColumns
 from prunus.kernels.exact.grow import grow_nodes
+from prunus.kernels.exact.screening import CHUNK
 from prunus.kernels.records import ABSOLUTE_ERROR, ENTROPY, NODE, ROW, SUMS, Bins, Scratch
 from prunus.plan import Plan
 from prunus.workers import Workers
@@ -35,6 +36,13 @@ def _entropy_table(splitter: Array, y: Array, weight: Array) -> Array:
     return table
 
 
+def _can_screen(splitter: Array, traits: Array, weight: Array) -> bool:
+    """Not where too few columns are scanned to repay the preparing."""
+    n_scanned = min(np.count_nonzero(~traits["tallied"]), splitter["max_columns"][0])
+    has_one_sum = splitter["criterion"][0] != ABSOLUTE_ERROR and not splitter["class_slots"][0]
+    return bool(has_one_sum and n_scanned > 2 and not np.ptp(weight))
+
+
 class _Buffers:
     """One thread's buffers."""
 
@@ -49,8 +57,9 @@ class _Buffers:
             spill=np.empty(n_rows, np.int64),
             slots=np.empty(class_slots, np.uint32),
             terms=np.empty(SUMS + class_slots),
-            running=np.empty(((n_rows + 1) * medians, 4)),
+            walk=np.zeros(CHUNK, np.int32),
         )
+        self.running = np.empty((n_rows + 1, 4)) if medians else None
         self.stack = np.zeros(_STACK, NODE)
         self.nodes = np.empty(min(2 * n_rows, _NODES_A_TASK), NODE)
         self.levels = np.empty(columns.n_bins + 2 * _NODES_A_TASK, np.int64)
@@ -67,10 +76,12 @@ def grow_records(
     """Grow one tree, reordering `columns`. Its nodes name columns by their place in the matrix."""
     rows = np.empty(len(columns.origins), ROW)
     rows["target"], rows["weight"] = y[columns.origins], weight[columns.origins]
-    notes = np.empty(len(rows), np.uint32)  # threads share it, each within its own node's range
     traits = plan.marked(columns.traits, columns.positions)
     if splitter["criterion"][0] == ABSOLUTE_ERROR:
         traits["tallied"] = traits["categorical"]
+    splitter = splitter.copy()
+    splitter["screened"] = _can_screen(splitter, traits, rows["weight"])
+    notes = np.empty(len(rows), np.int32)  # threads share it, each within its own node's range
     xlogx = _entropy_table(splitter, y, weight)
     budget = max(_CELLS_A_TASK // (len(traits) + 1), 1)
     by_thread: dict[int, _Buffers] = {}
@@ -89,10 +100,11 @@ def grow_records(
             columns.origins,
             buffers.bins,
             buffers.scratch,
+            buffers.running,
             buffers.stack,
             buffers.nodes,
             buffers.levels,
-            budget,
+            1 if top["depth"][0] == 0 and workers.threads > 1 else budget,  # share out at once
         )
         nodes = {name: buffers.nodes[name][:n_nodes].copy() for name in _KEPT}
         piece = nodes, buffers.levels[:n_levels].copy()

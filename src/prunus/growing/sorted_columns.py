@@ -108,8 +108,8 @@ class RankedColumns:
             np.empty(donors.shape, np.int64),
             np.empty(2 * len(self.ranks[0]), np.int64),
         )
-        for parts in zip(self.columns.entries, self.ranks, donors, entries, strict=True):
-            copy_entries(*parts, room)
+        for column, given in enumerate(self.columns.entries):
+            copy_entries(given, self.ranks[column], donors[column], entries[column], room)
         traits = self.columns.traits.copy()
         traits["tied"] = True
         traits["tallied"] = traits["categorical"] | (self.n_known < FEW_VALUES)

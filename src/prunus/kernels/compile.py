@@ -5,19 +5,22 @@ import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from prunus.messages import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime a kernel cannot allocate, but neither does it count references,
-# which would cost more than the search itself in small nodes. These options and the cache's
-# class are private to Numba, so pyproject.toml caps its version.
+# which would cost more than the search itself in small nodes. These options and the classes
+# below are private to Numba, so pyproject.toml caps its version.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 # Numba's cache notices edits to a kernel's own file only, so its name carries all the sources.
@@ -60,15 +63,40 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+class _LinkOnly(JITCodeLibrary):
+    """A helper's code, which only the kernel that links it optimises and turns into machine code.
+
+    Numba would do both for each helper, and again for each that calls it: a fifth of a first run.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Left to the kernel."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _LinkOnly(target.codegen(), "helper"), *rest)
+
+
+_HELPER = {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler, **_OPTIONS}
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only kernels may call: it has no entry for Python."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_HELPER)(function))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper that is too hot to pay for a call."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(forceinline=True, **_HELPER)(function))
 
 
 class _FirstRunNotice(event.Listener):

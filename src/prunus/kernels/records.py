@@ -106,6 +106,7 @@ SPLITTER = _record(
     max_columns="i8",
     seed="u8",
     fair="?",
+    screened="?",  # see `prunus.kernels.exact.screening`
     evidence="f8",  # standard deviations by which many levels must differ more than by luck
     kurtosis="f8",  # of a numeric target, in excess of a normal one's
     # Fixed for a node.
@@ -123,6 +124,7 @@ SPLITTER = _record(
     tolerance="f8",
     luck="f8",  # the gain that one degree of freedom gives on noise
     screen="f8",
+    stride="f8",  # turns the root of a gain into the unit of its rows' steps; 0 if it has none
     # Fixed for a column.
     current="i8",
     direction="i8",
@@ -173,4 +175,4 @@ class Scratch(NamedTuple):
     spill: Array  # room for one column of entries
     slots: Array  # by class: its place in a tally, which holds only the node's classes
     terms: Array  # by place in a tally
-    running: Array  # empty but for absolute error
+    walk: Array  # see `prunus.kernels.exact.screening`

@@ -99,6 +99,7 @@ def grow_nodes(
     origins: Array,
     bins: Bins,
     scratch: Scratch,
+    running: Array | None,
     stack: Array,
     nodes: Array,
     levels: Array,
@@ -108,6 +109,7 @@ def grow_nodes(
 
     It stops when it has searched `budget` rows or a buffer is full, which lets Python share
     out what is left on the stack, and notice Ctrl-C. Returns the counts in the three buffers.
+    `running` is for absolute error. Where it is None, that criterion's scans are not compiled.
     """
     splitter = splitters[0]
     if stack[0].depth == 0:
@@ -127,7 +129,7 @@ def grow_nodes(
             continue
         start, end = node.start, node.end
         budget -= end - start
-        search_node(splitter, node, table, columns, rows, bins, scratch)
+        search_node(splitter, node, table, columns, rows, bins, scratch, running)
         if not found_split(splitter):
             continue
 
@@ -156,5 +158,5 @@ def grow_nodes(
             for index in range(columns.size):
                 entries = table[index, start:end]
                 if not is_constant(entries):  # it stays constant, so its rows are never read
-                    move_entries(entries, scratch.notes, middle, scratch.spill)
+                    move_entries(entries, scratch.notes, np.uint32(middle), scratch.spill)
     return n_pending, n_nodes, n_levels

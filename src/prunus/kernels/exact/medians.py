@@ -11,7 +11,7 @@ from prunus.kernels.criteria import TIE, accept
 from prunus.kernels.exact.scans import allowed_splits
 from prunus.kernels.records import WEIGHT, Bins, Record, Scratch, rank_of, row_of
 
-# The columns of `Scratch.running`.
+# The columns of `running`.
 TREE_WEIGHT, TREE_SUM, RIGHT_ERROR, RIGHT_MEDIAN = range(4)
 
 
@@ -47,10 +47,9 @@ def _place_of_weight(running: Array, size: int, wanted: float) -> tuple[int, flo
 
 @helper
 def _scan_sequence(
-    splitter: Record, size: int, rows: Array, scratch: Scratch, first: int, last: int
+    splitter: Record, size: int, rows: Array, sequence: Array, running: Array, first: int, last: int
 ) -> int:
-    """Scan the node's rows in the order that `scratch.spill` lists them."""
-    running, sequence = scratch.running, scratch.spill
+    """Scan the node's rows in the order that `sequence` lists them."""
     best = -1
     for forwards in range(2):
         for place in range(size + 1):
@@ -99,6 +98,7 @@ def scan_medians(
     last: int,
     rows: Array,
     scratch: Scratch,
+    running: Array,
 ) -> int:
     """The counterpart of `scan_sums`."""
     for position in range(head.size):
@@ -107,7 +107,9 @@ def scan_medians(
         scratch.spill[head.size + position] = body[position]
     first, last = head.size + max(first, 0), head.size + last
     return max(
-        _scan_sequence(splitter, head.size + body.size, rows, scratch, first, last) - head.size, -1
+        _scan_sequence(splitter, head.size + body.size, rows, scratch.spill, running, first, last)
+        - head.size,
+        -1,
     )
 
 
@@ -119,13 +121,14 @@ def search_level_medians(
     bins: Bins,
     n_bins: int,
     scratch: Scratch,
+    running: Array,
 ) -> None:
     """Order the levels by their medians, and try each split of that order."""
     index = 0
     for position in range(entries.size):
         index += rank_of(entries[position]) != bins.ranks[index]
         scratch.notes[row_of(entries[position])] = index
-    remaining, starts = scratch.running[:, TREE_WEIGHT], scratch.running[:, TREE_SUM]
+    remaining, starts = running[:, TREE_WEIGHT], running[:, TREE_SUM]
     for index in range(n_bins):
         remaining[index] = 0.5 * bins.tallies[index, WEIGHT] * (1 - TIE)
     for position in range(entries.size - 1, -1, -1):
@@ -146,6 +149,6 @@ def search_level_medians(
             scratch.spill[filled] = (turn << 32) | row_of(entries[position])
             filled += 1
     first, last = allowed_splits(splitter, entries[:0], scratch.spill[:filled])
-    best = _scan_sequence(splitter, entries.size, rows, scratch, first, last)
+    best = _scan_sequence(splitter, entries.size, rows, scratch.spill, running, first, last)
     if best >= 0:
         keep_prefix(splitter, bins, n_bins, rank_of(scratch.spill[best]))

@@ -10,10 +10,10 @@ from prunus.kernels.compile import inlined
 from prunus.kernels.criteria import begin_column, begin_node, squared_gain
 from prunus.kernels.exact.medians import scan_medians, search_level_medians
 from prunus.kernels.exact.scans import allowed_splits, scan_classes, scan_sums
+from prunus.kernels.exact.screening import may_win, set_steps
 from prunus.kernels.exact.tallies import tally_node, tally_values, target_variance
 from prunus.kernels.many_levels import discount_luck
 from prunus.kernels.records import (
-    ABSOLUTE_ERROR,
     BLANK,
     HEAVIER,
     LEFT,
@@ -71,7 +71,12 @@ def _highest_gain(splitter: Record, rows: Array) -> float:
 
 @inlined
 def _scan_column(
-    splitter: Record, entries: Array, rows: Array, bins: Bins, scratch: Scratch
+    splitter: Record,
+    entries: Array,
+    rows: Array,
+    bins: Bins,
+    scratch: Scratch,
+    running: Array | None,
 ) -> None:
     """Scan with blanks where they sort, on the right, and then with them on the left."""
     n_known = entries.size
@@ -82,10 +87,12 @@ def _scan_column(
         divide = n_known if blanks_left else entries.size
         head, body = entries[divide:], entries[:divide]
         first, last = allowed_splits(splitter, head, body)
-        if splitter.class_slots:
+        if not may_win(splitter, head, body, first, last, scratch):
+            continue
+        if running is not None:
+            best = scan_medians(splitter, head, body, first, last, rows, scratch, running)
+        elif splitter.class_slots:
             best = scan_classes(splitter, head, body, first, last, rows, bins, scratch)
-        elif splitter.criterion == ABSOLUTE_ERROR:
-            best = scan_medians(splitter, head, body, first, last, rows, scratch)
         else:
             best = scan_sums(splitter, head, body, first, last, rows, bins.xlogx)
         if best >= 0:
@@ -109,6 +116,7 @@ def search_node(
     rows: Array,
     bins: Bins,
     scratch: Scratch,
+    running: Array | None,
 ) -> None:
     """Leave the node's best split in `splitter`."""
     own_rows = rows[node.start : node.end]
@@ -117,6 +125,7 @@ def search_node(
         for position in range(own_rows.size):
             own_rows[position].target = scratch.slots[int(own_rows[position].target)] - SUMS
     begin_node(splitter, node)
+    set_steps(splitter, own_rows, scratch.notes[node.start :])
     splitter.variance = math.nan
 
     ceiling = _highest_gain(splitter, own_rows)
@@ -144,13 +153,13 @@ def search_node(
                 continue
             if not column.categorical:
                 search_thresholds(splitter, bins, n_bins)
-            elif splitter.criterion == ABSOLUTE_ERROR:
-                search_level_medians(splitter, entries, rows, bins, n_bins, scratch)
+            elif running is not None:
+                search_level_medians(splitter, entries, rows, bins, n_bins, scratch, running)
             else:
                 search_levels(splitter, bins, n_bins)
         else:
             n_values = _count_values(entries) if splitter.fair and column.tied else entries.size
             begin_column(splitter, index, column, n_values)
-            _scan_column(splitter, entries, rows, bins, scratch)
+            _scan_column(splitter, entries, rows, bins, scratch, running)
         if splitter.score + splitter.tolerance >= ceiling:
             break
