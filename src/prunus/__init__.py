@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         DecisionTreeRegressor,
         PrunedTreeClassifier,
         PrunedTreeRegressor,
+        PrunedTreeSurvival,
         load,
     )
 
@@ -23,6 +24,7 @@ __all__ = [
     "DecisionTreeRegressor",
     "PrunedTreeClassifier",
     "PrunedTreeRegressor",
+    "PrunedTreeSurvival",
     "PrunusWarning",
     "compare",
     "evaluate",

@@ -1,4 +1,4 @@
-"""A synthetic table to try prunus on. No row describes a real person."""
+"""Synthetic tables to try prunus on. No row describes a real person."""
 
 import numpy as np
 import pandas as pd
@@ -39,5 +39,41 @@ def loans(n_rows: int = 3000, seed: int = 0) -> pd.DataFrame:
             "region": rng.choice(["north", "east", "south", "west"], n_rows),
             "late_payments": late,
             "defaulted": np.where(rng.random(n_rows) < risk, "yes", "no"),
+        }
+    )
+
+
+def customers(n_rows: int = 3000, seed: int = 0) -> pd.DataFrame:
+    """Make up subscribers: the `months` they were seen, if they `left`, and their `complaints`.
+
+    Parameters
+    ----------
+    n_rows : int, default=3000
+    seed : int, default=0
+
+    Returns
+    -------
+    DataFrame
+    """
+    rng = np.random.default_rng(seed)
+    contract = rng.choice(["monthly", "one year", "two years"], n_rows, p=[0.5, 0.3, 0.2])
+    line, fee = rng.choice(["cable", "copper", "fibre"], n_rows), rng.integers(20, 100, n_rows)
+    pace = np.where(
+        contract == "monthly", np.where(fee > 70, 5, 2), np.where(line == "copper", 1, 0.4)
+    )
+    stay, watched = 70 * rng.weibull(1.3, n_rows) / pace, rng.uniform(6, 60, n_rows)
+    months = np.ceil(np.minimum(stay, watched)).astype(np.int64)
+    age = rng.integers(19, 80, n_rows)
+    return pd.DataFrame(
+        {
+            "contract": contract,
+            "line": line,
+            "fee": fee,
+            "age": age,
+            "months": months,
+            "left": np.where(stay <= watched, "yes", "no"),
+            "complaints": rng.poisson(
+                months * np.where(line == "copper", np.where(age > 60, 0.12, 0.05), 0.015)
+            ),
         }
     )

@@ -13,6 +13,7 @@ from prunus.data.features import encode_features
 from prunus.data.frames import Frame, Origin, as_frame, as_series, refuse_misaligned
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name
+from prunus.data.outcomes import split_outputs
 from prunus.data.role_columns import encode_weights, expanded_rows
 from prunus.data.roles import unlabelled_notes
 from prunus.data.text.reader import TextReader
@@ -22,7 +23,7 @@ from prunus.messages import InputError, counted
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.routing import descend_model, route
-from prunus.tasks import task_of
+from prunus.tasks import Task, task_of
 
 
 @dataclass(eq=False)
@@ -31,7 +32,7 @@ class Labelled:
     matrix: Array  # in which only the `encoded` columns are filled in
     encoded: set[int]
     rows: Array  # the positions of those with an outcome, each as many times as it stands for
-    outcomes: pd.Series
+    outcomes: dict[str, pd.Series]  # the target's parts, by role
     weights: Array
     by: pd.Series | None
     notes: list[str]
@@ -75,6 +76,29 @@ def free_values(model: Model, frame: Frame, by: Any, what: str, reader: TextRead
     return type_table(frame, Declared(ignore=set(frame.names) - {name})).column(0).rename(name)
 
 
+def trained_column(role: str, part: Task, frame: Frame) -> str:
+    if not find_names(part.target.name, frame.names):
+        raise InputError(f"This tree was fitted with {role}=, so it needs that here too.")
+    return part.target.name
+
+
+def _outcome_roles(model: Model, frame: Frame, target: Any, **more: Any) -> dict[str, Any]:
+    """The name or the values of each of the target's parts; by default the column of training."""
+    parts, n_outputs = task_of(model).parts, task_of(model).n_outputs
+    are_names = isinstance(target, tuple) and n_outputs > 1 and isinstance(target[0], str)
+    targets = [] if target is None else target if are_names else split_outputs(target)
+    if len(targets) not in (0, n_outputs):
+        raise InputError(f"The tree has {counted(n_outputs, 'output')}, but y has {len(targets)}.")
+    given = dict(zip(parts, targets, strict=False)) | {
+        k: x for k, x in more.items() if x is not None
+    }
+    for role in given.keys() - parts.keys():
+        raise InputError(f"This tree was fitted without {role}=, so it takes none here.")
+    for role in (parts.keys() & more.keys()) - given.keys():
+        given[role] = trained_column(role, parts[role], frame)
+    return {role: given.get(role, part.target.name) for role, part in parts.items()}
+
+
 def read_labelled(
     model: Model,
     table: Any,
@@ -82,24 +106,36 @@ def read_labelled(
     weight: Any = None,
     frequency: Any = None,
     by: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> Labelled:
     """Each role is a column's name or values. By default they are the columns that training had."""
     frame, schema, reader = as_frame(table), model.schema, TextReader(model.schema.columns)
-    refuse_misaligned(frame.cells, y=target, sample_weight=weight, frequency=frequency, by=by)
+    more = {"exposure": exposure, "event": event}
+    refuse_misaligned(
+        frame.cells, y=target, sample_weight=weight, frequency=frequency, by=by, **more
+    )
     weight, frequency = (
         trained if given is None and trained and find_names(trained, frame.names) else given
         for given, trained in ((weight, schema.weight), (frequency, schema.frequency))
     )
-    target = model.target.name if target is None else target
-    y = typed_like(frame, target, "y", task_of(model).column, reader)
-    rows = y.notna().to_numpy().nonzero()[0]
-    reader.notes += unlabelled_notes(str(y.name), len(y), len(y) - len(rows))
+    roles, rows, outcomes = _outcome_roles(model, frame, target, **more), np.arange(len(frame)), {}
+    for role, part in task_of(model).parts.items():
+        if role == "event":
+            outcomes[role] = free_values(model, frame, roles[role], role, reader)
+        else:
+            what = role if role in more else "y"
+            outcomes[role] = typed_like(frame, roles[role], what, part.column, reader)
+        if role not in more:
+            blank = outcomes[role].isna().to_numpy()[rows]
+            reader.notes += unlabelled_notes(str(outcomes[role].name), len(rows), int(blank.sum()))
+            rows = rows[~blank]
     amounts = {
         what: typed_like(frame, given, what, Column(what, "number"), reader)
         for what, given in (("sample_weight", weight), ("frequency", frequency))
         if given is not None
     }
-    for values in amounts.values():
+    for values in (*amounts.values(), *outcomes.values()):
         if (blank := values.iloc[rows].isna().to_numpy()).any():
             place = frame.origin.where(rows[blank][0])
             raise InputError(f"Column {values.name!r} is blank on {place}.")
@@ -116,11 +152,12 @@ def read_labelled(
         None if weight is None else amounts["sample_weight"].iloc[rows], len(rows)
     )
     segments = None if by is None else free_values(model, frame, by, "by", reader).iloc[rows]
-    named = [name for name in (target, weight, frequency) if isinstance(name, str)]
+    named = [name for name in (*roles.values(), weight, frequency) if isinstance(name, str)]
     features = _without(frame, named) if named and not schema.named else frame
     routed, encoded = route(model, features, reader=reader), set(model.needed_columns)
+    outcomes = {role: values.iloc[rows] for role, values in outcomes.items()}
     return Labelled(
-        features, routed.matrix, encoded, rows, y.iloc[rows], weights, segments, routed.notices
+        features, routed.matrix, encoded, rows, outcomes, weights, segments, routed.notices
     )
 
 

@@ -170,7 +170,8 @@ class ClassOptions:
     event_class: Any = option(
         None,
         None,
-        "The class whose chance is shown, ranked and decided on; by default the rarer of two.",
+        "The class whose chance is shown, ranked and decided on; by default the rarer of two. For "
+        "survival, the value that means the event, unless that is 1, true or yes.",
     )
 
 
@@ -185,7 +186,7 @@ class SizingOptions(TreeOptions):
         AUTO,
         None,
         "The loss by which sizes are compared: brier (the default), log_loss, error or cost for "
-        "classes; squared_error or absolute_error for a number.",
+        "classes; squared_error, absolute_error or poisson_deviance for a number.",
     )
     size_rule: Any = option(
         AUTO,

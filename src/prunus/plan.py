@@ -46,8 +46,8 @@ class Plan:
 
     @property
     def impurity_unit(self) -> float:
-        """The kernels count entropy in nats, and scikit-learn in bits."""
-        return math.log(2) if self.criterion == "entropy" else 1.0
+        """The kernels count in nats and add outputs up; scikit-learn takes bits and a mean."""
+        return (math.log(2) if self.criterion == "entropy" else 1.0) * self.task.n_outputs
 
     @property
     def min_leaf(self) -> float:
@@ -62,6 +62,8 @@ class Plan:
         options, record = self.options, np.zeros(1, SPLITTER)
         record["criterion"] = CRITERIA[self.criterion]
         record["class_slots"] = self.task.class_slots
+        record["has_vectors"] = self.task.n_outputs > 1
+        record["zero_rates"] = self.task.has_exposure or self.criterion == "entropy"
         record["n_real"] = record["n_weighed"] = _UNLIMITED
         deepest = options.max_depth or bounds.default_depth(n_rows, options.textbook)
         record["max_depth"] = min(deepest, (options.max_leaf_nodes or _UNLIMITED) - 1, _UNLIMITED)

@@ -41,6 +41,39 @@ frequency = click.option(
     "--frequency", metavar="COLUMN", help="How many equal rows each row stands for."
 )
 
+parts = _together(
+    click.option(
+        "--exposure", metavar="COLUMN", help="The target counts events in this much time."
+    ),
+    click.option(
+        "--event", metavar="COLUMN", help="The target is a time; this says if the event came then."
+    ),
+)
+known_target = click.option(
+    "--target",
+    multiple=True,
+    metavar="COLUMN",
+    callback=lambda context, option, names: names if names[1:] else next(iter(names), None),
+    help="The true outcome; by default as in training.",
+)
+extras = _together(
+    click.option(
+        "--interval",
+        "coverage",
+        type=float,
+        metavar="SHARE",
+        help="Add a range that holds this share of rows, such as 0.9.",
+    ),
+    click.option(
+        "--time",
+        "times",
+        type=float,
+        multiple=True,
+        metavar="TIME",
+        help="Add survival at this time. Repeatable.",
+    ),
+)
+
 reading = _together(
     click.option(
         "--sheet", metavar="NAME", help="The workbook's sheet; by default the longest visible."
@@ -66,7 +99,13 @@ folds = _together(
 )
 
 roles = _together(
-    click.option("--target", required=True, metavar="COLUMN", help="The column to predict."),
+    click.option(
+        "--target",
+        required=True,
+        multiple=True,
+        metavar="COLUMN",
+        help="The column to predict. Repeat it for several outputs.",
+    ),
     click.option(
         "--task",
         type=click.Choice(["classification", "regression"]),
@@ -77,6 +116,7 @@ roles = _together(
     _columns("--ignore", "Leave out."),
     weight,
     frequency,
+    parts,
     folds,
 )
 fitting = _together(*map(flag_for, (name for name in DECLARED if name != "categorical")))

@@ -42,9 +42,10 @@ def _chosen_action(given: dict[str, Any]) -> tuple[str, int, dict[str, Any]]:
 @click.option("--exclude", multiple=True, metavar="COLUMN", help="Grow without it. Repeatable.")
 @click.option("--max-leaves", type=int, metavar="N", help="The most leaves under that node.")
 @click.option("--refresh", is_flag=True, help="Keep the questions, with figures from DATA.")
-@click.option("--target", metavar="COLUMN", help="The outcome; by default as in training.")
+@arguments.known_target
 @arguments.weight
 @arguments.frequency
+@arguments.parts
 @arguments.folds
 @click.option("--quick", is_flag=True, help="Skip the honest score, which repeats the edits.")
 @click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML report here.")

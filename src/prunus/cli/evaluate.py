@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 @click.command()
 @arguments.model_file
 @arguments.data_file
-@click.option("--target", metavar="COLUMN", help="The true outcome; by default as in training.")
+@arguments.known_target
 @click.option("--by", metavar="COLUMN", help="Also give the figures for each period or segment.")
 @click.option("--gains", is_flag=True, help="Also print the gains and the calibration.")
 @click.option("--report", type=click.Path(dir_okay=False), help="Write a report with these rows.")
 @arguments.weight
 @arguments.frequency
+@arguments.parts
 @arguments.reading
 def evaluate(model_path: str, data: str, gains: bool, report: str | None, **given: Any) -> None:
     """Score a model on new labelled rows, overall and leaf by leaf."""
@@ -34,7 +35,10 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
     from prunus.tasks import wording_of
     from prunus.views.words import validation, verdict
 
-    roles = {name: given.pop(name) for name in ("target", "weight", "frequency", "by")}
+    roles = {
+        name: given.pop(name)
+        for name in ("target", "weight", "frequency", "by", "exposure", "event")
+    }
     check_outputs([report], [model_path, data])
     model = load_model(model_path)
     rows = read_labelled(model, read_file(data, Reading(**given), scoring=True), **roles)

@@ -52,15 +52,19 @@ def _verify(model: "Model", data: str, language: str, reading: dict[str, Any]) -
     help="How the database holds plain names; by default exact, but upper in Snowflake.",
 )
 @click.option("--verify", metavar="DATA", help="Run the export on this table, against the model.")
+@arguments.extras
 @arguments.reading
 def export(
     model_path: str, kind: str | None, output: str | None, verify: str | None, **given: Any
 ) -> None:
     """Write a tree as SQL, Python, a picture, rules or a page."""
+    from prunus.answers import with_extras
     from prunus.model.loading import load_model
 
     chosen = {
-        key: x for key in ("table", "dialect", "prefix", "name_case") if (x := given.pop(key))
+        key: x
+        for key in ("table", "dialect", "prefix", "name_case", "coverage", "times")
+        if (x := given.pop(key)) not in (None, (), "")
     }
     suffix = Path(output or "").suffix.lower().removeprefix(".") or "sql"
     if not (
@@ -70,7 +74,10 @@ def export(
     for name in sorted(set(chosen) - set(EXPORTS[kind].options)):
         raise InputError(f"{name}= does not apply to --format {kind}.")
     check_outputs([output], [model_path, verify])
-    model, known = load_model(model_path), chosen | {"model_path": model_path, "kind": kind}
+    model = with_extras(
+        load_model(model_path), chosen.pop("coverage", None), chosen.pop("times", ())
+    )
+    known = chosen | {"model_path": model_path, "kind": kind}
     if verify:
         _verify(model, verify, chosen.get("dialect", "duckdb") if kind == "sql" else kind, given)
     content = EXPORTS[kind](model, **{x: known[x] for x in EXPORTS[kind].options if x in known})

@@ -48,6 +48,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
 
     quick, diagnose, validation = (given.pop(name) for name in ("quick", "diagnose", "validation"))
     cluster = {name: given.pop(name) for name in ("workers", "scheduler", "dashboard")}
+    given["target"], *given["more_targets"] = given["target"]
     roles, reading = pop_fields(Roles, given), pop_fields(Reading, given)
     on_cluster = any(cluster.values())
     if diagnose and (quick or validation or on_cluster):
@@ -150,6 +151,7 @@ def _fit_remotely(
     table = ParquetTable.at(location)
     roles = roles.matched(table.schema.names)
     options = make_options(given, roles, table.schema.names)
+    roles = roles.with_implied_task(options.criterion)
     refuse_unsupported(options, roles)
     if workers:
         threads = max(Workers.from_n_jobs(options.n_jobs).threads // workers, 1)

@@ -28,14 +28,17 @@ def write_scored(
 @arguments.data_file
 @arguments.output("Write CSV or Parquet here; by default CSV to standard output.")
 @click.option("--reasons", is_flag=True, help="Add a sentence that explains each prediction.")
+@arguments.extras
 @arguments.reading
 def predict(model_path: str, data: str, output: str | None, reasons: bool, **reading: Any) -> None:
     """Add the prediction, probabilities and leaf to each row."""
-    from prunus.tasks import node_outputs
+    from prunus.answers import node_outputs, with_extras
     from prunus.views.words import rules
 
+    extras = reading.pop("coverage"), reading.pop("times")
+
     def added(model: Any, routed: Any) -> Any:
-        table = node_outputs(model).iloc[routed.leaves]
+        table = node_outputs(with_extras(model, *extras)).iloc[routed.leaves]
         return table.assign(reason=rules.reasons(model, routed)) if reasons else table
 
     write_scored(model_path, data, output, reading, added)

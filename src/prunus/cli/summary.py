@@ -62,7 +62,7 @@ def show_sizes(model: Model, every: bool = False) -> None:
         f"Sizes{some}"
         + (f", by {model.provenance.validation}:" if model.provenance.validation else ":")
     )
-    score = wording.task.score_name
+    score = wording.of_own_figures.score_name
 
     def figure(value: float) -> str:
         return "" if math.isnan(value) else formats.exact(float(f"{value:.4g}"))
@@ -113,9 +113,8 @@ def show_verdict(model: Model, model_path: str | None) -> None:
 def show_rules(model: Model) -> None:
     wording = wording_of(model)
     for node, rule in zip(model.tree.leaves, rules_table(model).itertuples(), strict=True):
-        low, high, count = wording.figure(rule.low), wording.figure(rule.high), wording.count(node)
+        low, high = wording.figure(rule.low), wording.figure(rule.high)
         say(f"[{rule.leaf}] {rule.rule}")
-        seen = f"{count} rows were {wording.subject(node)}" if " of " in count else count
-        say(f"    → {wording.outcome(node)}, likely {low} to {high}; {seen}")
+        say(f"    → {wording.outcome(node)}, likely {low} to {high}; {wording.seen(node)}")
     for caveat in verdict.caveats(model):
         say(caveat)

@@ -99,7 +99,7 @@ class DaskBackend(Backend):
     def training_losses(self, tree: Tree, shrinkage: float) -> Array:
         return self._total(block_scores.training_losses, tree, shrinkage)[0]
 
-    def finish(self, model: Model) -> Model:
+    def finish(self, model: Model, trials: list[Trial]) -> Model:
         tree, options = model.grown, self.options
         if self.context.factors is not None:
             tree = noise.with_weights(

@@ -53,6 +53,8 @@ def refuse_unsupported(options: Options, roles: Roles) -> None:
     DaskBackend.support.require(options)
     if roles.order is not None:
         raise InputError("order= is not supported on a Dask frame.")
+    if roles.special:
+        raise InputError(f"A Dask frame is not supported with {roles.special}. Fit in memory.")
 
 
 def fit_on_cluster(

@@ -10,7 +10,7 @@ from prunus.cluster.connection import dask
 from prunus.cluster.reading import partitions_of
 from prunus.data.frames import require_dask_frame
 from prunus.diagnostics.predictions import score_sums
-from prunus.messages import notify
+from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
 from prunus.routing import route
 from prunus.tasks import task_of
@@ -27,7 +27,7 @@ def look_up_lazily(model: Model, X: Any, by_node: Array, name: str) -> Any:
         values = by_node[routed.leaves]
         if by_node.ndim == 1:
             return pd.Series(values, partition.index, by_node.dtype, name)
-        return pd.DataFrame(values, partition.index, task_of(model).value_names(name))
+        return pd.DataFrame(values, partition.index, task_of(model).value_names(name) or None)
 
     meta = look_up(X._meta)
     if model.schema.named:  # so that Dask reads no more than the tree asks about
@@ -42,6 +42,8 @@ def _partition_sums(model: Model, X: pd.DataFrame, y: pd.Series, weight: Any) ->
 
 def score_lazily(model: Model, X: Any, y: Any, weight: Any) -> float:
     """Only a few sums of each partition reach the client."""
+    if len(model.target.names) > 1:
+        raise InputError("On a Dask frame, score supports no exposure, event or several outputs.")
     shared, partitions = (
         dask.delayed(model, traverse=False),
         partitions_of(X, y=y, sample_weight=weight),

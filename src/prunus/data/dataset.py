@@ -10,6 +10,7 @@ from prunus.arrays import Array
 from prunus.data.frames import by_position
 from prunus.model.schema import Schema
 from prunus.tasks import Task
+from prunus.tasks.base import EXPOSURE, Truth
 
 Fold: TypeAlias = tuple[Array, Array]  # masks of the training and the validation rows
 
@@ -25,6 +26,7 @@ class Dataset:
     matrix: Array
     y: Array  # the target, as the task encodes it
     weight: Array
+    outcomes: Array | None = None  # what `y` was made of; see `prunus.tasks.base`
     groups: Array | None = None  # codes
     order: Array | None = None  # ranks in time
     entities: dict[str, Array] = field(default_factory=dict)  # codes, by a name like `customer_id`
@@ -48,6 +50,19 @@ class Dataset:
         if self.column_order is not None:
             return self.column_order
         return np.flatnonzero([not column.left_out for column in self.schema.columns])
+
+    @property
+    def truth(self) -> Truth:
+        return Truth(self.y, self.weight, self.outcomes)
+
+    @property
+    def row_weight(self) -> Array:
+        """How much each row matters. `weight` is that times any exposure."""
+        return self.truth.row_weight
+
+    def with_row_weight(self, weight: Array) -> "Dataset":
+        exposure = None if self.outcomes is None else self.outcomes[:, EXPOSURE]
+        return replace(self, weight=weight if exposure is None else weight * exposure)
 
     def rows_of(self, mask: Array) -> Array:
         """The positions of a mask's rows, in `row_order`."""
@@ -76,6 +91,7 @@ class Dataset:
             matrix=self.matrix[rows],
             y=self.y[rows],
             weight=self.weight[rows],
+            outcomes=None if self.outcomes is None else self.outcomes[rows],
             groups=None if self.groups is None else self.groups[rows],
             order=None if self.order is None else self.order[rows],
             entities={name: codes[rows] for name, codes in self.entities.items()},

@@ -178,10 +178,7 @@ def as_series(values: Any, what: str) -> pd.Series:
             return pd.Series(values, copy=False).infer_objects()
     frame = as_frame(values)
     if len(frame.names) != 1:
-        raise InputError(
-            f"{what} has {len(frame.names)} columns. Several outputs are not supported: "
-            "fit one tree for each."
-        )
+        raise InputError(f"{what} has {len(frame.names)} columns, where one is needed.")
     return frame.column(0).rename(frame.names[0] if frame.named else None)
 
 

@@ -28,19 +28,19 @@ def perfect_predictors(data: Dataset) -> list[str]:
         rows = rows[firsts] if len(firsts) >= _FEWEST_ROWS else rows
     if len(rows) < _FEWEST_ROWS or np.ptp(data.y[rows]) == 0:
         return []
+    secrets = [(task, y) for task, y in data.task.secrets(data.truth) if np.ptp(y[rows])]
     glance = rows[:: max(len(rows) // _GLANCE, 1)]
     return [
         column.name
         for index, column in enumerate(data.schema.columns)
         if not column.left_out
-        and all(
-            _determines(
-                data.matrix[sample, index],
-                data.y[sample],
-                column.kind == "category",
-                data.task,
-                most=len(sample) // 4,
+        and any(
+            all(
+                _determines(
+                    data.matrix[x, index], y[x], column.kind == "category", task, len(x) // 4
+                )
+                for x in (glance, rows)
             )
-            for sample in (glance, rows)
+            for task, y in secrets
         )
     ]

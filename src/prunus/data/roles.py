@@ -13,8 +13,9 @@ from prunus.messages import InputError, counted, no_such
 from prunus.model.schema import CALENDAR_KINDS, CLOCK_KINDS
 from prunus.tasks.classes import Classes
 from prunus.tasks.number import Number
+from prunus.tasks.outputs import role_of
 
-ROLES = ("target", "weight", "frequency", "groups", "order")
+ROLES = ("target", "weight", "frequency", "groups", "order", "exposure", "event")
 _MOST_WHOLE_CLASSES = 10
 _PANDAS_INDEX = "__index_level_0__"  # row numbers, as pandas stores them in Parquet
 
@@ -39,6 +40,9 @@ class Roles:
     frequency: Any = None
     groups: Any = None
     order: Any = None
+    exposure: Any = None
+    event: Any = None  # with it, the target is a time
+    more_targets: Sequence[Any] = ()
     task: str | None = None  # one of `TASKS`; by default the target decides
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
@@ -46,7 +50,34 @@ class Roles:
 
     @property
     def given(self) -> dict[str, Any]:
-        return {role: getattr(self, role) for role in ROLES if getattr(self, role) is not None}
+        more = {role_of(place): x for place, x in enumerate(self.more_targets, 1)}
+        return {x: getattr(self, x) for x in ROLES if getattr(self, x) is not None} | more
+
+    @property
+    def targets(self) -> list[str]:
+        """The roles of the outputs."""
+        return list(map(role_of, range(1 + len(self.more_targets))))
+
+    @property
+    def special(self) -> str:
+        """What makes the target more than one column, if anything does."""
+        kinds = {
+            "exposure=": self.exposure is not None,
+            "event=": self.event is not None,
+            "several outputs": self.more_targets,
+        }
+        given = [name for name, is_given in kinds.items() if is_given]
+        if given[1:]:
+            raise InputError(f"Give {given[0]} or {given[1]}, not both.")
+        return "".join(given)
+
+    def with_implied_task(self, criterion: object) -> "Roles":
+        """Counts and times are numbers, however few values they have."""
+        has_number = self.special in ("exposure=", "event=")
+        if has_number and self.task == Classes.name:
+            raise InputError(f"{self.special} needs a number as the target, and not classes.")
+        is_implied = has_number or (criterion == "poisson" and not self.task)
+        return replace(self, task=Number.name) if is_implied else self
 
     @property
     def named(self) -> dict[str, str]:
@@ -60,12 +91,15 @@ class Roles:
             key: exact_names(getattr(self, key), names)
             for key in ("categorical", "numeric", "ignore")
         }
-        roles = replace(self, **exact, **lists)
-        others = [name for role, name in exact.items() if role not in ("target", "order")]
-        if exact.get("target") in (*others, *roles.ignore):
-            raise InputError(
-                f"Column {roles.target!r} is the target, so it can have no other role."
-            )
+        more = [exact.get(role, self.given[role]) for role in self.targets[1:]]
+        plain = {role: name for role, name in exact.items() if role in ROLES}
+        roles = replace(self, **plain, **lists, more_targets=more)
+        for target in set(self.targets) & set(exact):
+            others = [name for role, name in exact.items() if role not in (target, "order")]
+            if exact[target] in (*others, *roles.ignore):
+                raise InputError(
+                    f"Column {exact[target]!r} is the target, so it can have no other role."
+                )
         return roles
 
     def features(self, names: Sequence[str]) -> list[str]:
@@ -77,7 +111,8 @@ class Roles:
         return features
 
     def holds_numbers(self, role: str) -> bool:
-        return role in ("weight", "frequency") or (role == "target" and self.task == Number.name)
+        is_number = role in self.targets and self.task == Number.name
+        return is_number or role in ("weight", "frequency", "exposure")
 
     def declared(self, categorical: Collection[str] = ()) -> Declared:
         """How to read the table's text, with more columns as `categorical`."""

@@ -9,7 +9,7 @@ import pandas as pd
 from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
-from prunus.data import role_columns
+from prunus.data import outcomes, role_columns
 from prunus.data.columns import kind_of
 from prunus.data.dataset import Dataset
 from prunus.data.features import declared_categories, learn_features
@@ -36,9 +36,10 @@ from prunus.data.typing import Declared, type_table, type_texts
 from prunus.messages import InputError
 from prunus.model.schema import Column, Schema, as_labels
 from prunus.options import Options
-from prunus.tasks import TASKS, Task
+from prunus.tasks import Task
 from prunus.workers import Workers
 
+_BESIDE_THE_TARGET = ("weight", "frequency", "groups", "order")
 KEYWORDS = {"target": "y", "weight": "sample_weight"}  # where Python's differ from the roles
 
 
@@ -59,7 +60,7 @@ def make_dataset(source: Any, roles: Roles, options: Options, validation: Any = 
     """
     frame = as_frame(source)
     check_shape(frame, roles)
-    roles, notes = roles.matched(frame.names), list[str]()
+    roles, notes = roles.matched(frame.names).with_implied_task(options.criterion), list[str]()
     categorical = {*declared_categories(options.categorical, frame), *roles.categorical}
     table = type_table(frame, roles.declared(categorical), options.n_jobs)
     notes += table.notes
@@ -71,11 +72,10 @@ def make_dataset(source: Any, roles: Roles, options: Options, validation: Any = 
     for role, values in given.items():
         rows.by_role[role] = _type_values(values, role, roles, options, notes)
 
-    y = role_columns.complete_column(rows.by_role["target"], "The target y", len(rows.features))
-    task_name, why_task = roles.decide_task(y)
-    task = role_columns.task_for(y, TASKS[task_name]).with_options(options)
+    columns = outcomes.outcome_columns(rows.by_role, roles, len(rows.features))
+    task, why_task = outcomes.choose_task(columns, roles, options)
     trusted = {*roles.numeric, *table.settled.trusted}
-    data = _encode(rows, task, y, categorical & set(rows.features.names), trusted, options)
+    data = _encode(rows, task, columns, categorical & set(rows.features.names), trusted, options)
     schema = with_role_names(data.schema, frame.names, rows.by_role)
     if frame.origin.is_file:
         task.doubts(options, is_whole_table=True)
@@ -110,10 +110,11 @@ def _part_by_role(table: Frame, roles: Roles, validation: Any, notes: list[str])
         more = as_frame(validation)
         cells = _with_rows_of(more, cells, table, notes)
         origins.append(more.origin)
-    blank = cells[roles.target].isna()
-    for part in [blank[:n_training], blank[n_training:]][: len(origins)]:
-        notes += unlabelled_notes(roles.target, len(part), int(part.sum()))
-    cells = cells[~blank] if blank.any() else cells
+    for target in (roles.named[role] for role in roles.targets if role in roles.named):
+        blank = cells[target].isna()
+        for part in [blank.loc[: n_training - 1], blank.loc[n_training:]][: len(origins)]:
+            notes += unlabelled_notes(target, len(part), int(part.sum()))
+        cells = cells[~blank] if blank.any() else cells
     places = cells.index
 
     def name_row(row: int, how: Callable[[Origin, int], str] = Origin.name_row) -> str:
@@ -126,7 +127,7 @@ def _part_by_role(table: Frame, roles: Roles, validation: Any, notes: list[str])
             place = name_row(blank.argmax(), Origin.where)
             raise InputError(
                 f"Column {name!r} is blank on {place} ({blank.sum():,} in all), "
-                "but a weight, frequency, group or order must be filled in."
+                "but a weight, frequency, group, order, exposure or event must be filled in."
             )
     names = roles.features(table.names)
     return _Rows(
@@ -168,11 +169,11 @@ def _type_values(values: Any, role: str, roles: Roles, options: Options, notes: 
     if np.isscalar(values):
         return values
     keyword = KEYWORDS.get(role, role)
-    series = as_series(values, "The target y" if role == "target" else keyword)
+    series = as_series(values, "The target y" if role in roles.targets else keyword)
     if series.dtype.kind not in "OUT":
         return series
     name = keyword if series.name is None else str(series.name)
-    if role == "target" and not roles.holds_numbers(role):
+    if role in (*roles.targets, "event") and not roles.holds_numbers(role):
         return series if options.textbook else _with_usual_classes(name, series, notes)
     frame = Frame(series.to_frame(), [name], True, Origin(series.index))
     is_ranked = role == "order" and getattr(series.dtype, "ordered", False)
@@ -198,7 +199,7 @@ def _with_usual_classes(name: str, classes: pd.Series, notes: list[str]) -> pd.S
 def _encode(
     rows: _Rows,
     task: Task,
-    y: pd.Series,
+    columns: dict[str, pd.Series],
     categorical: Collection[str],
     trusted: Collection[str],
     options: Options,
@@ -224,11 +225,12 @@ def _encode(
         if column.left_out
         if (codes := entity_codes(column.name, frame.column(position))) is not None
     }
+    given = outcomes.encode_parts(task, columns)
     data = Dataset(
         schema,
         task,
         matrix,
-        role_columns.encode_target(task, y),
+        given[:, 0],
         weights,
         groups=None if groups is None else role_columns.encode_groups(groups, n_rows),
         order=None if order is None else role_columns.encode_order(order, n_rows),
@@ -237,13 +239,16 @@ def _encode(
         name_source=rows.name_row,
         n_validation=rows.n_validation,
     )
-    return data if repeats is None else data.take(repeats)
+    if repeats is not None:
+        data, given = data.take(repeats), given[repeats]
+    return outcomes.with_outcomes(data, given)
 
 
 def with_role_names(schema: Schema, names: Collection[str], by_role: dict[str, Any]) -> Schema:
     """Record the table's other columns. The values in `by_role` may have a `name`."""
     named = {role: x.name for role, x in by_role.items() if isinstance(getattr(x, "name", 0), str)}
-    others = {*names, *named.values()} - {*schema.names, named.get("target")}
+    targets = (name for role, name in named.items() if role not in _BESIDE_THE_TARGET)
+    others = {*names, *named.values()} - {*schema.names, *targets}
     weight, frequency = named.get("weight", ""), named.get("frequency", "")
     return amend(schema, others=tuple(sorted(others)), weight=weight, frequency=frequency)
 

@@ -54,7 +54,7 @@ def compare_models(
     data = reweigh(refitter.data, options)
     peers = refitter.each(partial(peer_values, data), folds, "Comparing with other models")
     for name in PEERS:
-        results[name] = Predictions.of(tree.scored.rows, np.vstack([x[name] for x in peers]))
+        results[name] = tree.scored.with_values(np.vstack([x[name] for x in peers]))
 
     leaves = {TRIVIAL: 1.0, UNPRUNED: np.mean(unpruned.n_leaves), THIS: np.mean(tree.n_leaves)}
     rows = {

@@ -25,7 +25,7 @@ class HonestScore:
     Attributes
     ----------
     score_name : str
-        "accuracy" or "R²".
+        "accuracy", "R²", "deviance explained" or "concordance".
     score : float
     interval : (float, float)
         The score's, at 95%.
@@ -99,7 +99,6 @@ class Evaluation(HonestScore, Ranked):
     scored: Predictions
     trivial: Predictions
     positions: Array  # of the scored rows in the dataset
-    folds: Array
     actual: Array  # their targets as given; `scored` has outliers capped
     importances: Array  # by column: its mean over the folds
 
@@ -107,9 +106,9 @@ class Evaluation(HonestScore, Ranked):
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions, indexed by the rows' positions."""
         rows = self.scored.rows
-        table = rows.task.outputs(self.scored.values)
-        table["prediction"] = rows.task.as_given(self.scored.decisions)
-        table = table.assign(actual=rows.task.as_given(self.actual), fold=self.folds)
+        table = rows.task.outputs(self.scored.values, self.scored.decisions)
+        actual = rows.task.parted(rows.truth._replace(y=self.actual))
+        table = table.assign(**actual, fold=self.scored.folds)
         return table.set_axis(rows.sources).sort_index(kind="stable")
 
 
@@ -133,8 +132,9 @@ def cross_validate(
     rows = replace(data, matrix=data.matrix[:, :0], task=data.task.deciding(decision)).take(
         positions
     )
-    scored = Predictions(rows, np.vstack(values), np.concatenate(decisions))
-    trivial = Predictions.of(rows, np.vstack([trivial_values(data, a, b.sum()) for a, b in folds]))
+    by_row = np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds])
+    scored = Predictions(rows, np.vstack(values), np.concatenate(decisions), by_row)
+    trivial = scored.with_values(np.vstack([trivial_values(data, a, b.sum()) for a, b in folds]))
     nested, actual = len(folds) > 1 and not refitter.options.textbook, refitter.given_y[positions]
     is_edited = bool(refitter.model and refitter.model.steering)
     as_given = replace(scored, rows=replace(scored.rows, y=actual))
@@ -153,7 +153,6 @@ def cross_validate(
         scored=scored,
         trivial=trivial,
         positions=positions,
-        folds=np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds]),
         actual=actual,
         importances=np.mean([model.importances() for model in models], axis=0),
     )

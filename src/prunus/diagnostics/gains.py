@@ -39,12 +39,8 @@ def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFra
 def means_by(task: Task, groups: Array, amounts: Array, weight: Array, size: int) -> pd.DataFrame:
     """Each group's `rows` and `observed` mean, and that mean's interval; NaN without rows."""
     count, total = np.bincount(groups, weight > 0, size), np.bincount(groups, weight, size)
-    total = np.where(total > 0, total, np.nan)
-    observed = np.bincount(groups, weight * amounts, size) / total
-    shares = weight / np.nan_to_num(total, nan=1)[groups]
-    worth = 1 / np.where(total > 0, np.bincount(groups, shares**2, size), 1)  # in equal rows
-    squares = np.bincount(groups, weight * (amounts - observed[groups]) ** 2, size)
-    low, high = task.mean_interval(observed, squares / total, worth)
+    observed = np.bincount(groups, weight * amounts, size) / np.where(total > 0, total, np.nan)
+    low, high = task.group_interval(groups, amounts, weight, size)
     return pd.DataFrame({"rows": count.astype(int), "observed": observed, "low": low, "high": high})
 
 

@@ -43,9 +43,3 @@ def read_from_gains(words: Wording, measured: Estimate, training: Estimate) -> E
     return amend(
         measured, score=math.nan, low=math.nan, ranking=ranking, loss=loss, is_cheaper=False
     )
-
-
-def typical_error(model: Model, score: float) -> tuple[float, float] | None:
-    """Of a number, from its R^2: the root of the mean square."""
-    spread = math.sqrt(model.tree.variance[0])
-    return (spread * math.sqrt(max(1 - score, 0)), spread) if spread else None

@@ -71,8 +71,9 @@ def peer_values(data: Dataset, fold: Fold, workers: Workers) -> dict[str, Array]
     part = replace(part, weight=part.weight / part.weight.mean())
     ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, columns, workers, rows))
     coded = Coded.of(ranked, np.broadcast_to(np.arange(len(rows)), ranked.ranks.shape))
-    return {
+    said = {
         LINEAR: _linear(part, data.matrix[held]),
         FOREST: random_forest(part, coded, TREES, rng, workers).values[len(train) :],
         BOOSTED: _boosted(part, coded, rng, workers)[len(train) :],
     }
+    return {name: data.task.normalised(data.task.clipped(x)) for name, x in said.items()}

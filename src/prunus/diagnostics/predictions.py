@@ -1,6 +1,6 @@
 """Predictions for labelled rows, and their score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +13,8 @@ from prunus.data.dataset import Dataset
 from prunus.data.role_columns import complete_column, encode_weights
 from prunus.model.fitted import Model, Ranking
 from prunus.tasks import task_of
-from prunus.tasks.base import UnitSums
-from prunus.tasks.intervals import Z, ratio_error
+from prunus.tasks.base import Truth, UnitSums
+from prunus.tasks.intervals import Z
 from prunus.tasks.ranking import ranking_of
 
 _TIME_BLOCKS = 20
@@ -25,18 +25,23 @@ class Predictions:
     rows: Dataset
     values: Array
     decisions: Array
-
-    @classmethod
-    def of(cls, rows: Dataset, values: Array) -> "Predictions":
-        """With the decisions of least expected loss."""
-        return cls(rows, values, rows.task.best(values))
+    folds: Array | None = None  # by row, if trees of several folds gave them
 
     def take(self, rows: Array) -> "Predictions":
-        return Predictions(self.rows.take(rows), self.values[rows], self.decisions[rows])
+        folds = None if self.folds is None else self.folds[rows]
+        return Predictions(self.rows.take(rows), self.values[rows], self.decisions[rows], folds)
+
+    def with_values(self, values: Array) -> "Predictions":
+        """Another model's for the same rows, with the decisions of least expected loss."""
+        return replace(self, values=values, decisions=self.rows.task.best(values))
+
+    @property
+    def truth(self) -> Truth:
+        return self.rows.truth._replace(folds=self.folds)
 
     @cached_property
     def losses(self) -> Array:
-        return self.rows.task.row_losses(self.decisions, self.rows.y)
+        return self.rows.task.losses(self.decisions, self.truth)
 
     @cached_property
     def _units(self) -> Array:
@@ -50,9 +55,7 @@ class Predictions:
         return np.arange(len(rows))
 
     def _sums(self, losses: Array) -> UnitSums:
-        y, weight = self.rows.y, self.rows.weight
-        centre = np.clip(np.average(y, weights=weight), y.min(), y.max())
-        return UnitSums.of(self._units, weight, losses, y - centre)
+        return self.rows.task.unit_sums(self._units, losses, self.truth)
 
     @cached_property
     def score(self) -> float:
@@ -64,8 +67,7 @@ class Predictions:
 
     def standard_error(self, losses: Array) -> float:
         """Of the sum of these losses, one for each row, on the scale of the score."""
-        sums = self._sums(losses)
-        return ratio_error(sums.losses, self.rows.task.unit_scales(sums))
+        return self.rows.task.standard_error(self._sums(losses))
 
     @property
     def confusion(self) -> pd.DataFrame | None:

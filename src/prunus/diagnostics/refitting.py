@@ -47,7 +47,7 @@ def _smallest_size_around(model: Model) -> Array:
 def _task(data: Dataset, model: Model | None) -> Task:
     """With one event for every fold: a decision's own, or else the one that a fit would take."""
     task = data.task
-    if not (model and (model.decision or model.steering)):
+    if task.is_quantity or not (model and (model.decision or model.steering)):
         return task.with_event(np.bincount(task.stratum_of(data.y), data.weight, len(task.strata)))
     if model.target.classes != task.target.classes:
         raise InputError("These rows have other classes than the tree. Score them with validate.")

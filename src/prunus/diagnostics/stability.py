@@ -71,7 +71,9 @@ def stability_of(refitter: Refitter, whole: Model, refits: list[Model]) -> Stabi
         task_of(model).decisions(model.tree.value)[refitter.leaves(model)]
         for model in (whole, *refits)
     )
-    moved = [np.average(data.task.row_losses(x, reference), weights=data.weight) for x in answers]
+    moved = [
+        np.average(data.task.disagreement(x, reference), weights=data.row_weight) for x in answers
+    ]
     changed, effect = data.task.describe_change(float(np.mean(moved)))
     firsts, n_leaves = list(map(_first_column, refits)), [model.n_leaves for model in refits]
     used = [model.schema.names[index] for model in refits for index in model.used_columns]

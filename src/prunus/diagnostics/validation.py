@@ -9,13 +9,15 @@ import pandas as pd
 from prunus.arrays import Array
 from prunus.data.columns import encode
 from prunus.data.dataset import Dataset
+from prunus.data.outcomes import encode_parts
 from prunus.diagnostics.gains import Ranked, gains_by, means_by
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
 from prunus.labelled import Labelled
 from prunus.messages import counted
 from prunus.model.fitted import Estimate, Model
-from prunus.tasks import task_of, wording_of
+from prunus.tasks import Task, task_of, wording_of
+from prunus.tasks.base import Truth
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +31,7 @@ class Validation(Ranked):
 
     @property
     def score(self) -> float:
-        """The accuracy, or R²."""
+        """The accuracy, R², share of the deviance explained, or concordance."""
         return self.scored.score
 
     @property
@@ -87,6 +89,12 @@ class Validation(Ranked):
     def _as_fitted(self) -> Array:
         """The rows' weights with the fit's `class_weight`, as its promises have them."""
         rows, task = self.scored.rows, task_of(self.model)
+        if self.model.options.class_weight is None:
+            return rows.weight
+        if task.n_outputs > 1:
+            return np.multiply(
+                rows.weight, rows.task.row_factors(self.model.options, rows.y, rows.weight)
+            )
         strata, totals = rows.task.stratum_of(rows.y), self._training_totals[0]
         if self.model.tree.class_rows is None:  # a file of version 1 has only reweighted totals
             totals = np.bincount(strata, rows.weight, len(totals))[: len(totals)]
@@ -149,21 +157,40 @@ class Validation(Ranked):
         return pd.DataFrame.from_dict(table, orient="index").rename_axis(self.by.name)
 
 
-def validate(model: Model, labelled: Labelled) -> Validation:
-    task, live = task_of(model), labelled.weights > 0
-    leaves, outcomes = labelled.leaves(model)[live], labelled.outcomes[live]
-    encoded, decisions = encode(task.column, outcomes), task.decisions(model.tree.value)
-    fixed = np.full(len(leaves), task.best(model.tree.value[:1])[0])
-    task, y, values = task.with_strangers(encoded, model.tree.value)
+def _with_one_target(
+    model: Model, outcomes: pd.Series, weight: Array
+) -> tuple[Task, Truth, Array, int]:
+    """The task, the rows and the nodes' values; and how many rows have a class new to the tree."""
+    encoded = encode(task_of(model).column, outcomes)
+    task, y, values = task_of(model).with_strangers(encoded, model.tree.value)
     task.check_encoded(y, outcomes)
-    rows = Dataset(model.schema, task, np.empty((len(y), 0)), y, labelled.weights[live])
-    n_strangers = int((y != encoded).sum())
+    return task, Truth(y, weight), values, int((y != encoded).sum())
+
+
+def validate(model: Model, labelled: Labelled) -> Validation:
+    task, values, n_strangers = task_of(model), model.tree.value, 0
+    decisions, fixed = task.decisions(values), task.best(values[:1])
+    live = np.flatnonzero(labelled.weights)
+    outcomes, weight = (
+        {role: x.iloc[live] for role, x in labelled.outcomes.items()},
+        labelled.weights[live],
+    )
+    if len(outcomes) == 1:
+        task, truth, values, n_strangers = _with_one_target(model, outcomes["target"], weight)
+    else:
+        task, truth = task.joined(encode_parts(task, outcomes), weight)
+    exposed = truth.weight > 0
+    live, truth = live[exposed], truth.take(exposed)
+    rows = Dataset(
+        model.schema, task, np.empty((len(live), 0)), truth.y, truth.weight, truth.outcomes
+    )
+    leaves = labelled.leaves(model)[live]
     strangers = f"Counted as wrong: {counted(n_strangers, 'row')} of a class new to the tree."
     return Validation(
         model,
         Predictions(rows, values[leaves], decisions[leaves]),
-        Predictions(rows, values[np.zeros_like(leaves)], fixed),
+        Predictions(rows, values[0 * leaves], fixed[0 * leaves]),
         leaves,
-        None if labelled.by is None else labelled.by[live],
+        None if labelled.by is None else labelled.by.iloc[live],
         labelled.notes + [strangers] * bool(n_strangers),
     )

@@ -1,4 +1,4 @@
-"""What the four estimators share: fitting, predicting, resizing and saving."""
+"""What the estimators share: fitting, predicting, resizing and saving."""
 
 import copy
 import warnings
@@ -16,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from prunus.arrays import Array
 from prunus.atomic import PathLike
 from prunus.data.dataset import Dataset
-from prunus.data.frames import is_dask, refuse_misaligned
+from prunus.data.frames import as_frame, is_dask, refuse_misaligned
+from prunus.data.outcomes import split_outputs
 from prunus.data.roles import Roles
 from prunus.data.training import make_dataset
 from prunus.diagnostics.predictions import score_sums
@@ -24,7 +25,7 @@ from prunus.diagnostics.validation import validate
 from prunus.estimators.docstrings import documented
 from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
-from prunus.labelled import read_labelled
+from prunus.labelled import read_labelled, trained_column
 from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
 from prunus.model.saving import save_model
@@ -63,15 +64,27 @@ class TreeEstimator(BaseEstimator):
         return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})
 
     def _roles(self, y: Any, sample_weight: Any, **roles: Any) -> Roles:
-        return Roles(y, sample_weight, task=self._task.name, **roles)
+        first, *more = split_outputs(y)
+        return Roles(first, sample_weight, more_targets=more, task=self._task.name, **roles)
 
     def _dataset(
         self, X: Any, y: Any, options: Options, sample_weight: Any, **roles: Any
     ) -> Dataset:
-        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+        is_column = isinstance(y, np.ndarray) and y.shape[1:] == (1,)
+        if is_column and not self.__sklearn_tags__().target_tags.multi_output:
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
         return make_dataset(X, self._roles(y, sample_weight, **roles), options)
+
+    def _training_rows(
+        self, X: Any, y: Any, options: Options, sample_weight: Any, **roles: Any
+    ) -> Dataset:
+        """For refits, which need the exposure or events of a tree that was fitted with them."""
+        parts = task_of(self.model_).parts if hasattr(self, "model_") else {}
+        for role in parts.keys() & {"exposure", "event"}:
+            if roles[role] is None:
+                roles[role] = trained_column(role, parts[role], as_frame(X))
+        return self._dataset(X, y, options, sample_weight, **roles)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Self:
         options = self._options()
@@ -88,7 +101,7 @@ class TreeEstimator(BaseEstimator):
         self.model_, task = model, task_of(model)
         self._answers = task.as_given(task.decisions(model.tree.value))  # by node
         self.n_features_in_ = len(model.schema.columns)
-        self.n_outputs_ = 1
+        self.n_outputs_ = task.n_outputs
         self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
@@ -122,7 +135,8 @@ class TreeEstimator(BaseEstimator):
         Returns
         -------
         ndarray, or a lazy Series for a Dask frame
-            The number; or the likeliest class, unless `costs` or `decide` say otherwise.
+            The number, rate or relative hazard; or the likeliest class, unless `costs` or `decide`
+            say otherwise. Several outputs have a column each.
         """
         check_is_fitted(self)
         return self._look_up(X, self._answers, "prediction")
@@ -163,7 +177,9 @@ class TreeEstimator(BaseEstimator):
         shape = (len(starts) - 1, numbers.max() + 1)
         return csr_matrix((np.ones_like(passed), passed, starts), shape=shape)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None, event: Any = None
+    ) -> float:
         """Score this tree on labelled rows. For its score on new rows, use `prunus.evaluate`.
 
         Parameters
@@ -171,22 +187,33 @@ class TreeEstimator(BaseEstimator):
         $X
         $y
         $sample_weight
+        $parts
 
         Returns
         -------
         float
-            The accuracy, or R².
+            The accuracy, R², share of the deviance explained, or concordance.
         """
         task = task_of(self._model)
         if is_dask(X):
             from prunus.cluster.predict import score_lazily
 
             return score_lazily(self._model, X, y, sample_weight)
+        if len(task.parts) > 1 or exposure is not None or event is not None:
+            return self.validate(X, y, sample_weight, exposure=exposure, event=event).score
         refuse_misaligned(X, y=y, sample_weight=sample_weight)
         return task.score(score_sums(self._model, self._route(X).leaves, y, sample_weight))
 
     def validate(
-        self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None, by: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        exposure: Any = None,
+        event: Any = None,
+        by: Any = None,
     ) -> ValidationResult:
         """Hold this very tree against other labelled rows, with no refit.
 
@@ -196,6 +223,7 @@ class TreeEstimator(BaseEstimator):
         $y
         $sample_weight
         $frequency
+        $parts
         by : column name or array-like, optional
             Also give the figures for each of its values: for dates by period, and for many
             numbers in five bands.
@@ -207,7 +235,8 @@ class TreeEstimator(BaseEstimator):
             each leaf against its promise; and `segments`, if `by` is given.
         """
         result = validate(
-            self._model, read_labelled(self._model, X, y, sample_weight, frequency, by)
+            self._model,
+            read_labelled(self._model, X, y, sample_weight, frequency, by, exposure, event),
         )
         notify(result.notes)
         return ValidationResult(**vars(result))

@@ -17,7 +17,7 @@ def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, **roles: Any) -> R
     if not isinstance(model, TreeEstimator):
         raise InputError(f"model must be a prunus estimator, not a {type(model).__name__}.")
     options, fitted = model._options(), getattr(model, "model_", None)
-    return Refitter.of(model._dataset(X, y, options, sample_weight, **roles), options, fitted)
+    return Refitter.of(model._training_rows(X, y, options, sample_weight, **roles), options, fitted)
 
 
 @documented
@@ -30,6 +30,8 @@ def evaluate(
     groups: Any = None,
     order: Any = None,
     frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
     cv: Any = None,
 ) -> Any:
     """Score a model on new rows, by nested cross-validation.
@@ -45,6 +47,7 @@ def evaluate(
     $sample_weight
     $folds
     $frequency
+    $parts
     $outer_cv
 
     Returns
@@ -53,7 +56,13 @@ def evaluate(
         With `score`, `interval`, `baseline`, `measures`, `confusion`, `predictions`, `gains` and
         `calibration`; for a Dask frame, a `HonestScore` with the first three.
     """
-    roles = {"groups": groups, "order": order, "frequency": frequency}
+    roles = {
+        "groups": groups,
+        "order": order,
+        "frequency": frequency,
+        "exposure": exposure,
+        "event": event,
+    }
     if is_dask(X) and isinstance(model, TreeEstimator):
         from prunus.cluster.fit import score_on_cluster
 
@@ -79,6 +88,8 @@ def compare(
     groups: Any = None,
     order: Any = None,
     frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
     cv: Any = None,
 ) -> Comparison:
     """Set a tree beside simpler and stronger models, on the folds that `evaluate` uses.
@@ -91,6 +102,7 @@ def compare(
     $sample_weight
     $folds
     $frequency
+    $parts
     $outer_cv
 
     Returns
@@ -100,7 +112,15 @@ def compare(
         and boosted trees; and a `summary`.
     """
     refitter = _refitter(
-        model, X, y, sample_weight, groups=groups, order=order, frequency=frequency
+        model,
+        X,
+        y,
+        sample_weight,
+        groups=groups,
+        order=order,
+        frequency=frequency,
+        exposure=exposure,
+        event=event,
     )
     folds = refitter.outer_folds(cv)
     return compare_models(refitter, folds)
@@ -116,6 +136,8 @@ def stability(
     groups: Any = None,
     order: Any = None,
     frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
     n_resamples: int = 10,
 ) -> Stability:
     """Measure how much the tree changes when it is fitted on a random four fifths of the rows.
@@ -128,6 +150,7 @@ def stability(
     $sample_weight
     $folds
     $frequency
+    $parts
     n_resamples : int, default=10
         How many times to refit.
 
@@ -137,6 +160,16 @@ def stability(
         With `first_question`, `columns`, `n_leaves`, `changed` and a `summary`.
     """
     return measure_stability(
-        _refitter(model, X, y, sample_weight, groups=groups, order=order, frequency=frequency),
+        _refitter(
+            model,
+            X,
+            y,
+            sample_weight,
+            groups=groups,
+            order=order,
+            frequency=frequency,
+            exposure=exposure,
+            event=event,
+        ),
         n_resamples,
     )

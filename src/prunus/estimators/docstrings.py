@@ -15,11 +15,21 @@ _SHARED = {
     A row for each case, with text, dates and blanks as they are. pandas, Polars and Arrow will do.
     Columns are matched by name, or by position if they have no names.""",
     "y": """y : array-like
-    Each row's class or number.""",
+    Each row's class, number, count or time; or a table, with a column for each output.""",
     "sample_weight": """sample_weight : array-like, optional
     How much each row matters. A heavy row is still one row of evidence.""",
     "frequency": """frequency : array-like, optional
     How many equal rows each row stands for.""",
+    "exposure": """exposure : array-like, optional
+    For counts: the time, say, in which each row's events came. The tree predicts a rate.""",
+    "event": """event : array-like
+    For survival: 1, true or yes where the event came at that time; other rows are censored.""",
+    "parts": """exposure, event : array-like, optional
+    As in `fit`, for counts or survival. By default, the columns of X with their names.""",
+    "interval": """interval : float, optional
+    Add `prediction_low` and `prediction_high`: the range of `predict_interval` at this coverage.
+times : list of float, optional
+    For survival, add the share that is left at each of these times.""",
     "folds": """groups : array-like, optional
     Rows with the same value, such as one customer's, stay in one fold.
 order : array-like, optional

@@ -32,7 +32,15 @@ class SteerableTree(TreeEstimator):
         return list(self._model.steering.edits) if self._model.steering else []
 
     def candidates(
-        self, node: int, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None
+        self,
+        node: int,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        exposure: Any = None,
+        event: Any = None,
     ) -> pd.DataFrame:
         """List the best question on each column at a node, best first.
 
@@ -43,6 +51,7 @@ class SteerableTree(TreeEstimator):
         $y
         $sample_weight
         $frequency
+        $parts
 
         Returns
         -------
@@ -50,7 +59,10 @@ class SteerableTree(TreeEstimator):
             The `column`, the `question` and its `gain`: the drop in the node's impurity, less what
             luck gives such a column. Then each side's rows, and its rate or mean; left is yes.
         """
-        return candidates_table(self._bench(X, y, sample_weight, frequency=frequency), node)
+        return candidates_table(
+            self._bench(X, y, sample_weight, frequency=frequency, exposure=exposure, event=event),
+            node,
+        )
 
     def split(
         self,
@@ -64,6 +76,8 @@ class SteerableTree(TreeEstimator):
         levels: Any = None,
         blanks: str | None = None,
         frequency: Any = None,
+        exposure: Any = None,
+        event: Any = None,
     ) -> Self:
         """Set a node's question. On its own column the branches below stay; on another they go.
 
@@ -82,10 +96,13 @@ class SteerableTree(TreeEstimator):
         blanks : {"left", "right"}, optional
             By default they stay where they were if a threshold moves, or go where they fit best.
         $frequency
+        $parts
 
         $returns_new
         """
-        bench = self._bench(X, y, sample_weight, frequency=frequency)
+        bench = self._bench(
+            X, y, sample_weight, frequency=frequency, exposure=exposure, event=event
+        )
         return self._edited(edits.split(bench, node, column, threshold, levels, blanks))
 
     def grow(
@@ -100,6 +117,8 @@ class SteerableTree(TreeEstimator):
         groups: Any = None,
         order: Any = None,
         frequency: Any = None,
+        exposure: Any = None,
+        event: Any = None,
     ) -> Self:
         """Grow each leaf under a node onward, and size it as a fit does. Every question stays.
 
@@ -115,13 +134,32 @@ class SteerableTree(TreeEstimator):
             The most leaves that the node may have under it.
         $folds
         $frequency
+        $parts
 
         $returns_new
         """
-        bench = self._bench(X, y, sample_weight, groups=groups, order=order, frequency=frequency)
+        bench = self._bench(
+            X,
+            y,
+            sample_weight,
+            groups=groups,
+            order=order,
+            frequency=frequency,
+            exposure=exposure,
+            event=event,
+        )
         return self._edited(edits.grow(bench, node, exclude, max_leaves))
 
-    def refresh(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> Self:
+    def refresh(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        exposure: Any = None,
+        event: Any = None,
+    ) -> Self:
         """Keep every question, and take all figures and answers from these rows.
 
         Parameters
@@ -130,7 +168,14 @@ class SteerableTree(TreeEstimator):
         $y
         $sample_weight
         $frequency
+        $parts
 
         $returns_new
         """
-        return self._edited(edits.refresh(self._bench(X, y, sample_weight, frequency=frequency)))
+        return self._edited(
+            edits.refresh(
+                self._bench(
+                    X, y, sample_weight, frequency=frequency, exposure=exposure, event=event
+                )
+            )
+        )

@@ -1,4 +1,4 @@
-"""The four estimators, and `load`."""
+"""The estimators, and `load`."""
 
 import copy
 from dataclasses import dataclass, fields, replace
@@ -8,8 +8,11 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Bunch
 
+from prunus.answers import checked_times, node_intervals
+from prunus.arrays import Array
 from prunus.atomic import PathLike
 from prunus.data.dataset import Dataset
+from prunus.data.roles import Roles
 from prunus.deciding import decide, decision_notes
 from prunus.estimators.docstrings import documented
 from prunus.estimators.viewing import ViewableTree
@@ -28,6 +31,11 @@ class _Regressor(RegressorMixin, ViewableTree):
     _task = Number
     score = ViewableTree.score
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
 
 @documented
 class _Classifier(ClassifierMixin, ViewableTree):
@@ -36,18 +44,27 @@ class _Classifier(ClassifierMixin, ViewableTree):
 
     def _dataset(self, *given: Any, **roles: Any) -> Dataset:
         data = super()._dataset(*given, **roles)
-        target = data.task.target
-        if len(target.classes) > 2 and any(isinstance(label, float) for label in target.classes):
-            raise InputError(
-                f"Unknown label type: the target {target.name!r} is continuous. "
-                "Use a regressor, or pass the classes as text."
-            )
+        for target in data.task.target.outputs or [data.task.target]:
+            if len(target.classes) > 2 and any(isinstance(x, float) for x in target.classes):
+                raise InputError(
+                    f"Unknown label type: the target {target.name!r} is continuous. "
+                    "Use a regressor, or pass the classes as text."
+                )
         return data
 
     def _adopt(self, model: Model) -> Self:
-        self.n_classes_ = len(model.target.classes)
-        self.classes_ = Classes(model.target).as_given(np.arange(self.n_classes_))
+        each = [
+            Classes(x).as_given(np.arange(x.width)) for x in model.target.outputs or [model.target]
+        ]
+        self.classes_ = each if each[1:] else each[0]
+        self.n_classes_ = np.array(list(map(len, each))) if each[1:] else len(each[0])
         return super()._adopt(model)
+
+    def _by_class(self, X: Any, by_node: Array, name: str) -> Any:
+        if self.n_outputs_ == 1:
+            return self._look_up(X, by_node, name)
+        leaves, ends = self._route(X).leaves, np.cumsum(self.n_classes_)
+        return [part[leaves] for part in np.split(by_node, ends[:-1], axis=1)]
 
     def decide(
         self,
@@ -95,9 +112,9 @@ class _Classifier(ClassifierMixin, ViewableTree):
         Returns
         -------
         ndarray, or a lazy DataFrame for a Dask frame
-            A column a class, in the order of `classes_`.
+            A column a class, in the order of `classes_`. Several outputs give a list of those.
         """
-        return self._look_up(X, self._model.tree.value, "probability")
+        return self._by_class(X, self._model.tree.value, "probability")
 
     def predict_log_proba(self, X: Any) -> Any:
         """Give the logarithms of `predict_proba`.
@@ -111,7 +128,7 @@ class _Classifier(ClassifierMixin, ViewableTree):
         ndarray
         """
         with np.errstate(divide="ignore"):
-            return self._look_up(X, np.log(self._model.tree.value), "log_probability")
+            return self._by_class(X, np.log(self._model.tree.value), "log_probability")
 
 
 @documented
@@ -218,6 +235,11 @@ class DecisionTreeClassifier(_Classifier, _Textbook, ClassOptions):
 
     criterion: str = "gini"
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
 
 @documented
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -243,6 +265,31 @@ class DecisionTreeRegressor(_Regressor, _Textbook):
     """
 
     criterion: str = "squared_error"
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """Grow the tree. With exposure its criterion is Poisson's, and its rates are rpart's.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+        $frequency
+        $exposure
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(X, y, sample_weight, frequency=frequency, exposure=exposure)
 
 
 @documented
@@ -296,6 +343,131 @@ class PrunedTreeRegressor(_Regressor, _Pruned, SizingOptions):
     True
     """
 
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        order: Any = None,
+        frequency: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """Grow the tree, and choose its size. Several outputs count alike, whatever their units.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $sample_weight
+        $folds
+        $frequency
+        $exposure
+
+        Returns
+        -------
+        self
+        """
+        roles = {"groups": groups, "order": order, "frequency": frequency, "exposure": exposure}
+        return self._fit(X, y, sample_weight, **roles)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Any:
+        """Give each row the range in which its own number should lie, from held-out errors.
+
+        Parameters
+        ----------
+        $X
+        coverage : float, default=0.9
+            The share of new rows that their ranges should hold; at most 0.99.
+
+        Returns
+        -------
+        ndarray, or a lazy DataFrame for a Dask frame
+            Two columns: the low end and the high end.
+        """
+        return self._look_up(X, node_intervals(self._model, coverage), "interval")
+
+
+@documented
+@dataclass(kw_only=True, repr=False, eq=False)
+class PrunedTreeSurvival(_Pruned, SizingOptions):
+    """A tree for the time until an event, which not every row has had yet.
+
+    `predict` gives the relative hazard: 2 means that the event comes at twice the usual pace.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import PrunedTreeSurvival
+    >>> from prunus.example import customers
+    >>> X = customers().drop(columns="complaints")
+    >>> months, left = X.pop("months"), X.pop("left")
+    >>> model = PrunedTreeSurvival().fit(X, months, event=left)
+    >>> model.predict_survival(X[:3], [12, 24]).shape
+    (3, 2)
+    """
+
+    _task = Number
+    event_class: Any = None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        event: Any = None,
+        groups: Any = None,
+        order: Any = None,
+        frequency: Any = None,
+    ) -> Self:
+        """Grow the tree, and choose its size.
+
+        Parameters
+        ----------
+        $X
+        y : array-like
+            Each row's time: until its event, or until it was last seen.
+        $sample_weight
+        $event
+        $folds
+        $frequency
+
+        Returns
+        -------
+        self
+        """
+        roles = {"groups": groups, "order": order, "frequency": frequency, "event": event}
+        return self._fit(X, y, sample_weight, **roles)
+
+    def _roles(self, y: Any, sample_weight: Any, **roles: Any) -> Roles:
+        if roles["event"] is None:
+            raise InputError("A survival tree needs event=, which says whether each row had it.")
+        return super()._roles(y, sample_weight, **roles)
+
+    def predict_survival(self, X: Any, times: Any) -> Any:
+        """Give each row its chance of no event by each time, from its leaf's Kaplan-Meier curve.
+
+        Parameters
+        ----------
+        $X
+        times : list of float
+            Past the longest time that a leaf's rows were followed, its curve keeps its last value.
+
+        Returns
+        -------
+        ndarray, or a lazy DataFrame for a Dask frame
+            A column for each time.
+        """
+        by_node = task_of(self._model).survival(self._model.tree, checked_times(times))
+        return self._look_up(X, by_node, "survival")
+
 
 def load(path: PathLike) -> Any:
     """Read a model that `save` or `prunus fit` wrote, in this release or an earlier one.
@@ -309,9 +481,11 @@ def load(path: PathLike) -> Any:
     A fitted estimator of the class that made it.
     """
     model = load_model(path)
-    wanted = type(task_of(model)), model.options.textbook
+    first = (model.target.outputs or [model.target])[0]
+    wanted = Classes if first.classes else Number, model.options.textbook
     kinds = DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor
     kind: Any = next(kind for kind in kinds if (kind._task, kind._textbook) == wanted)
+    kind = PrunedTreeSurvival if first.follow_up else kind
     saved = vars(model.options)
     parameters = {field.name: saved[field.name] for field in fields(kind) if field.name in saved}
     return kind(**parameters)._adopt(model)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from prunus.answers import with_extras
 from prunus.atomic import PathLike, write_file
 from prunus.data.frames import as_frame
 from prunus.estimators.docstrings import documented
@@ -63,12 +64,28 @@ class ViewableTree(SteerableTree):
         """Write the tree in Graphviz's language."""
         return dot.to_dot(self._model)
 
-    def to_python(self) -> str:
-        """Write the source of a function `predict(row)` that needs only the standard library."""
-        return python.to_python(self._model)
+    def to_python(self, *, interval: float | None = None, times: Any = ()) -> str:
+        """Write the source of a function `predict(row)` that needs only the standard library.
+
+        Parameters
+        ----------
+        $interval
+
+        Returns
+        -------
+        str
+        """
+        return python.to_python(with_extras(self._model, interval, times))
 
     def to_sql(
-        self, table: str, dialect: str = "duckdb", *, prefix: str = "", name_case: str | None = None
+        self,
+        table: str,
+        dialect: str = "duckdb",
+        *,
+        prefix: str = "",
+        name_case: str | None = None,
+        interval: float | None = None,
+        times: Any = (),
     ) -> str:
         """Write a SELECT of a table's columns, then `prediction`, the probabilities and `leaf`.
 
@@ -82,6 +99,7 @@ class ViewableTree(SteerableTree):
             Goes before the names of the new columns.
         name_case : {"exact", "upper", "lower"}, optional
             How the database holds plain names; by default "upper" in Snowflake, and else "exact".
+        $interval
 
         Returns
         -------
@@ -89,7 +107,7 @@ class ViewableTree(SteerableTree):
         """
         from prunus.views.exports.sql import to_sql
 
-        return to_sql(self._model, table, dialect, prefix, name_case)
+        return to_sql(with_extras(self._model, interval, times), table, dialect, prefix, name_case)
 
     def plot(
         self,
@@ -183,6 +201,8 @@ class ViewableTree(SteerableTree):
         groups: Any = None,
         order: Any = None,
         frequency: Any = None,
+        exposure: Any = None,
+        event: Any = None,
         new_rows: tuple[Any, ...] | None = None,
     ) -> None:
         """Write one self-contained HTML page for a reader who is no analyst.
@@ -197,8 +217,10 @@ class ViewableTree(SteerableTree):
         $sample_weight
         $folds
         $frequency
+        $parts
         new_rows : (X, y) or (X, y, sample_weight), optional
-            Other labelled rows, whose figures are shown beside those of training.
+            Other labelled rows, whose figures are shown beside those of training. Their X holds
+            any exposure or event, under its name.
         """
         from prunus.diagnostics.checkup import check_up
         from prunus.views.page.report import render_report
@@ -211,8 +233,14 @@ class ViewableTree(SteerableTree):
             notify(labelled.notes)
         if X is not None:
             options = self._fitted_options()
-            roles = {"groups": groups, "order": order, "frequency": frequency}
-            data = self._dataset(X, y, options, sample_weight, **roles)
+            roles = {
+                "groups": groups,
+                "order": order,
+                "frequency": frequency,
+                "exposure": exposure,
+                "event": event,
+            }
+            data = self._training_rows(X, y, options, sample_weight, **roles)
             checkup = check_up(data, options, self._model)
         write_file(path, render_report(self._model, checkup, labelled))
 

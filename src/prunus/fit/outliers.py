@@ -31,7 +31,7 @@ class Caps:
         return y if (self.low, self.high) == (-np.inf, np.inf) else np.clip(y, self.low, self.high)
 
     def applied(self, data: Dataset) -> Dataset:
-        return replace(data, y=self.targets(data.y), weight=self.weights(data.weight))
+        return replace(data, y=self.targets(data.y)).with_row_weight(self.weights(data.row_weight))
 
     def weights(self, weight: Array) -> Array:
         return weight if self.heaviest == np.inf else np.minimum(weight, self.heaviest)
@@ -76,8 +76,8 @@ def _without_groups(data: Dataset, rows: Array, far: Array) -> Array:
 def find_caps(data: Dataset) -> Caps:
     """The limits at which outliers count as the most extreme of the other rows."""
     rows = data.rows_of(data.weight > 0)
-    caps = Caps(heaviest=_heaviest_allowed(data.weight[rows]))
-    y, weight = data.y[rows], caps.weights(data.weight[rows])
+    caps = Caps(heaviest=_heaviest_allowed(data.row_weight[rows]))
+    y, weight = data.y[rows], caps.weights(data.row_weight[rows])
     sizes = np.sqrt(weight / weight.max()) * data.task.distances(y)
     far = _without_groups(data, rows, _beyond_a_gap(sizes, MOST_OUTLIERS, TARGET_GAP))
     if (sizes[far] ** 2).sum() <= HARMFUL_TARGET * (sizes[~far] ** 2).sum():
@@ -93,7 +93,7 @@ def _named(data: Dataset, outliers: Array) -> str:
 
 def cap_warnings(data: Dataset, caps: Caps) -> list[str]:
     """They name rows and never values, since they are saved with the model."""
-    far, heavy = caps.targets(data.y) != data.y, data.weight > caps.heaviest
+    far, heavy = caps.targets(data.y) != data.y, data.row_weight > caps.heaviest
     findings = [
         (_named(data, far), f"The target {data.task.target.name!r}", "most extreme"),
         (_named(data, heavy), "The weight", "heaviest"),

@@ -58,7 +58,7 @@ def fit_with(prepared: Prepared, backend: Backend, *rivals: Backend) -> Model:
             other, other_trials = _grown_and_sized(rival)
             if rival.prefers(other, model):
                 backend, model, trials = rival, other, other_trials
-    model = backend.finish(model)
+    model = backend.finish(model, trials)
     task, directions = prepared.plan.task, prepared.plan.directions
     totals = task.real_totals(model.grown, model.options)[0]
     monotone = tuple(directions.tolist()) if directions.any() else ()

@@ -1,6 +1,5 @@
 """Settling every `auto`, and matching options to the table's columns."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,11 @@ from prunus.pruning.shrinkage import towards_ancestors
 from prunus.tasks import Task
 
 SHRINKAGES = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
-_SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 
 def make_plan(options: Options, data: Dataset) -> Plan:
     task, search, prune_on = data.task, options.search, options.prune_on
-    criterion = _SAME_CRITERION.get(options.criterion, options.criterion)
-    criterion = task.default_criterion(options) if is_auto(criterion) else criterion
+    criterion = task.criterion(options)
     if options.textbook:  # `ccp_alpha` is scikit-learn's, and `cp` rpart's
         prune_on = "impurity" if options.cp is None else "error"
     if is_auto(search):
@@ -83,15 +80,13 @@ def _directions(constraints: Any, schema: Schema, task: Task) -> Array:
 
 def reweigh(data: Dataset, options: Options) -> Dataset:
     """Apply `class_weight`. A sized tree's weights get mean 1, so their unit does not matter."""
-    weight = data.weight
+    weight = data.row_weight
     if not 1e-30 < weight.max() < 1e30:
         weight = weight / weight.max()
     if options.class_weight is not None:
-        strata = data.task.stratum_of(data.y)
-        rows = data.rows_of(weight > 0)
-        totals = np.bincount(strata[rows], weight[rows], len(data.task.strata))
-        weight = weight * data.task.weight_factors(options, totals)[strata]
+        rows, weight = data.rows_of(weight > 0), weight.copy()
+        weight[rows] *= data.task.row_factors(options, data.y[rows], weight[rows])
     if not options.textbook:
         weight = weight / weight.max()  # equal weights become exactly 1
         weight = weight / weight[data.rows_of(weight > 0)].mean()
-    return replace(data, weight=weight)
+    return data.with_row_weight(weight)

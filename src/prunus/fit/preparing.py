@@ -58,7 +58,7 @@ def prepare(
     ends = extremes or data
     data = replace(data, task=data.task.with_rows(caps.targets(ends.y[ends.weight > 0])))
     warnings += data.task.doubts(options)
-    is_weighted = bool(np.ptp(given.weight[given.weight > 0]))
+    is_weighted = bool(np.ptp(given.row_weight[given.weight > 0]))
     return data, Prepared(make_plan(options, data), caps, notes, warnings, is_weighted)
 
 

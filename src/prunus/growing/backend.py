@@ -24,8 +24,8 @@ class Backend(Protocol):
     def training_losses(self, tree: Tree, shrinkage: float) -> Array:
         """Each node's summed loss on the rows that the main tree was grown on."""
 
-    def finish(self, model: Model) -> Model:
-        """The model, with what only the rows can tell: how much evidence its nodes hold."""
+    def finish(self, model: Model, trials: list[Trial]) -> Model:
+        """The model, with what only the rows can tell: such as the evidence in its nodes."""
 
     def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
         """Whether it might better a model that another backend has given on the same folds."""

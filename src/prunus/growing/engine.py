@@ -82,7 +82,7 @@ def grow_records(
     splitter = splitter.copy()
     splitter["screened"] = _can_screen(splitter, traits, rows["weight"])
     notes = np.empty(len(rows), np.int32)  # threads share it, each within its own node's range
-    xlogx = _entropy_table(splitter, y, weight)
+    xlogx, vectors = _entropy_table(splitter, y, weight), plan.task.vectors
     budget = max(_CELLS_A_TASK // (len(traits) + 1), 1)
     by_thread: dict[int, _Buffers] = {}
 
@@ -101,6 +101,7 @@ def grow_records(
             buffers.bins,
             buffers.scratch,
             buffers.running,
+            vectors,
             buffers.stack,
             buffers.nodes,
             buffers.levels,

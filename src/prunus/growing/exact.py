@@ -21,6 +21,7 @@ from prunus.model.tree import Tree
 from prunus.options import AUTO, DECLARED, Options, Support
 from prunus.plan import Plan, count_of
 from prunus.pruning.best_first import limit_leaves
+from prunus.pruning.residuals import optimism_of, with_quantiles
 from prunus.pruning.trials import Moments, Trial, all_loss_sums, loss_sums
 from prunus.routing import descend
 from prunus.tasks.base import ScoredRows
@@ -101,7 +102,9 @@ class ExactBackend(Backend):
         return Tree(
             **fields,
             impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
-            value=nodes["value"][:, None].copy() if medians else fields["observed"],
+            value=nodes["value"][:, None].copy()
+            if medians
+            else plan.task.plain_values(fields["observed"], fields["weight"]),
             trust=assemble.trust(nodes, fields["right"], plan),
         )
 
@@ -122,7 +125,8 @@ class ExactBackend(Backend):
             descend(grown.tree, grown.imputation.fill(self.data.matrix[rows])), rows
         )
         sums = all_loss_sums(grown.tree, self.plan, scored)
-        return Trial.of(grown.tree, self.plan, sums, Moments.of(scored, self._centre))
+        leaves = scored.leaves if self.plan.task.has_row_ranges else None
+        return Trial.of(grown.tree, self.plan, sums, Moments.of(scored, self._centre), leaves)
 
     def _training_rows(self, tree: Tree) -> tuple[Array, Array]:
         """The leaves of the main tree's rows, and those rows."""
@@ -135,19 +139,37 @@ class ExactBackend(Backend):
             :, LOSS
         ]
 
-    def finish(self, model: Model) -> Model:
-        data, tree, imputation = self.data, model.grown, self.main.imputation
-        is_weighted = np.ptp(data.weight[imputation.rows]) > 0
-        if is_weighted or data.units is not None:
-            leaves, rows = self._training_rows(tree)
-            if is_weighted:
-                sums = noise.weighted_sums(tree, data.task, self._scored(leaves, rows))
-                tree = noise.with_weights(tree, data.task, sums)
-            tree = noise.with_units(tree, model.cut, data, rows, leaves)
+    def _with_row_ranges(self, model: Model, tree: Tree, trials: list[Trial]) -> tuple[Tree, float]:
+        """And by how much its errors on held-out rows exceed those on its own."""
+        data, made = self.data, model.provenance
+        rows = np.concatenate([data.rows_of(held) for _, held in self.folds])
+        kept = (trial.fold_tree for trial in trials if trial.fold_tree)
+        said = np.concatenate(
+            [x.predictions(model.n_leaves, made.shrinkage, self.plan) for x in kept]
+        )
+        leaves = descend(tree, self.main.imputation.fill(data.matrix), self.workers)[rows]
+        y, weight, own = (
+            data.y[rows],
+            data.weight[rows],
+            tree.value[tree.under_cut(model.cut, leaves), 0],
+        )
+        return with_quantiles(tree, model.cut, leaves, y - said, weight), optimism_of(
+            y - said, y - own, weight
+        )
+
+    def finish(self, model: Model, trials: list[Trial]) -> Model:
+        data, tree, imputation, optimism = self.data, model.grown, self.main.imputation, 0.0
+        is_plain = data.units is None and data.outcomes is None
+        if not is_plain or np.ptp(data.weight[imputation.rows]):
+            tree = noise.with_evidence(tree, model.cut, data, *self._training_rows(tree))
+        if trials and data.task.has_row_ranges:
+            tree, optimism = self._with_row_ranges(model, tree, trials)
         return replace(
             model,
             grown=tree,
-            provenance=amend(model.provenance, validation=data.describe(self.folds)),
+            provenance=amend(
+                model.provenance, validation=data.describe(self.folds), optimism=optimism
+            ),
             fills=imputation.fills,
             normal=imputation.normal,
             notes=imputation.notes,

@@ -70,7 +70,7 @@ def random_forest(
     data: Dataset, coded: Coded, n_trees: int, rng: np.random.Generator, workers: Workers
 ) -> Forest:
     is_binary = data.task.width == 2 and not data.task.is_quantity  # one chance gives the other
-    outcomes = np.ascontiguousarray(data.task.as_values(data.y)[:, int(is_binary) :])
+    outcomes = data.task.as_vectors(data.task.as_values(data.y))[:, int(is_binary) :].copy()
     (n_columns, n_rows), width = coded.codes.shape, outcomes.shape[1]
     n_trees *= min(width, 2)  # trees vary more where each node draws a direction
     limits = forest.Limits(*data.task.forest_limits(n_columns), forest.DEEPEST)
@@ -81,4 +81,6 @@ def random_forest(
     mean = np.average(outcomes, axis=0, weights=data.weight)
     held_out = np.where(votes > 0, sums[: len(data)] / np.maximum(votes, 1), mean)
     sums[: len(data)] += own_sums
-    return Forest(*(np.hstack([1 - x, x]) if is_binary else x for x in (held_out, sums / n_trees)))
+    unit = data.task.as_vectors(np.ones(width))
+    parts = held_out / unit, sums / (n_trees * unit)
+    return Forest(*(np.hstack([1 - x, x]) if is_binary else x for x in parts))

@@ -69,11 +69,16 @@ def with_design_effect(tree: Tree, design_effect: float) -> Tree:
     return replace(tree, effective_rows=np.maximum(tree.n_effective / design_effect, 1))
 
 
-def with_units(tree: Tree, cut: Array, data: Dataset, rows: Array, leaves: Array) -> Tree:
-    """The tree, with its rows worth less where those of one unit err alike in one chosen leaf."""
+def with_evidence(tree: Tree, cut: Array, data: Dataset, leaves: Array, rows: Array) -> Tree:
+    """The tree, with what its nodes' rows are worth: less where those of one unit err alike."""
+    y, weight = data.y[rows], data.weight[rows]
+    if data.outcomes is not None:
+        tree = data.task.described(tree, leaves, data.truth.take(rows))
+    elif np.ptp(weight):
+        sums = weighted_sums(tree, data.task, ScoredRows(leaves, y, weight, weight**2))
+        tree = with_weights(tree, data.task, sums)
     if data.units is None:
         return tree
-    chosen = np.flatnonzero(tree.reached(cut) & ~cut)
-    leaves = np.searchsorted(chosen, leaves, side="right") - 1
-    errors = data.weight[rows] * _residuals(data, rows, leaves)
+    leaves = tree.under_cut(cut, leaves)
+    errors = weight * _residuals(data, rows, leaves)
     return with_design_effect(tree, _design_effect(errors, data.units[rows], leaves))

@@ -113,5 +113,5 @@ class RankedColumns:
         traits = self.columns.traits.copy()
         traits["tied"] = True
         traits["tallied"] = traits["categorical"] | (self.n_known < FEW_VALUES)
-        origins = np.arange(entries.shape[1], dtype=np.int32)
+        origins = np.arange(len(entries[0]), dtype=np.int32)
         return replace(self.columns, entries=entries, traits=traits, origins=origins)

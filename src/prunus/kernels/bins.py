@@ -150,15 +150,18 @@ def search_levels(splitter: Record, bins: Bins, n_bins: int) -> None:
 
     Ordering by mean is exact for a number or two classes. With more classes and many levels,
     the orderings are by the share of each heavy class, and by each level's commonest class.
+    With several outputs they are by each output.
     """
-    many_classes = splitter.n_sums > 2
+    many_classes = splitter.n_sums > 2 or splitter.has_vectors
     if many_classes and n_bins <= MAX_LEVELS_IN_FULL:
         _try_all_subsets(splitter, bins, n_bins)
         return
     n_shares = min(splitter.n_sums, MAX_ORDERINGS) if many_classes else 1
     slot = SUMS + splitter.n_sums - 1
-    for ordering in range(n_shares + many_classes):
-        if many_classes and ordering < n_shares:
+    for ordering in range(n_shares + (many_classes and not splitter.has_vectors)):
+        if splitter.has_vectors:
+            slot = SUMS + ordering
+        elif many_classes and ordering < n_shares:
             slot = _heaviest_slot(splitter, bins.total, slot if ordering else -1)
         for index in range(n_bins):
             tally = bins.tallies[index]

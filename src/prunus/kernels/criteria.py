@@ -18,6 +18,7 @@ from prunus.kernels.records import (
     WEIGHT,
     Record,
     counts_classes,
+    takes_logarithms,
 )
 
 TIE = 1e-12  # gains that differ by less than this share of the node's scale are equal
@@ -84,6 +85,31 @@ def squared_gain(splitter: Record, weight: float, total: float) -> float:
 
 
 @inlined
+def _rate_gain(splitter: Record, weight: float, events: float, all_events: float) -> float:
+    """Half the Poisson deviance that a split removes."""
+    if min(events, all_events - events) <= TIE * all_events and not splitter.zero_rates:
+        return -math.inf  # as in scikit-learn, whose leaves would then predict 0
+    gain, rate = 0.0, all_events / splitter.weight
+    for found, exposure in ((events, weight), (all_events - events, splitter.weight - weight)):
+        if found > TIE * all_events:
+            gain += found * math.log(found / (exposure * rate))
+    return gain
+
+
+@helper
+def _vector_gain(splitter: Record, left: Array, total: Array) -> float:
+    """Gini is the squared error of the classes' indicators, and entropy their Poisson deviance."""
+    gain, weight = 0.0, left[WEIGHT]
+    for slot in range(SUMS, SUMS + splitter.n_sums):
+        if takes_logarithms(splitter.criterion):
+            gain += _rate_gain(splitter, weight, left[slot], total[slot])
+        else:
+            excess = left[slot] - total[slot] * weight / splitter.weight
+            gain += excess * excess * splitter.weight / (weight * (splitter.weight - weight))
+    return gain
+
+
+@inlined
 def sum_gain(splitter: Record, weight: float, total: float, table: Array) -> float:
     """The gain of a split with this weight and sum on its left, for a number or two classes."""
     criterion = splitter.criterion
@@ -91,12 +117,7 @@ def sum_gain(splitter: Record, weight: float, total: float, table: Array) -> flo
     if criterion == GINI or criterion == SQUARED_ERROR:
         return squared_gain(splitter, weight, total) * (2 if criterion == GINI else 1)
     if criterion == POISSON:
-        if min(total, other_total) <= TIE * splitter.total:
-            return -math.inf  # a mean of zero has no logarithm
-        mean = splitter.total / splitter.weight
-        return total * math.log(total / (weight * mean)) + other_total * math.log(
-            other_total / (other_weight * mean)
-        )
+        return _rate_gain(splitter, weight, total, splitter.total)
     return splitter.risk - (
         two_class_risk(criterion, weight, total, table)
         + two_class_risk(criterion, other_weight, other_total, table)
@@ -116,7 +137,7 @@ def begin_node(splitter: Record, node: Record) -> None:
     splitter.luck = node.risk / node.weight
     if criterion == ENTROPY:
         splitter.luck = 0.5
-    elif criterion == GINI:
+    elif criterion == GINI or splitter.has_vectors:
         splitter.luck /= max(splitter.n_sums - 1, 1)
 
     # No split gains more than excess^2 / (screen * left weight * right weight), where the excess
@@ -187,7 +208,11 @@ def offer_sum(splitter: Record, weight: float, total: float, table: Array) -> bo
 
 @inlined
 def offer_classes(splitter: Record, left: Array, total: Array, table: Array) -> bool:
-    return accept(splitter, class_gain(splitter, left, total, table), left[WEIGHT], 0.0, 0.0)
+    if splitter.has_vectors:
+        gain = _vector_gain(splitter, left, total)
+    else:
+        gain = class_gain(splitter, left, total, table)
+    return accept(splitter, gain, left[WEIGHT], 0.0, 0.0)
 
 
 @inlined

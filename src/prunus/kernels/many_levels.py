@@ -19,6 +19,8 @@ def _node_mean(splitter: Record, bins: Bins, slot: int) -> float:
 @inlined
 def _describe_target(splitter: Record, bins: Bins) -> tuple[float, float, float]:
     """The variance of one row's target, the dimensions that it has, and its excess kurtosis."""
+    if splitter.has_vectors:  # at worst, all the outputs move as one
+        return splitter.variance, 1.0, splitter.kurtosis
     if not splitter.class_slots:
         if splitter.criterion == GINI or splitter.criterion == ENTROPY:
             rate = splitter.total / splitter.weight

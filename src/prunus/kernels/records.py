@@ -25,6 +25,11 @@ def counts_classes(criterion: int) -> bool:
     return criterion == GINI or criterion == ENTROPY or criterion == ERROR
 
 
+@inlined
+def takes_logarithms(criterion: int) -> bool:
+    return criterion == ENTROPY or criterion == POISSON
+
+
 # An entry is one cell of a sorted column: the value's rank above, the row's index below.
 BLANK = 2**31 - 1  # the rank of a blank, so blanks sort last
 OTHER = 0  # the rank of a category's rare levels, taken together; level i has rank i + 1
@@ -96,6 +101,8 @@ SPLITTER = _record(
     # Fixed for a tree.
     criterion="i8",
     class_slots="i8",  # 0 where a tally has one sum: of a number, or of two classes as 0 and 1
+    has_vectors="?",  # a row's target is its place among vectors; see `exact.vectors`
+    zero_rates="?",  # whether a Poisson split may leave a side without events
     n_real="i8",  # later rows are synthetic, and no limit counts them
     n_weighed="i8",  # up to here they share the weight of the real rows
     max_depth="i8",
@@ -150,6 +157,7 @@ class Bins(NamedTuple):
     left: Array  # the running tally of a scan
     total: Array  # the node's tally
     level_left: Array  # by level: its side in the best split so far
+    centres: Array  # by place in a tally: what is taken off a vector's part before it is added
     xlogx: Array  # n log n for whole n; empty if weights or targets are fractional
 
     @classmethod
@@ -163,6 +171,7 @@ class Bins(NamedTuple):
             left=np.empty(width),
             total=np.empty(width),
             level_left=np.empty(n_bins, np.bool_),
+            centres=np.empty(width),
             xlogx=xlogx,
         )
 

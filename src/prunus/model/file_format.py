@@ -9,7 +9,14 @@ from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
 FORMAT = "prunus"
-VERSION = 3
+VERSION = 4
+OPTIONAL = (
+    "effective_rows",
+    "class_rows",
+    "details",
+    "survival",
+    "quantiles",
+)  # on all nodes or none
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Amount = Annotated[float, Meta(ge=0, le=1e150)]
@@ -41,6 +48,9 @@ class Node(Record, frozen=True):
     variance: Amount = 0.0
     effective_rows: Annotated[float, Meta(ge=1, lt=2**53)] | None = None
     class_rows: tuple[Annotated[int, Meta(ge=0, lt=2**53)], ...] | None = None
+    details: tuple[Amount, ...] | None = None
+    survival: tuple[tuple[Amount, ...], tuple[Amount, ...]] | None = None
+    quantiles: tuple[Value, ...] | None = None
     split: Split | None = None
 
 

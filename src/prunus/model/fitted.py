@@ -37,6 +37,7 @@ class Provenance(Record, frozen=True):
     limits: tuple[int, int] | None = None  # the depth and split size that method="limits" chose
     monotone: tuple[int, ...] = ()  # by column: the direction of the number, or of the last class
     source: str = ""  # the name of the file that it learned from, without its folder
+    optimism: float = 0.0  # held-out errors over training errors, if it has ranges for single rows
 
 
 class Decision(Record, frozen=True):
@@ -64,7 +65,7 @@ class Drift(Record, frozen=True):
 
 
 class Estimate(Record, frozen=True):
-    """Accuracy or R^2 on rows that had no part in growing or sizing the tree."""
+    """The score on rows that had no part in growing or sizing the tree."""
 
     score: float
     low: float
@@ -100,6 +101,13 @@ class Steering(Record, frozen=True):
     n_numbers: int = 0  # that nodes have ever had; none is used twice
 
 
+class Extras(Record, frozen=True):
+    """Further columns that a prediction or an export is asked for. No file holds them."""
+
+    coverage: float | None = None  # of a range for each row
+    times: tuple[float, ...] = ()  # at which to give survival
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     schema: Schema
@@ -120,6 +128,7 @@ class Model:
     normal: Normal | None = None
     notes: tuple[str, ...] = ()  # what was read and what was left out
     warnings: tuple[str, ...] = ()  # reasons to doubt the tree
+    extras: Extras | None = None
 
     @cached_property
     def tree(self) -> Tree:

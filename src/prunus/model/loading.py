@@ -16,9 +16,9 @@ from prunus.model.file_format import FORMAT, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
 from prunus.model.migrations import decode_any_version
 from prunus.model.saved_options import options_from_plain
-from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, label_text
+from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, Target, label_text
 from prunus.model.sizes import Sizes
-from prunus.model.tree import Tree
+from prunus.model.tree import LEVELS, Tree
 
 _THRESHOLDS = {  # those that views can write, with the step after them
     "date": (FIRST_MOMENT, LAST_MOMENT - DAY),
@@ -103,7 +103,8 @@ def _model(file: ModelFile) -> Model:
 def _check_labels(file: ModelFile) -> None:
     names = file.schema.names
     _require(0 < len(names) == len(set(names)), "column names repeat, or there are none")
-    for labels in (file.target.classes, *(column.levels for column in file.schema.columns)):
+    classes = (target.classes for target in (file.target, *file.target.outputs))
+    for labels in (*classes, *(column.levels for column in file.schema.columns)):
         _require(len({label_text(label) for label in labels}) == len(labels), "labels repeat")
         _require(len({isinstance(label, str) for label in labels}) < 2, "labels mix types")
     for column in file.schema.columns:
@@ -156,15 +157,40 @@ def _on_all_or_none(figures: list[Any], shape: tuple[int, ...]) -> Array | None:
     return np.array(figures)
 
 
+def _check_values(target: Target, values: Array) -> None:
+    parts = target.outputs or (target,)
+    ends = np.cumsum([part.width for part in parts])
+    for part, shares in zip(parts, np.split(values, ends[:-1], axis=1), strict=True):
+        _require(not part.outputs, "an output has outputs")
+        _require(bool(part.classes) == bool(parts[0].classes), "outputs are of different kinds")
+        if part.classes:
+            valid = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
+            _require(valid, "probabilities do not add up to 1")
+    _require(not (target.exposure or target.follow_up) or (values >= 0).all(), "a negative rate")
+
+
+def _survival(file: ModelFile) -> Array | None:
+    if not (follow_up := file.target.follow_up):
+        return None
+    curves = np.empty(len(file.nodes), object)
+    for times, amounts in [
+        (follow_up.times, follow_up.hazards),
+        *(x.survival or ((), ()) for x in file.nodes),
+    ]:
+        _require(len(times) == len(amounts) > 0 and (np.diff(times) >= 0).all(), "a bad curve")
+    for index, node in enumerate(file.nodes):
+        curves[index] = np.array(node.survival)
+    return curves
+
+
 def _tree(file: ModelFile) -> Tree:
-    nodes, width = file.nodes, len(file.target.classes) or 1
+    nodes, width = file.nodes, file.target.width
     right, depth = _shape(nodes)
     _require(all(len(node.observed) == len(node.value) == width for node in nodes), "a bad value")
     observed = np.array([node.observed for node in nodes])
     value = np.array([node.value for node in nodes])
-    for shares in (observed, value) if file.target.classes else ():
-        valid = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
-        _require(valid, "probabilities do not add up to 1")
+    _check_values(file.target, np.vstack([observed, value]))
+    n_details = len(file.target.outputs) or 2 * (len(file.target.names) > 1)
     splits = [node.split or _LEAF for node in nodes]
     tree = Tree(
         column=np.array([node.split.column if node.split else -1 for node in nodes]),
@@ -184,7 +210,11 @@ def _tree(file: ModelFile) -> Tree:
         trust=np.array([1.0 if split.trust is None else split.trust for split in splits]),
         effective_rows=_on_all_or_none([node.effective_rows for node in nodes], ()),
         class_rows=_on_all_or_none([node.class_rows for node in nodes], (width,)),
+        details=_on_all_or_none([node.details for node in nodes], (n_details,)),
+        survival=_survival(file),
+        quantiles=_on_all_or_none([node.quantiles for node in nodes], (len(LEVELS),)),
     )
+    _require((tree.details is not None) == bool(n_details), "some nodes lack their counts")
     _require(not tree.drops(tree.n_rows).any(), "children's rows do not add up to their parent's")
     _require((np.abs(tree.drops(tree.weight)) <= 1e-6 * tree.weight).all(), "weights do not add up")
     return tree

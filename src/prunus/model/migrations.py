@@ -36,7 +36,7 @@ def _from_version_2(document: dict[str, Any]) -> None:
         document["recipe"]["monotone"] = [int(way) for way in given]
 
 
-# By the version that each starts from.
+# By the version that each starts from. Version 4 only added fields.
 _MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_version_1, 2: _from_version_2}
 
 
@@ -44,6 +44,7 @@ def decode_any_version(content: bytes, version: int) -> ModelFile:
     if version == VERSION:
         return msgspec.json.decode(content, type=ModelFile)
     document = msgspec.json.decode(content)
-    for step in range(version, VERSION):
-        _MIGRATIONS[step](document)
+    for start, migrate in _MIGRATIONS.items():
+        if start >= version:
+            migrate(document)
     return msgspec.convert(document, ModelFile)

@@ -48,6 +48,8 @@ def options_from_plain(plain: dict[str, Any]) -> Options:
             raise InputError(f"unknown option {name!r}")
         if name in _PAIRS and isinstance(value, dict):
             values[name] = dict(msgspec.convert(value.get("pairs"), _PAIRS[name]))
+        elif name == "class_weight" and isinstance(value, list):  # one for each output
+            values[name] = [options_from_plain({name: item}).class_weight for item in value]
         else:
             allowed = _Scalar | list[Label] if declared[name] is Any else declared[name]
             msgspec.convert(value, None if name == "costs" else allowed)

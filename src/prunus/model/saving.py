@@ -10,7 +10,7 @@ from msgspec.structs import replace as amend
 
 from prunus import bounds
 from prunus.atomic import PathLike, write_file
-from prunus.model.file_format import VERSION, ModelFile, Node, Size, Split
+from prunus.model.file_format import OPTIONAL, VERSION, ModelFile, Node, Size, Split
 from prunus.model.fitted import Model
 from prunus.model.saved_options import options_to_plain
 from prunus.model.sizes import Sizes
@@ -67,9 +67,8 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
         risk=float(sizes.risk[node]),
         loss=float(sizes.loss[node]),
         variance=float(tree.variance[node]),
-        effective_rows=None if tree.effective_rows is None else float(tree.effective_rows[node]),
-        class_rows=None if tree.class_rows is None else tuple(tree.class_rows[node].tolist()),
         split=split,
+        **{name: x[node].tolist() for name in OPTIONAL if (x := getattr(tree, name)) is not None},
     )
 
 

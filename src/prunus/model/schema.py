@@ -91,11 +91,35 @@ class Schema(Record, frozen=True):
         return self.names.index(str(column))
 
 
+class FollowUp(Record, frozen=True):
+    """What a survival time needs beside it."""
+
+    status: str  # the column that says whether the event happened at that time
+    happened: Label | None = None  # its value where it did, unless that is 1, true or yes
+    times: tuple[float, ...] = ()  # and the cumulative hazard of all the training rows at each
+    hazards: tuple[float, ...] = ()
+
+
 class Target(Record, frozen=True):
     name: str
     classes: tuple[Label, ...] = ()  # empty for a number
     span: tuple[float, float] | None = None  # of a number: the means of its lowest and highest rows
     event: int | None = None  # the class whose chance is shown and ranked; of many, only if named
+    exposure: str = ""  # for counts: the column that they are a rate of
+    follow_up: FollowUp | None = None  # for survival, whose `name` is that of the time
+    outputs: tuple["Target", ...] = ()  # if there are several
+    scaled: bool = False  # whether those count alike, whatever their units
+
+    @property
+    def names(self) -> list[str]:
+        """Of all the columns that make it up."""
+        more = [self.exposure, self.follow_up.status if self.follow_up else ""]
+        return [x.name for x in self.outputs] or [self.name, *filter(None, more)]
+
+    @property
+    def width(self) -> int:
+        """How many values a node has."""
+        return sum(x.width for x in self.outputs) or len(self.classes) or 1
 
 
 def as_labels(values: list[Any]) -> list[Label]:

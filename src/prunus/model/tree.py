@@ -8,6 +8,8 @@ import numpy as np
 
 from prunus.arrays import Array
 
+LEVELS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.995)
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -68,6 +70,18 @@ class Shape:
         while self.is_split[last]:
             last = self.right[last]
         return slice(node, last + 1)
+
+    def spans(self, leaves: Array) -> Array:
+        """A row a node: where its rows start and end, among rows in the order of their `leaves`."""
+        ends = np.arange(1, len(self) + 1)
+        for node in self.splits[::-1]:
+            ends[node] = ends[self.right[node]]
+        return np.searchsorted(leaves, np.column_stack([np.arange(len(self)), ends]))
+
+    def under_cut(self, cut: Array, nodes: Array) -> Array:
+        """The leaf of a cut that each of these nodes is, or lies under."""
+        leaves = np.flatnonzero(self.reached(cut) & ~cut)
+        return leaves.take(np.searchsorted(leaves, nodes, side="right") - 1)
 
     def path(self, node: int) -> list[int]:
         """The nodes from the root down to this one."""
@@ -134,6 +148,11 @@ class Tree(Shape):
     effective_rows: Array | None = None  # as independent rows of equal weight, if they are not
     held_out_means: Array | None = None  # `observed` as rows that did not order the levels show it
     class_rows: Array | None = None  # a row a node: the rows of each class, if they are weighted
+    details: Array | None = (
+        None  # a row a node: plain events and exposure; or each output's variance
+    )
+    survival: Array | None = None  # a node's Kaplan-Meier curve: two rows, of times and of shares
+    quantiles: Array | None = None  # a row a node: how far new rows lie from its value, at `LEVELS`
 
     @property
     def share(self) -> Array:

@@ -21,7 +21,7 @@ def damped(tree: Tree, means: Array, damping: Array, task: Task) -> Array:
 
 
 def towards_ancestors(tree: Tree, shrinkage: float, task: Task) -> Array:
-    return damped(tree, tree.value, tree.trust / (1 + shrinkage / tree.weight), task)
+    return damped(tree, tree.value, tree.trust / (1 + shrinkage / task.evidence(tree)), task)
 
 
 def node_values(tree: Tree, shrinkage: float, plan: Plan) -> Array:

@@ -12,11 +12,13 @@ from prunus.model.sizes import HeldOut, Sizes, totals_by_penalty
 from prunus.model.tree import Tree
 from prunus.plan import Plan
 from prunus.pruning.pre_pruning import totals_by_limits
+from prunus.pruning.residuals import FoldTree
 from prunus.pruning.shrinkage import node_values
 from prunus.pruning.weakest_link import TIE, cut_at, node_risks, weakest_links
 from prunus.tasks.base import ScoredRows
 
 _NOTHING = np.empty((0, 0))
+_KEPT_LEAVES = 256  # and four times those of its best size
 
 
 def sequence_of(tree: Tree, plan: Plan) -> Sizes:
@@ -50,10 +52,11 @@ def loss_sums(tree: Tree, plan: Plan, shrinkage: float, rows: ScoredRows) -> Arr
         losses.SCORINGS[plan.scoring],
         *rows,
         tree.parent,
-        values,
+        plan.task.as_vectors(values),
         np.einsum("nk,nk->n", values, values),
         plan.task.codes(values),
         _NOTHING if costs is None else costs,
+        _NOTHING if plan.task.vectors is None else plan.task.vectors,
         sums,
     )
     return sums
@@ -71,7 +74,7 @@ def describe_sizes(sizes: Sizes) -> dict[str, Array]:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The losses of one fold's validation rows, as [..., shrinkage, sum]. Its tree is not kept."""
+    """The losses of one fold's validation rows, as [..., shrinkage, sum]."""
 
     penalties: Array  # those of the fold's own sizes, down to 0
     by_size: Array
@@ -79,18 +82,29 @@ class Trial:
     by_node: Array  # only for the methods that keep the tree that they validate
     candidates: dict[str, Array]  # the fold's own sizes, as `describe_sizes` gives them
     moments: Moments  # of the validation rows
+    fold_tree: FoldTree | None = None  # for a task that has ranges for single rows
 
     @classmethod
-    def of(cls, tree: Tree, plan: Plan, sums: Array, moments: Moments) -> "Trial":
-        sizes = sequence_of(tree, plan)
+    def of(
+        cls, tree: Tree, plan: Plan, sums: Array, moments: Moments, leaves: Array | None = None
+    ) -> "Trial":
+        """With the `leaves` of its rows, it keeps as much of the tree as their errors may need."""
+        sizes, kept = sequence_of(tree, plan), None
         penalties = np.unique(sizes.collapse)[::-1]
+        by_size = totals_by_penalty(tree, sizes.collapse, penalties, sums)
+        if leaves is not None:
+            best = penalties[by_size[..., LOSS].min(axis=1).argmin()]
+            kept = FoldTree.of(
+                tree, sizes, _KEPT_LEAVES + 4 * int((sizes.collapse > best).sum()), leaves
+            )
         return cls(
             penalties,
-            totals_by_penalty(tree, sizes.collapse, penalties, sums),
+            by_size,
             totals_by_limits(tree, sums),
             sums if plan.options.sizing.folds == "one" else _NOTHING,
             describe_sizes(sizes),
             moments,
+            kept,
         )
 
     def at_penalties(self, penalties: Array) -> Array:
@@ -122,7 +136,6 @@ class HeldOutScores:
         rows = Moments(*np.sum([trial.moments for trial in trials], axis=0))
         weight, squared_weight = rows.weight, rows.squared_weight
         at_root = np.sum([trial.by_size[0, 0] for trial in trials], axis=0)
-        scale = plan.task.scale(weight, rows.squares - rows.offsets**2 / weight)
 
         def standard_error(sums: Array, squares: Array) -> Array:
             """Of a weighted mean, in which a heavy row is still only one row."""
@@ -134,7 +147,9 @@ class HeldOutScores:
         return cls(
             error=np.maximum(totals[..., LOSS], 0) / weight,
             std=standard_error(totals, totals[..., losses.LOSS_SQUARED]),
-            score=1 - totals[..., losses.PLAIN] / scale,
+            score=plan.task.held_out_scores(
+                totals, weight, rows.squares - rows.offsets**2 / weight
+            ),
             advantage_std=standard_error(totals - at_root, totals[..., losses.ADVANTAGE_SQUARED]),
         )
 

@@ -13,6 +13,7 @@ from prunus.messages import InputError
 from prunus.model.fitted import Model, Steering
 from prunus.model.sizes import Sizes
 from prunus.model.tree import Shape, Tree
+from prunus.pruning.residuals import with_quantiles
 from prunus.pruning.shrinkage import node_values
 from prunus.pruning.trials import loss_sums
 from prunus.pruning.weakest_link import node_risks, weakest_links
@@ -37,17 +38,15 @@ def _tree(bench: Workbench, shape: Shape, leaves: Array, nodes: list[Node]) -> T
     """With its values unshrunk."""
     data, order = bench.data, np.argsort(leaves, kind="stable")
     y, weight = data.y[bench.rows[order]], data.weight[bench.rows[order]]
-    ends = np.arange(1, len(shape) + 1)
-    for node in shape.splits[::-1]:
-        ends[node] = ends[shape.right[node]]
-    spans = np.searchsorted(leaves[order], np.column_stack([np.arange(len(shape)), ends]))
+    spans = shape.spans(leaves[order])
     each = [data.task.impurity(bench.plan.criterion, y[a:b], weight[a:b]) for a, b in spans]
     impurity, value = map(np.array, zip(*each, strict=True))
+    fields = assemble.statistics(shape.right, leaves[order], y, weight, data.task)
     return Tree(
         **{name: getattr(shape, name) for name in Shape.__dataclass_fields__},
-        **assemble.statistics(shape.right, leaves[order], y, weight, data.task),
+        **fields,
         impurity=impurity,
-        value=value,
+        value=data.task.plain_values(value, fields["weight"]),
         trust=np.array([node.question.trust if node.question else 1.0 for node in nodes]),
     )
 
@@ -56,7 +55,9 @@ def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
     """A node with the rows that it had keeps its estimates. Another's lean towards its parent's."""
     made, values = bench.model.provenance, tree.value.copy()
     strength = made.shrinkage if made.search in ("greedy", "fair") else USUAL_SHRINKAGE
-    damping = (tree.trust if any(bench.plan.shrinkages) else 1) / (1 + strength / tree.weight)
+    damping = (tree.trust if any(bench.plan.shrinkages) else 1) / (
+        1 + strength / bench.data.task.evidence(tree)
+    )
     figures = np.column_stack([tree.n_rows, tree.observed])
     for index, node in enumerate(nodes):
         if node.figures is not None and np.allclose(node.figures, figures[index], 1e-12, 1e-12):
@@ -78,9 +79,12 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
         tree, value=node_values(replace(tree, value=_values(bench, tree, nodes)), 0, plan)
     )
     scored = ScoredRows(leaves, data.y[rows], data.weight[rows], data.weight[rows] ** 2)
-    if np.ptp(scored.weight):
-        tree = noise.with_weights(tree, data.task, noise.weighted_sums(tree, data.task, scored))
-    tree = noise.with_units(tree, tree.is_split, data, rows, leaves)
+    tree = noise.with_evidence(tree, tree.is_split, data, leaves, rows)
+    if (
+        optimism := model.provenance.optimism
+    ):  # an edit holds no rows out, so the fit's ratio stands in
+        errors = optimism * (scored.y - tree.value[leaves, 0])
+        tree = with_quantiles(tree, tree.is_split, leaves, errors, scored.weight)
 
     numbers = np.array([node.number for node in nodes])
     first, n_new = (
@@ -101,7 +105,7 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     return replace(
         model,
         schema=amend(data.schema, columns=tuple(columns)),
-        target=amend(model.target, span=data.task.target.span),
+        target=amend(data.task.target, event=model.target.event),
         provenance=amend(
             model.provenance,
             validation="",

@@ -17,6 +17,7 @@ from prunus.data.identifiers import entity_codes
 from prunus.data.matching import find_columns
 from prunus.data.missing import plan_imputation
 from prunus.data.normal import fill_from_normal
+from prunus.data.outcomes import encode_parts, with_outcomes
 from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
 from prunus.data.text.reader import TextReader
 from prunus.data.typing import Declared, type_table
@@ -62,10 +63,11 @@ def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
 
 
 def read_rows(model: Model, table: Any, target: Any = None, **roles: Any) -> Dataset:
-    """`roles` are any of weight, frequency, groups and order, each as a name or as values."""
+    """`roles` are any of the other `ROLES`, each as a name or as values."""
     frame, groups, order = as_frame(table), roles.get("groups"), roles.get("order")
     refuse_misaligned(frame.cells, groups=groups, order=order)
-    given = read_labelled(model, frame, target, roles.get("weight"), roles.get("frequency"))
+    shared = {x: roles.get(x) for x in ("weight", "frequency", "exposure", "event")}
+    given = read_labelled(model, frame, target, **shared)
     features, rows, task = given.features, given.rows, fitted_task(model)
     schema = _with_forgotten_levels(model, features, np.unique(rows[given.weights > 0]))
     reader = TextReader(schema.columns, notes=given.notes)
@@ -80,11 +82,12 @@ def read_rows(model: Model, table: Any, target: Any = None, **roles: Any) -> Dat
     entities = {
         x: entity_codes(x, features.column(features.names.index(x))) for x in sorted(identifiers)
     }
-    return Dataset(
+    parts = encode_parts(task, given.outcomes)
+    data = Dataset(
         schema,
         task,
         encode_features(schema, features, usable, reader)[rows],
-        role_columns.encode_target(task, given.outcomes),
+        parts[:, 0],
         given.weights,
         groups=codes(groups, "groups", role_columns.encode_groups),
         order=codes(order, "order", role_columns.encode_order),
@@ -95,6 +98,7 @@ def read_rows(model: Model, table: Any, target: Any = None, **roles: Any) -> Dat
         notes=tuple(reader.notes),
         source=frame.settled.source,
     )
+    return with_outcomes(data, parts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,10 @@
 Three shapes of data pass through a task. `y` has one float a row: a class's code, or the number.
 `values` has a row of estimates for each node or row: a chance a class, or the one mean.
 `decisions` are what a tree answers, in the terms of `y`.
+
+A target of several columns is still one `y`. For counts and survival it is a rate, whose exposure
+is part of the row's weight; `outcomes` keeps the events, the exposure and any time. For several
+outputs it is a place in the task's table of their combinations.
 """
 
 from collections.abc import Callable
@@ -15,11 +19,15 @@ import pandas as pd
 
 from prunus import formats
 from prunus.arrays import Array
-from prunus.messages import counted
+from prunus.kernels.tree.losses import PLAIN
+from prunus.messages import InputError, counted
 from prunus.model.fitted import Decision
 from prunus.model.schema import Column, Schema, Target
 from prunus.model.tree import Tree
-from prunus.options import Options
+from prunus.options import Options, is_auto
+from prunus.tasks.intervals import ratio_error
+
+_SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 
 class ScoredRows(NamedTuple):
@@ -46,12 +54,37 @@ class UnitSums(NamedTuple):
         )
 
 
+EVENTS, EXPOSURE, TIME = range(3)  # the columns of `outcomes`
+
+
+class Truth(NamedTuple):
+    """What happened to some rows."""
+
+    y: Array
+    weight: Array
+    outcomes: Array | None = None
+    folds: Array | None = None  # rows of different folds were scored by different trees
+
+    def take(self, rows: Array) -> "Truth":
+        return Truth(*(None if part is None else part[rows] for part in self))  # type: ignore[arg-type]
+
+    @property
+    def row_weight(self) -> Array:
+        """Without the exposure."""
+        if self.outcomes is None:
+            return self.weight
+        exposure = self.outcomes[:, EXPOSURE]
+        return np.divide(self.weight, np.where(exposure > 0, exposure, 1))
+
+
 class Task(Protocol):
     name: ClassVar[str]  # as `--task` has it
     score_name: ClassVar[str]
     plain_criterion: ClassVar[str]  # the quickest, for trees that nobody reads
     leaf_price: ClassVar[float]  # see `prunus.fit.size_rules`
     is_quantity: ClassVar[bool]  # its values are means, and not chances
+    has_exposure: ClassVar[bool] = False
+    has_row_ranges: ClassVar[bool] = False  # see `prunus.pruning.residuals`
     target: Target
     costs: Array | None  # of each decision, as [actual, predicted]
     threshold: float | None = None  # the least chance at which the answer is the event
@@ -72,6 +105,27 @@ class Task(Protocol):
 
     def check_encoded(self, y: Array, given: pd.Series) -> None:
         """Refuse values that this task cannot learn from."""
+
+    @property
+    def parts(self) -> dict[str, "Task"]:
+        """By role, the plain task that reads each of the target's columns."""
+        return {"target": self}
+
+    def with_outcomes(self, given: Array, weight: Array) -> Self:
+        """With what it learns from the training rows' columns, before it joins them."""
+        return self
+
+    def joined(self, given: Array, weight: Array) -> tuple[Self, Truth]:
+        """The `parts`, encoded side by side, as one `y`; and the task that this `y` belongs to."""
+        return self, Truth(given[:, 0].copy(), weight)
+
+    def parted(self, truth: Truth) -> dict[str, Array]:
+        """What happened to each row, in the user's terms."""
+        return {"actual": self.as_given(truth.y)}
+
+    def secrets(self, truth: Truth) -> list[tuple["Task", Array]]:
+        """What no column should give away."""
+        return [(self, truth.y)]
 
     def with_options(self, options: Options) -> Self:
         return self
@@ -98,13 +152,21 @@ class Task(Protocol):
 
     def default_criterion(self, options: Options) -> str: ...
 
+    def criterion(self, options: Options) -> str:
+        given = _SAME_CRITERION.get(options.criterion, options.criterion)
+        return self.default_criterion(options) if is_auto(given) else given
+
     def default_scoring(self, options: Options, criterion: str) -> str: ...
 
     # Rows.
 
     @property
     def width(self) -> int:
-        """How many values a node has."""
+        return self.target.width
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.target.outputs) or 1
 
     @property
     def strata(self) -> list[Any]:
@@ -117,6 +179,11 @@ class Task(Protocol):
     def weight_factors(self, options: Options, totals: Array) -> Array:
         """What each stratum's weights are multiplied by, given their totals."""
         return np.ones(len(totals))
+
+    def row_factors(self, options: Options, y: Array, weight: Array) -> Array:
+        """The same for each of these rows."""
+        strata = self.stratum_of(y)
+        return self.weight_factors(options, np.bincount(strata, weight, len(self.strata)))[strata]
 
     def as_values(self, y: Array) -> Array:
         """The values that would be exactly right for each row."""
@@ -151,6 +218,15 @@ class Task(Protocol):
         return 0
 
     @property
+    def vectors(self) -> Array | None:
+        """See `prunus.kernels.exact.vectors`."""
+        return None
+
+    def as_vectors(self, values: Array) -> Array:
+        """Values on the scale of those."""
+        return values
+
+    @property
     def compact_type(self) -> np.dtype[Any]:
         """The narrowest that holds `y`."""
         return np.dtype(float)
@@ -180,7 +256,19 @@ class Task(Protocol):
     def with_weighted_sums(self, tree: Tree, squared_weight: Array, *sums: Array) -> Tree:
         """A tree on weighted rows, with what its ranges and plain counts need."""
 
+    def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
+        """A finished tree, with what its views need from the `outcomes` of its rows."""
+        return tree
+
     # Values, risk and loss.
+
+    def plain_values(self, means: Array, weight: Array) -> Array:
+        """Each node's values before any shrinkage is chosen."""
+        return means
+
+    def evidence(self, tree: Tree) -> Array:
+        """By node, what the strength of shrinkage is set against."""
+        return tree.weight
 
     def normalised(self, values: Array) -> Array:
         """Values that arithmetic has bent, made valid again."""
@@ -212,10 +300,15 @@ class Task(Protocol):
         """The output columns that follow `prediction`."""
         return []
 
-    def outputs(self, values: Array) -> pd.DataFrame:
+    def outputs(self, values: Array, decisions: Array | None = None) -> pd.DataFrame:
         """The columns that scoring adds to a table. Every output names them alike."""
         columns = dict(zip(self.value_names(), values.T, strict=False))
-        return pd.DataFrame({"prediction": self.as_given(self.decisions(values))} | columns)
+        decisions = self.decisions(values) if decisions is None else decisions
+        return pd.DataFrame({"prediction": self.as_given(decisions)} | columns)
+
+    def survival(self, tree: Tree, times: Array) -> Array:
+        """By node, the share without the event at each time."""
+        raise InputError("times= needs a survival tree, which is fitted with event=.")
 
     def error_rates(self, tree: Tree) -> Array:
         """Each node's least mean error or cost, on its training rows."""
@@ -230,6 +323,27 @@ class Task(Protocol):
     # Scores. They are 1 minus the losses as a share of their scale: accuracy, or R^2.
 
     def row_losses(self, decisions: Array, y: Array) -> Array: ...
+
+    def losses(self, decisions: Array, truth: Truth) -> Array:
+        """Those, unless a row's loss depends on the other rows."""
+        return self.row_losses(decisions, truth.y)
+
+    def unit_sums(self, units: Array, losses: Array, truth: Truth) -> UnitSums:
+        y, weight = truth.y, truth.weight
+        centre = np.clip(np.average(y, weights=weight), y.min(), y.max())
+        return UnitSums.of(units, weight, losses, y - centre)
+
+    def standard_error(self, sums: UnitSums) -> float:
+        """Of the losses, on the scale of the score."""
+        return ratio_error(sums.losses, self.unit_scales(sums))
+
+    def held_out_scores(self, sums: Array, weight: float, squares: float) -> Array:
+        """Of candidates, from their summed `prunus.kernels.tree.losses`. The first is the root."""
+        return np.subtract(1, sums[..., PLAIN] / self.scale(weight, squares))
+
+    def disagreement(self, decisions: Array, others: Array) -> Array:
+        """Between two trees, for `describe_change`."""
+        return self.row_losses(decisions, others)
 
     def row_costs(self, decisions: Array, y: Array) -> Array | None:
         return None
@@ -277,6 +391,18 @@ class Task(Protocol):
     def mean_interval(self, mean: Array, variance: Array, count: Array) -> tuple[Array, Array]:
         """Of a plain rate or mean, on rows that chose nothing."""
 
+    def group_interval(
+        self, groups: Array, amounts: Array, weight: Array, size: int
+    ) -> tuple[Array, Array]:
+        """The same for each group of some rows; NaN for one without any."""
+        total = np.bincount(groups, weight, size)
+        total = np.where(total > 0, total, np.nan)
+        means = np.bincount(groups, weight * amounts, size) / total
+        shares = weight / np.nan_to_num(total, nan=1)[groups]
+        worth = 1 / np.where(total > 0, np.bincount(groups, shares**2, size), 1)  # in equal rows
+        squares = np.bincount(groups, weight * (amounts - means[groups]) ** 2, size)
+        return self.mean_interval(means, squares / total, worth)
+
     def with_strangers(self, y: Array, values: Array) -> tuple["Task", Array, Array]:
         """The task, `y` and `values` such that targets never seen in training count as wrong."""
         return self, y, values
@@ -288,7 +414,7 @@ class Task(Protocol):
         """How far one model is ahead of another, in score or in cost."""
 
     def describe_change(self, mean_loss: float) -> tuple[float, str]:
-        """How much two trees differ, from the mean `row_losses` of one against the other."""
+        """How much two trees differ, from their mean `disagreement`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -320,6 +446,43 @@ class Wording:
     @cached_property
     def estimates(self) -> Array:
         return self.of_nodes(self.tree.value)
+
+    @property
+    def quantity(self) -> str:
+        """What the estimates are of, unless they are chances."""
+        return self.target
+
+    @property
+    def outputs(self) -> list["Wording"]:
+        """One for each. Where a view has room for one estimate, it is the first's."""
+        return [self]
+
+    @property
+    def of_own_figures(self) -> "Wording":
+        """For the scores that a tree's statistics give, if they are not those of new rows."""
+        return self
+
+    @property
+    def score_name(self) -> str:
+        return self.task.score_name
+
+    def headline(self, score: float) -> str:
+        return f"an {self.score_name} of {self.score(score)}"
+
+    def typical_error(self, score: float) -> tuple[float, float] | None:
+        """The root of the mean square, of a tree with this score and of no tree."""
+        return None
+
+    def details(self, node: int) -> dict[str, str]:
+        """Further figures to set beside a leaf, by their headings."""
+        return {}
+
+    def more_rule_columns(self) -> dict[str, Array]:
+        return {}
+
+    def seen(self, node: int) -> str:
+        """The `count` as a clause."""
+        return self.count(node)
 
     def subject(self, node: int) -> str:
         """What a node's estimate is the chance of, if it is one."""
@@ -371,7 +534,7 @@ class Wording:
     def spread(self, what: str = "") -> str:
         """How the leaves differ, to end "Questions sort the rows into 5 groups, ..."."""
         low, high = (self.figure(end(self.estimates[self.tree.leaves])) for end in (np.min, np.max))
-        return f"in which {what or f'the predicted {self.target}'} runs from {low} to {high}"
+        return f"in which {what or f'the predicted {self.quantity}'} runs from {low} to {high}"
 
     def score(self, value: float) -> str:
         return formats.percent(value, 1)
@@ -385,7 +548,7 @@ class Wording:
 
     def monotone(self, direction: int) -> str:
         """To end "As income rises, ..."."""
-        return f"the predicted {self.target} can only {'rise' if direction > 0 else 'fall'}"
+        return f"the predicted {self.quantity} can only {'rise' if direction > 0 else 'fall'}"
 
     def policy(self) -> list[str]:
         """How the answers follow from the estimates, unless that goes without saying."""

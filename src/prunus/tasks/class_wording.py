@@ -58,6 +58,10 @@ class ClassWording(Wording):
         is_plain = abs(hits - round(hits)) < 1e-6
         return f"{round(hits):,} of {n_rows:,}" if is_plain else counted(n_rows, "row")
 
+    def seen(self, node: int) -> str:
+        count = self.count(node)
+        return f"{count} rows were {self.subject(node)}" if " of " in count else count
+
     def task_name(self) -> str:
         return f"{self.task.name} ({formats.names(self.task.target.classes)})"
 

@@ -29,7 +29,7 @@ from prunus.options import AUTO, Options, is_between, one_of, refuse_clashes, re
 from prunus.tasks import ranking
 from prunus.tasks.base import ScoredRows, Task, UnitSums, Wording
 from prunus.tasks.class_wording import ClassWording
-from prunus.tasks.intervals import CHOSEN, ratio_error, wilson
+from prunus.tasks.intervals import CHOSEN, share_interval, wilson
 
 _COMMONEST = 20  # classes, which stand for all where noise is measured
 _EVEN = 0.55  # up to this share a "yes" stays the event, or luck would swap it between fits
@@ -360,11 +360,7 @@ class Classes(Task):
         return sums.weight
 
     def interval(self, sums: UnitSums) -> tuple[float, float]:
-        score, error = self.score(sums), ratio_error(sums.losses, sums.weight)
-        low, high = wilson(
-            score, score * (1 - score) / error**2 if error > 1e-9 else len(sums.weight)
-        )
-        return float(low), float(high)
+        return share_interval(self.score(sums), self.standard_error(sums), len(sums.weight))
 
     def confusion(self, decisions: Array, y: Array, weight: Array) -> pd.DataFrame:
         axes = (pd.Index(self.target.classes, name=name) for name in ("actual", "predicted"))

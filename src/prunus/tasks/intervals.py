@@ -25,6 +25,21 @@ def wilson(rate: Array | float, count: Array | float) -> tuple[Array, Array]:
     return np.clip(centre - margin, 0, rate), np.clip(centre + margin, rate, 1)
 
 
+def share_interval(share: float, error: float, n_units: int) -> tuple[float, float]:
+    """Wilson's, on as many independent trials as would give this standard error."""
+    low, high = wilson(share, share * (1 - share) / error**2 if error > 1e-9 else n_units)
+    return float(low), float(high)
+
+
+def rate_interval(rates: Array, exposure: Array) -> tuple[Array, Array]:
+    """Garwood's 95% interval of a Poisson rate."""
+    from scipy.special import gammaincinv
+
+    events = rates * exposure
+    low = np.where(events > 0, gammaincinv(np.maximum(events, 1e-9), 0.025), events)
+    return low / exposure, gammaincinv(events + 1, 0.975) / exposure
+
+
 def ratio_error(amounts: Array, scales: Array) -> float:
     """The standard error of one total over another, from each unit's part of both."""
     residuals, n_units = amounts - amounts.sum() / scales.sum() * scales, len(amounts)

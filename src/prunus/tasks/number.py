@@ -20,6 +20,7 @@ from prunus.tasks.base import Task, UnitSums, Wording
 
 BORROWED_ROWS = 4  # a node's variance is mixed with its parent's, as if it had so many more rows
 ROWS_TO_TELL = 20  # whether light rows are noisier; with fewer, they are taken not to be
+_SCORINGS = ("squared_error", "absolute_error", "poisson_deviance")
 _CRITERIA = ("squared_error", "friedman_mse", "absolute_error", "poisson")
 
 
@@ -53,6 +54,7 @@ class Number(Task):
     plain_criterion: ClassVar[str] = "squared_error"
     leaf_price: ClassVar[float] = 0.04
     is_quantity: ClassVar[bool] = True
+    has_row_ranges: ClassVar[bool] = True
     target: Target
     costs: Array | None = None
 
@@ -63,7 +65,7 @@ class Number(Task):
     @classmethod
     def check_options(cls, options: Options) -> None:
         require("criterion", options.criterion, one_of(AUTO, *_CRITERIA))
-        require("scoring", options.scoring, one_of(AUTO, "squared_error", "absolute_error"))
+        require("scoring", options.scoring, one_of(AUTO, *_SCORINGS))
         is_shrunk = not is_auto(options.shrinkage) and options.shrinkage
         refuse_clashes(
             (
@@ -73,6 +75,10 @@ class Number(Task):
             (
                 options.criterion == "absolute_error" and is_shrunk,
                 "shrinkage= works on means, but criterion='absolute_error' gives medians.",
+            ),
+            (
+                options.scoring == "poisson_deviance" and options.criterion != "poisson",
+                "scoring='poisson_deviance' needs criterion='poisson'.",
             ),
             (options.method == "pessimistic", "method='pessimistic' needs classes."),
         )
@@ -109,11 +115,9 @@ class Number(Task):
         return "squared_error"
 
     def default_scoring(self, options: Options, criterion: str) -> str:
+        if criterion == "poisson" and not options.textbook:
+            return "poisson_deviance"
         return "absolute_error" if criterion == "absolute_error" else "squared_error"
-
-    @property
-    def width(self) -> int:
-        return 1
 
     def as_values(self, y: Array) -> Array:
         return y[:, None]
@@ -178,7 +182,7 @@ class Number(Task):
     def row_losses(self, decisions: Array, y: Array) -> Array:
         return np.square(decisions - y)
 
-    def plain_losses(self, decisions: Array, y: Array) -> Array:
+    def plain_losses(self, decisions: Array, y: Array) -> Array | None:
         return np.abs(decisions - y)
 
     def scale(self, weight: float, squares: float) -> float:
@@ -195,7 +199,7 @@ class Number(Task):
     def measures(
         self, values: Array, decisions: Array, y: Array, weight: Array, score: float
     ) -> pd.Series:
-        errors = self.plain_losses(decisions, y)
+        errors = np.abs(decisions - y)
         mse, mae = (np.average(errors**power, weights=weight) for power in (2, 1))
         return pd.Series({"r2": score, "rmse": mse**0.5, "mae": mae})
 
@@ -236,6 +240,10 @@ class NumberWording(Wording):
 
     def figure(self, value: float) -> str:
         return formats.rounded(value, math.sqrt(self.tree.variance[0]), self.decimals)
+
+    def typical_error(self, score: float) -> tuple[float, float] | None:
+        spread = math.sqrt(self.tree.variance[0])
+        return (spread * math.sqrt(max(1 - score, 0)), spread) if spread else None
 
     def does(self, score: float) -> str:
         return f"explains {self.score(score)} of the variation in {self.target} (R²)"

@@ -15,6 +15,7 @@ from prunus.data.dataset import Dataset, Fold
 from prunus.growing.exact import ExactBackend
 from prunus.growing.guided import one_tree
 from prunus.kernels.tree.losses import LOSS
+from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.model.tree import Tree
 from prunus.options import DECLARED, Check, Options, Support, is_auto
@@ -44,6 +45,8 @@ class GuidedBackend(ExactBackend):
     default_folds: ClassVar[int] = 5  # each needs a teacher, and ten chose no better
 
     def __init__(self, data: Dataset, plan: Plan, folds: list[Fold], workers: Workers) -> None:
+        if len(data.task.target.names) > 1:
+            raise InputError(f"search='guided' is not supported for {data.task.name}.")
         for limit, count, what in (
             (MOST_VALUES, data.task.width, "Classes"),
             (MOST_COLUMNS, data.matrix.shape[1], "Columns"),
@@ -61,6 +64,7 @@ class GuidedBackend(ExactBackend):
             not (options.textbook or _CLASSICAL & set(options.changed()))
             and bool(_SMOOTH.holds(options.criterion))
             and options.criterion != "poisson"
+            and len(data.task.target.names) == 1
             and int(np.count_nonzero(data.weight)) >= FEWEST_ROWS
             and data.task.width <= MOST_VALUES
         )

@@ -100,6 +100,7 @@ def grow_nodes(
     bins: Bins,
     scratch: Scratch,
     running: Array | None,
+    vectors: Array | None,
     stack: Array,
     nodes: Array,
     levels: Array,
@@ -109,11 +110,11 @@ def grow_nodes(
 
     It stops when it has searched `budget` rows or a buffer is full, which lets Python share
     out what is left on the stack, and notice Ctrl-C. Returns the counts in the three buffers.
-    `running` is for absolute error. Where it is None, that criterion's scans are not compiled.
+    `running` is for absolute error, and `vectors` for several outputs; None leaves that uncompiled.
     """
     splitter = splitters[0]
     if stack[0].depth == 0:
-        summarise(splitter, stack[0], rows, origins, bins.total, scratch.slots, bins.xlogx)
+        summarise(splitter, stack[0], rows, origins, bins, scratch.slots, vectors)
     n_pending, n_nodes, n_levels = 1, 0, 0
     while (
         0 < n_pending < stack.size
@@ -129,7 +130,7 @@ def grow_nodes(
             continue
         start, end = node.start, node.end
         budget -= end - start
-        search_node(splitter, node, table, columns, rows, bins, scratch, running)
+        search_node(splitter, node, table, columns, rows, bins, scratch, running, vectors)
         if not found_split(splitter):
             continue
 
@@ -144,7 +145,7 @@ def grow_nodes(
         left.start, left.end, right.start, right.end = start, middle, middle, end
         for child in (left, right):
             child.depth = node.depth + 1
-            summarise(splitter, child, rows, origins, bins.total, scratch.slots, bins.xlogx)
+            summarise(splitter, child, rows, origins, bins, scratch.slots, vectors)
         _pass_bounds(node, left, right, column.direction)
 
         node.others_left = is_heavier(left.real_weight, right.real_weight)

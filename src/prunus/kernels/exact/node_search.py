@@ -11,12 +11,14 @@ from prunus.kernels.criteria import begin_column, begin_node, squared_gain
 from prunus.kernels.exact.medians import scan_medians, search_level_medians
 from prunus.kernels.exact.scans import allowed_splits, scan_classes, scan_sums
 from prunus.kernels.exact.screening import may_win, set_steps
-from prunus.kernels.exact.tallies import tally_node, tally_values, target_variance
+from prunus.kernels.exact.tallies import set_dispersion, tally_node, tally_values, target_variance
+from prunus.kernels.exact.vectors import scan_vectors, tally_vectors
 from prunus.kernels.many_levels import discount_luck
 from prunus.kernels.records import (
     BLANK,
     HEAVIER,
     LEFT,
+    POISSON,
     RIGHT,
     SQUARED_ERROR,
     SUMS,
@@ -55,7 +57,7 @@ def _count_values(entries: Array) -> int:
 @inlined
 def _highest_gain(splitter: Record, rows: Array) -> float:
     """No column can beat a split on the target itself. In a tiny node one soon equals it."""
-    if splitter.criterion != SQUARED_ERROR or rows.size > _TINY:
+    if splitter.criterion != SQUARED_ERROR or splitter.has_vectors or rows.size > _TINY:
         return splitter.risk
     highest = 0.0
     for pivot in range(rows.size):
@@ -77,6 +79,7 @@ def _scan_column(
     bins: Bins,
     scratch: Scratch,
     running: Array | None,
+    vectors: Array | None,
 ) -> None:
     """Scan with blanks where they sort, on the right, and then with them on the left."""
     n_known = entries.size
@@ -91,6 +94,8 @@ def _scan_column(
             continue
         if running is not None:
             best = scan_medians(splitter, head, body, first, last, rows, scratch, running)
+        elif vectors is not None:
+            best = scan_vectors(splitter, head, body, first, last, rows, bins, vectors)
         elif splitter.class_slots:
             best = scan_classes(splitter, head, body, first, last, rows, bins, scratch)
         else:
@@ -108,6 +113,27 @@ def _shows_signal(splitter: Record, column: Record, rows: Array, bins: Bins, n_b
 
 
 @inlined
+def _begin(
+    splitter: Record, node: Record, rows: Array, bins: Bins, scratch: Scratch, vectors: Array | None
+) -> None:
+    """Work out what all of a node's columns need."""
+    if vectors is not None:
+        tally_vectors(splitter, node.weight, rows, vectors, bins)
+        begin_node(splitter, node)
+        splitter.variance = node.risk / node.weight
+        return
+    tally_node(splitter, node, rows, bins.total, scratch.slots)
+    if splitter.class_slots:  # from here down, number the classes as the packed tally does
+        for position in range(rows.size):
+            rows[position].target = scratch.slots[int(rows[position].target)] - SUMS
+    begin_node(splitter, node)
+    set_steps(splitter, rows, scratch.notes[node.start :])
+    splitter.variance = math.nan
+    if splitter.criterion == POISSON and splitter.fair:
+        set_dispersion(splitter, rows)
+
+
+@inlined
 def search_node(
     splitter: Record,
     node: Record,
@@ -117,17 +143,11 @@ def search_node(
     bins: Bins,
     scratch: Scratch,
     running: Array | None,
+    vectors: Array | None,
 ) -> None:
     """Leave the node's best split in `splitter`."""
     own_rows = rows[node.start : node.end]
-    tally_node(splitter, node, own_rows, bins.total, scratch.slots)
-    if splitter.class_slots:  # from here down, number the classes as the packed tally does
-        for position in range(own_rows.size):
-            own_rows[position].target = scratch.slots[int(own_rows[position].target)] - SUMS
-    begin_node(splitter, node)
-    set_steps(splitter, own_rows, scratch.notes[node.start :])
-    splitter.variance = math.nan
-
+    _begin(splitter, node, own_rows, bins, scratch, vectors)
     ceiling = _highest_gain(splitter, own_rows)
     wanted = unseen = 0
     if splitter.max_columns < columns.size:
@@ -147,7 +167,7 @@ def search_node(
                 continue
 
         if column.tallied:
-            n_bins = tally_values(splitter, entries, rows, bins)
+            n_bins = tally_values(splitter, entries, rows, bins, vectors)
             begin_column(splitter, index, column, n_bins)
             if column.many_levels and not _shows_signal(splitter, column, own_rows, bins, n_bins):
                 continue
@@ -160,6 +180,6 @@ def search_node(
         else:
             n_values = _count_values(entries) if splitter.fair and column.tied else entries.size
             begin_column(splitter, index, column, n_values)
-            _scan_column(splitter, entries, rows, bins, scratch, running)
+            _scan_column(splitter, entries, rows, bins, scratch, running, vectors)
         if splitter.score + splitter.tolerance >= ceiling:
             break

@@ -8,6 +8,7 @@ from prunus.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import class_risk, may_split, two_class_risk
 from prunus.kernels.exact.medians import weighted_median
+from prunus.kernels.exact.vectors import add_vector, tally_vectors
 from prunus.kernels.records import (
     ABSOLUTE_ERROR,
     COUNT,
@@ -82,15 +83,25 @@ def target_variance(splitter: Record, rows: Array) -> float:
     return squares / splitter.weight
 
 
+@inlined
+def set_dispersion(splitter: Record, rows: Array) -> None:
+    """For Poisson, from how far each row's events lie from those that its exposure would give."""
+    rate, squares = splitter.total / splitter.weight, 0.0
+    for position in range(rows.size):
+        squares += (rows[position].weight * (rows[position].target - rate)) ** 2
+    splitter.luck = 0.5 * squares / splitter.total
+    splitter.variance = squares / splitter.weight * rows.size / splitter.weight
+
+
 @helper
 def summarise(
     splitter: Record,
     node: Record,
     all_rows: Array,
     all_origins: Array,
-    total: Array,
+    bins: Bins,
     slots: Array,
-    table: Array,
+    vectors: Array | None,
 ) -> None:
     """Fill in a new node's statistics, and whether it may be split."""
     rows, origins = all_rows[node.start : node.end], all_origins[node.start : node.end]
@@ -108,11 +119,13 @@ def summarise(
     node.real_weight, node.column, node.n_levels = real_weight, -1, 0
     node.splittable = mixed and may_split(splitter, node)
 
-    if splitter.class_slots:
-        tally_node(splitter, node, rows, total, slots)
-        node.risk = class_risk(splitter, total, table) if mixed else 0.0
+    if vectors is not None:
+        node.risk = tally_vectors(splitter, weight, rows, vectors, bins) if mixed else 0.0
+    elif splitter.class_slots:
+        tally_node(splitter, node, rows, bins.total, slots)
+        node.risk = class_risk(splitter, bins.total, bins.xlogx) if mixed else 0.0
     elif counts_classes(splitter.criterion):
-        node.risk = two_class_risk(splitter.criterion, weight, amount, table)
+        node.risk = two_class_risk(splitter.criterion, weight, amount, bins.xlogx)
     else:
         if splitter.criterion == ABSOLUTE_ERROR:
             node.value = weighted_median(rows, weight)
@@ -120,7 +133,9 @@ def summarise(
 
 
 @helper
-def tally_values(splitter: Record, entries: Array, rows: Array, bins: Bins) -> int:
+def tally_values(
+    splitter: Record, entries: Array, rows: Array, bins: Bins, vectors: Array | None
+) -> int:
     """Sum a sorted column by value into `bins`; return the number of values."""
     centre, real_end, class_slots = splitter.centre, splitter.real_end, splitter.class_slots
     n_bins = position = 0
@@ -134,7 +149,9 @@ def tally_values(splitter: Record, entries: Array, rows: Array, bins: Bins) -> i
             row = rows[index]
             count += index < real_end
             weight += row.weight
-            if class_slots:
+            if vectors is not None:
+                add_vector(tally, row, vectors, bins.centres)
+            elif class_slots:
                 tally[slot_of(row)] += row.weight
             else:
                 amount += row.weight * (row.target - centre)

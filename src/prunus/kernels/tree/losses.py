@@ -5,7 +5,7 @@ import math
 from prunus.arrays import Array
 from prunus.kernels.compile import inlined, kernel
 
-BRIER, LOG_LOSS, ERROR, COST, SQUARED_ERROR, ABSOLUTE_ERROR = range(6)
+BRIER, LOG_LOSS, ERROR, COST, SQUARED_ERROR, ABSOLUTE_ERROR, DEVIANCE = range(7)
 SCORINGS = {
     "brier": BRIER,
     "log_loss": LOG_LOSS,
@@ -13,8 +13,9 @@ SCORINGS = {
     "cost": COST,
     "squared_error": SQUARED_ERROR,
     "absolute_error": ABSOLUTE_ERROR,
+    "poisson_deviance": DEVIANCE,
 }
-SMALLEST_PROBABILITY = 1e-15
+SMALLEST_PROBABILITY, SMALLEST_RATE = 1e-15, 1e-100
 
 # The sums kept for a node. By weight: the loss, and the plain loss (wrong decisions, or squared
 # error). By squared weight, for standard errors: the loss, its square, and the square of its
@@ -32,9 +33,18 @@ def _losses(
     squares: Array,
     decisions: Array,
     costs: Array,
+    vectors: Array,
 ) -> tuple[float, float]:
+    if vectors.size:
+        loss = 0.0
+        for part in range(vectors.shape[1]):
+            loss += (vectors[int(target), part] - values[node, part]) ** 2
+        return loss, loss
+    error = target - values[node, 0]
+    if scoring == DEVIANCE:
+        rate = max(values[node, 0], SMALLEST_RATE)
+        return 2 * (target * math.log(max(target, SMALLEST_RATE) / rate) - error), error * error
     if scoring == SQUARED_ERROR or scoring == ABSOLUTE_ERROR:
-        error = target - values[node, 0]
         return (error * error if scoring == SQUARED_ERROR else abs(error)), error * error
     label = int(target)
     wrong = 1.0 if decisions[node] != label else 0.0
@@ -57,15 +67,19 @@ def sum_losses(
     squares: Array,
     decisions: Array,
     costs: Array,
+    vectors: Array,
     sums: Array,
 ) -> None:
-    """Add each row's losses to every node above its leaf. `squares` sums each node's values^2."""
+    """Add each row's losses to every node above its leaf. `squares` sums each node's values^2.
+
+    Unless `vectors` is empty, a target is a place among them, and the loss is squared error.
+    """
     for row in range(leaves.size):
         target, weight, squared_weight = targets[row], weights[row], squared_weights[row]
         node = leaves[row]
-        at_root = _losses(scoring, 0, target, values, squares, decisions, costs)[0]
+        at_root = _losses(scoring, 0, target, values, squares, decisions, costs, vectors)[0]
         while node >= 0:
-            loss, plain = _losses(scoring, node, target, values, squares, decisions, costs)
+            loss, plain = _losses(scoring, node, target, values, squares, decisions, costs, vectors)
             sums[node, LOSS] += weight * loss
             sums[node, HEAVY_LOSS] += squared_weight * loss
             sums[node, LOSS_SQUARED] += squared_weight * loss * loss

@@ -14,9 +14,13 @@ class Export(NamedTuple):
         return getattr(import_module(f"prunus.views.{module}"), name)(model, **options)
 
 
+_EXTRAS = ("coverage", "times")  # these reach it inside the model
+
 EXPORTS = {
-    "sql": Export("exports.sql:to_sql", ("sql",), ("table", "dialect", "prefix", "name_case")),
-    "python": Export("exports.python:to_python", ("py",)),
+    "sql": Export(
+        "exports.sql:to_sql", ("sql",), ("table", "dialect", "prefix", "name_case", *_EXTRAS)
+    ),
+    "python": Export("exports.python:to_python", ("py",), _EXTRAS),
     "dot": Export("exports.dot:to_dot", ("dot", "gv")),
     "text": Export("words.text:tree_text", ("txt",)),
     "rules": Export("words.rules:rules_table", ("csv",)),

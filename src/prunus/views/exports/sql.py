@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from prunus.answers import node_outputs
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, DAY, SECOND, Column, Label
-from prunus.tasks import node_outputs
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.exports import sql_times
 from prunus.views.exports.decisions import (
@@ -215,7 +215,7 @@ def to_sql(
     """`table` may be dotted, as in `schema.table`; each part is quoted."""
     found, schema = find_dialect(dialect), model.schema
     check_exportable(model)
-    columns = list(dict.fromkeys([*schema.names, *schema.others, model.target.name]))
+    columns = list(dict.fromkeys([*schema.names, *schema.others, *model.target.names]))
     names = Names(found, name_case or found.name_case, columns)
     query = _Query(model, names, table)
     outputs = node_outputs(model).iloc[model.tree.leaves]

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prunus.answers import node_outputs
 from prunus.data.columns import encode, kind_of
 from prunus.data.frames import Frame, as_frame, table_of
 from prunus.data.matching import as_trained, find_columns
@@ -20,7 +21,6 @@ from prunus.messages import InputError, listed
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, Column
 from prunus.routing import route
-from prunus.tasks import node_outputs
 from prunus.views.exports.decisions import blank_words
 from prunus.views.exports.python import to_python
 from prunus.views.exports.sql import to_sql

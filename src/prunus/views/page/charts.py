@@ -81,7 +81,7 @@ def _share(share: float) -> str:
 
 
 def calibration_chart(bands: pd.DataFrame, words: Wording) -> Chart:
-    what = f"chance of {words.subject(0)}" if words.subject(0) else words.target
+    what = f"chance of {words.subject(0)}" if words.subject(0) else words.quantity
     values, figure = bands.drop(columns="rows").to_numpy(), _share if words.subject(0) else _plain
     chart = Chart(
         Axis.around(f"Predicted {what}", values, figure),

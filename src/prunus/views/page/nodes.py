@@ -14,11 +14,11 @@ from prunus.tasks import Wording, wording_of
 from prunus.views.conditions import Condition, last_step, walk
 from prunus.views.page.sizes import Size
 from prunus.views.pictures.layout import unfolded
-from prunus.views.pictures.leaves import Leaves, leaves_of
+from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of
 from prunus.views.words import phrases
 
 _WHOLE, _OVERVIEW = 16, 12  # groups: a larger tree opens folded to so many branches
-_MOST_LEVELS = 6
+_MOST_LEVELS, _MOST_DETAILS = 6, 5
 _MOST_RAILS = 14  # past this depth a row is indented no further
 _THICKEST = 11.0
 # By kind of column: the form's input, and what a unit of its value is in the model's encoding.
@@ -77,6 +77,13 @@ class Nodes:
         sibling = self.model.tree.right[self.model.tree.parent[node]]
         return self._thickness(sibling) if sibling != node else 0
 
+    def _curve(self, node: int) -> str:
+        """Its survival as an SVG path, in a square of side 100."""
+        if self.model.tree.survival is None:
+            return ""
+        corners = curve_points(self.model.tree, node)
+        return "M" + " ".join(f"{100 * x:.0f},{100 - 100 * y:.0f}" for x, y in corners)
+
     def _on_other_rows(self) -> dict[int, Any]:
         results = (size.validation for size in self.sizes if size.validation)
         return {group.leaf: group for result in results for group in result.groups.itertuples()}
@@ -104,6 +111,8 @@ class Nodes:
                     "low": words.ranges[0][node],
                     "high": words.ranges[1][node],
                     "other": others.get(number),
+                    "details": dict(list(words.details(node).items())[:_MOST_DETAILS]),
+                    "curve": self._curve(node) if number in ends or not node else "",
                 }
             )
         return rows

@@ -78,6 +78,8 @@ def _label_axis(axis: Axis, column: Column) -> None:
 
 
 def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -> Axes:
+    if model.target.outputs or (y is not None and len(model.target.names) > 1):
+        raise InputError("plot_boundary draws one output, and takes no y with exposure or events.")
     pair, wording, schema = _pick_columns(model, columns), wording_of(model), model.schema
     matrix = encode_features(schema, as_frame(X), {*pair, *model.needed_columns})
     across, up = (_edges(model, index, matrix[:, index]) for index in pair)
@@ -116,7 +118,7 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
         points[:, 0], points[:, 1], c=outcomes, s=20, edgecolors="white", linewidths=0.4, **colours
     )
     if not palette:
-        ax.figure.colorbar(dots, format=PLAIN_NUMBERS).set_label(wording.target, parse_math=False)
+        ax.figure.colorbar(dots, format=PLAIN_NUMBERS).set_label(wording.quantity, parse_math=False)
     for axis, index in zip((ax.xaxis, ax.yaxis), pair, strict=True):
         _label_axis(axis, schema.columns[index])
     held = "; other columns at typical values" * bool(set(model.used_columns) - set(pair))

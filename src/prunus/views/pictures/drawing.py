@@ -11,7 +11,7 @@ from matplotlib.path import Path
 
 from prunus.atomic import PathLike, write_file
 from prunus.messages import InputError
-from prunus.views.pictures.scene import FONT_SIZE, Box, Line, Scene, to_svg
+from prunus.views.pictures.scene import FONT_SIZE, Box, Curve, Line, Scene, to_svg
 
 _POINTS = 72  # to the inch
 _DPI, _MOST_PIXELS = 144, 12_000
@@ -53,8 +53,9 @@ def draw_scene(
             )
             box.set(facecolor=shape.colour, edgecolor=shape.outline, linewidth=scale, zorder=order)
             ax.add_artist(box)
-        elif isinstance(shape, Line):
-            line = PathPatch(Path(shape.points(), _CORNER), fill=False, zorder=order)
+        elif isinstance(shape, Line | Curve):
+            codes = _CORNER if isinstance(shape, Line) else None
+            line = PathPatch(Path(shape.points, codes), fill=False, zorder=order)
             line.set(edgecolor=shape.colour, linewidth=shape.width * scale)
             ax.add_artist(line)
         else:

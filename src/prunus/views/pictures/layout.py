@@ -63,9 +63,18 @@ def _wrap(words: str, width: int) -> list[str]:
 
 
 def lay_out(
-    model: Model, max_leaves: int, max_depth: int, keep: int | None, left: float, top: float
+    model: Model,
+    max_leaves: int,
+    max_depth: int,
+    keep: int | None,
+    left: float,
+    top: float,
+    below: float = 0.0,
 ) -> tuple[dict[int, Place], float]:
-    """The places of the drawn nodes, in preorder, and the bottom edge. Ends share one x."""
+    """The places of the drawn nodes, in preorder, and the bottom edge. Ends share one x.
+
+    `below` is more room under each end, for a taller picture beside it.
+    """
     tree, opened = model.tree, unfolded(model, max_leaves, max_depth, keep)
     places: dict[int, Place] = {}
     words: dict[int, str] = {}
@@ -95,7 +104,7 @@ def lay_out(
         headroom = max(headroom, needed - (0 if place.is_end else LINE))
         if place.is_end:
             place.y = bottom + headroom
-            bottom, headroom = place.y + BADGE + 3, 0.0
+            bottom, headroom = place.y + BADGE + 3 + below, 0.0
     for node in sorted(opened, reverse=True):
         places[node].y = (places[node + 1].y + places[tree.right[node]].y) / 2
     return places, bottom

@@ -8,10 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from prunus.formats import shortened
+from prunus.model.tree import Tree
 from prunus.tasks import Wording
 from prunus.tasks.class_wording import ClassWording
 from prunus.views.pictures.palette import BLUE, BRANCH, CLASSES, FAINT, ORANGE, SOFT
 
+_CURVE_STEPS = 60  # finer ones could not be seen
 _LONGEST = 28  # characters of a class or of the target's name
 
 Segment = tuple[float, float, str]  # a bar's part: from, to, and its colour
@@ -44,7 +46,7 @@ class Leaves:
         return []
 
     def heading(self) -> str:
-        return f"Predicted {short(self.wording.target)}"
+        return f"Predicted {short(self.wording.quantity)}"
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
         """The bars' lowest value, the value that they start from, and their highest."""
@@ -107,5 +109,19 @@ class ClassLeaves(Leaves):
         return [(stops[i], stops[i + 1], self.palette[code]) for i, code in enumerate(codes)]
 
 
+def curve_points(tree: Tree, node: int) -> list[tuple[float, float]]:
+    """The corners of a Kaplan-Meier curve in a square of side 1, as wide as the root's curve."""
+    assert tree.survival is not None
+    curve, longest = tree.survival[node], tree.survival[0][0, -1]
+    places = np.unique(np.ceil(curve[0] / longest * _CURVE_STEPS)) / _CURVE_STEPS
+    shares = np.append(1.0, curve[1])[
+        np.searchsorted(curve[0], places * longest * (1 + 1e-12), "right")
+    ]
+    across, up = np.append(0, np.repeat(places, 2)), np.repeat(np.append(1.0, shares), 2)[:-1]
+    return list(zip(across.tolist(), up.tolist(), strict=True))
+
+
 def leaves_of(wording: Wording, filled: bool = True) -> Leaves:
+    """Of the first output, if there are several."""
+    wording = wording.outputs[0]
     return (ClassLeaves if isinstance(wording, ClassWording) else Leaves)(wording, filled)

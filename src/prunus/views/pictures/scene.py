@@ -51,6 +51,7 @@ class Line:
     colour: str
     width: float
 
+    @property
     def points(self) -> list[tuple[float, float]]:
         """The start, the three points of the corner's curve, and the end."""
         radius = min(12.0, abs(self.end_y - self.y), abs(self.end_x - self.x))
@@ -59,7 +60,14 @@ class Line:
         return [(self.x, self.y), *corner, (self.end_x, self.end_y)]
 
 
-Shape: TypeAlias = Text | Box | Line
+@dataclass(frozen=True)
+class Curve:
+    points: list[tuple[float, float]]
+    colour: str
+    width: float
+
+
+Shape: TypeAlias = Text | Box | Line | Curve
 
 
 @dataclass
@@ -99,8 +107,13 @@ def _element(shape: Shape) -> str:
             f'height="{shape.height:.1f}" rx="{shape.radius:g}" fill="{shape.colour}" '
             f'stroke="{shape.outline}"/>'
         )
-    if isinstance(shape, Line):
-        path = "M{} L{} Q{} {} L{}".format(*(f"{x:.1f},{y:.1f}" for x, y in shape.points()))
+    if isinstance(shape, Line | Curve):
+        points = [f"{x:.1f},{y:.1f}" for x, y in shape.points]
+        path = (
+            "M{} L{} Q{} {} L{}".format(*points)
+            if isinstance(shape, Line)
+            else f"M{' '.join(points)}"
+        )
         stroke = f'stroke="{shape.colour}" stroke-width="{shape.width:.1f}"'
         return f'<path d="{path}" fill="none" {stroke}/>'
     weight = ' font-weight="bold"' * shape.bold

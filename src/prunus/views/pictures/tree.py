@@ -4,11 +4,13 @@ import textwrap
 from dataclasses import dataclass
 
 from prunus import formats
+from prunus.messages import counted
 from prunus.model.fitted import Model
 from prunus.tasks import wording_of
 from prunus.views.pictures.layout import BADGE, LINE, WORDS_INSET, Place, lay_out
-from prunus.views.pictures.leaves import leaves_of, short
+from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of, short
 from prunus.views.pictures.palette import (
+    BLUE,
     BRANCH,
     FAINT,
     HIGHLIGHT,
@@ -17,10 +19,12 @@ from prunus.views.pictures.palette import (
     SOFT,
     TRACK,
 )
-from prunus.views.pictures.scene import Box, Line, Scene, Shape, Text, text_width
+from prunus.views.pictures.scene import Box, Curve, Line, Scene, Shape, Text, text_width
 from prunus.views.words import phrases, verdict
 
 _MARGIN, _GAP, _BAR, _SMALL = 14.0, 18.0, 150.0, 10.0
+_CURVE_WIDTH, _CURVE_HEIGHT, _CURVE_ROOM = 130.0, 38.0, 16.0
+_MOST_PANELS = 6  # outputs
 _WHOLE, _OVERVIEW = 60, 20  # leaves: a tree too large to show whole is folded to fit a slide
 
 
@@ -45,11 +49,18 @@ class _Painter:
         self.top = _MARGIN + 24 * style.headings
         max_leaves = style.max_leaves or (_WHOLE if model.n_leaves <= _WHOLE else _OVERVIEW)
         self.places, self.bottom = lay_out(
-            model, max_leaves, style.max_depth, style.highlight, _MARGIN, self.top
+            model,
+            max_leaves,
+            style.max_depth,
+            style.highlight,
+            _MARGIN,
+            self.top,
+            _CURVE_ROOM * (self.tree.survival is not None),
         )
         self.ends = {node: place for node, place in self.places.items() if place.is_end}
         self.path = set() if style.highlight is None else set(self.tree.path(style.highlight))
-        self.leaves = leaves_of(self.wording, style.filled)
+        self.panels = [leaves_of(x, style.filled) for x in self.wording.outputs[:_MOST_PANELS]]
+        self.leaves = self.panels[0]
         self.shapes: list[Shape] = []
 
     def branches(self) -> None:
@@ -89,40 +100,77 @@ class _Painter:
             self.shapes.append(Text(right, place.y, cell, colour, bold=bold, anchor="end"))
         return right
 
-    def decisions(self, x: float) -> float:
-        right = self._heading(x, short(self.wording.target))
+    def decisions(self, x: float, leaves: Leaves) -> float:
+        right = self._heading(x, short(leaves.wording.target))
         for node, place in self.ends.items():
             if self.tree.is_split[node]:  # only its leaves have answers
                 continue
-            colour = self.leaves.palette[answer := self.wording.decisions[node]]
-            label = Text(x + 16, place.y, self.leaves.answers[answer], bold=True)
+            colour = leaves.palette[answer := leaves.wording.decisions[node]]
+            label = Text(x + 16, place.y, leaves.answers[answer], bold=True)
             self.shapes += [Box(x, place.y - 5.5, 11, 11, colour, 2.5 * self.style.rounded), label]
             right = max(right, label.x + label.width)
         return right
 
-    def bars(self, x: float) -> float:
-        wording, (low, origin, high) = self.wording, self.leaves.scale(self.tree.leaves.tolist())
-        heading_end = self._heading(x, self.leaves.heading())
+    def bars(self, x: float, leaves: Leaves) -> float:
+        wording, (low, origin, high) = leaves.wording, leaves.scale(self.tree.leaves.tolist())
+        length = _BAR if len(self.panels) == 1 and not self.wording.details(0) else 0.6 * _BAR
+        heading_end = self._heading(x, leaves.heading())
         figures = [wording.span_words(node) for node in self.ends]
-        start = self._column(x, figures, bold=not self.leaves.palette) + 8
+        start = self._column(x, figures, bold=not leaves.palette) + 8
 
         def at(value: float) -> float:
-            return start + _BAR * (value - low) / (high - low)
+            return start + length * (value - low) / (high - low)
 
         for node, place in self.ends.items():
-            self.shapes.append(Box(start, place.y - 7, _BAR, 14, TRACK))
+            self.shapes.append(Box(start, place.y - 7, length, 14, TRACK))
             folded = [(*wording.span(node), FAINT)] * int(self.tree.is_split[node])
-            for begin, end, colour in folded or self.leaves.segments(node, origin):
+            for begin, end, colour in folded or leaves.segments(node, origin):
                 if at(end) - at(begin) > 0.1:
                     self.shapes.append(Box(at(begin), place.y - 7, at(end) - at(begin), 14, colour))
-            if self.leaves.has_one_bar:
+            if leaves.has_one_bar:
                 self.shapes.append(Box(at(wording.estimates[0]) - 0.6, place.y - 10, 1.2, 20, INK))
         y = self.bottom + 6
         self.shapes += [
             Text(start, y, wording.figure(low), SOFT, _SMALL),
-            Text(start + _BAR, y, wording.figure(high), SOFT, _SMALL, anchor="end"),
+            Text(start + length, y, wording.figure(high), SOFT, _SMALL, anchor="end"),
         ]
-        return max(start + _BAR, heading_end)
+        return max(start + length, heading_end)
+
+    def curves(self, x: float) -> float:
+        """Each node's survival, over that of all rows."""
+        assert self.tree.survival is not None
+        heading_end = self._heading(x, "Survival (grey: all rows)")
+        for node, place in self.ends.items():
+            top = place.y - _CURVE_HEIGHT / 2
+            self.shapes.append(Box(x, top, _CURVE_WIDTH, _CURVE_HEIGHT, TRACK))
+            for shown, colour, width in ((0, FAINT, 1.0), (node, BLUE, 1.6)):
+                corners = curve_points(self.tree, shown)
+                points = [(x + a * _CURVE_WIDTH, top + (1 - b) * _CURVE_HEIGHT) for a, b in corners]
+                self.shapes.append(Curve(points, colour, width))
+        longest, y = formats.significant(self.tree.survival[0][0, -1]), self.bottom + 6
+        self.shapes += [
+            Text(x, y, "0", SOFT, _SMALL),
+            Text(
+                x + _CURVE_WIDTH / 2,
+                y,
+                short(formats.printable(self.model.target.name))[:12],
+                SOFT,
+                _SMALL,
+                anchor="middle",
+            ),
+            Text(x + _CURVE_WIDTH, y, longest, SOFT, _SMALL, anchor="end"),
+        ]
+        return max(x + _CURVE_WIDTH, heading_end)
+
+    def details(self, x: float) -> float:
+        """Returns where the next column starts. Other outputs have panels instead."""
+        each = [self.wording.details(node) for node in self.ends]
+        for heading in each[0] if len(self.panels) == 1 else ():
+            cells = [details[heading] for details in each]
+            spare = text_width(heading, 11, bold=True) - max(map(text_width, cells))
+            self._heading(x + max(-spare, 0), heading)
+            x = self._column(x + max(spare, 0), cells) + _GAP
+        return x
 
     def _subject(self, node: int) -> str:
         """What a folded branch's range is of, unless the heading says."""
@@ -154,7 +202,8 @@ class _Painter:
         wording, x, y = self.wording, _MARGIN, self.bottom + 28
         keys = [(11.0, colour, words) for colour, words in self.leaves.legend()]
         if self.leaves.has_one_bar:
-            keys.append((1.2, INK, f"all rows: {wording.figure(wording.estimates[0])}"))
+            overall = "; ".join(x.wording.figure(x.wording.estimates[0]) for x in self.panels)
+            keys.append((1.2, INK, f"all rows: {overall}"))
         for key_width, colour, words in keys:
             length = key_width + 5 + text_width(words, _SMALL)
             if x + length > width - _MARGIN:
@@ -165,6 +214,8 @@ class _Painter:
         starred = any(place.lines[-1].endswith("*") for place in self.places.values())
         notes = ["Thicker branches carry more rows."] * (len(self.ends) > 1)
         notes += [phrases.STAR_NOTE] * starred + phrases.hand_notes(self.model)
+        if n_more := len(wording.outputs) - len(self.panels):
+            notes.append(f"Not drawn: {counted(n_more, 'more output')}; the rules have them all.")
         notes += verdict.caveats(self.model)
         for words in textwrap.wrap(" ".join(notes), int(width / 6)):
             y += LINE + 2
@@ -176,9 +227,12 @@ def tree_scene(model: Model, style: Style | None = None) -> Scene:
     painter = _Painter(model, style or Style())
     painter.branches()
     edge = x = max(place.x for place in painter.ends.values()) + BADGE + 12
-    if painter.leaves.palette:
-        x = painter.decisions(x) + _GAP
-    width = painter.rows(painter.bars(x) + _GAP) + _MARGIN
+    for leaves in painter.panels:
+        x = painter.decisions(x, leaves) + _GAP if leaves.palette else x
+        x = painter.bars(x, leaves) + _GAP
+    if model.tree.survival is not None:
+        x = painter.curves(x) + _GAP
+    width = painter.rows(painter.details(x)) + _MARGIN
     height = painter.legend(width) + _MARGIN
     if (leaf := painter.style.highlight) is not None:
         band = Box(edge - 6, painter.places[leaf].y - 13, width - edge, 26, HIGHLIGHT, 4)

@@ -8,12 +8,19 @@ from prunus.arrays import Array
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN
 from prunus.routing import Routed
-from prunus.tasks import node_outputs, wording_of
+from prunus.tasks import wording_of
 from prunus.views.conditions import Condition, leaf_rules
 from prunus.views.words import phrases, verdict
 
 _KNOWN, _BLANK, _NEW = range(3)
 _MOST_LEVELS = 6
+
+
+def _predictions(model: Model) -> dict[str, Array]:
+    """By node, for each output."""
+    outputs = wording_of(model).outputs
+    names = [f"prediction_{x.task.target.name}" for x in outputs] if outputs[1:] else ["prediction"]
+    return {name: x.task.as_given(x.decisions) for name, x in zip(names, outputs, strict=True)}
 
 
 def rules_table(model: Model) -> pd.DataFrame:
@@ -22,17 +29,18 @@ def rules_table(model: Model) -> pd.DataFrame:
     `low` and `high` are the estimate's range, and `count` is in plain rows: "9 of 23".
     """
     tree, wording = model.tree, wording_of(model)
-    task, estimates, observed = wording.task, wording.estimates, wording.of_nodes(tree.observed)
+    estimates, observed = wording.estimates, wording.of_nodes(tree.observed)
     columns = {
         "leaf": model.node_numbers,
         "rule": "",
-        "prediction": task.as_given(wording.decisions),
+        **_predictions(model),
         "rows": tree.n_rows,
         "share": tree.n_rows / tree.n_rows[0],
         **wording.rule_columns(),
     }
     low, high = wording.ranges
     columns |= {"observed": observed, "low": low, "high": high, "estimate": estimates}
+    columns |= wording.more_rule_columns()
     table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
     table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
     table["count"] = [wording.count(node) for node in tree.leaves]
@@ -76,7 +84,7 @@ def explain_rows(model: Model, routed: Routed) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "leaf": model.node_numbers[routed.leaves],
-            "prediction": node_outputs(model).prediction.to_numpy()[routed.leaves],
+            **{name: values[routed.leaves] for name, values in _predictions(model).items()},
             "reason": reasons(model, routed),
         }
     )

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus import formats
-from prunus.diagnostics.own_figures import on_training_rows, read_from_gains, typical_error
+from prunus.diagnostics.own_figures import on_training_rows, read_from_gains
 from prunus.formats import percent, significant
 from prunus.messages import counted
 from prunus.model.fitted import Estimate, Model, Ranking
@@ -146,7 +146,7 @@ class Score:
         if self.job == "cost" and estimate.loss:
             return f"a cost of {significant(estimate.loss[0])} a row"
         if self.job == "score" or not estimate.ranking:
-            return f"an {words.task.score_name} of {words.score(estimate.score)}"
+            return words.headline(estimate.score)
         share, captured, which = self._top(estimate.ranking)
         return f"a lift of {captured / share:.1f} in {which}" if share else "to pick no row"
 
@@ -185,7 +185,7 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     words, measured = wording_of(model), measured or model.estimate
     if measured and measured.decision == model.decision:
         return Score(words, measured, "new rows", f"Measured by {measured.method}.")
-    training = on_training_rows(model, words)
+    training, words = on_training_rows(model, words), words.of_own_figures
     if measured and (derived := read_from_gains(words, measured, training)):
         return Score(words, derived, "new rows", f"Read from its gains in {measured.method}.")
     rows, remark = (
@@ -201,7 +201,7 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
             f"Measured by {model.provenance.validation}, which also chose the size, so this may "
             "be a little optimistic."
         )
-    if error := typical_error(model, training.score):
+    if error := words.typical_error(training.score):
         training = amend(training, loss=error)
         remark = f"Those errors are root mean squares. {remark}"
     return Score(words, training, rows, remark, is_honest=False, on_training_rows=not by_size)

@@ -63,7 +63,7 @@ def top_group(model: Model) -> str:
     who = "; ".join(
         phrases.brief(x, _MOST_LEVELS).removesuffix("*") for x in leaf_rules(model)[node].values()
     )
-    what = f"chance of {words.subject(node)}" if words.subject(node) else words.target
+    what = f"chance of {words.subject(node)}" if words.subject(node) else words.quantity
     overall = words.figure(tree.value[0, words.shown[node]])
     return (
         f"The {'top' if is_ranked else 'largest'} group: {who}. For its "

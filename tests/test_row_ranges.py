@@ -1,0 +1,79 @@
+"""`predict_interval`."""
+
+import numpy as np
+import pytest
+
+from prunus import DecisionTreeRegressor, PrunedTreeRegressor, load
+from prunus.views.exports.verify import run_export
+from prunus.answers import with_extras
+
+
+def prices(seed, n_rows):
+    """The noise is skewed, and grows with the price."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 4))
+    return X, np.exp(0.8 * X[:, 0] + 0.3 * X[:, 1] + 0.3 * rng.normal(size=n_rows))
+
+
+X, y = prices(0, 2000)
+FRESH, TRUTH = prices(1, 20_000)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return PrunedTreeRegressor().fit(X, y)
+
+
+def holds(model, coverage=0.9):
+    low, high = model.predict_interval(FRESH, coverage).T
+    return (low <= TRUTH) & (high >= TRUTH)
+
+
+@pytest.mark.parametrize("coverage", [0.5, 0.7, 0.9, 0.99])
+def test_ranges_hold_the_share_that_they_promise(model, coverage):
+    assert holds(model, coverage).mean() == pytest.approx(coverage, abs=0.04)
+
+
+def test_they_follow_the_noise_and_are_narrower_than_one_for_all(model):
+    is_dear = FRESH[:, 0] > 1
+    assert min(holds(model)[is_dear].mean(), holds(model)[~is_dear].mean()) > 0.85
+    one_for_all = np.ptp(np.quantile(TRUTH - model.predict(FRESH), [0.05, 0.95]))
+    assert np.ptp(model.predict_interval(FRESH), axis=1).mean() < one_for_all
+    assert model.predict_interval(FRESH, 0.99).min() > 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.prune(n_leaves=1),
+        lambda model: model.prune(n_leaves=4),
+        lambda model: model.prune(n_leaves=2 * model.get_n_leaves()),
+        lambda model: model.split(0, X, y, column=2).grow(0, X, y),
+        lambda model: model.prune(n_leaves=12).refresh(*prices(2, 2000)),
+        lambda _: PrunedTreeRegressor(method="holdout").fit(X, y),
+        lambda _: PrunedTreeRegressor(method="limits", criterion="absolute_error").fit(X, y),
+    ],
+)
+def test_they_hold_after_pruning_or_edits_and_by_other_methods(model, change):
+    assert 0.86 < holds(change(model)).mean() < 0.95
+
+
+def test_the_file_and_the_exports_give_the_same_ranges(model, tmp_path):
+    model.save(tmp_path / "tree.json")
+    expected = model.predict_interval(X, 0.8)
+    assert np.array_equal(load(tmp_path / "tree.json").predict_interval(X, 0.8), expected)
+    for language in ("duckdb", "sqlite", "python"):
+        said = run_export(with_extras(model.model_, 0.8), X, language)[0]
+        np.testing.assert_allclose(said[["prediction_low", "prediction_high"]], expected, rtol=1e-14)
+
+
+def test_a_range_that_cannot_be_given_is_refused(model, classifier):
+    with pytest.raises(ValueError, match="no held-out errors"):
+        DecisionTreeRegressor(max_depth=2).fit(X, y).to_sql("t", interval=0.9)
+    with pytest.raises(ValueError, match="one plain number"):
+        classifier.to_sql("t", interval=0.9)
+    with pytest.raises(ValueError, match="needs a survival tree"):
+        model.to_sql("t", times=[1])
+    for coverage in (0, 90, 0.999, "wide"):
+        with pytest.raises(ValueError, match="coverage must be"):
+            model.predict_interval(X, coverage)
