@@ -64,7 +64,9 @@ def test_scores_are_scikit_learns_deviance():
     X, y, years, _ = claims(1)
     weight = np.random.default_rng(0).uniform(0.5, 2, len(y))
     model = PrunedTreeRegressor().fit(X, y, weight, exposure=years)
-    d2 = metrics.d2_tweedie_score(y / years, model.predict(X), sample_weight=weight * years, power=1)
+    d2 = metrics.d2_tweedie_score(
+        y / years, model.predict(X), sample_weight=weight * years, power=1
+    )
     assert model.score(X, y, weight, exposure=years) == pytest.approx(d2)
     assert model.pruning_table_.query("chosen").train_score.item() == pytest.approx(d2)
     result = evaluate(model, X, y, exposure=years)
@@ -78,8 +80,8 @@ def test_scores_are_scikit_learns_deviance():
 @pytest.mark.parametrize("dispersion", [0, 8])
 def test_the_ranges_of_rates_cover(dispersion):
     hits = []
-    for seed in range(40):
-        X, y, years, _ = claims(seed, 1500, dispersion)
+    for seed in range(120):
+        X, y, years, _ = claims(seed, 1000, dispersion)
         model = DecisionTreeRegressor(max_depth=1).fit(X[["x"]] > 0.7, y, exposure=years)
         rules = model.rules()
         hits += list((rules.low < [0.15, 0.6]) & (rules.high > [0.15, 0.6]))
@@ -130,7 +132,9 @@ def test_rows_with_neither_exposure_nor_events_change_nothing():
     with_them = PrunedTreeRegressor().fit(X[["x"]], y, exposure=years)
     without = PrunedTreeRegressor().fit(X[["x"]][100:], y[100:], exposure=years[100:])
     assert with_them.to_text() == without.to_text()
-    assert with_them.score(X, y, exposure=years) == without.score(X[100:], y[100:], exposure=years[100:])
+    assert with_them.score(X, y, exposure=years) == without.score(
+        X[100:], y[100:], exposure=years[100:]
+    )
 
 
 def test_exposure_is_never_forgotten_in_silence():

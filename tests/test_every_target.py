@@ -49,7 +49,7 @@ def test_the_command_line_from_a_file_to_a_report(kind, run):
     assert type(loaded) is type(model)
     pd.testing.assert_frame_equal(loaded.rules(), model.rules())
     run("predict", "tree.json", "rows.csv", "--reasons", "-o", "scored.csv")
-    scored = pd.read_csv("scored.csv", float_precision="round_trip").filter(like="prediction")
+    scored = pd.read_csv("scored.csv").filter(like="prediction")
     assert np.array_equal(scored.squeeze(), model.predict(X))
     said = run("evaluate", "tree.json", "rows.csv", "--gains", "--by", "line").output
     assert f"{model.score(X, y, **parts):.1%}" in said
@@ -75,7 +75,10 @@ def test_steering_keeps_the_figures_of_the_rows(kind):
     stump = model.split(0, X, y, column="fee", threshold=50, **parts)
     grown = stump.grow(0, X, y, **parts)
     assert grown.score(X, y, **parts) > stump.score(X, y, **parts)
-    assert grown.rules().rows.tolist() == pd.Series(grown.apply(X)).value_counts()[grown.rules().leaf].tolist()
+    assert (
+        grown.rules().rows.tolist()
+        == pd.Series(grown.apply(X)).value_counts()[grown.rules().leaf].tolist()
+    )
 
 
 def test_diagnostics_and_plots(kind):

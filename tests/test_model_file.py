@@ -1,5 +1,6 @@
 """Saving and loading."""
 
+import contextlib
 import copy
 import json
 import random
@@ -24,6 +25,12 @@ from prunus import (
 
 SAMPLES = Path(__file__).parent / "data"
 KINDS = [DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor]
+KINDS_OF_VERSION_4 = {
+    "ranges": lambda model, rows: model.predict_interval(rows),
+    "counts": lambda model, rows: model.predict(rows),
+    "survival": lambda model, rows: model.predict_survival(rows, [6, 24]),
+    "outputs": lambda model, rows: model.predict(rows),
+}
 
 
 def reloaded(model, folder, **how):
@@ -90,7 +97,30 @@ def test_a_saved_sample_keeps_its_edits_and_decision(tmp_path):
     assert "† home is" in model.to_text()
     assert "The answer is yes where its chance is 30.0% or more" in model.to_text()
     reloaded(model, tmp_path)
-    assert (tmp_path / "tree.json").read_bytes() == (SAMPLES / "steered_v3.json").read_bytes()
+    saved = (SAMPLES / "steered_v3.json").read_text().replace('"version":3', '"version":4')
+    assert (tmp_path / "tree.json").read_text() == saved
+
+
+@pytest.mark.parametrize("kind", KINDS_OF_VERSION_4)
+def test_a_saved_sample_of_each_target_opens_whole(kind, tmp_path):
+    model, rows = load(SAMPLES / f"{kind}_v4.json"), pd.read_csv(SAMPLES / "scored_v4.csv")
+    said = KINDS_OF_VERSION_4[kind](model, rows)
+    np.testing.assert_allclose(said, rows.filter(like=f"{kind}_").squeeze())
+    reloaded(model, tmp_path)
+    assert (tmp_path / "tree.json").read_bytes() == (SAMPLES / f"{kind}_v4.json").read_bytes()
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("kind", KINDS_OF_VERSION_4)
+def test_a_mutated_file_of_each_target_is_refused_or_works(kind, tmp_path):
+    rng, rows, n_used = random.Random(0), pd.read_csv(SAMPLES / "scored_v4.csv"), 0
+    for _ in range(250):
+        mutate(document := json.loads((SAMPLES / f"{kind}_v4.json").read_text()), rng)
+        (tmp_path / "tree.json").write_text(json.dumps(document))
+        with contextlib.suppress(ValueError):
+            model = load(tmp_path / "tree.json")
+            n_used += bool(model.to_text() and len(KINDS_OF_VERSION_4[kind](model, rows)))
+    assert 20 < n_used < 220
 
 
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
@@ -102,7 +132,7 @@ def test_each_format_version_opens_whole(task, version, tmp_path):
     assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
     reloaded(model, tmp_path)
     saved = (SAMPLES / f"{task}_v{version}.json").read_text().replace('"heavier"', '"others"')
-    migrated = json.loads(saved) | {"version": 3}
+    migrated = json.loads(saved) | {"version": 4}
     if (task, version) == ("classifier", 2):
         migrated["target"]["event"] = 1
     assert json.loads((tmp_path / "tree.json").read_text()) == migrated

@@ -38,7 +38,9 @@ def test_the_tree_is_scikit_learns(criterion, has_blanks):
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
     assert ours.score(X, Y, weight) == pytest.approx(
-        theirs.score(X, Y, weight) if "Regressor" in name else np.average((theirs.predict(X) == Y).all(axis=1), weights=weight)
+        theirs.score(X, Y, weight)
+        if "Regressor" in name
+        else np.average((theirs.predict(X) == Y).all(axis=1), weights=weight)
     )
     assert ours.n_outputs_ == 3
     if "Classifier" in name:
@@ -61,13 +63,17 @@ def test_a_set_of_levels_is_the_best_of_all():
 def test_a_pruned_tree_serves_every_output_whatever_its_unit():
     (X, Y, _), (fresh, truth, _) = table(1, 1500), table(2)
     model, units = PrunedTreeRegressor().fit(X, Y), np.array([1e6, 1, 1e-3])
-    np.testing.assert_allclose(PrunedTreeRegressor().fit(X, Y * units).predict(X), model.predict(X) * units)
+    np.testing.assert_allclose(
+        PrunedTreeRegressor().fit(X, Y * units).predict(X), model.predict(X) * units
+    )
     assert metrics.r2_score(truth, model.predict(fresh), multioutput="raw_values").min() > 0.1
     result = evaluate(model, X, Y)
     said = result.predictions.filter(like="prediction")
     assert result.score == pytest.approx(metrics.r2_score(Y, said))
     assert result.measures.r2_y1 == pytest.approx(metrics.r2_score(Y[:, 1], said.prediction_y1))
-    assert model.pruning_table_.query("chosen").train_score.item() == pytest.approx(model.score(X, Y))
+    assert model.pruning_table_.query("chosen").train_score.item() == pytest.approx(
+        model.score(X, Y)
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,3 +89,11 @@ def test_what_several_outputs_cannot_do_is_refused_by_name(model, message):
     X, Y, _ = table(0, 50)
     with pytest.raises(ValueError, match=message):
         model.fit(X, (Y > 0) * 1)
+
+
+def test_a_slip_in_one_output_is_capped():
+    X, Y, _ = table(1, 1500)
+    slipped = np.where(np.arange(Y.size).reshape(Y.shape) == 22, 1e7, Y)
+    with pytest.warns(prunus.PrunusWarning, match="'y1' is far beyond all others"):
+        model = PrunedTreeRegressor().fit(X, slipped)
+    assert model.score(X, Y) > PrunedTreeRegressor().fit(X, Y).score(X, Y) - 0.03

@@ -33,7 +33,9 @@ def test_curves_medians_and_concordance_are_rs(rparts_tree, weighted):
 
 
 def concordant_pairs(hazard, time, event):
-    first = (event == 1)[:, None] & ((time[:, None] < time) | ((time[:, None] == time) & (event == 0)))
+    first = (event == 1)[:, None] & (
+        (time[:, None] < time) | ((time[:, None] == time) & (event == 0))
+    )
     return np.array([(first * (np.sign(hazard[:, None] - hazard) + 1) / 2).sum(), first.sum()])
 
 
@@ -69,7 +71,10 @@ def test_a_long_curve_is_thinned_by_little():
     [([False, True], None), (["No", "Yes"], None), ([1, 2], 2), (["alive", "dead"], "dead")],
 )
 def test_events_as_people_write_them(written, named):
-    event, plain = np.array(written)[ROWS.died], PrunedTreeSurvival().fit(X, ROWS.time, event=ROWS.died)
+    event, plain = (
+        np.array(written)[ROWS.died],
+        PrunedTreeSurvival().fit(X, ROWS.time, event=ROWS.died),
+    )
     model = PrunedTreeSurvival(event_class=named).fit(X, ROWS.time, event=event)
     assert model.score(X, ROWS.time, event=event) == plain.score(X, ROWS.time, event=ROWS.died)
 
@@ -95,8 +100,12 @@ def test_an_event_at_time_zero_counts_and_later_times_than_any_seen_do_no_harm()
     time, event, X = table.months - 1, table.left, table[["contract", "fee"]]
     model = PrunedTreeSurvival().fit(X, time, event=event)
     at_once = ((time == 0) & (event == "yes")).sum()
-    assert model.prune(n_leaves=1).predict_survival(X[:1], 0).item() == pytest.approx(1 - at_once / 600)
-    assert model.score(X, 100 * time, event=event) == pytest.approx(model.score(X, time, event=event))
+    assert model.prune(n_leaves=1).predict_survival(X[:1], 0).item() == pytest.approx(
+        1 - at_once / 600
+    )
+    assert model.score(X, 100 * time, event=event) == pytest.approx(
+        model.score(X, time, event=event)
+    )
 
 
 @pytest.mark.parametrize("column", ["time", "died"])

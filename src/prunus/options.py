@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from prunus.messages import InputError
 
 AUTO = "auto"
+FEWEST_IN_A_LEAF = 3  # by default, so that no figure is one row's own
 NOT_SAVED = "(not saved)"  # in a loaded model, for a splitter, a function or explicit folds
 
 
@@ -105,7 +106,8 @@ class TreeOptions:
     min_samples_leaf: float | str = option(
         1,
         _whole(1) | _share(1 - 1e-12) | one_of(AUTO),
-        "The fewest rows in a leaf (rpart's minbucket); auto is 3.",
+        "The fewest rows in a leaf (rpart's minbucket); auto is 3, but 7 for counts and 15 for "
+        "survival.",
     )
     min_weight_fraction_leaf: float = option(
         0.0, _between(0, 0.5), "The least share of the weight in a leaf."

@@ -17,7 +17,6 @@ from prunus.tasks import Task
 
 _UNLIMITED = 2**40
 EVIDENCE = 2.5  # standard deviations by which many levels must differ more than by luck
-FEWEST_IN_A_LEAF = 3  # by default, so that no figure is one row's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,7 @@ class Plan:
     @property
     def min_leaf(self) -> float:
         given = self.options.min_samples_leaf
-        return FEWEST_IN_A_LEAF if isinstance(given, str) else given
+        return self.task.fewest_in_a_leaf if isinstance(given, str) else given
 
     def least_penalty(self, root_risk: float) -> float:
         return self.options.ccp_alpha or (self.options.cp or 0.0) * root_risk

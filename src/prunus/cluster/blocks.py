@@ -145,7 +145,9 @@ def join_blocks(*blocks: Block) -> Block:
 
 def cap_block(block: Block, caps: Caps, how: Encoding, new_factors: Array) -> Block:
     """The block with its outliers capped, and its weights scaled anew."""
-    block, strata = block._replace(y=caps.targets(block.y)), how.task.stratum_of(block.y)
+    strata = how.task.stratum_of(block.y)
+    for low, high in caps.ends:
+        block = block._replace(y=np.clip(block.y, low, high))
     if how.factors is None:
         return block
     return block._replace(

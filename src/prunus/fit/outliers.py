@@ -8,8 +8,7 @@ from prunus.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.fit.planning import make_plan
 from prunus.growing.exact import ExactBackend
-from prunus.options import Options
-from prunus.plan import FEWEST_IN_A_LEAF
+from prunus.options import FEWEST_IN_A_LEAF, Options
 from prunus.routing import descend
 from prunus.workers import Workers
 
@@ -23,15 +22,17 @@ HARMFUL_WEIGHT = 0.05  # of the other rows' weight
 
 @dataclass(frozen=True)
 class Caps:
-    low: float = -np.inf
-    high: float = np.inf
+    ends: tuple[tuple[float, float], ...] = ()  # by output, if any needs them
     heaviest: float = np.inf
 
-    def targets(self, y: Array) -> Array:
-        return y if (self.low, self.high) == (-np.inf, np.inf) else np.clip(y, self.low, self.high)
+    def with_targets(self, data: Dataset) -> Dataset:
+        if not self.ends:
+            return data
+        task, y = data.task.capped(*np.array(self.ends).T, data.truth)
+        return replace(data, task=task, y=y)
 
     def applied(self, data: Dataset) -> Dataset:
-        return replace(data, y=self.targets(data.y)).with_row_weight(self.weights(data.row_weight))
+        return self.with_targets(data).with_row_weight(self.weights(data.row_weight))
 
     def weights(self, weight: Array) -> Array:
         return weight if self.heaviest == np.inf else np.minimum(weight, self.heaviest)
@@ -73,17 +74,23 @@ def _without_groups(data: Dataset, rows: Array, far: Array) -> Array:
     return accidents
 
 
+def _ends(data: Dataset, rows: Array, weight: Array) -> tuple[float, float]:
+    """Of a table with one output."""
+    y = data.y[rows]
+    sizes = np.sqrt(weight / weight.max()) * data.task.distances(y)
+    far = _without_groups(data, rows, _beyond_a_gap(sizes, MOST_OUTLIERS, TARGET_GAP))
+    if (sizes[far] ** 2).sum() <= HARMFUL_TARGET * (sizes[~far] ** 2).sum():
+        return -np.inf, np.inf
+    return float(y[~far].min()), float(y[~far].max())
+
+
 def find_caps(data: Dataset) -> Caps:
     """The limits at which outliers count as the most extreme of the other rows."""
     rows = data.rows_of(data.weight > 0)
     caps = Caps(heaviest=_heaviest_allowed(data.row_weight[rows]))
-    y, weight = data.y[rows], caps.weights(data.row_weight[rows])
-    sizes = np.sqrt(weight / weight.max()) * data.task.distances(y)
-    far = _without_groups(data, rows, _beyond_a_gap(sizes, MOST_OUTLIERS, TARGET_GAP))
-    if (sizes[far] ** 2).sum() <= HARMFUL_TARGET * (sizes[~far] ** 2).sum():
-        return caps
-    low, high = float(y[~far].min()), float(y[~far].max())
-    return replace(caps, low=low, high=high)
+    weight, outputs = caps.weights(data.row_weight[rows]), data.task.columns_of(data.y)
+    ends = tuple(_ends(replace(data, task=task, y=y), rows, weight) for task, y in outputs)
+    return replace(caps, ends=ends) if np.isfinite(ends).any() else caps
 
 
 def _named(data: Dataset, outliers: Array) -> str:
@@ -93,11 +100,11 @@ def _named(data: Dataset, outliers: Array) -> str:
 
 def cap_warnings(data: Dataset, caps: Caps) -> list[str]:
     """They name rows and never values, since they are saved with the model."""
-    far, heavy = caps.targets(data.y) != data.y, data.row_weight > caps.heaviest
     findings = [
-        (_named(data, far), f"The target {data.task.target.name!r}", "most extreme"),
-        (_named(data, heavy), "The weight", "heaviest"),
+        (_named(data, (y < low) | (y > high)), f"The target {task.target.name!r}", "most extreme")
+        for (task, y), (low, high) in zip(data.task.columns_of(data.y), caps.ends, strict=False)
     ]
+    findings.append((_named(data, data.row_weight > caps.heaviest), "The weight", "heaviest"))
     return [
         f"{what} is far beyond all others in {rows}. So that no single row decides the tree, it "
         f"counts as the {nearest} of the rest. Check it for a slip."

@@ -55,8 +55,8 @@ def prepare(
     own_folds = isinstance(options.cv, str | Integral) and data.order is None
     notes = rare_level_notes(data.schema) + unit_notes(joined, own_folds)
     data = reweigh(caps.applied(data), options)
-    ends = extremes or data
-    data = replace(data, task=data.task.with_rows(caps.targets(ends.y[ends.weight > 0])))
+    ends = caps.with_targets(extremes) if extremes else data
+    data = replace(data, task=data.task.with_rows(ends.y[ends.weight > 0]))
     warnings += data.task.doubts(options)
     is_weighted = bool(np.ptp(given.row_weight[given.weight > 0]))
     return data, Prepared(make_plan(options, data), caps, notes, warnings, is_weighted)

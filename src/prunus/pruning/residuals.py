@@ -11,9 +11,8 @@ from prunus.plan import Plan
 from prunus.pruning.shrinkage import node_values
 from prunus.pruning.weakest_link import cut_at
 
-ROWS_BEYOND = 2.0  # a node has its own quantile where it expects so many rows further out
+BORROWED_ROWS = 100  # a node's quantiles are mixed with its parent's, as if it had so many more
 FEWEST_ROWS = 10
-_LEVELS, _MIDDLE = np.array(LEVELS), len(LEVELS) // 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +38,16 @@ class FoldTree:
 
 
 def _quantiles(values: Array, weight: Array) -> Array:
-    """A new row falls below the k-th of n with a chance of k / (n + 1)."""
     order = np.argsort(values, kind="stable")
-    reach = np.cumsum(weight[order]) + (weight.mean() - weight[order]) / 2
-    return np.interp(_LEVELS * (weight.sum() + weight.mean()), reach, values[order])
+    middles = np.cumsum(weight[order]) - weight[order] / 2
+    return np.interp(np.multiply(LEVELS, weight.sum()), middles, values[order])
 
 
 def with_quantiles(tree: Tree, cut: Array, leaves: Array, errors: Array, weight: Array) -> Tree:
     """`errors` are of held-out rows, which end in these `leaves` of the grown tree.
 
-    Where a leaf has too few of them, it takes those of the nearest branch that has enough. Nodes
-    above the cut add how their leaves differ, and nodes below it take their leaf's.
+    The fewer a leaf has, the more it takes from the branches above it. Nodes above the cut add how
+    their leaves differ, and nodes below it take their leaf's.
     """
     if len(errors) < FEWEST_ROWS:
         return tree
@@ -57,26 +55,18 @@ def with_quantiles(tree: Tree, cut: Array, leaves: Array, errors: Array, weight:
     leaves, errors, weight = tree.under_cut(cut, leaves[order]), errors[order], weight[order]
     outcomes, nodes = tree.value[leaves, 0] + errors, np.flatnonzero(reached)
     spans = tree.apply_cut(cut).spans(np.cumsum(reached)[leaves] - 1)
-    lent, quantiles = np.zeros((2, len(tree), len(LEVELS)))
+    within, quantiles = np.zeros((2, len(tree), len(LEVELS)))
     for node, (start, end) in zip(nodes, spans, strict=True):
-        lent[node], own = lent[tree.parent[node]], slice(start, end)
-        if end > start:
-            n_rows = weight[own].sum() ** 2 / (weight[own] ** 2).sum()
-            has_enough = (n_rows * np.minimum(_LEVELS, 1 - _LEVELS) >= ROWS_BEYOND) | (node == 0)
-            lent[node, has_enough] = _quantiles(errors[own], weight[own])[has_enough]
-        quantiles[node] = lent[node]
-        if cut[node] and end > start:
-            wider = _quantiles(outcomes[own], weight[own]) - tree.value[node, 0]
-            quantiles[node] = np.where(has_enough, wider, _outermost(wider, lent[node]))
+        quantiles[node] = within[node] = within[tree.parent[node]]
+        if (part := weight[start:end]).size:
+            own, n_rows = _quantiles(errors[start:end], part), part.sum() ** 2 / (part @ part)
+            within[node] += (own - within[node]) * n_rows / (n_rows + BORROWED_ROWS * (node > 0))
+            quantiles[node] = within[node]
+            if cut[node]:
+                quantiles[node] += _quantiles(outcomes[start:end], part) - tree.value[node, 0] - own
     below = np.flatnonzero(~reached)
     quantiles[below] = quantiles[tree.under_cut(cut, below)]
     return replace(tree, quantiles=np.sort(quantiles, axis=1))
-
-
-def _outermost(some: Array, others: Array) -> Array:
-    return np.where(
-        np.arange(len(LEVELS)) < _MIDDLE, np.minimum(some, others), np.maximum(some, others)
-    )
 
 
 def optimism_of(held_out: Array, own: Array, weight: Array) -> float:

@@ -24,7 +24,7 @@ from prunus.messages import InputError, counted
 from prunus.model.fitted import Decision
 from prunus.model.schema import Column, Schema, Target
 from prunus.model.tree import Tree
-from prunus.options import Options, is_auto
+from prunus.options import FEWEST_IN_A_LEAF, Options, is_auto
 from prunus.tasks.intervals import ratio_error
 
 _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
@@ -83,6 +83,7 @@ class Task(Protocol):
     plain_criterion: ClassVar[str]  # the quickest, for trees that nobody reads
     leaf_price: ClassVar[float]  # see `prunus.fit.size_rules`
     is_quantity: ClassVar[bool]  # its values are means, and not chances
+    fewest_in_a_leaf: ClassVar[int] = FEWEST_IN_A_LEAF
     has_exposure: ClassVar[bool] = False
     has_row_ranges: ClassVar[bool] = False  # see `prunus.pruning.residuals`
     target: Target
@@ -123,9 +124,17 @@ class Task(Protocol):
         """What happened to each row, in the user's terms."""
         return {"actual": self.as_given(truth.y)}
 
+    def columns_of(self, y: Array) -> list[tuple["Task", Array]]:
+        """Each output's own task and `y`."""
+        return [(self, y)]
+
+    def capped(self, lows: Array, highs: Array, truth: Truth) -> tuple[Self, Array]:
+        """The task and `y`, with each output held between its two limits."""
+        return self, np.clip(truth.y, lows[0], highs[0])
+
     def secrets(self, truth: Truth) -> list[tuple["Task", Array]]:
         """What no column should give away."""
-        return [(self, truth.y)]
+        return self.columns_of(truth.y)
 
     def with_options(self, options: Options) -> Self:
         return self

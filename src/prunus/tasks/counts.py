@@ -42,7 +42,8 @@ class Counts(Number):
     name: ClassVar[str] = "counts"
     score_name: ClassVar[str] = "deviance explained"
     plain_criterion: ClassVar[str] = "poisson"
-    leaf_price: ClassVar[float] = 0.01
+    leaf_price: ClassVar[float] = 0.02
+    fewest_in_a_leaf: ClassVar[int] = 7
     has_exposure: ClassVar[bool] = True
     has_row_ranges: ClassVar[bool] = False
     overall: float = 0.0  # the rate of all the training rows, while a fit has them
@@ -244,12 +245,7 @@ class CountsWording(NumberWording):
         return f"{self.target} {events}, {self._exposure} {exposure}"
 
     def details(self, node: int) -> dict[str, str]:
-        low, high = (self.figure(end[node]) for end in self.ranges)
-        return {
-            "Likely": f"{low} to {high}",
-            "Events": self.total(node, EVENTS),
-            "Exposure": self.total(node, EXPOSURE),
-        }
+        return {"Events": self.total(node, EVENTS), "Exposure": self.total(node, EXPOSURE)}
 
     def more_rule_columns(self) -> dict[str, Array]:
         return {"events": self.totals(EVENTS), "exposure": self.totals(EXPOSURE)}

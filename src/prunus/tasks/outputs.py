@@ -51,8 +51,8 @@ class Outputs(Number):
     def score_name(self) -> str:  # type: ignore[override]
         return "accuracy" if self.are_classes else "R²"
 
-    def columns_of(self, y: Array) -> Iterator[tuple[Task, Array]]:
-        return zip(self.each, self.table[y.astype(np.int64)].T, strict=True)
+    def columns_of(self, y: Array) -> list[tuple[Task, Array]]:
+        return list(zip(self.each, self.table[y.astype(np.int64)].T, strict=True))
 
     def values_of(self, values: Array) -> Iterator[tuple[Task, Array]]:
         ends = np.cumsum([task.width for task in self.each])
@@ -104,8 +104,10 @@ class Outputs(Number):
     def parted(self, truth: Truth) -> dict[str, Array]:
         return {f"actual_{x.target.name}": x.as_given(y) for x, y in self.columns_of(truth.y)}
 
-    def secrets(self, truth: Truth) -> list[tuple[Task, Array]]:
-        return list(self.columns_of(truth.y))
+    def capped(self, lows: Array, highs: Array, truth: Truth) -> tuple[Self, Array]:
+        table = np.clip(self.table, lows, highs)
+        task = self.with_outcomes(table[truth.y.astype(np.int64)], truth.weight)
+        return replace(task, table=table), truth.y
 
     def check_rows(self, y: Array, options: Options) -> None:
         for task, column in self.columns_of(y):
@@ -142,9 +144,6 @@ class Outputs(Number):
 
     def as_numbers(self, y: Array) -> list[Array]:
         return list(self.as_vectors(self.as_values(y)).T)
-
-    def distances(self, y: Array) -> Array:
-        return np.zeros(len(y))
 
     @property
     def class_slots(self) -> int:
@@ -255,11 +254,11 @@ class Outputs(Number):
         return pd.Series(measures)
 
     def ranked_column(self, y: Array, weight: Array) -> int:
-        task, column = next(self.columns_of(y))
+        task, column = self.columns_of(y)[0]
         return task.ranked_column(column, weight)
 
     def amounts(self, y: Array, column: Array | int) -> Array:
-        task, actual = next(self.columns_of(y))
+        task, actual = self.columns_of(y)[0]
         return task.amounts(actual, column)
 
     def ranges(self, tree: Tree, centres: Array) -> tuple[Array, Array]:

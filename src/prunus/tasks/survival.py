@@ -27,6 +27,8 @@ from prunus.tasks.number import Number
 class Survival(Counts):
     name: ClassVar[str] = "survival"
     score_name: ClassVar[str] = "concordance"
+    leaf_price: ClassVar[float] = 0.03
+    fewest_in_a_leaf: ClassVar[int] = 15  # a curve of fewer says little, and shows their own times
 
     @property
     def follow_up(self) -> FollowUp:
@@ -142,6 +144,9 @@ class HazardWording(CountsWording):
     def medians(self) -> Array:
         assert self.tree.survival is not None
         return np.array([curves.median_time(curve) for curve in self.tree.survival])
+
+    def figure(self, value: float) -> str:
+        return formats.rounded(value, 1.0, self.decimals)
 
     def median(self, node: int) -> str:
         median = float(self.medians[node])

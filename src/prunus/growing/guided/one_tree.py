@@ -14,8 +14,8 @@ from prunus.growing.guided.student import learn_from_teacher
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.schema import FEW_LEVELS, Column, Schema
 from prunus.model.tree import Tree
-from prunus.options import is_auto
-from prunus.plan import FEWEST_IN_A_LEAF, Plan
+from prunus.options import FEWEST_IN_A_LEAF, is_auto
+from prunus.plan import Plan
 from prunus.routing import descend
 from prunus.workers import Workers
 

@@ -3,6 +3,8 @@
 import textwrap
 from dataclasses import dataclass
 
+import numpy as np
+
 from prunus import formats
 from prunus.messages import counted
 from prunus.model.fitted import Model
@@ -164,7 +166,10 @@ class _Painter:
 
     def details(self, x: float) -> float:
         """Returns where the next column starts. Other outputs have panels instead."""
-        each = [self.wording.details(node) for node in self.ends]
+        wording, each = self.wording, [self.wording.details(node) for node in self.ends]
+        if self.model.target.exposure:
+            ranges = (map(wording.figure, np.array(wording.ranges)[:, node]) for node in self.ends)
+            each = [{"Likely": " to ".join(x)} | more for x, more in zip(ranges, each, strict=True)]
         for heading in each[0] if len(self.panels) == 1 else ():
             cells = [details[heading] for details in each]
             spare = text_width(heading, 11, bold=True) - max(map(text_width, cells))
