@@ -97,8 +97,8 @@ def test_prediction_converts_to_the_stored_types():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        (sparse.eye(4).tocsr(), [0, 1, 0, 1], "Sparse input is not supported"),
-        (np.eye(4), np.eye(4), "Several outputs"),
+        (sparse.eye(50_000).tocsr(), np.arange(50_000) % 2, "Sparse input is made dense"),
+        (sparse.csr_array((10, 30_000)), np.arange(10) % 2, "Columns: 30,000 is above"),
         (np.eye(4), [0, 1], "2 values for 4 rows"),
         (pd.DataFrame(np.eye(2), columns=["a", "a"]), [0, 1], "named 'a'"),
         (pd.DataFrame({"a": [[1], [2]]}), [0, 1], "'a' holds lists"),
@@ -107,8 +107,3 @@ def test_prediction_converts_to_the_stored_types():
 def test_unusable_input_is_refused(X, y, message):
     with pytest.raises(ValueError, match=message):
         DecisionTreeClassifier().fit(X, y)
-
-
-def test_the_random_splitter_is_refused():
-    with pytest.raises(ValueError, match="splitter='random'"):
-        DecisionTreeRegressor(splitter="random").fit(np.eye(2), [0, 1])

@@ -160,7 +160,11 @@ def test_very_uneven_weights_give_age_bands_on_every_seed():
 
 def test_the_standard_error_of_a_weighted_loss_is_a_bootstraps():
     X, rate, years = death_rates()
-    table = PrunedTreeRegressor(criterion="poisson").fit(X, rate, years).pruning_table_
+    table = (
+        PrunedTreeRegressor(criterion="poisson", scoring="squared_error")
+        .fit(X, rate, years)
+        .pruning_table_
+    )
     losses = (rate - np.average(rate, weights=years)) ** 2
     draws = np.random.default_rng(0).integers(0, len(X), (400, len(X)))
     spread = np.std([np.average(losses[rows], weights=years[rows]) for rows in draws])

@@ -8,7 +8,7 @@ from prunus.messages import PrunusWarning
 if TYPE_CHECKING:
     from prunus.data.files.reading import read_table
     from prunus.estimators.diagnose import compare, evaluate, stability
-    from prunus.estimators.sklearn_views import export_text, plot_tree
+    from prunus.estimators.sklearn_views import export_graphviz, export_text, plot_tree
     from prunus.estimators.trees import (
         DecisionTreeClassifier,
         DecisionTreeRegressor,
@@ -28,6 +28,7 @@ __all__ = [
     "PrunusWarning",
     "compare",
     "evaluate",
+    "export_graphviz",
     "export_text",
     "load",
     "plot_tree",
@@ -38,7 +39,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     **dict.fromkeys(("compare", "evaluate", "stability"), "estimators.diagnose"),
-    **dict.fromkeys(("export_text", "plot_tree"), "estimators.sklearn_views"),
+    **dict.fromkeys(("export_graphviz", "export_text", "plot_tree"), "estimators.sklearn_views"),
     "read_table": "data.files.reading",
 }
 

@@ -158,6 +158,15 @@ class TreeOptions:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class TextbookOptions:
+    splitter: str = option(
+        "best",
+        one_of("best", "random"),
+        "In plain CART, whether each column tries every threshold, or one drawn among its values.",
+    )
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class ClassOptions:
     class_weight: Any = option(
         None, None, "What each class's rows weigh: balanced, or a dict. It changes the chances."
@@ -212,7 +221,7 @@ class SizingOptions(TreeOptions):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Options(ClassOptions, SizingOptions):
+class Options(ClassOptions, TextbookOptions, SizingOptions):
     """What the user asks of one fit. `textbook` marks `DecisionTree*`, which chooses no size."""
 
     textbook: bool = False
@@ -233,7 +242,7 @@ class Options(ClassOptions, SizingOptions):
 
 DECLARED: dict[str, Declaration] = {
     declared.name: declared.metadata["declared"]
-    for group in (TreeOptions, SizingOptions, ClassOptions)
+    for group in (TreeOptions, SizingOptions, TextbookOptions, ClassOptions)
     for declared in fields(group)
     if declared.metadata
 }
@@ -261,6 +270,10 @@ def check_options(options: Options) -> None:
         (
             changed & {"cp", "ccp_alpha"} and not options.sizing.uses_penalties,
             f"cp and ccp_alpha bound the pruning sequence, which {method} does not use.",
+        ),
+        (
+            "splitter" in changed and not options.textbook,
+            "splitter= applies only with method='none'.",
         ),
         (
             "max_missing" in changed and options.missing != "drop_columns",

@@ -70,8 +70,8 @@ class Plan:
         record["min_leaf"] = count_of(self.min_leaf, n_rows)
         record["min_leaf_weight"] = options.min_weight_fraction_leaf * weight * (1 - 1e-12)
         record["min_gain"] = options.min_impurity_decrease * weight * self.impurity_unit
-        record["max_columns"] = _columns_to_try(options.max_features, n_columns)
-        record["seed"] = self.seed
+        record["max_columns"] = columns_to_try(options.max_features, n_columns)
+        record["seed"], record["random_cuts"] = self.seed, options.splitter == "random"
         record["fair"] = self.search != "greedy"
         record["evidence"], record["kurtosis"] = EVIDENCE, self.noise.kurtosis
         return record
@@ -95,6 +95,8 @@ class Plan:
     def marked(self, traits: Array, positions: Array) -> Array:
         """A copy of these columns' COLUMN records, with what the plan says of each."""
         traits = traits.copy()
+        if self.options.splitter == "random":
+            traits["tallied"] = traits["categorical"]
         traits["direction"] = self.directions[positions]
         traits["many_levels"] = self.many_levels[positions]
         traits["design_effect"] = self.noise.design_effect_by_column[positions]
@@ -106,7 +108,7 @@ def count_of(limit: float, n_rows: int) -> int:
     return min(int(limit), _UNLIMITED) if isinstance(limit, Integral) else math.ceil(limit * n_rows)
 
 
-def _columns_to_try(max_features: float | str | None, n_columns: int) -> int:
+def columns_to_try(max_features: float | str | None, n_columns: int) -> int:
     if max_features is None:
         return n_columns
     if isinstance(max_features, str):

@@ -57,7 +57,7 @@ def _verify(model: "Model", data: str, language: str, reading: dict[str, Any]) -
 def export(
     model_path: str, kind: str | None, output: str | None, verify: str | None, **given: Any
 ) -> None:
-    """Write a tree as SQL, Python, a picture, rules or a page."""
+    """Write a tree as SQL, Python, ONNX, a picture, rules or a page."""
     from prunus.answers import with_extras
     from prunus.model.loading import load_model
 

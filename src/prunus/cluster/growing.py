@@ -85,7 +85,12 @@ class GrowingTree:
         statistics = plan.task.from_tallies(means, impurity)
         return Tree(
             **structure(
-                nodes, np.concatenate(levels), binning.schema, *flanks, readable=self.fold == MAIN
+                nodes,
+                np.concatenate(levels),
+                binning.schema,
+                *flanks,
+                self.fold == MAIN,
+                plan.options.textbook,
             ),
             n_rows=nodes["n_rows"].astype(np.int64),
             weight=nodes["weight"].copy(),

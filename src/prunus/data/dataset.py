@@ -26,9 +26,9 @@ class Dataset:
     matrix: Array
     y: Array  # the target, as the task encodes it
     weight: Array
-    outcomes: Array | None = None  # what `y` was made of; see `prunus.tasks.base`
     groups: Array | None = None  # codes
     order: Array | None = None  # ranks in time
+    outcomes: Array | None = None  # what `y` was made of; see `prunus.tasks.base`
     entities: dict[str, Array] = field(default_factory=dict)  # codes, by a name like `customer_id`
     sources: Array | None = None  # each row's position in the user's table, if that differs
     n_sources: int = 0  # the rows of that table

@@ -1,5 +1,6 @@
 """One face for pandas, Polars, Arrow, NumPy and the cells of a file."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -124,7 +125,10 @@ def as_frame(table: Any) -> Frame:
     if isinstance(table, Frame):
         return table
     if hasattr(table, "nnz"):
-        raise InputError("Sparse input is not supported. Pass a dense table, such as X.toarray().")
+        what, remedy = "Sparse input is made dense, and its cells", "Keep fewer rows or columns."
+        bounds.refuse_above(bounds.MAX_CELLS, math.prod(table.shape), what, remedy)
+        check_size(table.shape[0], table.shape[-1])
+        table = table.toarray()
     if is_dask(table):
         raise InputError("This call does not take a Dask frame. Pass a sample that fits in memory.")
     if not isinstance(table, pd.DataFrame | pd.Series):

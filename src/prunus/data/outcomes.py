@@ -24,8 +24,7 @@ _NO = ("0", "false", "no", "n")
 
 def split_outputs(y: Any) -> list[Any]:
     """The columns of a table of targets; any other target, alone."""
-    is_table = len(y.shape) == 2 if hasattr(y, "shape") else np.ndim(y) == 2
-    if not is_table or hasattr(y, "nnz"):
+    if len((y if hasattr(y, "shape") else np.asarray(y)).shape) != 2 or hasattr(y, "nnz"):
         return [y]
     if is_dask(y):
         return [y[name] for name in y.columns]

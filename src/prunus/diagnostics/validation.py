@@ -182,7 +182,7 @@ def validate(model: Model, labelled: Labelled) -> Validation:
     exposed = truth.weight > 0
     live, truth = live[exposed], truth.take(exposed)
     rows = Dataset(
-        model.schema, task, np.empty((len(live), 0)), truth.y, truth.weight, truth.outcomes
+        model.schema, task, np.empty((len(live), 0)), truth.y, truth.weight, outcomes=truth.outcomes
     )
     leaves = labelled.leaves(model)[live]
     strangers = f"Counted as wrong: {counted(n_strangers, 'row')} of a class new to the tree."

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
 from prunus.arrays import Array
@@ -26,14 +27,17 @@ from prunus.estimators.docstrings import documented
 from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
 from prunus.labelled import read_labelled, trained_column
-from prunus.messages import InputError, notify
+from prunus.messages import notify
 from prunus.model.fitted import Model
 from prunus.model.saving import save_model
 from prunus.options import NOT_SAVED, Options
+from prunus.plan import columns_to_try
 from prunus.pruning.pruning_table import pruning_table
 from prunus.pruning.resize import resize, resizing_notes, sizes_of
 from prunus.routing import Routed, route
 from prunus.tasks import Task, task_of
+
+NOT_DATA = {"check_input": UNUSED}
 
 
 @documented
@@ -42,18 +46,17 @@ class TreeEstimator(BaseEstimator):
     _textbook: ClassVar[bool]
     n_jobs: int | None
     model_: Model
+    # Or scikit-learn would take `check_input` for data to route.
+    __metadata_request__predict = NOT_DATA
+    __metadata_request__predict_proba = NOT_DATA
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _options(self) -> Options:
         given = self.get_params(deep=False)
-        if given.get("splitter", "best") != "best":
-            raise InputError(
-                f"splitter={given['splitter']!r} is not supported: prunus tries every threshold."
-            )
         shared = {field.name: given[field.name] for field in fields(Options) if field.name in given}
         return Options(**shared, textbook=self._textbook)
 
@@ -102,7 +105,9 @@ class TreeEstimator(BaseEstimator):
         self._answers = task.as_given(task.decisions(model.tree.value))  # by node
         self.n_features_in_ = len(model.schema.columns)
         self.n_outputs_ = task.n_outputs
-        self.__dict__.pop("feature_names_in_", None)
+        self.max_features_ = columns_to_try(model.options.max_features, self.n_features_in_)
+        for stale in ("feature_names_in_", "tree_"):
+            self.__dict__.pop(stale, None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
         return self
@@ -125,12 +130,13 @@ class TreeEstimator(BaseEstimator):
             return look_up_lazily(self._model, X, by_node, name)
         return by_node.take(self._route(X).leaves, axis=0)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any, check_input: bool = True) -> Any:
         """Give each row its answer.
 
         Parameters
         ----------
         $X
+        $check_input
 
         Returns
         -------
@@ -141,12 +147,13 @@ class TreeEstimator(BaseEstimator):
         check_is_fitted(self)
         return self._look_up(X, self._answers, "prediction")
 
-    def apply(self, X: Any) -> Any:
+    def apply(self, X: Any, check_input: bool = True) -> Any:
         """Find each row's leaf.
 
         Parameters
         ----------
         $X
+        $check_input
 
         Returns
         -------
@@ -155,12 +162,13 @@ class TreeEstimator(BaseEstimator):
         """
         return self._look_up(X, self._model.node_numbers, "leaf")
 
-    def decision_path(self, X: Any) -> csr_matrix:
+    def decision_path(self, X: Any, check_input: bool = True) -> csr_matrix:
         """Find the nodes that each row passes.
 
         Parameters
         ----------
         $X
+        $check_input
 
         Returns
         -------

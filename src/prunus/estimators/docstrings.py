@@ -12,14 +12,16 @@ Documented = TypeVar("Documented")
 
 _SHARED = {
     "X": """X : DataFrame, array or Dask frame
-    A row for each case, with text, dates and blanks as they are. pandas, Polars and Arrow will do.
-    Columns are matched by name, or by position if they have no names.""",
+    A row for each case, with text, dates and blanks as they are. pandas, Polars, Arrow and
+    sparse matrices will do. Columns are matched by name, or else by position.""",
     "y": """y : array-like
     Each row's class, number, count or time; or a table, with a column for each output.""",
     "sample_weight": """sample_weight : array-like, optional
     How much each row matters. A heavy row is still one row of evidence.""",
     "frequency": """frequency : array-like, optional
     How many equal rows each row stands for.""",
+    "check_input": """check_input : bool, default=True
+    Accepted as in scikit-learn. Input is always checked.""",
     "exposure": """exposure : array-like, optional
     For counts: the time, say, in which each row's events came. The tree predicts a rate.""",
     "event": """event : array-like
@@ -56,7 +58,7 @@ feature_names, class_names : list of str, optional
 ----------
 feature_names_in_ : ndarray
     The columns, if they had names.
-n_features_in_, n_outputs_ : int
+n_features_in_, n_outputs_, max_features_ : int
 classes_, n_classes_
     For a classifier, the classes in order, and their number.""",
 }

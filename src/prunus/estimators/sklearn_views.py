@@ -1,4 +1,4 @@
-"""scikit-learn's `plot_tree` and `export_text`, for prunus trees."""
+"""scikit-learn's `plot_tree`, `export_text` and `export_graphviz`, for prunus trees."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace as amend
 from prunus.data.text.spellings import fold
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
+from prunus.estimators.sklearn_trees import to_graphviz
 from prunus.messages import InputError, listed
 from prunus.model.fitted import Model
 from prunus.model.schema import label_text
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 
 def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> Model:
+    if not isinstance(estimator, TreeEstimator):
+        raise InputError(f"decision_tree must be a prunus estimator, not {type(estimator)}.")
     model = estimator._model
     if feature_names is not None:
         names = _names("feature_names", feature_names, model.schema.columns)
@@ -140,3 +143,27 @@ def export_text(
     """
     model = _renamed(decision_tree, feature_names, class_names)
     return indented_text(model, max_depth, spacing, decimals, show_weights)
+
+
+@documented
+def export_graphviz(
+    decision_tree: TreeEstimator, out_file: Any = None, **keywords: Any
+) -> str | None:
+    """Write the tree as scikit-learn's function does. For conditions in words, use `to_dot`.
+
+    Parameters
+    ----------
+    decision_tree : prunus estimator
+        A fitted one. A question about a category or a date is shown as a feature of 0 and 1.
+    out_file : path or file, optional
+        Where to write; by default the text is returned.
+    keywords : optional
+        Those of `sklearn.tree.export_graphviz`, such as `feature_names`, `filled` and `max_depth`.
+
+    Returns
+    -------
+    str or None
+    """
+    _renamed(decision_tree, None, keywords.get("class_names"))  # refuses any that would be swapped
+    named = _renamed(decision_tree, keywords.get("feature_names"), None)
+    return to_graphviz(named, out_file, keywords)

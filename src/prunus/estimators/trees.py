@@ -14,22 +14,23 @@ from prunus.atomic import PathLike
 from prunus.data.dataset import Dataset
 from prunus.data.roles import Roles
 from prunus.deciding import decide, decision_notes
+from prunus.estimators.base import NOT_DATA
+from prunus.estimators.converting import ConvertibleTree
 from prunus.estimators.docstrings import documented
-from prunus.estimators.viewing import ViewableTree
 from prunus.fit.pipeline import fit_model
 from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
 from prunus.model.loading import load_model
-from prunus.options import ClassOptions, SizingOptions, TreeOptions, one_of, option
+from prunus.options import ClassOptions, SizingOptions, TextbookOptions, TreeOptions
 from prunus.pruning.weakest_link import pruning_path
 from prunus.tasks import task_of
 from prunus.tasks.classes import Classes
 from prunus.tasks.number import Number
 
 
-class _Regressor(RegressorMixin, ViewableTree):
+class _Regressor(RegressorMixin, ConvertibleTree):
     _task = Number
-    score = ViewableTree.score
+    score = ConvertibleTree.score
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -38,9 +39,9 @@ class _Regressor(RegressorMixin, ViewableTree):
 
 
 @documented
-class _Classifier(ClassifierMixin, ViewableTree):
+class _Classifier(ClassifierMixin, ConvertibleTree):
     _task = Classes
-    score = ViewableTree.score
+    score = ConvertibleTree.score
 
     def _dataset(self, *given: Any, **roles: Any) -> Dataset:
         data = super()._dataset(*given, **roles)
@@ -102,12 +103,13 @@ class _Classifier(ClassifierMixin, ViewableTree):
         target = self._model.target
         return None if target.event is None else target.classes[target.event]
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: Any, check_input: bool = True) -> Any:
         """Give each row its chance of each class.
 
         Parameters
         ----------
         $X
+        $check_input
 
         Returns
         -------
@@ -133,11 +135,19 @@ class _Classifier(ClassifierMixin, ViewableTree):
 
 @documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Textbook(ViewableTree, TreeOptions):
+class _Textbook(ConvertibleTree, TextbookOptions, TreeOptions):
     _textbook = True
-    splitter: str = option("best", one_of("best"), "Every threshold is tried.")
+    __metadata_request__fit = NOT_DATA
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        check_input: bool = True,
+        *,
+        frequency: Any = None,
+    ) -> Self:
         """Grow the tree.
 
         Parameters
@@ -145,6 +155,7 @@ class _Textbook(ViewableTree, TreeOptions):
         $X
         $y
         $sample_weight
+        $check_input
         $frequency
 
         Returns
@@ -175,7 +186,7 @@ class _Textbook(ViewableTree, TreeOptions):
 
 
 @documented
-class _Pruned(ViewableTree):
+class _Pruned(ConvertibleTree):
     _textbook = False
 
     def fit(
@@ -271,6 +282,7 @@ class DecisionTreeRegressor(_Regressor, _Textbook):
         X: Any,
         y: Any,
         sample_weight: Any = None,
+        check_input: bool = True,
         *,
         frequency: Any = None,
         exposure: Any = None,
@@ -282,6 +294,7 @@ class DecisionTreeRegressor(_Regressor, _Textbook):
         $X
         $y
         $sample_weight
+        $check_input
         $frequency
         $exposure
 

@@ -28,7 +28,8 @@ class Caps:
     def with_targets(self, data: Dataset) -> Dataset:
         if not self.ends:
             return data
-        task, y = data.task.capped(*np.array(self.ends).T, data.truth)
+        lows, highs = np.array(self.ends).T
+        task, y = data.task.capped(lows, highs, data.truth)
         return replace(data, task=task, y=y)
 
     def applied(self, data: Dataset) -> Dataset:

@@ -26,13 +26,16 @@ def structure(
     low: Array,
     high: Array,
     readable: bool = False,
+    textbook: bool = False,
 ) -> dict[str, Any]:
     """The fields of a Tree that route rows. `low` and `high` flank each split's threshold."""
     column = nodes["column"].astype(np.int64)
     splits = np.flatnonzero(column >= 0)
     threshold = np.zeros(len(column))
     threshold[splits] = (
-        readable_thresholds(schema, column[splits], low, high) if readable else midpoints(low, high)
+        readable_thresholds(schema, column[splits], low, high, textbook)
+        if readable
+        else midpoints(low, high)
     )
     counts, others_left = nodes["n_levels"].astype(np.int64), nodes["others_left"].copy()
 
@@ -77,6 +80,14 @@ def flanks(nodes: Nodes, matrix: Array) -> tuple[Array, Array]:
     column, high_row = nodes["column"][splits], nodes["high_row"][splits]
     high = np.where(high_row >= 0, matrix[high_row, column], np.nan)
     return matrix[nodes["low_row"][splits], column], high
+
+
+def too_fine(fields: dict[str, Any], high: Array) -> Array:
+    """Marks the splits whose `high` flank would go left, were it rounded to float32."""
+    marked, splits = np.zeros(len(fields["column"]), bool), fields["column"] >= 0
+    with np.errstate(over="ignore"):
+        marked[splits] = high.astype(np.float32) <= fields["threshold"][splits].astype(np.float32)
+    return marked
 
 
 def leaves_in_order(nodes: Nodes) -> Array:

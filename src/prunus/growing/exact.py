@@ -17,6 +17,7 @@ from prunus.growing.engine import grow_records
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model
+from prunus.model.schema import Schema
 from prunus.model.tree import Tree
 from prunus.options import AUTO, DECLARED, Options, Support
 from prunus.plan import Plan, count_of
@@ -96,7 +97,9 @@ class ExactBackend(Backend):
         del columns
 
         flanks, leaves = assemble.flanks(nodes, matrix), assemble.leaves_in_order(nodes)
-        fields = assemble.structure(nodes, levels, data.schema, *flanks, readable)
+        fields = assemble.structure(
+            nodes, levels, data.schema, *flanks, readable, plan.options.textbook
+        )
         y, weight = data.y[origins], data.weight[origins]
         fields |= assemble.statistics(fields["right"], leaves, y, weight, plan.task)
         return Tree(
@@ -106,6 +109,7 @@ class ExactBackend(Backend):
             if medians
             else plan.task.plain_values(fields["observed"], fields["weight"]),
             trust=assemble.trust(nodes, fields["right"], plan),
+            too_fine=assemble.too_fine(fields, flanks[1]),
         )
 
     def try_fold(self, fold: Fold) -> Trial:
@@ -166,6 +170,7 @@ class ExactBackend(Backend):
             tree, optimism = self._with_row_ranges(model, tree, trials)
         return replace(
             model,
+            schema=_with_fine_columns(model.schema, tree),
             grown=tree,
             provenance=amend(
                 model.provenance, validation=data.describe(self.folds), optimism=optimism
@@ -175,6 +180,15 @@ class ExactBackend(Backend):
             notes=imputation.notes,
             warnings=_depth_warnings(model),
         )
+
+
+def _with_fine_columns(schema: Schema, tree: Tree) -> Schema:
+    assert tree.too_fine is not None
+    fine = set(tree.column[tree.too_fine].tolist())
+    columns = (
+        amend(x, fine=x.kind == "number" and i in fine) for i, x in enumerate(schema.columns)
+    )
+    return amend(schema, columns=tuple(columns))
 
 
 def _depth_warnings(model: Model) -> tuple[str, ...]:

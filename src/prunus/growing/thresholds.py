@@ -7,6 +7,7 @@ from prunus.messages import InputError
 from prunus.model.schema import DAY, HOUR, MINUTE, SECOND, Column, Schema
 
 _POWERS = np.array([float(10**exponent) for exponent in range(309)])
+_DECIMALS = 6
 _CLOCK = (DAY, HOUR, MINUTE, SECOND, 1000, 1)
 
 
@@ -46,8 +47,36 @@ def midpoints(low: Array, high: Array) -> Array:
     return np.where(np.isnan(high), np.inf, chosen)
 
 
-def readable_thresholds(schema: Schema, positions: Array, low: Array, high: Array) -> Array:
-    """A threshold t with low <= t < high for each split; infinity where `high` is NaN."""
+def _textbook_midpoints(low: Array, high: Array) -> Array:
+    """Between short decimals the midpoint is short too, and later rows may lie just on it.
+
+    scikit-learn works in float32, whose rounding decides where those go, so that is followed.
+    """
+    middle = low / 2 + high / 2
+    pending = np.flatnonzero((low.round(_DECIMALS) == low) & (high.round(_DECIMALS) == high))
+    for decimals in range(_DECIMALS + 1):
+        ends = low[pending], high[pending]
+        fits = (ends[0].round(decimals) == ends[0]) & (ends[1].round(decimals) == ends[1])
+        found, pending = pending[fits], pending[~fits]
+        short = middle[found].round(decimals + 1)
+        below, at, above = (
+            x.astype(np.float32).astype(float) for x in (low[found], short, high[found])
+        )
+        goes_right = (short.round(decimals) == short) & (at > below / 2 + above / 2)
+        # Just under it, by a step that float32 can still see.
+        digits = np.maximum(6 - np.ceil(np.log10(np.abs(short) + 1e-9)), decimals + 1)
+        middle[found] = np.where(goes_right, (np.rint(short * 10**digits) - 1) / 10**digits, short)
+    return middle
+
+
+def readable_thresholds(
+    schema: Schema, positions: Array, low: Array, high: Array, textbook: bool = False
+) -> Array:
+    """A threshold t with low <= t < high for each split; infinity where `high` is NaN.
+
+    A `textbook` tree cuts numbers at scikit-learn's midpoints.
+    """
+    is_number = np.array([column.kind == "number" for column in schema.columns])[positions]
     whole = np.array([column.whole or column.kind == "month" for column in schema.columns])[
         positions
     ]
@@ -57,8 +86,8 @@ def readable_thresholds(schema: Schema, positions: Array, low: Array, high: Arra
         finite_high = np.where(np.isfinite(high), high, np.where(np.isfinite(low), low, 0.0))
         below = np.nextafter(finite_high - 1, -np.inf)
         finite_low = np.where(np.isfinite(low), low, np.floor(below + 0.5))
-        chosen = _shortest_decimals(finite_low, finite_high)
-        chosen = np.where(whole, np.floor(chosen), chosen)
+        chosen = (_textbook_midpoints if textbook else _shortest_decimals)(finite_low, finite_high)
+        chosen = np.where(whole & ~(is_number & textbook), np.floor(chosen), chosen)
         if step.any():
             chosen = np.where(step > 0, _roundest_moments(finite_low, finite_high, step), chosen)
         chosen = np.where(

@@ -113,6 +113,7 @@ SPLITTER = _record(
     max_columns="i8",
     seed="u8",
     fair="?",
+    random_cuts="?",
     screened="?",  # see `prunus.kernels.exact.screening`
     evidence="f8",  # standard deviations by which many levels must differ more than by luck
     kurtosis="f8",  # of a numeric target, in excess of a normal one's
@@ -136,6 +137,7 @@ SPLITTER = _record(
     current="i8",
     direction="i8",
     handicap="f8",
+    draw="f8",  # from 0 to 1: which of its cuts is tried, if those are random
     discounted="?",  # its sums have lost their luck, and are no longer whole numbers
     # The best split so far.
     floor="f8",  # the gain that a split of the current column must exceed

@@ -45,6 +45,7 @@ class Column(Record, frozen=True):
     as_typed: bool = False  # the levels were declared, so training merged none by letter case
     first_year: int = FIRST_YEAR  # of the hundred that a two-digit year can mean
     step: int = 1  # every time or duration was a whole number of these microseconds
+    fine: bool = False  # float32 cannot tell some threshold from a training value above it
 
     @property
     def has_text_levels(self) -> bool:

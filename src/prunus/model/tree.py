@@ -148,6 +148,9 @@ class Tree(Shape):
     effective_rows: Array | None = None  # as independent rows of equal weight, if they are not
     held_out_means: Array | None = None  # `observed` as rows that did not order the levels show it
     class_rows: Array | None = None  # a row a node: the rows of each class, if they are weighted
+    too_fine: Array | None = (
+        None  # during a fit: marks the splits that float32 would move a row over
+    )
     details: Array | None = (
         None  # a row a node: plain events and exposure; or each output's variance
     )

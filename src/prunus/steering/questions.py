@@ -35,7 +35,12 @@ def _search(
     if nodes["column"][0] < 0:
         return None
     found = assemble.structure(
-        nodes, levels, data.schema, *assemble.flanks(nodes, data.matrix), True
+        nodes,
+        levels,
+        data.schema,
+        *assemble.flanks(nodes, data.matrix),
+        True,
+        plan.options.textbook,
     )
     question = Question(
         column,

@@ -71,5 +71,11 @@ def learn_from_teacher(
     # Sizes are ordered by squared distance from the teacher, as squared loss will judge them.
     risk = taught[0]["weight"] / weight.sum() * sum(part["variance"] for part in taught)
     value = np.hstack([part["observed"] for part in taught])
-    tree = Tree(**fields, impurity=risk, value=value, trust=assemble.trust(nodes, right, plan))
+    tree = Tree(
+        **fields,
+        impurity=risk,
+        value=value,
+        trust=assemble.trust(nodes, right, plan),
+        too_fine=assemble.too_fine(fields, flanks[1]),
+    )
     return replace(tree, impurity=risk / tree.share)

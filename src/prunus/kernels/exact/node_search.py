@@ -9,7 +9,7 @@ from prunus.kernels.bins import search_levels, search_thresholds
 from prunus.kernels.compile import inlined
 from prunus.kernels.criteria import begin_column, begin_node, squared_gain
 from prunus.kernels.exact.medians import scan_medians, search_level_medians
-from prunus.kernels.exact.scans import allowed_splits, scan_classes, scan_sums
+from prunus.kernels.exact.scans import allowed_splits, drawn_cut, scan_classes, scan_sums
 from prunus.kernels.exact.screening import may_win, set_steps
 from prunus.kernels.exact.tallies import set_dispersion, tally_node, tally_values, target_variance
 from prunus.kernels.exact.vectors import scan_vectors, tally_vectors
@@ -90,6 +90,8 @@ def _scan_column(
         divide = n_known if blanks_left else entries.size
         head, body = entries[divide:], entries[:divide]
         first, last = allowed_splits(splitter, head, body)
+        if splitter.random_cuts:
+            first, last = drawn_cut(splitter.draw, body, first, last)
         if not may_win(splitter, head, body, first, last, scratch):
             continue
         if running is not None:
@@ -180,6 +182,7 @@ def search_node(
         else:
             n_values = _count_values(entries) if splitter.fair and column.tied else entries.size
             begin_column(splitter, index, column, n_values)
+            splitter.draw = _random_fraction(splitter.seed, node, columns.size + index)
             _scan_column(splitter, entries, rows, bins, scratch, running, vectors)
         if splitter.score + splitter.tolerance >= ceiling:
             break

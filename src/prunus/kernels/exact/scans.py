@@ -153,3 +153,17 @@ def allowed_splits(splitter: Record, head: Array, body: Array) -> tuple[int, int
         last -= 1
         wanted -= row_of(body[last]) < splitter.real_end
     return first, last
+
+
+@helper
+def drawn_cut(draw: float, body: Array, first: int, last: int) -> tuple[int, int]:
+    """A `first` and `last` that hold just one of the cuts between these two."""
+    n_cuts = 0
+    for position in range(max(first, 0), last):
+        n_cuts += rank_of(body[position]) != rank_of(body[position + 1])
+    n_before = int(draw * n_cuts)
+    for position in range(max(first, 0), last):
+        n_before -= rank_of(body[position]) != rank_of(body[position + 1])
+        if n_before < 0:
+            return position, position + 1
+    return 0, 0

@@ -21,6 +21,7 @@ EXPORTS = {
         "exports.sql:to_sql", ("sql",), ("table", "dialect", "prefix", "name_case", *_EXTRAS)
     ),
     "python": Export("exports.python:to_python", ("py",), _EXTRAS),
+    "onnx": Export("exports.onnx:onnx_file", ("onnx",), _EXTRAS),
     "dot": Export("exports.dot:to_dot", ("dot", "gv")),
     "text": Export("words.text:tree_text", ("txt",)),
     "rules": Export("words.rules:rules_table", ("csv",)),

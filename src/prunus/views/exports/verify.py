@@ -22,10 +22,11 @@ from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, Column
 from prunus.routing import route
 from prunus.views.exports.decisions import blank_words
+from prunus.views.exports.onnx import run_onnx
 from prunus.views.exports.python import to_python
 from prunus.views.exports.sql import to_sql
 
-RUNNABLE = ("duckdb", "sqlite", "python")
+RUNNABLE = ("duckdb", "sqlite", "python", "onnx")
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ def _run_sql(model: Model, table: pd.DataFrame, dialect: str) -> pd.DataFrame:
 
 def run_export(model: Model, rows: Any, language: str) -> tuple[pd.DataFrame, list[str]]:
     """The columns that the export adds, and those whose text had to be converted for it."""
+    if language == "onnx":
+        return run_onnx(model, rows), []
     table, converted = _as_loaded(model, as_frame(rows))
     if language != "python":
         return _run_sql(model, table, language).iloc[
@@ -112,7 +115,7 @@ def verify(model: Model, rows: Any, language: str) -> Verified:
     frame = as_frame(rows)
     if language not in RUNNABLE:
         raise InputError(
-            f"verify= can run Python, and SQL for duckdb or sqlite, but not {language}."
+            f"verify= can run Python, ONNX, and SQL for duckdb or sqlite, but not {language}."
         )
     if not len(frame):
         raise InputError("The table has no rows to verify on.")

@@ -1,0 +1,180 @@
+"""A model as scikit-learn's own objects."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree, export_graphviz
+
+from prunus.arrays import Array
+from prunus.data.features import encode_features
+from prunus.data.frames import as_frame
+from prunus.data.normal import fill_from_normal
+from prunus.messages import listed, unused_names
+from prunus.model.fitted import Model
+from prunus.model.schema import Column
+from prunus.steering.sketch import Question
+from prunus.tasks import wording_of
+from prunus.views.conditions import branch
+from prunus.views.exports.numeric import NumericTree, numeric_tree
+from prunus.views.words import phrases
+
+_WHOLE_IN_FLOAT32 = 2**24
+
+
+def _is_numeric(column: Column) -> bool:
+    return column.kind == "number" or column.is_boolean
+
+
+def _arrays(model: Model, n_features: int, feature: Array, threshold: Array, swapped: Array) -> Any:
+    """Nodes are in the order of their numbers. A `swapped` split has its children exchanged."""
+    tree, outputs, order = model.tree, wording_of(model).outputs, np.argsort(model.node_numbers)
+    places, splits = np.argsort(order), tree.is_split
+    children = np.column_stack([np.arange(len(tree)) + splits, tree.right])
+    children = np.where(swapped[:, None], children[:, ::-1], children)
+    nodes = np.zeros(len(tree), _tree.NODE_DTYPE)
+    nodes["left_child"], nodes["right_child"] = np.where(
+        splits, places[children].T, _tree.TREE_LEAF
+    )
+    nodes["feature"] = np.where(splits, feature, _tree.TREE_UNDEFINED)
+    nodes["threshold"] = np.where(splits, threshold, _tree.TREE_UNDEFINED)
+    nodes["missing_go_to_left"] = splits & (tree.blank_left != swapped)
+    nodes["impurity"], nodes["n_node_samples"] = tree.impurity, tree.n_rows
+    nodes["weighted_n_node_samples"] = tree.weight
+    widths = np.array([output.task.width for output in outputs], np.intp)
+    values = np.zeros((len(tree), len(outputs), widths.max()))
+    for place, output in enumerate(outputs):
+        values[:, place, : widths[place]] = output.tree.value
+    made = _tree.Tree(n_features, widths, len(outputs))
+    state = {"max_depth": tree.depth.max(), "node_count": len(tree)}
+    made.__setstate__(state | {"nodes": nodes[order], "values": values[order]})
+    return made
+
+
+def _in_float32(thresholds: Array) -> Array:
+    """scikit-learn rounds values to float32, which must not lift one over its own threshold."""
+    with np.errstate(over="ignore"):
+        return np.maximum(thresholds, thresholds.astype(np.float32))
+
+
+def tree_arrays(model: Model) -> Any:
+    """Over the table's own columns; AttributeError if it asks what no threshold on those can."""
+    tree, columns = model.tree, model.schema.columns
+    if others := [columns[i].name for i in model.used_columns if not _is_numeric(columns[i])]:
+        raise AttributeError(
+            f"tree_ holds only thresholds on numbers, but this tree asks about {listed(others)}. "
+            "Use to_sklearn()[-1].tree_."
+        )
+    swapped, threshold = np.zeros(len(tree), bool), _in_float32(tree.threshold)
+    for node in np.flatnonzero(tree.asks_levels & tree.is_split):  # of booleans, False goes left
+        right: Any = branch(model, int(tree.right[node]))
+        swapped[node] = (False in right.listed()) != right.negated
+        is_undivided = ((True in right.listed()) != right.negated) == swapped[node]
+        threshold[node] = np.inf if is_undivided else 0.5
+    return _arrays(model, len(columns), tree.column, threshold, swapped)
+
+
+@dataclass(frozen=True, eq=False)
+class _Encoder:
+    """Reads a table as the model does, and gives the features of a `NumericTree`."""
+
+    model: Model
+    numeric: NumericTree
+
+    def names(self, *ignored: Any) -> list[str]:
+        own = [self.model.schema.names[index] for index in self.numeric.columns]
+        return own + unused_names(map(phrases.complete, self.numeric.questions), own)
+
+    def __call__(self, table: Any) -> pd.DataFrame:
+        model, frame, numeric = self.model, as_frame(table), self.numeric
+        matrix = encode_features(
+            model.schema, frame, sorted({*numeric.columns, *model.needed_columns})
+        )
+        matrix = fill_from_normal(model.normal, matrix) if model.normal else matrix
+        questions = (Question.at(model.tree, node) for node in numeric.questions.values())
+        answers = [~x.sends_left(matrix, np.arange(len(matrix))) for x in questions]
+        features = np.column_stack([matrix[:, numeric.columns], *answers])
+        return pd.DataFrame(
+            features,
+            getattr(table, "index", None) if isinstance(table, pd.DataFrame) else None,
+            self.names(),
+        )
+
+
+class DecidedTreeClassifier(DecisionTreeClassifier):
+    """scikit-learn's tree, but with the answers that costs or a threshold gave its leaves."""
+
+    answers_: Array
+
+    def predict(self, X: Any, check_input: bool = True) -> Array:
+        return self.answers_.take(self.apply(X, check_input), axis=0)
+
+    def fit(self, *arguments: Any, **keywords: Any) -> Any:
+        """A new tree, which answers its likeliest classes."""
+        super().fit(*arguments, **keywords)
+        self.answers_ = self.classes_.take(self.tree_.value[:, 0].argmax(axis=1))
+        return self
+
+
+def _estimator(model: Model, arrays: Any, names: list[str] | None) -> Any:
+    words, criterion = wording_of(model), model.provenance.criterion
+    if words.outputs[0].task.is_quantity:
+        made = DecisionTreeRegressor(criterion=criterion)
+    else:
+        is_decided = (
+            words.task.n_outputs == 1 and (words.decisions != model.tree.value.argmax(axis=1)).any()
+        )
+        kind = DecidedTreeClassifier if is_decided else DecisionTreeClassifier
+        made = kind(criterion="entropy" if criterion == "entropy" else "gini")
+        if is_decided:
+            made.answers_ = words.task.as_given(words.decisions[np.argsort(model.node_numbers)])
+        classes = [x.task.as_given(np.arange(x.task.width)) for x in words.outputs]
+        made.classes_ = classes if classes[1:] else classes[0]
+        made.n_classes_ = arrays.n_classes if classes[1:] else arrays.n_classes[0]
+    made.tree_, made.n_outputs_ = arrays, arrays.n_outputs
+    made.n_features_in_ = made.max_features_ = arrays.n_features
+    if names:
+        made.feature_names_in_ = np.array(names, object)
+    return made
+
+
+def to_sklearn(model: Model) -> Any:
+    """A pipeline, unless scikit-learn could read the table as it was given."""
+    columns = model.schema.columns
+    is_plain = all(_is_numeric(x) and x.spelling in ("", ".") and not x.blanks for x in columns)
+    if is_plain and not model.normal:
+        return _estimator(model, tree_arrays(model), model.schema.names * model.schema.named)
+    kept = [i for i, x in enumerate(columns) if x.kind == "number" and not x.left_out]
+    numeric = numeric_tree(model, kept if kept or model.n_leaves > 1 else [0])
+    encoder, unswapped = _Encoder(model, numeric), np.zeros(len(model.tree), bool)
+    names = encoder.names()
+    arrays = _arrays(model, len(names), numeric.feature, _in_float32(numeric.threshold), unswapped)
+    encode = FunctionTransformer(encoder, feature_names_out=encoder.names)
+    return Pipeline([("encode", encode), ("tree", _estimator(model, arrays, names))])
+
+
+def to_graphviz(model: Model, out_file: Any, keywords: dict[str, Any]) -> str | None:
+    made = to_sklearn(model)
+    if isinstance(made, Pipeline):
+        made, keywords = made[-1], keywords | {"feature_names": made[-1].feature_names_in_}
+    dot: str | None = export_graphviz(made, out_file, **keywords)
+    return dot
+
+
+def float32_notes(model: Model) -> list[str]:
+    tree, columns = model.tree, model.schema.columns
+    is_large = np.isfinite(tree.threshold) & (np.abs(tree.threshold) >= _WHOLE_IN_FLOAT32)
+    large = set(tree.column[is_large & tree.is_split].tolist())
+    names = [
+        columns[i].name
+        for i in model.used_columns
+        if columns[i].fine or (columns[i].kind == "number" and i in large)
+    ]
+    note = (
+        f"scikit-learn rounds values to float32, which is too coarse for {listed(names)}: a row "
+        "just over one of its thresholds may go the other way."
+    )
+    return [note] * bool(names)

@@ -1,0 +1,203 @@
+"""The tree as an ONNX model in double precision, and a table as that model's inputs."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prunus.answers import node_outputs
+from prunus.arrays import Array
+from prunus.data.columns import encode
+from prunus.data.features import encode_features
+from prunus.data.frames import as_frame
+from prunus.data.levels import as_levels
+from prunus.data.matching import as_trained, find_columns
+from prunus.data.text.reader import TextReader
+from prunus.messages import InputError, unused_names
+from prunus.model.fitted import Model
+from prunus.model.schema import DAY, SECOND, Column, label_text
+from prunus.views.conditions import Levels
+from prunus.views.exports.decisions import check_exportable
+from prunus.views.exports.numeric import NumericTree, numeric_tree
+from prunus.views.words import verdict
+
+_ML, _OPSETS, _IR_VERSION = "ai.onnx.ml", {"": 21, "ai.onnx.ml": 5}, 10
+
+
+def _require(package: str) -> None:
+    if not find_spec(package):
+        raise InputError(f"ONNX needs {package}: pip install 'prunus[onnx]'.")
+
+
+def _is_matrix(model: Model) -> bool:
+    """Whether it takes one array of numbers, as it was given in training."""
+    return not model.schema.named and all(x.kind == "number" for x in model.schema.columns)
+
+
+def _read_columns(model: Model) -> list[int]:
+    """A tree without questions still needs an input, to count the rows."""
+    return (
+        list(range(len(model.schema.columns))) if _is_matrix(model) else model.used_columns or [0]
+    )
+
+
+def _in_seconds(column: Column, encoded: Array) -> Array:
+    if column.kind != "month":
+        return encoded if column.kind == "number" else encoded / SECOND
+    starts = np.nan_to_num(encoded, posinf=0).astype("datetime64[M]").astype("datetime64[s]")
+    return np.where(np.isfinite(encoded), starts.astype(np.int64), encoded)
+
+
+def _thresholds(model: Model, numeric: NumericTree) -> Array:
+    """A day or a month lasts until a microsecond before the next."""
+    thresholds = numeric.threshold.copy()
+    for index in numeric.columns:
+        column, nodes = model.schema.columns[index], model.tree.column == index
+        step = {"date": DAY, "month": 1}.get(column.kind, 0)
+        thresholds[nodes] = _in_seconds(column, thresholds[nodes] + step) - bool(step) / SECOND
+    return thresholds
+
+
+class _Graph:
+    def __init__(self, taken: list[str]) -> None:
+        self.nodes: list[Any] = []
+        self._prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in taken))
+
+    def add(self, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        """Gives the name of the new node's result. Arrays among the attributes become tensors."""
+        from onnx import helper, numpy_helper
+
+        output = output or f"{self._prefix}{len(self.nodes)}"
+        attributes = {
+            key: numpy_helper.from_array(x) if isinstance(x, np.ndarray) else x
+            for key, x in attributes.items()
+        }
+        domain = _ML if kind in ("LabelEncoder", "TreeEnsemble") else ""
+        self.nodes.append(helper.make_node(kind, inputs, [output], domain=domain, **attributes))
+        return output
+
+
+def _goes_right(graph: _Graph, condition: Levels) -> str:
+    """1 or 0, for every spelling that training had."""
+    from onnx import TensorProto
+
+    column, listed = condition.column, set(condition.listed())
+    sides: dict[Any, bool] = dict.fromkeys(
+        ["", *column.blanks] if column.has_text_levels else [np.nan], condition.blank
+    )
+    for text, level in (*zip(column.levels, column.levels, strict=True), *column.variants):
+        if column.has_text_levels or not isinstance(text, str):
+            sides[text] = (level in listed) != condition.negated
+    side = graph.add(
+        "LabelEncoder",
+        column.name,
+        keys_tensor=np.array(list(sides), object if column.has_text_levels else float),
+        values_tensor=np.array(list(sides.values()), np.int64),
+        default_tensor=np.array([condition.negated], np.int64),
+    )
+    return graph.add("Cast", side, to=TensorProto.DOUBLE)
+
+
+def _find_leaves(graph: _Graph, model: Model) -> str:
+    """Each row's place among the leaves, as a column of doubles."""
+
+    tree, columns = model.tree, model.schema.columns
+    if model.n_leaves == 1:
+        rows = graph.add("Shape", "X" if _is_matrix(model) else columns[0].name, end=1)
+        return graph.add("ConstantOfShape", rows, value=np.zeros(1))
+    numeric = numeric_tree(
+        model, [i for i in _read_columns(model) if columns[i].kind != "category"]
+    )
+    features = ["X"] if _is_matrix(model) else [columns[i].name for i in numeric.columns]
+    features += [_goes_right(graph, x) for x in numeric.questions if isinstance(x, Levels)]
+    places = np.where(tree.is_split, np.cumsum(tree.is_split), np.cumsum(~tree.is_split)) - 1
+    left, right = tree.splits + 1, tree.right[tree.splits]
+    return graph.add(
+        "TreeEnsemble",
+        graph.add("Concat", *features, axis=1),
+        n_targets=1,
+        tree_roots=[0],
+        nodes_modes=np.zeros(len(left), np.uint8),  # "less than or equal" is true
+        nodes_featureids=numeric.feature[tree.splits].tolist(),
+        nodes_splits=_thresholds(model, numeric)[tree.splits],
+        nodes_missing_value_tracks_true=tree.blank_left[tree.splits].astype(int).tolist(),
+        nodes_truenodeids=places[left].tolist(),
+        nodes_trueleafs=(~tree.is_split[left]).astype(int).tolist(),
+        nodes_falsenodeids=places[right].tolist(),
+        nodes_falseleafs=(~tree.is_split[right]).astype(int).tolist(),
+        leaf_targetids=[0] * model.n_leaves,
+        leaf_weights=np.arange(model.n_leaves, dtype=float),
+    )
+
+
+def to_onnx(model: Model) -> Any:
+    _require("onnx")
+    from onnx import TensorProto, helper
+
+    check_exportable(model)
+    read = [model.schema.columns[index] for index in _read_columns(model)]
+    inputs = [
+        helper.make_tensor_value_info(
+            x.name, TensorProto.STRING if x.has_text_levels else TensorProto.DOUBLE, ["rows", 1]
+        )
+        for x in read
+    ]
+    if _is_matrix(model):
+        inputs = [helper.make_tensor_value_info("X", TensorProto.DOUBLE, ["rows", len(read)])]
+    if not all(x.name for x in inputs):
+        raise InputError("ONNX cannot take a column without a name. Name it, and fit again.")
+    table = node_outputs(model).iloc[model.tree.leaves]
+    names = unused_names(table.columns, [x.name for x in inputs])
+    graph, outputs = _Graph([*names, *(x.name for x in inputs)]), []
+    leaves = graph.add("Cast", _find_leaves(graph, model), to=TensorProto.INT64)
+    leaves = graph.add("Reshape", leaves, graph.add("Constant", value=np.array([-1], np.int64)))
+    for name, (_, by_leaf) in zip(names, table.items(), strict=True):
+        values = by_leaf.to_numpy()
+        graph.add("Gather", graph.add("Constant", value=values), leaves, output=name)
+        kind = helper.np_dtype_to_tensor_dtype(values.dtype)
+        outputs.append(helper.make_tensor_value_info(name, kind, ["rows"]))
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "tree", inputs, outputs),
+        opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
+        ir_version=_IR_VERSION,
+        producer_name="prunus",
+        doc_string=" ".join([verdict.finding(model), *verdict.caveats(model)]),
+    )
+
+
+def onnx_file(model: Model) -> bytes:
+    return bytes(to_onnx(model).SerializeToString())
+
+
+def onnx_inputs(model: Model, table: Any) -> dict[str, Array]:
+    """Text stays as it is typed; everything else is read as `predict` reads it."""
+    frame, schema, inputs = as_frame(table), model.schema, {}
+    if _is_matrix(model):
+        return {"X": np.ascontiguousarray(encode_features(schema, frame, model.used_columns))}
+    typed = as_trained(
+        frame, find_columns(frame, schema, _read_columns(model), []), TextReader(schema.columns)
+    )
+    for column, values in typed.items():
+        if column.has_text_levels:
+            cells = np.array(["" if pd.isna(x) else label_text(x) for x in values], object)
+        elif column.kind == "category":
+            cells = pd.to_numeric(
+                as_levels(column, values, []).astype(object), errors="coerce"
+            ).to_numpy(float)
+            cells = np.where(
+                np.isnan(cells) & values.notna().to_numpy(), np.inf, cells
+            )  # a new level
+        else:
+            cells = _in_seconds(column, encode(column, values))
+        inputs[column.name] = cells.reshape(-1, 1)
+    return inputs
+
+
+def run_onnx(model: Model, table: Any) -> pd.DataFrame:
+    _require("onnxruntime")
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(onnx_file(model), providers=["CPUExecutionProvider"])
+    names = (output.name for output in session.get_outputs())
+    return pd.DataFrame(dict(zip(names, session.run(None, onnx_inputs(model, table)), strict=True)))
