@@ -7,7 +7,7 @@ from prunus.messages import PrunusWarning
 
 if TYPE_CHECKING:
     from prunus.data.files.reading import read_table
-    from prunus.estimators.diagnose import compare, evaluate, stability
+    from prunus.estimators.diagnose import compare, evaluate, hold_out, stability
     from prunus.estimators.sklearn_views import export_graphviz, export_text, plot_tree
     from prunus.estimators.trees import (
         DecisionTreeClassifier,
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         PrunedTreeSurvival,
         load,
     )
+    from prunus.explorer.launch import explore
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,8 +29,10 @@ __all__ = [
     "PrunusWarning",
     "compare",
     "evaluate",
+    "explore",
     "export_graphviz",
     "export_text",
+    "hold_out",
     "load",
     "plot_tree",
     "read_table",
@@ -38,8 +41,9 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
-    **dict.fromkeys(("compare", "evaluate", "stability"), "estimators.diagnose"),
+    **dict.fromkeys(("compare", "evaluate", "hold_out", "stability"), "estimators.diagnose"),
     **dict.fromkeys(("export_graphviz", "export_text", "plot_tree"), "estimators.sklearn_views"),
+    "explore": "explorer.launch",
     "read_table": "data.files.reading",
 }
 

@@ -98,14 +98,14 @@ folds = _together(
     ),
 )
 
+targets = click.option(
+    "--target",
+    required=True,
+    multiple=True,
+    metavar="COLUMN",
+    help="The column to predict. Repeat it for several outputs.",
+)
 roles = _together(
-    click.option(
-        "--target",
-        required=True,
-        multiple=True,
-        metavar="COLUMN",
-        help="The column to predict. Repeat it for several outputs.",
-    ),
     click.option(
         "--task",
         type=click.Choice(["classification", "regression"]),

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @arguments.data_file
+@arguments.targets
 @arguments.roles
 @arguments.output("Save the model here, as JSON.")
 @click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML report here.")

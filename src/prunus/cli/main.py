@@ -12,7 +12,19 @@ from typing import Any
 import click
 
 from prunus import __version__
-from prunus.cli import decide, edit, evaluate, example, explain, export, fit, predict, prune, show
+from prunus.cli import (
+    decide,
+    edit,
+    evaluate,
+    example,
+    explain,
+    explore,
+    export,
+    fit,
+    predict,
+    prune,
+    show,
+)
 from prunus.cli.console import in_our_words, progress_bar
 from prunus.messages import InputError
 from prunus.workers import progress
@@ -50,6 +62,7 @@ class _Group(click.Group):
     cls=_Group,
     commands=[
         fit.fit,
+        explore.explore,
         predict.predict,
         explain.explain,
         evaluate.evaluate,

@@ -13,7 +13,7 @@ from prunus.data.dataset import Dataset, Fold
 from prunus.data.missing import typical
 from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
 from prunus.fit.arranging import arrange
-from prunus.fit.folds import given_folds, k_folds, one_split
+from prunus.fit.folds import HOLDOUT_PARTS, given_folds, k_folds, one_split
 from prunus.fit.outliers import Caps, find_caps
 from prunus.fit.pipeline import fit_model
 from prunus.fit.planning import reweigh, seed_of
@@ -160,6 +160,13 @@ class Refitter:
                 "An honest score needs two or more folds, and rows or groups for them."
             )
         return folds
+
+    def held_out(self) -> Array:
+        """A mask of a quarter of the user's rows: the latest, or else whole units at random."""
+        if not (folds := one_split(self.data, HOLDOUT_PARTS, self.random(4))):
+            raise InputError("There are too few rows, or groups, to set some aside.")
+        sources, firsts = np.unique(self.data.sources_of(slice(None)), return_index=True)
+        return np.isin(np.arange(self.data.n_sources), sources[folds[0][1][firsts]])
 
     def quick_folds(self) -> list[Fold]:
         """The outer folds or, where five more fits would be slow, a held-out fifth."""

@@ -13,6 +13,7 @@ from prunus.data.outcomes import encode_parts
 from prunus.diagnostics.gains import Ranked, gains_by, means_by
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
+from prunus.kernels.tree.sweeps import summed
 from prunus.labelled import Labelled
 from prunus.messages import counted
 from prunus.model.fitted import Estimate, Model
@@ -43,6 +44,30 @@ class Validation(Ranked):
     def baseline(self) -> float:
         """The score of the one answer that was best for all the training rows."""
         return self.trivial.score
+
+    @property
+    def loss(self) -> float:
+        """The mean Brier score, squared error or deviance."""
+        rows, values = self.scored.rows, self.scored.values
+        if rows.task.is_quantity:
+            losses = rows.task.row_losses(self.scored.decisions, rows.y)
+        else:
+            of_truth = values[np.arange(len(rows)), rows.y.astype(np.int64)]
+            losses = 1 - 2 * of_truth + np.einsum("nk,nk->n", values, values)
+        return float(np.average(losses, weights=rows.weight))
+
+    @cached_property
+    def by_node(self) -> tuple[Array, Array]:
+        """For inner nodes too: their rows, and the rate or mean of what the views show there."""
+        tree, rows, shown = self.model.tree, self.scored.rows, wording_of(self.model).shown
+
+        def totals(amounts: Array) -> Array:
+            return summed(tree.right, np.bincount(self.leaves, amounts, len(tree)))
+
+        weight, sums = totals(rows.weight), np.zeros(len(tree))
+        for column in np.unique(shown):
+            sums += (shown == column) * totals(rows.weight * rows.task.amounts(rows.y, column))
+        return totals(np.ones(len(rows))), sums / np.where(weight > 0, weight, np.nan)
 
     @property
     def estimate(self) -> Estimate:

@@ -1,7 +1,8 @@
-"""`evaluate`, `compare` and `stability` for an estimator, fitted or not."""
+"""`evaluate`, `compare`, `stability` and `hold_out` for an estimator, fitted or not."""
 
 from typing import Any
 
+from prunus.arrays import Array
 from prunus.data.frames import is_dask
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.honest_score import honest_score
@@ -173,3 +174,40 @@ def stability(
         ),
         n_resamples,
     )
+
+
+@documented
+def hold_out(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    groups: Any = None,
+    order: Any = None,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
+) -> Array:
+    """Choose a quarter of the rows to set aside, as `explore` does.
+
+    Classes are shared out evenly, and related rows stay together. `order` takes the latest.
+
+    Parameters
+    ----------
+    model : prunus estimator
+        Fitted or not. It gives the kind of target, and the seed.
+    $X
+    $y
+    $sample_weight
+    $folds
+    $frequency
+    $parts
+
+    Returns
+    -------
+    ndarray of bool
+        True for the rows of X that are set aside.
+    """
+    roles = {"groups": groups, "order": order, "frequency": frequency}
+    return _refitter(model, X, y, sample_weight, **roles, exposure=exposure, event=event).held_out()

@@ -14,7 +14,7 @@ _SHARED = {
     "X": """X : DataFrame, array or Dask frame
     A row for each case, with text, dates and blanks as they are. pandas, Polars, Arrow and
     sparse matrices will do. Columns are matched by name, or else by position.""",
-    "y": """y : array-like
+    "y": """y : array-like or column name
     Each row's class, number, count or time; or a table, with a column for each output.""",
     "sample_weight": """sample_weight : array-like, optional
     How much each row matters. A heavy row is still one row of evidence.""",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import entropy
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree, export_graphviz
@@ -29,6 +30,18 @@ def _is_numeric(column: Column) -> bool:
     return column.kind == "number" or column.is_boolean
 
 
+def _impurities(model: Model) -> Array:
+    """Of the real rows. A guided tree's own are distances from its teacher."""
+    tree, made = model.tree, model.provenance
+    if made.search != "guided":
+        return tree.impurity
+    if not model.target.classes:
+        return tree.variance
+    if made.criterion == "entropy":
+        return np.asarray(entropy(tree.observed, base=2, axis=1))
+    return np.subtract(1, (tree.observed**2).sum(axis=1))
+
+
 def _arrays(model: Model, n_features: int, feature: Array, threshold: Array, swapped: Array) -> Any:
     """Nodes are in the order of their numbers. A `swapped` split has its children exchanged."""
     tree, outputs, order = model.tree, wording_of(model).outputs, np.argsort(model.node_numbers)
@@ -42,7 +55,7 @@ def _arrays(model: Model, n_features: int, feature: Array, threshold: Array, swa
     nodes["feature"] = np.where(splits, feature, _tree.TREE_UNDEFINED)
     nodes["threshold"] = np.where(splits, threshold, _tree.TREE_UNDEFINED)
     nodes["missing_go_to_left"] = splits & (tree.blank_left != swapped)
-    nodes["impurity"], nodes["n_node_samples"] = tree.impurity, tree.n_rows
+    nodes["impurity"], nodes["n_node_samples"] = _impurities(model), tree.n_rows
     nodes["weighted_n_node_samples"] = tree.weight
     widths = np.array([output.task.width for output in outputs], np.intp)
     values = np.zeros((len(tree), len(outputs), widths.max()))
@@ -77,12 +90,15 @@ def tree_arrays(model: Model) -> Any:
     return _arrays(model, len(columns), tree.column, threshold, swapped)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Encoder:
     """Reads a table as the model does, and gives the features of a `NumericTree`."""
 
     model: Model
     numeric: NumericTree
+
+    def __repr__(self) -> str:
+        return f"<{len(self.numeric.columns)} numbers and {len(self.numeric.questions)} questions>"
 
     def names(self, *ignored: Any) -> list[str]:
         own = [self.model.schema.names[index] for index in self.numeric.columns]
@@ -121,14 +137,15 @@ class DecidedTreeClassifier(DecisionTreeClassifier):
 
 def _estimator(model: Model, arrays: Any, names: list[str] | None) -> Any:
     words, criterion = wording_of(model), model.provenance.criterion
+    is_guided = model.provenance.search == "guided"
     if words.outputs[0].task.is_quantity:
-        made = DecisionTreeRegressor(criterion=criterion)
+        made = DecisionTreeRegressor(criterion="squared_error" if is_guided else criterion)
     else:
         is_decided = (
             words.task.n_outputs == 1 and (words.decisions != model.tree.value.argmax(axis=1)).any()
         )
         kind = DecidedTreeClassifier if is_decided else DecisionTreeClassifier
-        made = kind(criterion="entropy" if criterion == "entropy" else "gini")
+        made = kind(criterion="log_loss" if model.options.criterion == "log_loss" else criterion)
         if is_decided:
             made.answers_ = words.task.as_given(words.decisions[np.argsort(model.node_numbers)])
         classes = [x.task.as_given(np.arange(x.task.width)) for x in words.outputs]

@@ -493,7 +493,10 @@ def load(path: PathLike) -> Any:
     -------
     A fitted estimator of the class that made it.
     """
-    model = load_model(path)
+    return estimator_of(load_model(path))
+
+
+def estimator_of(model: Model) -> Any:
     first = (model.target.outputs or [model.target])[0]
     wanted = Classes if first.classes else Number, model.options.textbook
     kinds = DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor

@@ -77,7 +77,11 @@ def save_model(model: Model, sizes: Sizes, path: PathLike, resizable: bool = Tru
 
 
 def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
-    """Write every size that the model holds."""
+    write_file(path, model_file(model, sizes))
+
+
+def model_file(model: Model, sizes: Sizes) -> bytes:
+    """With every size that the model holds."""
     # The levels and typical values of columns that no split asks about are nobody's business.
     asked = set(np.unique(model.grown.column).tolist())
     columns = tuple(
@@ -109,4 +113,4 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
     bounds.refuse_above(
         bounds.MAX_MODEL_BYTES, len(content), "Bytes in the model file", "Prune the tree first."
     )
-    write_file(path, content + b"\n")
+    return content + b"\n"

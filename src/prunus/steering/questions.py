@@ -22,15 +22,15 @@ from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
 
 
-def _search(
-    bench: Workbench, plan: Plan, rows: Array, column: int
+def best_among(
+    bench: Workbench, plan: Plan, rows: Array, columns: Array
 ) -> tuple[Question, float] | None:
     data, alone = bench.data, bench.workers.alone()
     if plan.criterion == "absolute_error":
         rows = rows[np.argsort(data.y[rows], kind="stable")]
-    splitter = plan.splitter(len(bench.rows), data.weight[bench.rows].sum(), 1)
-    splitter["max_depth"] = 1
-    values = sort_columns(data.matrix, data.schema, np.array([column]), alone, rows)
+    splitter = plan.splitter(len(bench.rows), data.weight[bench.rows].sum(), len(columns))
+    splitter["max_depth"], splitter["max_columns"], splitter["random_cuts"] = 1, len(columns), False
+    values = sort_columns(data.matrix, data.schema, columns, alone, rows)
     nodes, levels = grow_records(values, data.y, data.weight, splitter, plan, alone)
     if nodes["column"][0] < 0:
         return None
@@ -43,7 +43,7 @@ def _search(
         plan.options.textbook,
     )
     question = Question(
-        column,
+        int(found["column"][0]),
         float(found["threshold"][0]),
         tuple(found["levels"].tolist()),
         bool(found["others_left"][0]),
@@ -55,11 +55,13 @@ def _search(
 
 def best_question(bench: Workbench, rows: Array, column: int) -> tuple[Question, float] | None:
     """With its fair gain: the drop in the node's impurity, less what luck gives such a column."""
-    plan = bench.plan
-    if (found := _search(bench, plan, rows, column)) or not plan.many_levels[column]:
+    plan, alone = bench.plan, np.array([column])
+    if (found := best_among(bench, plan, rows, alone)) or not plan.many_levels[column]:
         return found
     # Its levels differ by no more than luck, so no split of them gains anything.
-    plain = _search(bench, replace(plan, many_levels=np.zeros_like(plan.many_levels)), rows, column)
+    plain = best_among(
+        bench, replace(plan, many_levels=np.zeros_like(plan.many_levels)), rows, alone
+    )
     return (replace(plain[0], trust=0.0), 0.0) if plain else None
 
 

@@ -79,14 +79,14 @@ def read_table(
     if like is None:
         exact = partial(exact_names, names=frame.names)
         declared = Declared(exact(categorical), exact(numeric), exact(ignore))
-        table, notes = _as_declared(frame, declared)
+        table, notes = as_declared(frame, declared)
     else:
         table, notes = _as_trained(frame, like.model_.schema, like.model_.needed_columns)
     notify(notes)
     return table if frame.origin.index is None else table.set_axis(frame.origin.index)
 
 
-def _as_declared(frame: Frame, declared: Declared) -> tuple[pd.DataFrame, Sequence[str]]:
+def as_declared(frame: Frame, declared: Declared) -> tuple[pd.DataFrame, Sequence[str]]:
     typed = type_table(frame, declared)
     columns = {name: typed.column(position) for position, name in enumerate(typed.names)}
     table = table_of(columns, len(typed)).astype(dict.fromkeys(declared.categorical, "category"))

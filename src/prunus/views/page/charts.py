@@ -113,3 +113,22 @@ def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
     chart.add("Rows it learned from", "guide", (table.n_leaves, train))
     chart.add("Rows held out to choose the size", "main", (table.n_leaves, held))
     return chart
+
+
+def history_chart(losses: dict[str, list[float]], current: int) -> Chart:
+    """Each kind of row's loss after each step, as a share of its loss without a tree."""
+    n_steps = max(len(next(iter(losses.values()))) - 1, 4)
+    steps = MaxNLocator(6, integer=True).tick_values(0, n_steps)
+    chart = Chart(
+        Axis("Step", list(steps), _plain),
+        Axis.around(
+            "Error left, against having no tree",
+            [1, 0.9, *np.concatenate(list(losses.values()))],
+            _share,
+        ),
+    )
+    chart.add("", "now", ([current] * 2, [chart.y.ticks[0], chart.y.ticks[-1]]))
+    for (name, each), style in zip(losses.items(), ("guide", "main"), strict=True):
+        chart.add(name, style, (range(len(each)), each))
+        chart.add("", f"dots {style}", *(([x] * 2, [y] * 2) for x, y in enumerate(each)))
+    return chart

@@ -31,12 +31,12 @@ if TYPE_CHECKING:
     from prunus.diagnostics.checkup import Checkup
 
 
-def _asset(name: str) -> Markup:
+def asset(name: str) -> Markup:
     return Markup(files("prunus.views.page").joinpath("templates", name).read_text("utf-8"))
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("prunus.views.page"),
         autoescape=True,
@@ -45,7 +45,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"verdict": verdict, "asset": _asset}
+    environment.globals |= {"verdict": verdict, "asset": asset}
     environment.filters |= {
         "percent": formats.percent,
         "count": "{:,.0f}".format,
@@ -70,7 +70,7 @@ def render_report(
     nodes = Nodes(replace(shown, cut=np.any([size.model.cut for size in sizes], axis=0)), sizes)
     downloads = Downloads([size.model for size in sizes])
     return (
-        _templates()
+        templates()
         .get_template("report.html")
         .render(
             model=model,
@@ -92,7 +92,7 @@ def render_report(
 
 
 def render_card(model: Model) -> str:
-    scene, template = tree_scene(model), _templates().get_template("card.html")
+    scene, template = tree_scene(model), templates().get_template("card.html")
     return template.render(
         model=model, score=score_of(model), svg=Markup(to_svg(scene)), width=round(scene.width)
     )

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from prunus.model.schema import Column
-from prunus.steering.questions import best_question
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
+from prunus.steering.suggestions import candidates
 from prunus.tasks import wording_of
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.words import phrases
@@ -17,24 +17,19 @@ def _left_side(column: Column, question: Question) -> Condition:
     return Range(column, question.blank_left, high=question.threshold)
 
 
+def question_words(column: Column, question: Question, most_levels: int | None = None) -> str:
+    return phrases.brief(_left_side(column, question), most_levels).removesuffix("*")
+
+
 def candidates_table(bench: Workbench, number: int) -> pd.DataFrame:
     node, data, words = bench.find(number), bench.data, wording_of(bench.model)
-    rows, shown, lines = bench.rows_at(node), words.shown[node], []
-    amounts = data.task.amounts(data.y, shown)
-    columns = bench.columns.tolist()
-    for found in bench.workers.map(lambda column: best_question(bench, rows, column), columns):
-        if found:
-            (question, gain), column = found, data.schema.columns[found[0].column]
-            left = question.sends_left(data.matrix, rows)
-            line = [
-                column.name,
-                phrases.brief(_left_side(column, question)).removesuffix("*"),
-                gain,
-            ]
-            for side in (rows[left], rows[~left]):
-                line += [len(side), data.weight[side] @ amounts[side] / data.weight[side].sum()]
-            lines.append(line)
+    rows, amounts, lines = bench.rows_at(node), data.task.amounts(data.y, words.shown[node]), []
+    for question, gain in candidates(bench, node):
+        column, left = data.schema.columns[question.column], question.sends_left(data.matrix, rows)
+        line = [column.name, question_words(column, question), gain]
+        for side in (rows[left], rows[~left]):
+            line += [len(side), data.weight[side] @ amounts[side] / data.weight[side].sum()]
+        lines.append(line)
     names = ["column", "question", "gain", "left_rows", "left_rate", "right_rows", "right_rate"]
     table = pd.DataFrame(lines, columns=names)
-    table = table.assign(**{name: values[node] for name, values in words.rule_columns().items()})
-    return table.sort_values("gain", ascending=False, kind="stable", ignore_index=True)
+    return table.assign(**{name: values[node] for name, values in words.rule_columns().items()})

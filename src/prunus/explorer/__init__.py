@@ -1,0 +1,1 @@
+"""A local page on which a tree is grown, pruned and steered by hand. `server` starts it."""

@@ -1,0 +1,118 @@
+"""Starting the page, from Python or for the command line."""
+
+import sys
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from prunus.atomic import PathLike, check_writable
+from prunus.data.files.reading import read_table
+from prunus.data.frames import as_frame, as_series, refuse_misaligned
+from prunus.data.roles import Roles
+from prunus.explorer.server import Explorer
+from prunus.explorer.setup import Source
+from prunus.messages import InputError, unused_names
+from prunus.model.fitted import Model
+
+
+def _as_saved(roles: Roles, model: Model) -> Roles:
+    """With the target of a saved tree, and its weights, where none were named."""
+    target, schema = model.target, model.schema
+    if target.outputs:
+        raise InputError("explore takes a tree of one output.")
+    saved = {
+        "target": target.name,
+        "exposure": target.exposure,
+        "event": target.follow_up and target.follow_up.status,
+        "weight": schema.weight,
+        "frequency": schema.frequency,
+    }
+    named: dict[str, Any] = {role: x for role, x in saved.items() if x and role not in roles.given}
+    return replace(roles, **named, task="classification" if target.classes else "regression")
+
+
+def launch(
+    source: Source, roles: Roles, output: PathLike | None, port: int, browser: bool
+) -> Explorer:
+    if source.options.textbook:
+        raise InputError("explore sizes its trees, so it takes no method='none'.")
+    if source.saved:
+        roles = _as_saved(roles, source.saved)
+        if (follow_up := source.saved.target.follow_up) and follow_up.happened is not None:
+            source = replace(
+                source, options=replace(source.options, event_class=follow_up.happened)
+            )
+    explorer = Explorer(source, roles.matched(source.frame.names), output, port)
+    print(f"Explore at {explorer.url}", flush=True)
+    if browser:
+        explorer.open()
+    return explorer
+
+
+def explore(
+    X: Any,
+    y: Any = None,
+    *,
+    model: Any = None,
+    validation: Any = None,
+    groups: str | None = None,
+    order: str | None = None,
+    output: PathLike | None = None,
+    port: int = 0,
+    browser: bool = True,
+    block: bool | None = None,
+) -> Explorer:
+    """Grow, prune and steer a tree on a local page.
+
+    Parameters
+    ----------
+    X : DataFrame or array
+    y : array-like or column name, optional
+        The target. The page can choose another column, and weights, exposure or events.
+    model : prunus estimator, optional
+        A fitted one is offered as a start. Of an unfitted one, the parameters are used.
+    validation : DataFrame, optional
+        Other rows, with the target among their columns. By default a quarter is set aside.
+    groups, order : column name, optional
+        Set whole groups aside, or the latest rows.
+    output : str or path, optional
+        Where the page's Save writes the model. Nothing else is ever written.
+    port : int, optional
+        By default a free one.
+    browser : bool, default=True
+        Open the page.
+    block : bool, optional
+        Wait for Finish on the page. By default a script does, and a prompt or a notebook does not.
+
+    Returns
+    -------
+    Explorer
+        With the page's `url`, the `model` as it stands, the `script` that repeats it, and `close`.
+    """
+    table, code, target = X, "X", y
+    if y is not None and not isinstance(y, str):
+        refuse_misaligned(X, y=y)
+        frame, values = as_frame(X), as_series(y, "The target y")
+        if len(values) != len(frame):
+            raise InputError(f"The target y has {len(values):,} values for {len(frame):,} rows.")
+        (target,) = unused_names(["y" if values.name is None else str(values.name)], frame.names)
+        is_typed = isinstance(values.dtype, pd.CategoricalDtype)
+        table = read_table(X).assign(**{target: values.array if is_typed else list(values)})
+        code = (
+            f"prunus.read_table(X).assign(**{{{target!r}: {'y.array' if is_typed else 'list(y)'}}})"
+        )
+    source = Source(as_frame(table), code)
+    if validation is not None:
+        source = replace(source, other=as_frame(validation), other_code="validation")
+    if model is not None:
+        saved = getattr(model, "model_", None)
+        options = source.options if saved else model._options()
+        source = replace(source, saved=saved, saved_code="fitted", options=options)
+    if output is not None:
+        check_writable(output)
+    explorer = launch(source, Roles(target, groups=groups, order=order), output, port, browser)
+    is_interactive = hasattr(sys, "ps1") or "IPython" in sys.modules
+    if not is_interactive if block is None else block:
+        explorer.wait()
+    return explorer

@@ -1,0 +1,179 @@
+"""The selected node: its rows, its candidate questions, and the one that is being set."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from prunus import formats
+from prunus.arrays import Array
+from prunus.explorer.work import Work
+from prunus.model.schema import UNSEEN, Column
+from prunus.steering.rows import Workbench
+from prunus.steering.sketch import Question
+from prunus.tasks import Wording, wording_of
+from prunus.views.conditions import walk
+from prunus.views.profiles import Profile, profile_of
+from prunus.views.words import phrases, thresholds
+from prunus.views.words.candidates import question_words
+
+_MOST_CANDIDATES, _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 12, 15, 30, 4
+_SMALL_BINS, _LARGE_BINS, _MOST_BARS = 12, 40, 60
+_CHARTED_ROWS = 8000  # a small chart would look the same with more
+
+
+class Bar(NamedTuple):
+    key: float  # see `Profile`
+    label: str
+    rows: int
+    figure: str
+    height: float  # from 0 to 100
+    strength: float  # from 0 to 1: few rows are drawn faint
+    is_left: bool
+
+
+def _label(column: Column, key: float) -> str:
+    if math.isnan(key):
+        return "(blank)"
+    if column.kind == "category":
+        return "(rare)" if key == UNSEEN else formats.printable(column.levels[int(key)])
+    return "" if math.isinf(key) else thresholds.threshold(column, key)
+
+
+@dataclass(frozen=True, eq=False)
+class NodePanel:
+    work: Work
+
+    @cached_property
+    def bench(self) -> Workbench:
+        return self.work.rows.bench(self.work.model)
+
+    @cached_property
+    def words(self) -> Wording:
+        return wording_of(self.work.model)
+
+    @cached_property
+    def node(self) -> int:
+        return self.bench.find(self.work.node)
+
+    @cached_property
+    def _rows(self) -> Array:
+        return self.bench.rows_at(self.node)
+
+    @property
+    def rule(self) -> list[str]:
+        rule = next(rule for node, rule in walk(self.work.model) if node == self.node)
+        return [phrases.brief(condition, _MOST_LEVELS) for condition in rule.values()]
+
+    @cached_property
+    def candidates(self) -> list[tuple[Question, float]]:
+        return self.work.rows.candidates(self.bench, self.node)
+
+    def column_of(self, question: Question) -> Column:
+        return self.bench.data.schema.columns[question.column]
+
+    def _profile(self, question: Question, rows: Array, n_bins: int) -> Profile:
+        shown = self.words.shown[self.node]
+        return profile_of(self.bench, rows, question.column, shown, n_bins, question.threshold)
+
+    def _bars(self, question: Question, profile: Profile, means: Array) -> list[Bar]:
+        """On a scale that holds these means, and starts at 0 unless all bars would look alike."""
+        low, high, column = means.min(), means.max(), self.column_of(question)
+        low = min(low, 0.0) if low <= 0.7 * high or low == high else low - 0.2 * (high - low)
+        heights = 100 * np.clip((profile.means - low) / (high - low or 1.0), 0.02, 1)
+        strengths = np.minimum(0.25 + profile.rows / min(profile.rows.max(), 40), 1)
+        left = question.sends_left(
+            np.broadcast_to(profile.keys[:, None], (len(heights), question.column + 1)),
+            np.arange(len(heights)),
+        )
+        return [
+            Bar(
+                key,
+                _label(column, key),
+                rows,
+                self.words.figure(mean),
+                round(height),
+                round(strength, 2),
+                is_left,
+            )
+            for key, rows, mean, height, strength, is_left in zip(
+                *(
+                    x.tolist()
+                    for x in (profile.keys, profile.rows, profile.means, heights, strengths, left)
+                ),
+                strict=True,
+            )
+        ]
+
+    def ranked(self) -> list[dict[str, Any]]:
+        """The best candidates, with small charts that share one scale."""
+        listed, rows = (
+            self.candidates[:_MOST_CANDIDATES],
+            self._rows[:: len(self._rows) // _CHARTED_ROWS + 1],
+        )
+        profiles = [self._profile(question, rows, _SMALL_BINS) for question, _ in listed]
+        data, own = self.bench.data, self._rows
+        impurity = data.task.impurity(self.bench.plan.criterion, data.y[own], data.weight[own])[0]
+        sure = [x.means[x.rows >= min(x.rows.max(), 10)] for x in profiles]
+        return [
+            {
+                "column": question.column,
+                "words": question_words(self.column_of(question), question, _MOST_LEVELS),
+                "gain": max(gain, 0) / (impurity or 1.0),
+                "bars": self._bars(question, profile, np.concatenate(sure))[
+                    :: len(profile.keys) // _MOST_BARS + 1
+                ],
+            }
+            for (question, gain), profile in zip(listed, profiles, strict=True)
+        ]
+
+    @cached_property
+    def question(self) -> Question | None:
+        """The one that is being set: the node's own, unless another column was chosen."""
+        tree, column = self.work.model.tree, self.work.column
+        if tree.is_split[self.node] and column in (None, tree.column[self.node]):
+            return Question.at(tree, self.node)
+        return next((x for x, _ in self.candidates if x.column == column), None)
+
+    @cached_property
+    def _detailed(self) -> Profile:
+        assert self.question
+        return self._profile(self.question, self._rows, _LARGE_BINS)
+
+    @cached_property
+    def bars(self) -> list[Bar]:
+        assert self.question
+        return self._bars(self.question, self._detailed, self._detailed.means)
+
+    def cuts(self) -> list[dict[str, Any]]:
+        """Each threshold that the slider stops at, and what it would give, without the blanks."""
+        assert self.question
+        profile, column = self._detailed, self.column_of(self.question)
+        known = ~np.isnan(profile.keys)
+        rows, weight, totals = (
+            np.cumsum(x[known]) for x in (profile.rows, profile.weight, profile.totals)
+        )
+        return [
+            {
+                "value": key if column.kind == "number" else thresholds.threshold(column, key),
+                "words": f"Up to it: {self.words.figure(totals[i] / weight[i])} in {rows[i]:,} rows. "
+                f"Over it: {self.words.figure((totals[-1] - totals[i]) / (weight[-1] - weight[i]))} in {rows[-1] - rows[i]:,}.",
+            }
+            for i, key in enumerate(profile.keys[known][:-1].tolist())
+        ]
+
+    def sample(self) -> pd.DataFrame:
+        """The node's first rows as text, with the target and the tree's columns first."""
+        model, table = self.work.model, self.work.rows.setup.train
+        first = [*model.target.names, *(model.schema.names[index] for index in model.used_columns)]
+        names = list(dict.fromkeys([*(x for x in first if x in table), *table]))[:_MOST_COLUMNS]
+        sources = self.bench.data.sources_of(self._rows)
+        rows = np.flatnonzero(np.bincount(sources))[:_MOST_ROWS]
+        return (
+            table.iloc[rows][names]
+            .astype(object)
+            .map(lambda x: "" if pd.isna(x) else formats.printable(x)[:40])
+        )

@@ -1,0 +1,96 @@
+"""The page as HTML, in the report's own words and marks. The templates escape all text."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from prunus import formats
+from prunus.data.columns import kind_of
+from prunus.explorer.node_panel import NodePanel
+from prunus.explorer.setup import Setup
+from prunus.explorer.state import State
+from prunus.explorer.work import Work
+from prunus.tasks import wording_of
+from prunus.views.exports.dialects import DIALECTS
+from prunus.views.page import charts, report
+from prunus.views.page.nodes import Nodes
+from prunus.views.words import phrases, verdict
+from prunus.views.words.validation import score_on
+
+_EXAMPLES = 4
+
+
+@cache
+def templates() -> jinja2.Environment:
+    loaders = map(jinja2.PackageLoader, ("prunus.explorer", "prunus.views.page"))
+    return report.templates().overlay(loader=jinja2.ChoiceLoader(list(loaders)))
+
+
+def _columns(setup: Setup) -> list[dict[str, Any]]:
+    """How each column of the table was read, and what it is used as."""
+    roles, table, columns = setup.roles, setup.table, []
+    uses = {name: x for x in ("categorical", "numeric", "ignore") for name in getattr(roles, x)}
+    uses |= {name: role for role, name in roles.named.items()}
+    for name in setup.source.frame.names:
+        column = {"name": name, "use": uses.get(name, ""), "kind": "", "facts": "", "examples": ""}
+        if name in table:
+            values, distinct = table[name], pd.Series(table[name].dropna().unique())
+            n_blank = int(values.isna().sum())
+            column["kind"] = kind_of(name, values)
+            column["facts"] = f"{len(distinct):,} values" + f", {n_blank:,} blank" * bool(n_blank)
+            column["examples"] = ", ".join(formats.printable(x)[:24] for x in distinct[:_EXAMPLES])
+        columns.append(column)
+    return columns
+
+
+def _gains_chart(work: Work) -> charts.Chart | None:
+    """With an upright line at the share of the rows set aside that get the event as their answer."""
+    train, aside = (result.scored.ranking for result in work.validations)
+    if not (train and aside):
+        return None
+    chart = charts.gains_chart(
+        {"Set aside": aside, "Training": train}, wording_of(work.model).subject(0)
+    )
+    chart.add("", "now", ([aside.picked[0]] * 2, [0, 1]))
+    return chart
+
+
+def _of_work(work: Work) -> dict[str, Any]:
+    model, (train, aside) = work.model, work.validations
+    losses = np.transpose([step.losses for step in work.steps]).tolist()
+    return {
+        "model": model,
+        "words": wording_of(model),
+        "nodes": Nodes(model, []),
+        "panel": NodePanel(work),
+        "train": train,
+        "aside": aside,
+        "score": score_on(aside, "the {} set aside"),
+        "history": charts.history_chart(
+            dict(zip(("Training", "Set aside"), losses, strict=True)), work.place
+        ),
+        "gains": _gains_chart(work),
+        "footnotes": [phrases.STAR_NOTE, *phrases.hand_notes(model), *verdict.caveats(model)],
+        "notes": dict.fromkeys(
+            [*work.rows.setup.notes, *model.notes, *model.warnings, *aside.notes]
+        ),
+        "dialects": DIALECTS,
+    }
+
+
+def render_page(state: State) -> str:
+    """All of it but the frame, which `shell.html` has."""
+    if state.work is None or state.shows_columns:
+        return (
+            templates()
+            .get_template("columns.html")
+            .render(state=state, columns=_columns(state.setup))
+        )
+    return (
+        templates()
+        .get_template("work.html")
+        .render(state=state, work=state.work, **_of_work(state.work))
+    )

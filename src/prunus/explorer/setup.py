@@ -1,0 +1,171 @@
+"""What is settled before any tree: the table, the use of each column, and the rows set aside.
+
+Each step here is one that a public call takes, and `Setup.script` has those calls.
+"""
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from prunus.data.dataset import Dataset
+from prunus.data.files.cells import Reading
+from prunus.data.files.reading import as_declared
+from prunus.data.frames import Frame
+from prunus.data.roles import Roles, unlabelled_notes
+from prunus.data.training import KEYWORDS, make_dataset
+from prunus.data.typing import Declared
+from prunus.diagnostics.refitting import Refitter
+from prunus.fit.pipeline import fit_model
+from prunus.labelled import Labelled, read_labelled
+from prunus.messages import InputError
+from prunus.model.fitted import Model
+from prunus.options import Options
+from prunus.steering.rows import Workbench, read_rows
+
+FOLD_ROLES = ("groups", "order")
+
+
+def call(function: str, *arguments: str, **keywords: Any) -> str:
+    """A line of Python. The `arguments` are code, and the keywords' values are data."""
+    return f"{function}({', '.join([*arguments, *(f'{k}={x!r}' for k, x in keywords.items())])})"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """All that the page may read. It is loaded before the page is served."""
+
+    frame: Frame
+    code: str  # Python for the table: a file's name, or an expression
+    reading: Reading = field(default_factory=Reading)
+    other: Frame | None = None  # the rows to validate on, if they are a table of their own
+    other_code: str = ""
+    saved: Model | None = None
+    saved_code: str = ""
+    options: Options = field(default_factory=Options)
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    source: Source
+    roles: Roles  # by name
+
+    @cached_property
+    def _typed(self) -> tuple[pd.DataFrame, list[str]]:
+        roles = self.roles
+        table, notes = as_declared(
+            self.source.frame, Declared(roles.categorical, roles.numeric, roles.ignore)
+        )
+        return table, list(notes)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self._typed[0]
+
+    @property
+    def reading_notes(self) -> list[str]:
+        return self._typed[1]
+
+    @cached_property
+    def _labelled(self) -> pd.DataFrame:
+        return self.table.dropna(subset=[self.roles.target])
+
+    @property
+    def notes(self) -> list[str]:
+        n_blank = len(self.table) - len(self._labelled)
+        return self.reading_notes + unlabelled_notes(self.roles.target, len(self.table), n_blank)
+
+    def _dataset(self, table: pd.DataFrame) -> Dataset:
+        roles = replace(self.roles, categorical=(), numeric=(), ignore=())
+        return make_dataset(table, roles, self.source.options)
+
+    @cached_property
+    def whole(self) -> Dataset:
+        return self._dataset(self._labelled)
+
+    @cached_property
+    def _parts(self) -> tuple[pd.DataFrame, Any]:
+        if self.source.other is not None:
+            return self._labelled, self.source.other
+        held = Refitter.of(self.whole, self.source.options).held_out()
+        return self._labelled[~held], self._labelled[held]
+
+    @property
+    def train(self) -> pd.DataFrame:
+        return self._parts[0]
+
+    def fit(self) -> Model:
+        task = self.whole.task.parts["target"].name  # a quarter fewer rows must not change it
+        data = replace(self, roles=replace(self.roles, task=task))._dataset(self.train)
+        return fit_model(data, self.source.options)
+
+    def check_saved(self) -> Model:
+        if not (saved := self.source.saved):
+            raise InputError("No saved tree was named when this page was started.")
+        if saved.target.names != [
+            self.roles.named.get(x)
+            for x in ("target", "exposure", "event")
+            if x in self.roles.named
+        ]:
+            raise InputError(f"The saved tree has another target: {', '.join(saved.target.names)}.")
+        return saved
+
+    def named(self, with_folds: bool = False) -> dict[str, str]:
+        """The roles beside the target."""
+        unwanted = {"target", *FOLD_ROLES * (not with_folds)}
+        return {role: name for role, name in self.roles.named.items() if role not in unwanted}
+
+    def labelled(self, model: Model) -> tuple[Labelled, Labelled]:
+        """The training rows, and those set aside."""
+        train, aside = (
+            read_labelled(model, x, self.roles.target, **self.named()) for x in self._parts
+        )
+        return train, aside
+
+    def rows(self, model: Model, with_folds: bool) -> Dataset:
+        return read_rows(model, self.train, self.roles.target, **self.named(with_folds))
+
+    def bench(self, model: Model, with_folds: bool) -> Workbench:
+        return Workbench.of(model, self.rows(model, with_folds))
+
+    def on_rows(
+        self,
+        function: str,
+        *before: str,
+        table: str = "train",
+        with_folds: bool = False,
+        **keywords: Any,
+    ) -> str:
+        """A call that takes labelled rows."""
+        roles = {KEYWORDS.get(role, role): x for role, x in self.named(with_folds).items()}
+        return call(function, *before, table, repr(self.roles.target), **roles, **keywords)
+
+    def script(self) -> list[str]:
+        source, roles, target = self.source, self.roles, self.whole.task.target
+        reading = {x.name: getattr(source.reading, x.name) for x in fields(Reading)}
+        reading = {name: x for name, x in reading.items() if x != getattr(Reading(), name)}
+        declared = {
+            x: list(getattr(roles, x))
+            for x in ("categorical", "numeric", "ignore")
+            if getattr(roles, x)
+        }
+        kind = "Classifier" if target.classes else "Survival" if target.follow_up else "Regressor"
+        options = {name: getattr(source.options, name) for name in source.options.changed()}
+        parting = [
+            f"held = {self.on_rows('prunus.hold_out', 'model', table='table', with_folds=True)}",
+            "train, aside = table[~held], table[held]",
+        ]
+        if source.other is not None:
+            parting = [
+                f"train, aside = table, {call('prunus.read_table', source.other_code, **reading)}"
+            ]
+        return [
+            "import prunus",
+            "",
+            f"table = {call('prunus.read_table', source.code, **reading, **declared)}",
+            f"table = {call('table.dropna', subset=[roles.target])}",
+            f"model = {call(f'prunus.PrunedTree{kind}', **options)}",
+            *parting,
+            "",
+        ]

@@ -1,0 +1,188 @@
+"""The steps taken so far. Nothing here is changed in place, so a step that fails loses nothing."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from prunus import bounds, deciding, formats
+from prunus.diagnostics.validation import Validation, validate
+from prunus.explorer.setup import Setup, call
+from prunus.labelled import Labelled
+from prunus.messages import InputError
+from prunus.model.fitted import Model
+from prunus.pruning.resize import resize
+from prunus.steering import edits, suggestions
+from prunus.steering.rows import Workbench
+from prunus.steering.sketch import Question
+from prunus.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of one start, read once. Reading them is most of the cost of an edit."""
+
+    setup: Setup
+    start: Model
+    _benches: dict[bool, Workbench] = field(default_factory=dict)
+    _candidates: dict[str, list[tuple[Question, float]]] = field(default_factory=dict)
+
+    @cached_property
+    def labelled(self) -> tuple[Labelled, Labelled]:
+        return self.setup.labelled(self.start)
+
+    def validations(self, model: Model) -> tuple[Validation, Validation]:
+        """On the training rows, and on those set aside."""
+        return validate(model, self.labelled[0]), validate(model, self.labelled[1])
+
+    @cached_property
+    def root_losses(self) -> list[float]:
+        root = replace(self.start, cut=self.start.cut & False)
+        return [result.loss or 1.0 for result in self.validations(root)]
+
+    def bench(self, model: Model, with_folds: bool = False) -> Workbench:
+        with_folds &= self.setup.named(True) != self.setup.named()
+        if with_folds not in self._benches:
+            self._benches[with_folds] = self.setup.bench(self.start, with_folds)
+        workers = Workers.from_n_jobs(self.setup.source.options.n_jobs)
+        return replace(self._benches[with_folds], model=model, workers=workers)
+
+    def candidates(self, bench: Workbench, node: int) -> list[tuple[Question, float]]:
+        """They last as long as the questions above the node do."""
+        tree = bench.model.tree
+        key = repr(
+            [
+                (Question.at(tree, tree.parent[x]), tree.parent[x] == x - 1)
+                for x in tree.path(node)[1:]
+            ]
+        )
+        if key not in self._candidates:
+            self._candidates[key] = suggestions.candidates(bench, node)
+        return self._candidates[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    model: Model
+    code: str  # the Python that takes it
+    words: str
+    losses: tuple[
+        float, ...
+    ]  # on the training rows and on those set aside, as shares of the root's
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    rows: Rows
+    steps: tuple[Step, ...] = ()  # those past `place` were undone
+    place: int = -1
+    node: int = 0  # the number of the one that is selected
+    column: int | None = None  # the one whose question is being set there
+
+    @classmethod
+    def started(cls, setup: Setup, start: str) -> "Work":
+        if start == "saved":
+            model, code = setup.check_saved(), f"model = {setup.source.saved_code}"
+        else:
+            model, code = setup.fit(), f"model = {setup.on_rows('model.fit', with_folds=True)}"
+        if start == "root":
+            model, code = resize(model, n_leaves=1), f"{code}.prune(n_leaves=1)"
+        what = {"saved": "the saved tree", "root": "the root alone"}.get(
+            start, "the automatic tree"
+        )
+        return cls(Rows(setup, model))._then(model, code, f"Started from {what}.")
+
+    @property
+    def step(self) -> Step:
+        return self.steps[self.place]
+
+    @property
+    def model(self) -> Model:
+        return self.step.model
+
+    @property
+    def is_from_saved(self) -> bool:
+        return self.rows.start is self.rows.setup.source.saved
+
+    @cached_property
+    def validations(self) -> tuple[Validation, Validation]:
+        return self.rows.validations(self.model)
+
+    def script(self) -> str:
+        setup, codes = self.rows.setup, (step.code for step in self.steps[: self.place + 1])
+        check = f"print({setup.on_rows('model.validate', table='aside')})"
+        return "\n".join([*setup.script(), *codes, check, ""])
+
+    def _then(self, model: Model, code: str, words: str) -> "Work":
+        remedy = "Start from a smaller tree, or grow to fewer."
+        bounds.refuse_above(bounds.MAX_PAGE_LEAVES, model.n_leaves, "Groups on one page", remedy)
+        results = self.rows.validations(model)
+        losses = tuple(
+            x.loss / root for x, root in zip(results, self.rows.root_losses, strict=True)
+        )
+        steps = (*self.steps[: self.place + 1], Step(model, code, words, losses))
+        work = replace(self, steps=steps).at(self.place + 1)
+        vars(work)["validations"] = results
+        return work
+
+    def at(self, place: int) -> "Work":
+        """Undo or redo to this step."""
+        if not 0 <= place < len(self.steps):
+            raise InputError(f"There is nothing to {'undo' if place < 0 else 'redo'}.")
+        numbers = self.steps[place].model.node_numbers
+        return replace(
+            self, place=place, node=self.node if self.node in numbers else 0, column=None
+        )
+
+    def select(self, node: int, column: int | None = None) -> "Work":
+        work = replace(self, node=node, column=column)
+        vars(work)["validations"] = self.validations
+        return work
+
+    def _edited(self, model: Model, method: str, node: int, **keywords: Any) -> "Work":
+        assert model.steering
+        code = self.rows.setup.on_rows(
+            f"model.{method}", str(node), with_folds=method == "grow", **keywords
+        )
+        return replace(self, node=node)._then(
+            model, f"model = {code}", model.steering.edits[-1].words
+        )
+
+    def split(self, node: int, column: int, **cut: Any) -> "Work":
+        """`cut` has any `threshold`, `levels` and `blanks`."""
+        name = self.model.schema.names[self.model.schema.position(column)]
+        model = edits.split(self.rows.bench(self.model), node, column, **cut)
+        return self._edited(model, "split", node, column=name, **cut)
+
+    def split_best(self) -> "Work":
+        return self.split(*suggestions.best_split(self.rows.bench(self.model)))
+
+    def grow(self, node: int) -> "Work":
+        model = edits.grow(self.rows.bench(self.model, with_folds=True), node)
+        if model.n_leaves == self.model.n_leaves:
+            raise InputError(
+                f"No further split under node {node} pays for itself on held-out rows."
+            )
+        return self._edited(model, "grow", node)
+
+    def prune(self, node: int) -> "Work":
+        model, code = resize(self.model, nodes=[node]), call("model = model.prune", nodes=[node])
+        return replace(self, node=node)._then(model, code, f"Node {node} was pruned.")
+
+    def prune_weakest(self) -> "Work":
+        return self.prune(suggestions.weakest_split(self.model))
+
+    def decide(self, **decision: Any) -> "Work":
+        """It takes the place of a decision just before it, so that one drag is one step."""
+        work = (
+            self.at(self.place - 1) if self.step.code.startswith("model = model.decide") else self
+        )
+        model = deciding.decide(work.model, **decision)
+        what, share = (
+            ("cut-off", decision["threshold"])
+            if "threshold" in decision
+            else ("budget", decision["top"])
+        )
+        words = " ".join(
+            [f"The {what} is now {formats.percent(share, 1)}.", *deciding.decision_notes(model)]
+        )
+        return work._then(model, call("model = model.decide", **decision), words)

@@ -1,0 +1,64 @@
+"""The outcome along one column, among the rows of a node."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prunus.arrays import Array
+from prunus.growing.thresholds import readable_thresholds
+from prunus.steering.rows import Workbench
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Bins of values in order, or levels from the lowest outcome up; then any blanks."""
+
+    keys: Array  # the threshold that ends each bin, or each level's code; NaN for the blanks
+    rows: Array
+    weight: Array
+    totals: Array  # of the outcome, by weight
+
+    @property
+    def means(self) -> Array:
+        return np.divide(self.totals, self.weight)
+
+
+def _cuts(bench: Workbench, column: int, values: Array, n_bins: int) -> Array:
+    """Readable thresholds that part the values into bins of about equal rows, or one for each."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    ends = np.arange(len(distinct) - 1)
+    if len(distinct) > n_bins:
+        wanted = np.arange(1, n_bins) * counts.sum() / n_bins
+        ends = np.unique(np.minimum(np.searchsorted(np.cumsum(counts), wanted), len(distinct) - 2))
+    return readable_thresholds(
+        bench.data.schema, np.full(len(ends), column), distinct[ends], distinct[ends + 1]
+    )
+
+
+def profile_of(
+    bench: Workbench, rows: Array, column: int, shown: int, n_bins: int, cut: float = np.nan
+) -> Profile:
+    """`shown` is the column of the values that is followed. One bin ends at `cut`, if it is given."""
+    data, described = bench.data, bench.data.schema.columns[column]
+    values, weight = data.matrix[rows, column], data.weight[rows]
+    if described.kind == "category":
+        keys = np.append(np.arange(-1.0, len(described.levels)), np.nan)
+    else:
+        keys = np.append(
+            np.unique(
+                [
+                    *_cuts(bench, column, values, n_bins),
+                    np.nan_to_num(cut, nan=np.inf, posinf=np.inf),
+                    np.inf,
+                ]
+            ),
+            np.nan,
+        )
+    bins, amounts = np.searchsorted(keys, values), data.task.amounts(data.y[rows], shown)
+    counts, weights, totals = (
+        np.bincount(bins, x, len(keys)) for x in (None, weight, weight * amounts)
+    )
+    kept = np.flatnonzero(counts)
+    if described.unordered:
+        kept = kept[np.lexsort((totals[kept] / weights[kept], np.isnan(keys[kept])))]
+    return Profile(keys[kept], counts[kept], weights[kept], totals[kept])
