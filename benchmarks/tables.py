@@ -30,7 +30,8 @@ class Table:
         frame = frame.drop(columns=self.dropped.split()).dropna(subset=self.target)
         if self.sample:
             frame = frame.sample(self.sample, random_state=0).sort_index()
-        frame = frame.reset_index(drop=True).astype(dict.fromkeys(self.codes.split(), str))
+        codes = {name: frame[name].astype(str).astype("category") for name in self.codes.split()}
+        frame = frame.assign(**codes).reset_index(drop=True)
         return frame.drop(columns=self.target), frame[self.target]
 
     def folds(self, X, y):

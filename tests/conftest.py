@@ -1,6 +1,7 @@
 import contextlib
 import functools
 import os
+import shutil
 
 import matplotlib
 import numpy as np
@@ -100,3 +101,12 @@ def need():
         return found
 
     return check
+
+
+@pytest.fixture(scope="module")
+def browser(need):
+    from playwright.sync_api import sync_playwright
+
+    program = need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -142,8 +142,8 @@ def test_ordered_categories_split_by_their_order():
     ],
 )
 def test_thresholds_are_short(low, high, printed):
-    model = DecisionTreeClassifier().fit([[low], [high]], [0, 1])
-    assert model.rules().rule[0] == f"x0 up to {printed}"
+    model = PrunedTreeClassifier(search="greedy").fit([[low], [high]] * 30, [0, 1] * 30)
+    assert model.rules().rule[0].removesuffix(" (or blank)") == f"x0 up to {printed}"
 
 
 @settings(max_examples=300)

@@ -146,7 +146,9 @@ def test_a_blank_target_is_refused_and_counted(kind):
 @pytest.mark.parametrize("missing", ["learn", "impute", "em", "drop_rows"])
 def test_a_column_of_blanks_is_ignored(kind, missing):
     X = table(i).assign(numbers=np.nan, nothing=None, kinds=pd.Categorical([None] * 200))
-    assert kind(missing=missing).fit(X, h).rules().rule[0] == "x up to 99"
+    rules = kind(missing=missing).fit(X, h).rules()
+    assert rules.equals(kind(missing=missing).fit(table(i), h).rules())
+    assert rules.rule[0].startswith("x up to 99")
 
 
 def test_a_split_on_blanks_reads_as_such():
@@ -247,14 +249,15 @@ def test_blanks_go_the_same_way_in_every_view(kind):
     X, y = table(rep([1, 2, 2, np.nan], 50)), rep([1, 0, 0, 1], 50)
     model = kind().fit(X, y)
     assert model.predict(table([np.nan])).tolist() == [1]
-    assert "x up to 1, or blank → 1" in model.to_text()
-    assert "x up to 1, or blank" in [text.get_text() for text in model.plot().texts]
+    words = f"x up to {1.5 if kind is DecisionTreeClassifier else 1}, or blank"
+    assert f"{words} → 1" in model.to_text()
+    assert words in [text.get_text() for text in model.plot().texts]
     assert_exports_agree(model, X)
 
 
 def test_conditions_on_one_column_merge():
     numbers = DecisionTreeClassifier().fit(table(i), (i >= 50) & (i < 120)).rules().rule
-    assert numbers[1] == "x over 49 and up to 119 (or blank)"
+    assert numbers[1] == "x over 49.5 and up to 119.5 (or blank)"
     x = rep(list("abcd"), [80, 60, 40, 20])
     levels = (
         DecisionTreeRegressor().fit(table(x), rep([0, 1, 10, 11], [80, 60, 40, 20])).rules().rule

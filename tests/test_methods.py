@@ -105,7 +105,8 @@ def test_reduced_error():
     loss = [((Y[held][node[held]] - Y[rows][node[rows]].mean()) ** 2).sum() for node in passes]
     leaves = naive.prune_upwards(full.model_.tree, loss)
     model = PrunedTreeRegressor(method="reduced_error", cv=FOLDS[1:2], **PLAIN).fit(X, Y)
-    assert naive.groups(model.apply(X)) == {frozenset(np.flatnonzero(passes[n])) for n in leaves}
+    groups = {frozenset(np.flatnonzero(passes[n, rows])) for n in leaves}
+    assert naive.groups(model.apply(X[rows])) == groups
 
 
 def test_pessimistic():

@@ -141,9 +141,9 @@ def test_a_reason_speaks_of_its_own_row():
     model = prunus.DecisionTreeRegressor().fit(X, 1000 * (X.kind == "a") + 100 * ~(X.x > 1))
     rows = pd.DataFrame({"x": [1, np.nan, 3], "kind": ["b", "a", "c"]}, index=[7, 8, 9])
     assert model.explain(rows).reason.to_dict() == {
-        7: "Predicted 100 because kind is b; x up to 1.",
+        7: "Predicted 100 because kind is b; x up to 1.5.",
         8: "Predicted 1,100 because kind is a; x is blank.",
-        9: "Predicted 1,000 because kind has a value not seen in training; x over 1.",
+        9: "Predicted 1,000 because kind has a value not seen in training; x over 1.5.",
     }
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from prunus import formats
 from prunus.arrays import Array
 from prunus.explorer.work import Work
+from prunus.messages import counted
 from prunus.model.schema import UNSEEN, Column
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
@@ -33,6 +34,10 @@ class Bar(NamedTuple):
     height: float  # from 0 to 100
     strength: float  # from 0 to 1: few rows are drawn faint
     is_left: bool
+
+    @property
+    def is_blank(self) -> bool:
+        return math.isnan(self.key)
 
 
 def _label(column: Column, key: float) -> str:
@@ -85,49 +90,34 @@ class NodePanel:
         low = min(low, 0.0) if low <= 0.7 * high or low == high else low - 0.2 * (high - low)
         heights = 100 * np.clip((profile.means - low) / (high - low or 1.0), 0.02, 1)
         strengths = np.minimum(0.25 + profile.rows / min(profile.rows.max(), 40), 1)
-        left = question.sends_left(
-            np.broadcast_to(profile.keys[:, None], (len(heights), question.column + 1)),
-            np.arange(len(heights)),
+        as_rows = np.broadcast_to(profile.keys[:, None], (len(heights), question.column + 1))
+        keys = profile.keys.tolist()
+        parts = zip(
+            keys,
+            [_label(column, key) for key in keys],
+            profile.rows.tolist(),
+            map(self.words.figure, profile.means.tolist()),
+            heights.round().tolist(),
+            strengths.round(2).tolist(),
+            question.sends_left(as_rows, np.arange(len(keys))).tolist(),
+            strict=True,
         )
-        return [
-            Bar(
-                key,
-                _label(column, key),
-                rows,
-                self.words.figure(mean),
-                round(height),
-                round(strength, 2),
-                is_left,
-            )
-            for key, rows, mean, height, strength, is_left in zip(
-                *(
-                    x.tolist()
-                    for x in (profile.keys, profile.rows, profile.means, heights, strengths, left)
-                ),
-                strict=True,
-            )
-        ]
+        return list(map(Bar._make, parts))
 
-    def ranked(self) -> list[dict[str, Any]]:
-        """The best candidates, with small charts that share one scale."""
-        listed, rows = (
-            self.candidates[:_MOST_CANDIDATES],
-            self._rows[:: len(self._rows) // _CHARTED_ROWS + 1],
-        )
-        profiles = [self._profile(question, rows, _SMALL_BINS) for question, _ in listed]
-        data, own = self.bench.data, self._rows
-        impurity = data.task.impurity(self.bench.plan.criterion, data.y[own], data.weight[own])[0]
-        sure = [x.means[x.rows >= min(x.rows.max(), 10)] for x in profiles]
+    def words_of(self, question: Question) -> str:
+        return question_words(self.column_of(question), question, _MOST_LEVELS)
+
+    def ranked(self) -> list[tuple[Question, float, list[Bar]]]:
+        """The best candidates, the share of the impurity that each removes, and a small chart."""
+        data, rows, listed = self.bench.data, self._rows, self.candidates[:_MOST_CANDIDATES]
+        charted = rows[:: len(rows) // _CHARTED_ROWS + 1]
+        profiles = [self._profile(question, charted, _SMALL_BINS) for question, _ in listed]
+        impurity = data.task.impurity(self.bench.plan.criterion, data.y[rows], data.weight[rows])[0]
+        scale = np.concatenate([x.means[x.rows >= min(x.rows.max(), 10)] for x in profiles])
+        charts = (self._bars(x, each, scale) for (x, _), each in zip(listed, profiles, strict=True))
         return [
-            {
-                "column": question.column,
-                "words": question_words(self.column_of(question), question, _MOST_LEVELS),
-                "gain": max(gain, 0) / (impurity or 1.0),
-                "bars": self._bars(question, profile, np.concatenate(sure))[
-                    :: len(profile.keys) // _MOST_BARS + 1
-                ],
-            }
-            for (question, gain), profile in zip(listed, profiles, strict=True)
+            (question, max(gain, 0) / (impurity or 1.0), bars[:: len(bars) // _MOST_BARS + 1])
+            for (question, gain), bars in zip(listed, charts, strict=True)
         ]
 
     @cached_property
@@ -156,11 +146,15 @@ class NodePanel:
         rows, weight, totals = (
             np.cumsum(x[known]) for x in (profile.rows, profile.weight, profile.totals)
         )
+
+        def side(n_rows: int, total: float, of_weight: float) -> str:
+            return f"{self.words.figure(total / of_weight)} in {counted(n_rows, 'row')}"
+
         return [
             {
                 "value": key if column.kind == "number" else thresholds.threshold(column, key),
-                "words": f"Up to it: {self.words.figure(totals[i] / weight[i])} in {rows[i]:,} rows. "
-                f"Over it: {self.words.figure((totals[-1] - totals[i]) / (weight[-1] - weight[i]))} in {rows[-1] - rows[i]:,}.",
+                "words": f"Up to it: {side(rows[i], totals[i], weight[i])}. Over it: "
+                f"{side(rows[-1] - rows[i], totals[-1] - totals[i], weight[-1] - weight[i])}.",
             }
             for i, key in enumerate(profile.keys[known][:-1].tolist())
         ]

@@ -34,20 +34,21 @@ def _columns(setup: Setup) -> list[dict[str, Any]]:
     roles, table, columns = setup.roles, setup.table, []
     uses = {name: x for x in ("categorical", "numeric", "ignore") for name in getattr(roles, x)}
     uses |= {name: role for role, name in roles.named.items()}
+    read = setup.whole.schema.columns if roles.target else ()
+    identifiers = {column.name for column in read if column.left_out}
     for name in setup.source.frame.names:
-        column = {"name": name, "use": uses.get(name, ""), "kind": "", "facts": "", "examples": ""}
+        column: dict[str, Any] = {"name": name, "use": uses.get(name, "")}
         if name in table:
             values, distinct = table[name], pd.Series(table[name].dropna().unique())
-            n_blank = int(values.isna().sum())
-            column["kind"] = kind_of(name, values)
-            column["facts"] = f"{len(distinct):,} values" + f", {n_blank:,} blank" * bool(n_blank)
-            column["examples"] = ", ".join(formats.printable(x)[:24] for x in distinct[:_EXAMPLES])
+            column["kind"] = "identifier" if name in identifiers else kind_of(name, values)
+            column["n_values"], column["n_blank"] = len(distinct), int(values.isna().sum())
+            column["examples"] = [formats.printable(x)[:24] for x in distinct[:_EXAMPLES]]
         columns.append(column)
     return columns
 
 
 def _gains_chart(work: Work) -> charts.Chart | None:
-    """With an upright line at the share of the rows set aside that get the event as their answer."""
+    """With an upright line at the share of the rows set aside that the tree picks."""
     train, aside = (result.scored.ranking for result in work.validations)
     if not (train and aside):
         return None
@@ -84,13 +85,7 @@ def _of_work(work: Work) -> dict[str, Any]:
 def render_page(state: State) -> str:
     """All of it but the frame, which `shell.html` has."""
     if state.work is None or state.shows_columns:
-        return (
-            templates()
-            .get_template("columns.html")
-            .render(state=state, columns=_columns(state.setup))
-        )
-    return (
-        templates()
-        .get_template("work.html")
-        .render(state=state, work=state.work, **_of_work(state.work))
-    )
+        name, parts = "columns.html", {"columns": _columns(state.setup)}
+    else:
+        name, parts = "work.html", _of_work(state.work)
+    return templates().get_template(name).render(state=state, work=state.work, **parts)

@@ -32,7 +32,7 @@ class Action(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     node: int = 0
     column: int | None = None
-    threshold: float | str | None = None
+    threshold: int | float | str | None = None
     levels: list[int] | None = None
     blanks: str | None = None
     top: float | None = None
@@ -84,7 +84,7 @@ def _roles(action: Action, names: list[str]) -> Roles:
         if having[role][1:]:
             raise InputError(f"Only one column can be the {role}, but {len(having[role])} are.")
     chosen: dict[str, Any] = {role: next(iter(having[role]), None) for role in ROLES}
-    return Roles(**chosen, task=action.task, **{x: having[x] for x in _READINGS})  # type: ignore[arg-type]
+    return Roles(**chosen, task=action.task, **{x: having[x] for x in _READINGS})
 
 
 def _split(work: Work, action: Action) -> Work:
@@ -147,13 +147,8 @@ class Session:
         if action.name in ("columns", "tree"):
             return replace(state, setup=work.rows.setup, shows_columns=action.name == "columns")
         if action.name == "undo" and not work.place and state.former:
-            return replace(
-                state,
-                work=state.former,
-                former=work,
-                setup=state.former.rows.setup,
-                said="Back to the tree before that start. Undo to the first step and once more to swap again.",
-            )
+            former, said = state.former, "This is the tree from before the last start."
+            return replace(state, work=former, former=work, setup=former.rows.setup, said=said)
         if action.name in ("save", "report"):
             return self._delivered(state, work, action.name, job)
         if action.name not in _STEPS:

@@ -65,9 +65,7 @@ class Step:
     model: Model
     code: str  # the Python that takes it
     words: str
-    losses: tuple[
-        float, ...
-    ]  # on the training rows and on those set aside, as shares of the root's
+    losses: tuple[float, ...]  # in training and set aside, as shares of the root's
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,22 +38,14 @@ def _cuts(bench: Workbench, column: int, values: Array, n_bins: int) -> Array:
 def profile_of(
     bench: Workbench, rows: Array, column: int, shown: int, n_bins: int, cut: float = np.nan
 ) -> Profile:
-    """`shown` is the column of the values that is followed. One bin ends at `cut`, if it is given."""
+    """`shown` is the column of the values that is followed. One bin ends at any `cut`."""
     data, described = bench.data, bench.data.schema.columns[column]
     values, weight = data.matrix[rows, column], data.weight[rows]
     if described.kind == "category":
         keys = np.append(np.arange(-1.0, len(described.levels)), np.nan)
     else:
-        keys = np.append(
-            np.unique(
-                [
-                    *_cuts(bench, column, values, n_bins),
-                    np.nan_to_num(cut, nan=np.inf, posinf=np.inf),
-                    np.inf,
-                ]
-            ),
-            np.nan,
-        )
+        own = [] if np.isnan(cut) else [cut]
+        keys = np.unique([*_cuts(bench, column, values, n_bins), *own, np.inf, np.nan])
     bins, amounts = np.searchsorted(keys, values), data.task.amounts(data.y[rows], shown)
     counts, weights, totals = (
         np.bincount(bins, x, len(keys)) for x in (None, weight, weight * amounts)

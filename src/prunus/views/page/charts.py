@@ -119,13 +119,11 @@ def history_chart(losses: dict[str, list[float]], current: int) -> Chart:
     """Each kind of row's loss after each step, as a share of its loss without a tree."""
     n_steps = max(len(next(iter(losses.values()))) - 1, 4)
     steps = MaxNLocator(6, integer=True).tick_values(0, n_steps)
+    held = [1, 0.9, *np.concatenate(list(losses.values()))]
+    shares = MaxNLocator(4, steps=[1, 1.5, 2, 3, 5, 10]).tick_values(min(held), min(max(held), 2))
     chart = Chart(
         Axis("Step", list(steps), _plain),
-        Axis.around(
-            "Error left, against having no tree",
-            [1, 0.9, *np.concatenate(list(losses.values()))],
-            _share,
-        ),
+        Axis("Error left, against having no tree", list(shares), _share),
     )
     chart.add("", "now", ([current] * 2, [chart.y.ticks[0], chart.y.ticks[-1]]))
     for (name, each), style in zip(losses.items(), ("guide", "main"), strict=True):
