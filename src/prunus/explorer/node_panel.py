@@ -1,7 +1,7 @@
 """The selected node: its rows, its candidate questions, and the one that is being set."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -124,9 +124,13 @@ class NodePanel:
     def question(self) -> Question | None:
         """The one that is being set: the node's own, unless another column was chosen."""
         tree, column = self.work.model.tree, self.work.column
+        found = next((x for x, _ in self.candidates if x.column == column), None)
         if tree.is_split[self.node] and column in (None, tree.column[self.node]):
-            return Question.at(tree, self.node)
-        return next((x for x, _ in self.candidates if x.column == column), None)
+            found = Question.at(tree, self.node)
+        if found and found.others_left and self.column_of(found).kind == "category":
+            # As `split` takes it: the levels that are named go first.
+            return replace(found, others_left=False, blank_left=not found.blank_left)
+        return found
 
     @cached_property
     def _detailed(self) -> Profile:

@@ -82,12 +82,12 @@ class Work:
             model, code = setup.check_saved(), f"model = {setup.source.saved_code}"
         else:
             model, code = setup.fit(), f"model = {setup.on_rows('model.fit', with_folds=True)}"
-        if start == "root":
-            model, code = resize(model, n_leaves=1), f"{code}.prune(n_leaves=1)"
-        what = {"saved": "the saved tree", "root": "the root alone"}.get(
-            start, "the automatic tree"
-        )
-        return cls(Rows(setup, model))._then(model, code, f"Started from {what}.")
+        what = f"the {'saved' if start == 'saved' else 'automatic'} tree"
+        most, rows = 1 if start == "root" else bounds.MAX_PAGE_LEAVES, Rows(setup, model)
+        if model.n_leaves > most:
+            model, code = resize(model, n_leaves=most), f"{code}.prune(n_leaves={most})"
+            what = "the root alone" if most == 1 else f"{what}, pruned to fit the page"
+        return cls(rows)._then(model, code, f"Started from {what}.")
 
     @property
     def step(self) -> Step:
@@ -111,7 +111,7 @@ class Work:
         return "\n".join([*setup.script(), *codes, check, ""])
 
     def _then(self, model: Model, code: str, words: str) -> "Work":
-        remedy = "Start from a smaller tree, or grow to fewer."
+        remedy = "Prune first, or grow from a smaller branch."
         bounds.refuse_above(bounds.MAX_PAGE_LEAVES, model.n_leaves, "Groups on one page", remedy)
         results = self.rows.validations(model)
         losses = tuple(

@@ -120,7 +120,7 @@ def history_chart(losses: dict[str, list[float]], current: int) -> Chart:
     n_steps = max(len(next(iter(losses.values()))) - 1, 4)
     steps = MaxNLocator(6, integer=True).tick_values(0, n_steps)
     held = [1, 0.9, *np.concatenate(list(losses.values()))]
-    shares = MaxNLocator(4, steps=[1, 1.5, 2, 3, 5, 10]).tick_values(min(held), min(max(held), 2))
+    shares = MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(min(held), min(max(held), 2))
     chart = Chart(
         Axis("Step", list(steps), _plain),
         Axis("Error left, against having no tree", list(shares), _share),
