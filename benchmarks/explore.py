@@ -26,7 +26,7 @@ TIMED_CLICK = """async (element) => {
 
 def measure(tab, start):
     def click(selector):
-        took = tab.locator(selector).evaluate(TIMED_CLICK, timeout=120_000)
+        took = tab.locator(selector).evaluate(TIMED_CLICK, timeout=5000)
         if error := tab.text_content("#error"):
             raise RuntimeError(error)
         return took
@@ -37,8 +37,8 @@ def measure(tab, start):
         times["The Split button"].append(click("#split-best"))
     for place in range(1, 11):
         times["A click on a node"].append(click(f"#tree li >> nth={place}"))
-    for _ in range(5):
-        click("#tree li:not(.open) >> nth=0")
+    for place in range(0, 10, 2):
+        click(f"#tree li:not(.open) >> nth={place}")
         times["A split by a candidate"].append(click("#candidates [data-act=split] >> nth=0"))
     for _ in range(5 * (start != "root")):
         times["The Split button"].append(click("#split-best"))

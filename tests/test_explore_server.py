@@ -154,7 +154,7 @@ def test_every_kind_of_column_splits_as_its_script_does(serve, uses):
         assert act(explorer, "select", column=column) == ""
         cut = {"levels": [0]}
         if column < 5:
-            cuts = explorer.session.html.partition("data-cuts='")[2].partition("'")[0]
+            cuts = explorer.session.view.panel.partition("data-cuts='")[2].partition("'")[0]
             cut = json.loads(cuts)[5]
             words, cut = cut["words"], {"threshold": cut["value"]}
         assert act(explorer, "split", column=column, **cut) == ""

@@ -15,6 +15,7 @@ from prunus.messages import counted
 from prunus.model.schema import UNSEEN, Column
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
+from prunus.steering.suggestions import candidates
 from prunus.tasks import Wording, wording_of
 from prunus.views.conditions import walk
 from prunus.views.profiles import Profile, profile_of
@@ -75,7 +76,7 @@ class NodePanel:
 
     @cached_property
     def candidates(self) -> list[tuple[Question, float]]:
-        return self.work.rows.candidates(self.bench, self.node)
+        return candidates(self.bench, self.node, self.work.rows.memory)
 
     def column_of(self, question: Question) -> Column:
         return self.bench.data.schema.columns[question.column]
@@ -163,15 +164,15 @@ class NodePanel:
             for i, key in enumerate(profile.keys[known][:-1].tolist())
         ]
 
-    def sample(self) -> pd.DataFrame:
-        """The node's first rows as text, with the target and the tree's columns first."""
+    def sample(self) -> list[list[str]]:
+        """Names, and then the node's first rows. The target and the tree's columns go first."""
         model, table = self.work.model, self.work.rows.setup.train
         first = [*model.target.names, *(model.schema.names[index] for index in model.used_columns)]
         names = list(dict.fromkeys([*(x for x in first if x in table), *table]))[:_MOST_COLUMNS]
         sources = self.bench.data.sources_of(self._rows)
         rows = np.flatnonzero(np.bincount(sources))[:_MOST_ROWS]
-        return (
-            table.iloc[rows][names]
-            .astype(object)
-            .map(lambda x: "" if pd.isna(x) else formats.printable(x)[:40])
-        )
+        cells = table.iloc[rows][names].to_numpy(object).tolist()
+        return [
+            names,
+            *(["" if pd.isna(x) else formats.printable(x)[:40] for x in r] for r in cells),
+        ]

@@ -66,7 +66,6 @@ def _of_work(work: Work) -> dict[str, Any]:
         "model": model,
         "words": wording_of(model),
         "nodes": Nodes(model, []),
-        "panel": NodePanel(work),
         "train": train,
         "aside": aside,
         "score": score_on(aside, "the {} set aside"),
@@ -82,8 +81,15 @@ def _of_work(work: Work) -> dict[str, Any]:
     }
 
 
+def render_panel(state: State) -> str:
+    """The selected node's part, which alone changes at a click on the tree."""
+    if state.work is None or state.shows_columns:
+        return ""
+    return templates().get_template("node.html").render(panel=NodePanel(state.work))
+
+
 def render_page(state: State) -> str:
-    """All of it but the frame, which `shell.html` has."""
+    """All of it but the panel, and the frame that `shell.html` has."""
     if state.work is None or state.shows_columns:
         name, parts = "columns.html", {"columns": _columns(state.setup)}
     else:

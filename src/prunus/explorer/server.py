@@ -132,7 +132,7 @@ class Explorer:
         session = self.session
         if (job := session.job) and not job.ended.wait(_PATIENCE):
             return {"busy": {"label": job.label, "done": job.done, "total": job.total}}
-        return {"html": session.html, "error": session.error}
+        return {**session.view._asdict(), "error": session.error}
 
     def _act(self) -> Any:
         try:

@@ -5,14 +5,14 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from prunus.atomic import PathLike
 from prunus.data.roles import ROLES, Roles
 from prunus.diagnostics.checkup import check_up
-from prunus.explorer.page import render_page
+from prunus.explorer.page import render_page, render_panel
 from prunus.explorer.setup import Setup, Source
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
@@ -40,6 +40,12 @@ class Action(msgspec.Struct, forbid_unknown_fields=True):
     uses: list[str] = []  # by column of the table: a role, a way to read it, or ""
     task: str | None = None
     start: str = "automatic"
+
+
+class View(NamedTuple):
+    html: str
+    panel: str = ""
+    node: int | None = None  # the number of the one that is selected
 
 
 class _CancelledError(Exception):
@@ -127,7 +133,7 @@ class Session:
 
     def __init__(self, source: Source, roles: Roles, output: PathLike | None) -> None:
         self.state = State(Setup(source, roles), output)
-        self.html, self.error = render_page(self.state), ""
+        self.view, self.error = View(render_page(self.state)), ""
         self.job: Job | None = None
         self._lock = threading.Lock()
 
@@ -168,10 +174,11 @@ class Session:
 
     def _run(self, action: Action, job: Job) -> None:
         progress.set(job.track)
-        state, html, error = self.state, self.html, ""
+        state, view, error = self.state, self.view, ""
         try:
             after = self._after(action, job)
-            state, html = after, render_page(after)
+            html = view.html if action.name == "select" else render_page(after)
+            state, view = after, View(html, render_panel(after), after.work and after.work.node)
         except (InputError, OSError, _CancelledError) as problem:
             error = str(problem)
         except Exception as problem:  # the page must outlive any fault, since it holds the work
@@ -181,7 +188,7 @@ class Session:
             )
         with self._lock:
             if self.job is job:
-                self.state, self.html, self.error, self.job = state, html, error, None
+                self.state, self.view, self.error, self.job = state, view, error, None
         job.ended.set()
 
     def begin(self, action: Action) -> Job:
@@ -195,9 +202,6 @@ class Session:
     def cancel(self) -> None:
         with self._lock:
             if job := self.job:
-                job.is_cancelled, self.job, self.error = (
-                    True,
-                    None,
-                    "Cancelled. Nothing has changed.",
-                )
+                job.is_cancelled = True
+                self.job, self.error = None, "Cancelled. Nothing has changed."
                 job.ended.set()

@@ -13,7 +13,6 @@ from prunus.model.fitted import Model
 from prunus.pruning.resize import resize
 from prunus.steering import edits, suggestions
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Question
 from prunus.workers import Workers
 
 
@@ -24,7 +23,7 @@ class Rows:
     setup: Setup
     start: Model
     _benches: dict[bool, Workbench] = field(default_factory=dict)
-    _candidates: dict[str, list[tuple[Question, float]]] = field(default_factory=dict)
+    memory: suggestions.Memory = field(default_factory=dict)
 
     @cached_property
     def labelled(self) -> tuple[Labelled, Labelled]:
@@ -45,19 +44,6 @@ class Rows:
             self._benches[with_folds] = self.setup.bench(self.start, with_folds)
         workers = Workers.from_n_jobs(self.setup.source.options.n_jobs)
         return replace(self._benches[with_folds], model=model, workers=workers)
-
-    def candidates(self, bench: Workbench, node: int) -> list[tuple[Question, float]]:
-        """They last as long as the questions above the node do."""
-        tree = bench.model.tree
-        key = repr(
-            [
-                (Question.at(tree, tree.parent[x]), tree.parent[x] == x - 1)
-                for x in tree.path(node)[1:]
-            ]
-        )
-        if key not in self._candidates:
-            self._candidates[key] = suggestions.candidates(bench, node)
-        return self._candidates[key]
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +138,7 @@ class Work:
         return self._edited(model, "split", node, column=name, **cut)
 
     def split_best(self) -> "Work":
-        return self.split(*suggestions.best_split(self.rows.bench(self.model)))
+        return self.split(*suggestions.best_split(self.rows.bench(self.model), self.rows.memory))
 
     def grow(self, node: int) -> "Work":
         model = edits.grow(self.rows.bench(self.model, with_folds=True), node)

@@ -1,6 +1,7 @@
 """Running the exact kernel on threads, each of which grows a piece of the tree."""
 
 import threading
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -25,15 +26,24 @@ Nodes: TypeAlias = dict[str, Array]  # consecutive NODE records, by field
 Piece: TypeAlias = tuple[Nodes, Array]  # and the levels that they list
 
 
+def _n_log_n(size: int) -> Array:
+    counts = np.arange(float(size))
+    table: Array = counts * np.log(np.maximum(counts, 1))
+    return table
+
+
+_KEPT_COUNTS = 2**17  # a search of one node would take less time than making its table
+_kept_table = cache(partial(_n_log_n, _KEPT_COUNTS))
+
+
 def _entropy_table(splitter: Array, y: Array, weight: Array) -> Array:
     """n log n for every weight that a node can have, if all of them are modest whole numbers."""
     if splitter["criterion"][0] != ENTROPY or weight.sum() > 4 * len(y):
         return np.empty(0)
     if (np.floor(weight) < weight).any() or (np.floor(y) < y).any():
         return np.empty(0)
-    counts = np.arange(weight.sum() + 1)
-    table: Array = counts * np.log(np.maximum(counts, 1))
-    return table
+    size = int(weight.sum()) + 1
+    return _kept_table()[:size] if size <= _KEPT_COUNTS else _n_log_n(size)
 
 
 def _can_screen(splitter: Array, traits: Array, weight: Array) -> bool:

@@ -55,6 +55,26 @@ def _question(bench: Workbench, node: int, column: int, threshold: Any, levels: 
     return with_blanks_placed(bench, rows, question)
 
 
+def _placed(bench: Workbench, node: int, question: Question) -> list[Node]:
+    """The tree with this question at the node. A new cut of the same column keeps the branches."""
+    tree = bench.model.tree
+    nodes = nodes_of(tree, bench.model.node_numbers)
+    old, end, branches = nodes[node].question, tree.subtree(node).stop, [Node(), Node()]
+    if old and old.column == question.column:
+        left, right = nodes[node + 1 : tree.right[node]], nodes[tree.right[node] : end]
+        is_free = not bench.plan.directions[question.column]
+        swaps = is_free and question.swaps_sides(old, bench.data.matrix, bench.rows_at(node))
+        branches = right + left if swaps else left + right
+    nodes[node:end] = [replace(nodes[node], question=question), *branches]
+    return nodes
+
+
+def _set_by_hand(model: Model, number: int, is_cut_given: bool) -> Steering:
+    steering = _steering(model)
+    cuts = {*steering.given_cuts, number} if is_cut_given else {*steering.given_cuts} - {number}
+    return amend(steering, by_hand=(*steering.by_hand, number), given_cuts=tuple(sorted(cuts)))
+
+
 def split(
     bench: Workbench,
     number: int,
@@ -63,16 +83,13 @@ def split(
     levels: Any = None,
     blanks: str | None = None,
 ) -> Model:
-    model, tree, node = bench.model, bench.model.tree, bench.find(number)
+    model, node = bench.model, bench.find(number)
     if threshold is not None and levels is not None:
         raise InputError("Give threshold= or levels=, not both.")
     if blanks not in (None, "left", "right"):
         raise InputError(f"blanks must be 'left' or 'right', not {blanks!r}.")
-    is_given, nodes = (
-        threshold is not None or levels is not None,
-        nodes_of(tree, model.node_numbers),
-    )
-    old = nodes[node].question
+    is_given = threshold is not None or levels is not None
+    old = Question.at(model.tree, node) if model.tree.is_split[node] else None
     if column is None and not (old and (is_given or blanks)):
         raise InputError(f"Name the column that node {number} should ask about, with column=.")
     index, *more = [old.column] if column is None and old else _positions(model.schema, [column])
@@ -82,25 +99,11 @@ def split(
     question = old if old and only_blanks else _question(bench, node, index, threshold, levels)
     if blanks:
         question = replace(question, blank_left=blanks == "left")
-
     if not np.ptp(question.sends_left(bench.data.matrix, bench.rows_at(node)).astype(int)):
         raise InputError(f"That question sends all the rows of node {number} the same way.")
 
-    end, branches = tree.subtree(node).stop, [Node(), Node()]
-    if old and old.column == index:
-        left, right = nodes[node + 1 : tree.right[node]], nodes[tree.right[node] : end]
-        is_free = not bench.plan.directions[index]
-        swaps = is_free and question.swaps_sides(old, bench.data.matrix, bench.rows_at(node))
-        branches = right + left if swaps else left + right
-    nodes[node:end] = [replace(nodes[node], question=question), *branches]
-    steering, number = _steering(model), int(number)
-    given_cuts = (
-        {*steering.given_cuts, number} if is_given or blanks else {*steering.given_cuts} - {number}
-    )
-    steering = amend(
-        steering, by_hand=(*steering.by_hand, number), given_cuts=tuple(sorted(given_cuts))
-    )
-    edited = recount(bench, nodes, steering)
+    steering = _set_by_hand(model, int(number), is_given or bool(blanks))
+    edited = recount(bench, _placed(bench, node, question), steering)
     if broken := broken_limit(bench, edited, node):
         raise InputError(broken)
     refuse_wrong_direction(bench, edited, node)
@@ -112,10 +115,9 @@ def split(
         what += f" is {formats.names([known[code] for code in question.levels])}"
     elif not only_blanks:
         what += ", at the cut that prunus found"
-    what += f", with blanks to the {'first' if blanks == 'left' else 'second'} branch" * bool(
-        blanks
-    )
-    return _recorded(edited, Edit("split", number, f"Node {number} was split on: {what}."))
+    if blanks:
+        what += f", with blanks to the {'first' if blanks == 'left' else 'second'} branch"
+    return _recorded(edited, Edit("split", int(number), f"Node {number} was split on: {what}."))
 
 
 def grow(bench: Workbench, number: int, exclude: Any = (), max_leaves: int | None = None) -> Model:

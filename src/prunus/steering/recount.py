@@ -59,8 +59,11 @@ def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
         1 + strength / bench.data.task.evidence(tree)
     )
     figures = np.column_stack([tree.n_rows, tree.observed])
+    unknown = np.full(figures.shape[1], np.nan)
+    former = [unknown if node.figures is None else node.figures for node in nodes]
+    is_same = np.isclose(former, figures, 1e-12, 1e-12).all(axis=1)
     for index, node in enumerate(nodes):
-        if node.figures is not None and np.allclose(node.figures, figures[index], 1e-12, 1e-12):
+        if is_same[index]:
             values[index] = node.value
         elif index:
             parent = tree.parent[index]
@@ -80,17 +83,14 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     )
     scored = ScoredRows(leaves, data.y[rows], data.weight[rows], data.weight[rows] ** 2)
     tree = noise.with_evidence(tree, tree.is_split, data, leaves, rows)
-    if (
-        optimism := model.provenance.optimism
-    ):  # an edit holds no rows out, so the fit's ratio stands in
+    # An edit holds no rows out, so the fit's ratio stands in.
+    if optimism := model.provenance.optimism:
         errors = optimism * (scored.y - tree.value[leaves, 0])
         tree = with_quantiles(tree, tree.is_split, leaves, errors, scored.weight)
 
     numbers = np.array([node.number for node in nodes])
-    first, n_new = (
-        max(steering.n_numbers, int(model.node_numbers.max()) + 1),
-        int((numbers == NEW).sum()),
-    )
+    first = max(steering.n_numbers, int(model.node_numbers.max()) + 1)
+    n_new = int((numbers == NEW).sum())
     numbers[numbers == NEW] = first + np.arange(n_new)
     by_hand = tree.is_split & np.isin(numbers, steering.by_hand)
     risk = node_risks(tree, data.task, model.provenance.prune_on, plan.criterion)

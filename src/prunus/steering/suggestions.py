@@ -1,7 +1,12 @@
 """What prunus would do next: the questions to ask at a node, the next split, the next cut."""
 
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
 import numpy as np
 
+from prunus.arrays import Array
 from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.steering.limits import options_at
@@ -9,28 +14,47 @@ from prunus.steering.questions import best_among, best_question
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
 
+T = TypeVar("T")
+Found: TypeAlias = tuple[Question, float]  # with its gain
+Memory: TypeAlias = dict[Hashable, Any]  # of searches on one bench's rows, whatever its tree
 
-def candidates(bench: Workbench, node: int) -> list[tuple[Question, float]]:
+
+def _recalled(memory: Memory | None, rows: Array, what: Hashable, search: Callable[[], T]) -> T:
+    if memory is None:
+        return search()
+    if (key := (what, len(rows), hash(rows.tobytes()))) not in memory:
+        memory[key] = search()
+    found: T = memory[key]
+    return found
+
+
+def candidates(bench: Workbench, node: int, memory: Memory | None = None) -> list[Found]:
     """Each column's best question with its gain, best first."""
     rows, columns = bench.rows_at(node), bench.columns.tolist()
     workers = bench.workers.worth(len(rows) * len(columns))
-    found = workers.map(lambda column: best_question(bench, rows, column), columns)
+    search = partial(workers.map, partial(best_question, bench, rows), columns)
+    found = _recalled(memory, rows, "each column", search)
     return sorted(filter(None, found), key=lambda candidate: -candidate[1])
 
 
-def best_split(bench: Workbench) -> tuple[int, int]:
+def best_split(bench: Workbench, memory: Memory | None = None) -> tuple[int, int]:
     """The number of the leaf at which a split gains most, and that split's column."""
     tree = bench.model.tree
 
-    def search(leaf: int) -> tuple[float, int, int] | None:
-        rows, barred = bench.rows_at(leaf), list(bench.barred_at(leaf))
-        columns = bench.columns[~np.isin(bench.columns, barred)]
+    def search(leaf: int, rows: Array, barred: frozenset[int]) -> tuple[float, int] | None:
+        columns = bench.columns[~np.isin(bench.columns, list(barred))]
         if not (columns.size and options_at(bench, rows, int(tree.depth[leaf]))):
             return None
         found = best_among(bench, bench.plan, rows, columns)
-        return found and (-found[1] * bench.data.weight[rows].sum(), leaf, found[0].column)
+        return found and (-found[1] * bench.data.weight[rows].sum(), found[0].column)
 
-    if not (splits := list(filter(None, bench.workers.map(search, tree.leaves.tolist())))):
+    splits = []
+    for leaf in tree.leaves.tolist():
+        rows, barred = bench.rows_at(leaf), frozenset(bench.barred_at(leaf))
+        what = int(tree.depth[leaf]), barred
+        if found := _recalled(memory, rows, what, partial(search, leaf, rows, barred)):
+            splits.append((found[0], leaf, found[1]))
+    if not splits:
         raise InputError("No group can be split further, within the model's limits.")
     _, leaf, column = min(splits)
     return int(bench.model.node_numbers[leaf]), column

@@ -2,12 +2,13 @@
 
 from prunus.model.fitted import Model
 from prunus.model.schema import Target
-from prunus.tasks.base import Task, Wording
+from prunus.tasks.base import Task
 from prunus.tasks.classes import Classes
 from prunus.tasks.counts import Counts
 from prunus.tasks.number import Number
 from prunus.tasks.outputs import Outputs
 from prunus.tasks.survival import Survival
+from prunus.tasks.wording import Wording
 
 __all__ = ["TASKS", "Task", "Wording", "fitted_task", "task_of", "task_with", "wording_of"]
 

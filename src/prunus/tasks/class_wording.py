@@ -7,7 +7,7 @@ import numpy as np
 from prunus import formats
 from prunus.arrays import Array
 from prunus.messages import counted
-from prunus.tasks.base import Wording
+from prunus.tasks.wording import Wording
 
 _MOST_COSTS = 4
 _SMALL_RATE = 0.1  # under which whole percents would hide the differences between groups

@@ -27,9 +27,10 @@ from prunus.model.schema import (
 from prunus.model.tree import Tree
 from prunus.options import AUTO, Options, is_between, one_of, refuse_clashes, require
 from prunus.tasks import ranking
-from prunus.tasks.base import ScoredRows, Task, UnitSums, Wording
+from prunus.tasks.base import ScoredRows, Task, UnitSums
 from prunus.tasks.class_wording import ClassWording
 from prunus.tasks.intervals import CHOSEN, share_interval, wilson
+from prunus.tasks.wording import Wording
 
 _COMMONEST = 20  # classes, which stand for all where noise is measured
 _EVEN = 0.55  # up to this share a "yes" stays the event, or luck would swap it between fits

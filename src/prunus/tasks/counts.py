@@ -15,8 +15,9 @@ from prunus.model.schema import Target
 from prunus.model.tree import Tree
 from prunus.options import AUTO, Options, one_of, require
 from prunus.tasks import intervals
-from prunus.tasks.base import EVENTS, EXPOSURE, Task, Truth, UnitSums, Wording
+from prunus.tasks.base import EVENTS, EXPOSURE, Task, Truth, UnitSums
 from prunus.tasks.number import Number, NumberWording, means_and_variances
+from prunus.tasks.wording import Wording
 
 PRIOR_EVENTS = 1.0  # at the overall rate, as in rpart, so that no leaf's rate is 0
 EVENTS_TO_TELL = 5.0  # whether counts vary more than Poisson's; with fewer, they are as the root's

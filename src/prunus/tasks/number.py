@@ -16,7 +16,8 @@ from prunus.model.schema import RARE_ROWS, Column, Target
 from prunus.model.tree import Tree
 from prunus.options import AUTO, Options, is_auto, one_of, refuse_clashes, require
 from prunus.tasks import intervals
-from prunus.tasks.base import Task, UnitSums, Wording
+from prunus.tasks.base import Task, UnitSums
+from prunus.tasks.wording import Wording
 
 BORROWED_ROWS = 4  # a node's variance is mixed with its parent's, as if it had so many more rows
 ROWS_TO_TELL = 20  # whether light rows are noisier; with fewer, they are taken not to be

@@ -16,9 +16,10 @@ from prunus.messages import InputError, unused_names
 from prunus.model.tree import Tree
 from prunus.options import Options, refuse_clashes
 from prunus.tasks import intervals
-from prunus.tasks.base import Task, Truth, UnitSums, Wording
+from prunus.tasks.base import Task, Truth, UnitSums
 from prunus.tasks.classes import Classes
 from prunus.tasks.number import Number
+from prunus.tasks.wording import Wording
 
 
 def role_of(output: int) -> str:

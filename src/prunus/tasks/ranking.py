@@ -6,8 +6,8 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.model.fitted import Ranking
-from prunus.tasks.base import Wording
 from prunus.tasks.intervals import wilson
+from prunus.tasks.wording import Wording
 
 RARE = 0.2  # under this rate, never answering the event is hard to beat on accuracy
 TOP = 0.1  # the share of the rows for which a verdict gives the lift

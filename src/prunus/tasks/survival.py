@@ -18,9 +18,10 @@ from prunus.model.schema import FollowUp, Target
 from prunus.model.tree import Tree
 from prunus.options import Options
 from prunus.tasks import curves, intervals
-from prunus.tasks.base import EVENTS, TIME, Task, Truth, UnitSums, Wording
+from prunus.tasks.base import EVENTS, TIME, Task, Truth, UnitSums
 from prunus.tasks.counts import Counts, CountsWording, refuse_negative
 from prunus.tasks.number import Number
+from prunus.tasks.wording import Wording
 
 
 @dataclass(frozen=True, eq=False)

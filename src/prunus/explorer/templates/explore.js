@@ -26,15 +26,28 @@ function showProgress({ label, done, total }) {
   else one("#busy progress").removeAttribute("value");
 }
 
-/** Replace the page, but keep the focus and the scrolling. */
-function draw(html, action) {
-  const focus = document.activeElement.id;
+let drawn = "";
+
+/** A click on a node leaves this part as it was, and a large tree is slow to lay out. */
+function drawPage(html) {
+  if (html === drawn && one("aside")) return;
   const scrolled = all(".panes > *").map((pane) => pane.scrollTop);
   const dialect = one("#dialect")?.value;
-  page.innerHTML = html;
+  page.innerHTML = drawn = html;
   all(".panes > *").forEach((pane, place) => (pane.scrollTop = scrolled[place] ?? 0));
   if (dialect && one("#dialect")) one("#dialect").value = dialect;
-  const selected = one("[aria-selected='true']");
+}
+
+/** Show the new view, but keep the focus. */
+function draw({ html, panel, node }, action) {
+  const focus = document.activeElement.id;
+  drawPage(html);
+  const selected = one(`#node-${node}`);
+  if (selected) {
+    one("aside").innerHTML = panel;
+    all("[aria-selected='true']").forEach((row) => Object.assign(row, { ariaSelected: "false", tabIndex: -1 }));
+    Object.assign(selected, { ariaSelected: "true", tabIndex: 0 });
+  }
   const isOfTree = ["select", "split", "split_best", "prune", "prune_weakest"].includes(action?.name);
   if (isOfTree) one("aside")?.scrollTo(0, 0);
   if (isOfTree) selected?.scrollIntoView({ block: "nearest" });
@@ -52,7 +65,7 @@ async function show(response, action) {
   }
   if (view.finished) return page.replaceChildren("Finished. You can close this tab.");
   // After a refusal, what was typed stays, so that it can be corrected.
-  if (!view.error || !page.children.length) draw(view.html, action);
+  if (!view.error || !page.children.length) draw(view, action);
   one("#error").textContent = action ? view.error : "";
   if (action?.name === "report" && !view.error) await download("report.html");
 }

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from prunus import formats
 from prunus.model.fitted import Model
 from prunus.model.schema import HOUR, Column
 from prunus.tasks import Wording, wording_of
-from prunus.views.conditions import Condition, last_step, walk
+from prunus.views.conditions import Condition, Rule, last_step, walk
 from prunus.views.page.sizes import Size
 from prunus.views.pictures.layout import unfolded
 from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of
@@ -55,7 +53,7 @@ class Nodes:
     def place(self, value: float) -> float:
         """Along a bar, from 0 to 100."""
         low, _, high = self.scale
-        return round(100 * float(np.clip((value - low) / (high - low), 0, 1)), 1)
+        return round(100 * float(min(max((value - low) / (high - low), 0), 1)), 1)
 
     @cached_property
     def long_lists(self) -> dict[str, int]:
@@ -68,14 +66,17 @@ class Nodes:
             full, len(self.long_lists)
         )
 
-    def _thickness(self, node: int) -> float:
+    @cached_property
+    def _thickness(self) -> list[float]:
         n_rows = self.model.tree.n_rows
-        return round(1.5 + (_THICKEST - 1.5) * float(n_rows[node] / n_rows[0]), 1)
+        return [
+            round(1.5 + (_THICKEST - 1.5) * share, 1) for share in (n_rows / n_rows[0]).tolist()
+        ]
 
     def _to_sibling(self, node: int) -> float:
         """The thickness of the line that runs on past a node, down to its sibling."""
         sibling = self.model.tree.right[self.model.tree.parent[node]]
-        return self._thickness(sibling) if sibling != node else 0
+        return self._thickness[sibling] if sibling != node else 0
 
     def _curve(self, node: int) -> str:
         """Its survival as an SVG path, in a square of side 100."""
@@ -88,33 +89,38 @@ class Nodes:
         results = (size.validation for size in self.sizes if size.validation)
         return {group.leaf: group for result in results for group in result.groups.itertuples()}
 
+    def _drawn(self, node: int, rule: Rule) -> dict[str, Any]:
+        model, segments = self.model, self.leaves.segments(node, self.scale[1])
+        return {
+            "node": node,
+            "number": int(model.node_numbers[node]),
+            "step": self._condition(last_step(model, node, rule)) if node else ("All rows", None),
+            "mark": phrases.hand_mark(model, node),
+            "rails": list(map(self._to_sibling, model.tree.path(node)[1:][-_MOST_RAILS:])),
+            "thickness": self._thickness[node],
+            "bar": [(self.place(a), self.place(b), colour) for a, b, colour in segments],
+        }
+
+    def outline(self) -> list[dict[str, Any]]:
+        """Only what it takes to draw the tree."""
+        return [self._drawn(node, rule) for node, rule in walk(self.model)]
+
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        model, tree, words = self.model, self.model.tree, self.words
         ends = {n for size in self.sizes for n in size.model.node_numbers[size.model.tree.leaves]}
-        others, rows = self._on_other_rows(), []
-        for node, rule in walk(model):
-            number, path = int(model.node_numbers[node]), tree.path(node)[1:][-_MOST_RAILS:]
-            segments = self.leaves.segments(node, self.scale[1])
-            rows.append(
-                {
-                    "node": node,
-                    "number": number,
-                    "step": self._condition(last_step(model, node, rule))
-                    if node
-                    else ("All rows", None),
-                    "mark": phrases.hand_mark(model, node),
-                    "rule": list(map(self._condition, rule.values())) if number in ends else None,
-                    "rails": list(map(self._to_sibling, path)),
-                    "thickness": self._thickness(node),
-                    "bar": [(self.place(a), self.place(b), colour) for a, b, colour in segments],
-                    "low": words.ranges[0][node],
-                    "high": words.ranges[1][node],
-                    "other": others.get(number),
-                    "details": dict(list(words.details(node).items())[:_MOST_DETAILS]),
-                    "curve": self._curve(node) if number in ends or not node else "",
-                }
-            )
+        words, others, rows = self.words, self._on_other_rows(), []
+        for node, rule in walk(self.model):
+            row = self._drawn(node, rule)
+            is_end = row["number"] in ends
+            row |= {
+                "rule": list(map(self._condition, rule.values())) if is_end else None,
+                "low": words.ranges[0][node],
+                "high": words.ranges[1][node],
+                "other": others.get(row["number"]),
+                "details": dict(list(words.details(node).items())[:_MOST_DETAILS]),
+                "curve": self._curve(node) if is_end or not node else "",
+            }
+            rows.append(row)
         return rows
 
     @property
