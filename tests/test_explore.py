@@ -153,6 +153,7 @@ def test_a_number_with_a_dragged_threshold(explore, amounts):
     threshold, preview = float(page.tab.input_value("#threshold")), page["#preview"]
     page.keys("Enter")
     assert threshold < float(before)
+    assert explorer.script.count("model.split(") == 1
     assert explorer.model.model_.tree.threshold[0] == threshold
     given = assert_script_repeats(explorer, X=amounts[0], y=amounts[1])
     assert f"in {(given['train'].income <= threshold).sum():,} rows. Over" in preview

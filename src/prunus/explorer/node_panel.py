@@ -49,6 +49,12 @@ def _label(column: Column, key: float) -> str:
     return "" if math.isinf(key) else thresholds.threshold(column, key)
 
 
+def _as_typed(column: Column, threshold: float) -> str:
+    if column.kind == "number":
+        return repr(threshold).removesuffix(".0")
+    return thresholds.threshold(column, threshold)
+
+
 @dataclass(frozen=True, eq=False)
 class NodePanel:
     work: Work
@@ -157,7 +163,7 @@ class NodePanel:
 
         return [
             {
-                "value": key if column.kind == "number" else thresholds.threshold(column, key),
+                "value": _as_typed(column, key),
                 "words": f"Up to it: {side(rows[i], totals[i], weight[i])}. Over it: "
                 f"{side(rows[-1] - rows[i], totals[-1] - totals[i], weight[-1] - weight[i])}.",
             }

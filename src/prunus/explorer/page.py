@@ -10,7 +10,7 @@ import pandas as pd
 from prunus import formats
 from prunus.data.columns import kind_of
 from prunus.explorer.node_panel import NodePanel
-from prunus.explorer.setup import Setup
+from prunus.explorer.setup import READINGS, Setup
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
 from prunus.tasks import wording_of
@@ -32,7 +32,7 @@ def templates() -> jinja2.Environment:
 def _columns(setup: Setup) -> list[dict[str, Any]]:
     """How each column of the table was read, and what it is used as."""
     roles, table, columns = setup.roles, setup.table, []
-    uses = {name: x for x in ("categorical", "numeric", "ignore") for name in getattr(roles, x)}
+    uses = {name: x for x in READINGS for name in getattr(roles, x)}
     uses |= {name: role for role, name in roles.named.items()}
     read = setup.whole.schema.columns if roles.target else ()
     identifiers = {column.name for column in read if column.left_out}

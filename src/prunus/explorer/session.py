@@ -13,7 +13,7 @@ from prunus.atomic import PathLike
 from prunus.data.roles import ROLES, Roles
 from prunus.diagnostics.checkup import check_up
 from prunus.explorer.page import render_page, render_panel
-from prunus.explorer.setup import Setup, Source
+from prunus.explorer.setup import READINGS, Setup, Source
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
 from prunus.messages import InputError
@@ -22,8 +22,6 @@ from prunus.pruning.resize import sizes_of
 from prunus.steering.rows import repeatable
 from prunus.views.page.report import render_report
 from prunus.workers import Advance, progress
-
-_READINGS = ("categorical", "numeric", "ignore")
 
 
 class Action(msgspec.Struct, forbid_unknown_fields=True):
@@ -84,13 +82,13 @@ def _roles(action: Action, names: list[str]) -> Roles:
         raise InputError("That does not match the table. Reload the page.")
     having = {
         use: [x for x, own in zip(names, action.uses, strict=True) if own == use]
-        for use in (*ROLES, *_READINGS)
+        for use in (*ROLES, *READINGS)
     }
     for role in ROLES:
         if having[role][1:]:
             raise InputError(f"Only one column can be the {role}, but {len(having[role])} are.")
     chosen: dict[str, Any] = {role: next(iter(having[role]), None) for role in ROLES}
-    return Roles(**chosen, task=action.task, **{x: having[x] for x in _READINGS})
+    return Roles(**chosen, task=action.task, **{x: having[x] for x in READINGS})
 
 
 def _split(work: Work, action: Action) -> Work:

@@ -25,6 +25,7 @@ from prunus.options import Options
 from prunus.steering.rows import Workbench, read_rows
 
 FOLD_ROLES = ("groups", "order")
+READINGS = ("categorical", "numeric", "ignore")
 
 
 def call(function: str, *arguments: str, **keywords: Any) -> str:
@@ -103,11 +104,8 @@ class Setup:
     def check_saved(self) -> Model:
         if not (saved := self.source.saved):
             raise InputError("No saved tree was named when this page was started.")
-        if saved.target.names != [
-            self.roles.named.get(x)
-            for x in ("target", "exposure", "event")
-            if x in self.roles.named
-        ]:
+        named = self.roles.named
+        if saved.target.names != [named[x] for x in ("target", "exposure", "event") if x in named]:
             raise InputError(f"The saved tree has another target: {', '.join(saved.target.names)}.")
         return saved
 
@@ -141,31 +139,28 @@ class Setup:
         roles = {KEYWORDS.get(role, role): x for role, x in self.named(with_folds).items()}
         return call(function, *before, table, repr(self.roles.target), **roles, **keywords)
 
-    def script(self) -> list[str]:
+    def script(self, steps: list[str]) -> str:
+        """All the Python, around these steps."""
         source, roles, target = self.source, self.roles, self.whole.task.target
         reading = {x.name: getattr(source.reading, x.name) for x in fields(Reading)}
         reading = {name: x for name, x in reading.items() if x != getattr(Reading(), name)}
-        declared = {
-            x: list(getattr(roles, x))
-            for x in ("categorical", "numeric", "ignore")
-            if getattr(roles, x)
-        }
+        declared = {x: list(getattr(roles, x)) for x in READINGS if getattr(roles, x)}
         kind = "Classifier" if target.classes else "Survival" if target.follow_up else "Regressor"
         options = {name: getattr(source.options, name) for name in source.options.changed()}
-        parting = [
-            f"held = {self.on_rows('prunus.hold_out', 'model', table='table', with_folds=True)}",
-            "train, aside = table[~held], table[held]",
-        ]
-        if source.other is not None:
-            parting = [
-                f"train, aside = table, {call('prunus.read_table', source.other_code, **reading)}"
-            ]
-        return [
+        if source.other is None:
+            held = self.on_rows("prunus.hold_out", "model", table="table", with_folds=True)
+            steps = [f"held = {held}", "train, aside = table[~held], table[held]", "", *steps]
+        else:
+            kinds = {x: names for x, names in declared.items() if x != "ignore"}
+            aside = call("prunus.read_table", source.other_code, **reading, **kinds)
+            steps = ["train = table", "", *steps, f"aside = {aside}"]
+        lines = [
             "import prunus",
             "",
             f"table = {call('prunus.read_table', source.code, **reading, **declared)}",
             f"table = {call('table.dropna', subset=[roles.target])}",
             f"model = {call(f'prunus.PrunedTree{kind}', **options)}",
-            *parting,
-            "",
+            *steps,
+            f"print({self.on_rows('model.validate', table='aside')})",
         ]
+        return "\n".join(lines) + "\n"

@@ -92,9 +92,7 @@ class Work:
         return self.rows.validations(self.model)
 
     def script(self) -> str:
-        setup, codes = self.rows.setup, (step.code for step in self.steps[: self.place + 1])
-        check = f"print({setup.on_rows('model.validate', table='aside')})"
-        return "\n".join([*setup.script(), *codes, check, ""])
+        return self.rows.setup.script([step.code for step in self.steps[: self.place + 1]])
 
     def _then(self, model: Model, code: str, words: str) -> "Work":
         remedy = "Prune first, or grow from a smaller branch."

@@ -122,16 +122,23 @@ function sendQuestion({ dataset }) {
   act({ name: "split", node: Number(dataset.node), column: Number(dataset.column), blanks, ...cut });
 }
 
+/** The heading and the preview spoke of the cut as it was. */
+function markEdited(preview = "\u00a0") {
+  one("#question h3").textContent = one("#question h3").dataset.edited;
+  one("#preview")?.replaceChildren(preview);
+}
+
 function dragCut(slider) {
   const cut = JSON.parse(slider.dataset.cuts)[slider.valueAsNumber];
   one("#threshold").value = slider.ariaValueText = cut.value;
-  one("#preview").textContent = cut.words;
+  markEdited(cut.words);
   all(".along i").forEach((bar, place) => bar.classList.toggle("left", place <= slider.valueAsNumber));
 }
 
 function moveLevel(button) {
   one(button.closest("#named") ? "#others" : "#named").append(button.parentElement);
   button.focus();
+  markEdited();
 }
 
 const decide = (choice) => act({ name: "decide", event: numberOr(one("#event")?.value), ...choice });
@@ -165,7 +172,7 @@ const handlers = {
   pointermove: [["#gains svg", (_, event) => dragBudget(event)]],
   input: [
     ["#cut", dragCut],
-    ["#threshold", () => one("#preview")?.replaceChildren("\u00a0")],
+    ["#threshold", () => markEdited()],
     ["#decide input", (x) => (x.previousElementSibling.value = `${Math.round(100 * x.value)}%`)],
   ],
   change: [
@@ -207,7 +214,10 @@ function moveSelection(row, key) {
 document.addEventListener("keydown", (event) => {
   const { target, key, ctrlKey, metaKey, altKey, shiftKey } = event;
   if (key === "Escape") return one(one("#busy").hidden ? "#error" : "#cancel").click();
-  if (key === "Enter" && target.matches("#cut")) return target.form.requestSubmit();
+  if (key === "Enter" && target.matches("#cut")) {
+    event.preventDefault(); // some browsers would send the form too
+    return target.form.requestSubmit();
+  }
   if (target.matches("#tree li") && moveSelection(target, key)) return event.preventDefault();
   if (target.matches("#tree li") && key === "Enter") return one("aside button").focus();
   if (altKey || target.matches("select, input:not([type='range'])")) return;
