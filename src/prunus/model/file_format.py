@@ -10,13 +10,8 @@ from prunus.model.sizes import Curve, HeldOut
 
 FORMAT = "prunus"
 VERSION = 4
-OPTIONAL = (
-    "effective_rows",
-    "class_rows",
-    "details",
-    "survival",
-    "quantiles",
-)  # on all nodes or none
+# These are on all nodes or on none.
+OPTIONAL = ("effective_rows", "class_rows", "details", "survival", "quantiles")
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Amount = Annotated[float, Meta(ge=0, le=1e150)]

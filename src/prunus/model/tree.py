@@ -148,12 +148,10 @@ class Tree(Shape):
     effective_rows: Array | None = None  # as independent rows of equal weight, if they are not
     held_out_means: Array | None = None  # `observed` as rows that did not order the levels show it
     class_rows: Array | None = None  # a row a node: the rows of each class, if they are weighted
-    too_fine: Array | None = (
-        None  # during a fit: marks the splits that float32 would move a row over
-    )
-    details: Array | None = (
-        None  # a row a node: plain events and exposure; or each output's variance
-    )
+    # During a fit: marks the splits that float32 would move a row over.
+    too_fine: Array | None = None
+    # A row a node: plain events and exposure; or each output's variance.
+    details: Array | None = None
     survival: Array | None = None  # a node's Kaplan-Meier curve: two rows, of times and of shares
     quantiles: Array | None = None  # a row a node: how far new rows lie from its value, at `LEVELS`
 
