@@ -176,7 +176,8 @@ class Session:
         try:
             after = self._after(action, job)
             html = view.html if action.name == "select" else render_page(after)
-            state, view = after, View(html, render_panel(after), after.work and after.work.node)
+            selected = after.work.node if after.work else None
+            state, view = after, View(html, render_panel(after), selected)
         except (InputError, OSError, _CancelledError) as problem:
             error = str(problem)
         except Exception as problem:  # the page must outlive any fault, since it holds the work

@@ -61,9 +61,9 @@ def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
     figures = np.column_stack([tree.n_rows, tree.observed])
     unknown = np.full(figures.shape[1], np.nan)
     former = [unknown if node.figures is None else node.figures for node in nodes]
-    is_same = np.isclose(former, figures, 1e-12, 1e-12).all(axis=1)
+    is_close = np.isclose(former, figures, 1e-12, 1e-12)
     for index, node in enumerate(nodes):
-        if is_same[index]:
+        if is_close[index].all():
             values[index] = node.value
         elif index:
             parent = tree.parent[index]
