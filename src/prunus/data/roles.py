@@ -16,6 +16,7 @@ from prunus.tasks.number import Number
 from prunus.tasks.outputs import role_of
 
 ROLES = ("target", "weight", "frequency", "groups", "order", "exposure", "event")
+READINGS = ("categorical", "numeric", "ignore")
 _MOST_WHOLE_CLASSES = 10
 _PANDAS_INDEX = "__index_level_0__"  # row numbers, as pandas stores them in Parquet
 
@@ -87,10 +88,7 @@ class Roles:
     def matched(self, names: Sequence[str]) -> "Roles":
         """With every name as the table spells it."""
         exact: dict[str, Any] = {role: names[find_name(x, names)] for role, x in self.named.items()}
-        lists: dict[str, Any] = {
-            key: exact_names(getattr(self, key), names)
-            for key in ("categorical", "numeric", "ignore")
-        }
+        lists: dict[str, Any] = {key: exact_names(getattr(self, key), names) for key in READINGS}
         more = [exact.get(role, self.given[role]) for role in self.targets[1:]]
         plain = {role: name for role, name in exact.items() if role in ROLES}
         roles = replace(self, **plain, **lists, more_targets=more)

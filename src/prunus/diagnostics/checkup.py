@@ -25,12 +25,11 @@ class Checkup:
     evaluate: Callable[[Model], Evaluation]  # another size of the tree, on the same refits
 
 
-def check_up(data: Dataset, options: Options, model: Model) -> Checkup:
-    whole = Refitter.of(data, options, model)
+def check_up(whole: Refitter, model: Model) -> Checkup:
     folds = whole.quick_folds() or whole.outer_folds()
     refits = [replace(refit, sizes=sizes_of(refit)) for refit in refit_folds(whole, folds)]
     evaluation = honest_score(whole, folds, refits)
-    live = whole.data.rows_of(data.weight > 0)
+    live = whole.data.rows_of(whole.data.weight > 0)
     if sampled := len(live) > MOST_ROWS:
         part = whole.take(whole.random(3).choice(live, MOST_ROWS, replace=False))
         comparison = compare_models(part, part.quick_folds())
@@ -56,6 +55,6 @@ def with_honest_score(
     refitter = Refitter.of(data, options, model)
     if not (folds := refitter.quick_folds()):
         return model, None
-    checkup = check_up(data, options, model) if in_full else None
+    checkup = check_up(refitter, model) if in_full else None
     evaluation = checkup.evaluation if checkup else honest_score(refitter, folds)
     return replace(model, estimate=evaluation.estimate), checkup

@@ -223,6 +223,7 @@ class ViewableTree(SteerableTree):
             any exposure or event, under its name.
         """
         from prunus.diagnostics.checkup import check_up
+        from prunus.diagnostics.refitting import Refitter
         from prunus.views.page.report import render_report
 
         checkup = labelled = None
@@ -241,7 +242,7 @@ class ViewableTree(SteerableTree):
                 "event": event,
             }
             data = self._training_rows(X, y, options, sample_weight, **roles)
-            checkup = check_up(data, options, self._model)
+            checkup = check_up(Refitter.of(data, options, self._model), self._model)
         write_file(path, render_report(self._model, checkup, labelled))
 
     def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:

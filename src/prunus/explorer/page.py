@@ -9,8 +9,9 @@ import pandas as pd
 
 from prunus import formats
 from prunus.data.columns import kind_of
+from prunus.data.roles import READINGS
 from prunus.explorer.node_panel import NodePanel
-from prunus.explorer.setup import READINGS, Setup
+from prunus.explorer.setup import Setup
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
 from prunus.tasks import wording_of

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from prunus.atomic import PathLike
-from prunus.data.roles import ROLES, Roles
+from prunus.data.roles import READINGS, ROLES, Roles
 from prunus.diagnostics.checkup import check_up
+from prunus.diagnostics.refitting import Refitter
 from prunus.explorer.page import render_page, render_panel
-from prunus.explorer.setup import READINGS, Setup, Source
+from prunus.explorer.setup import Setup, Source
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
 from prunus.messages import InputError
@@ -162,7 +163,8 @@ class Session:
     def _delivered(self, state: State, work: Work, what: str, job: Job) -> State:
         model = work.model
         if what == "report":
-            checkup = check_up(work.rows.setup.rows(model, True), repeatable(model.options), model)
+            rows = work.rows.setup.rows(model, with_folds=True)
+            checkup = check_up(Refitter.of(rows, repeatable(model.options), model), model)
             with job.track("Writing the report", None):
                 return replace(state, report=render_report(model, checkup, work.rows.labelled[1]))
         if state.output is None:

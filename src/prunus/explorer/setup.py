@@ -13,7 +13,7 @@ from prunus.data.dataset import Dataset
 from prunus.data.files.cells import Reading
 from prunus.data.files.reading import as_declared
 from prunus.data.frames import Frame
-from prunus.data.roles import Roles, unlabelled_notes
+from prunus.data.roles import READINGS, Roles, unlabelled_notes
 from prunus.data.training import KEYWORDS, make_dataset
 from prunus.data.typing import Declared
 from prunus.diagnostics.refitting import Refitter
@@ -25,7 +25,6 @@ from prunus.options import Options
 from prunus.steering.rows import Workbench, read_rows
 
 FOLD_ROLES = ("groups", "order")
-READINGS = ("categorical", "numeric", "ignore")
 
 
 def call(function: str, *arguments: str, **keywords: Any) -> str:

@@ -116,9 +116,7 @@ class Work:
         )
 
     def select(self, node: int, column: int | None = None) -> "Work":
-        work = replace(self, node=node, column=column)
-        vars(work)["validations"] = self.validations
-        return work
+        return replace(self, node=node, column=column)
 
     def _edited(self, model: Model, method: str, node: int, **keywords: Any) -> "Work":
         assert model.steering
