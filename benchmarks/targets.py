@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ for (train in folds) {
   columns <- part[setdiff(names(d), c("y", "other"))]
   fit <- rpart::rpart(y ~ ., columns, method = arguments[3], cp = 0)
   fit <- rpart::prune(fit, cp = fit$cptable[which.min(fit$cptable[, "xerror"]), "CP"])
-  cat(sum(fit$frame$var == "<leaf>"), format(predict(fit, d[train == 0, ]), digits = 15), "\\n")
+  cat(sum(fit$frame$var == "<leaf>"), format(predict(fit, d), digits = 15), "\\n")
 }
 """
 
@@ -39,7 +40,31 @@ def with_rpart(X, y, other, folds, method):
         table.to_csv(rows := f"{folder}/rows.csv", index=False)
         masks.to_csv(trains := f"{folder}/folds.csv", index=False)
         said = subprocess.check_output(["Rscript", "-e", RPART, rows, trains, method], text=True)
-    return [(int(x[0]), np.array(x[1:], float)) for x in map(str.split, said.splitlines())]
+    for line, (train, held) in zip(map(str.split, said.splitlines()), folds, strict=True):
+        rates = np.array(line[1:], float)  # each leaf has its own
+        leaves = (train[rates[train] == rate] for rate in rates[held])
+        yield int(line[0]), rates[held], partial(curves_of, list(leaves), y, other)
+
+
+def kaplan_meier(time, event, times):
+    moments, places = np.unique(time, return_inverse=True)
+    at_risk = np.cumsum(np.bincount(places)[::-1])[::-1]
+    left = np.append(1, np.cumprod(1 - np.bincount(places, event) / at_risk))
+    return left[np.searchsorted(moments, times, side="right")]
+
+
+def curves_of(leaves, time, event, times):
+    return np.array([kaplan_meier(time[rows], event[rows], times) for rows in leaves])
+
+
+def integrated_brier(time, event, fold, curves):
+    """Graf's, at 30 times up to the 90th percentile, with rows weighted for censoring."""
+    (train, held), times = fold, np.linspace(0, np.quantile(time, 0.9), 31)[1:]
+    said, is_alive = curves(times), time[held, None] > times
+    followed = partial(kaplan_meier, time[train], 1 - event[train])
+    until = np.where(is_alive, followed(times), followed(np.nextafter(time[held], 0))[:, None])
+    is_known = is_alive | (event[held, None] == 1)
+    return np.mean(is_known * (said - is_alive) ** 2 / np.maximum(until, 0.01))
 
 
 def with_prunus(X, y, other, folds, method):
@@ -48,7 +73,8 @@ def with_prunus(X, y, other, folds, method):
     )
     for train, held in folds:
         model = kind().fit(X.iloc[train], y[train], **{role: other[train]})
-        yield model.get_n_leaves(), model.predict(X.iloc[held])
+        curves = partial(model.predict_survival, X.iloc[held]) if method == "exp" else None
+        yield model.get_n_leaves(), model.predict(X.iloc[held]), curves
 
 
 def deviance_explained(events, exposure, rates):
@@ -65,7 +91,8 @@ def discordant_pairs(time, event, hazards):
 
 
 def beside_rpart(tables, method, losses, title):
-    print_header(title, "Rows", "prunus", "rpart", "Lead")
+    briers = ("Brier, prunus", "Brier, rpart") if method == "exp" else ()
+    print_header(title, "Rows", "prunus", "rpart", "Lead", *briers)
     means = []
     for table, name in tables:
         X, y = table.load()
@@ -75,14 +102,21 @@ def beside_rpart(tables, method, losses, title):
         other = 1 - other if name == "cens" else other
         folds, scores, cells = list(RepeatedKFold(n_repeats=3, random_state=0).split(X)), [], []
         for fit in (with_prunus, with_rpart):
-            n_leaves, said = zip(*fit(X, y, other, folds, method), strict=True)
+            n_leaves, said, curves = zip(*fit(X, y, other, folds, method), strict=True)
             sums = [losses(y[x], other[x], part) for (_, x), part in zip(folds, said, strict=True)]
-            scores.append(1 - np.divide(*np.sum(sums, axis=0)))
-            cells.append(f"{scores[-1]:.3f} ({np.mean(n_leaves):.0f})")
+            scores.append([1 - np.divide(*np.sum(sums, axis=0))])
+            cells.append(f"{scores[-1][0]:.3f} ({np.mean(n_leaves):.0f})")
+            if briers:
+                each = map(partial(integrated_brier, y, other), folds, curves)
+                scores[-1].append(np.mean(list(each)))
         means.append(scores)
-        print_row(table.name, f"{len(y):,}", *cells, f"{scores[0] - scores[1]:+.3f}")
+        print_row(table.name, f"{len(y):,}", *cells, *lead_and_briers(*scores))
     ours, theirs = np.mean(means, axis=0)
-    print_row("Mean", "", f"{ours:.3f}", f"{theirs:.3f}", f"{ours - theirs:+.3f}")
+    print_row("Mean", "", f"{ours[0]:.3f}", f"{theirs[0]:.3f}", *lead_and_briers(ours, theirs))
+
+
+def lead_and_briers(ours, theirs):
+    return f"{ours[0] - theirs[0]:+.3f}", *(f"{x:.4f}" for x in (*ours[1:], *theirs[1:]))
 
 
 def counts():

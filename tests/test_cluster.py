@@ -274,7 +274,7 @@ def test_a_repeated_entity_groups_the_folds(client):
 
 
 @pytest.mark.parametrize("column", ["number", "w"])
-def test_an_outlier_is_capped_as_in_memory(client, folds_by_position, column):
+def test_an_outlier_counts_as_in_memory(client, folds_by_position, column):
     table = TABLE[[*FEATURES[:4], "number", "w"]].copy()
     table.loc[2500, column] += 1e5
     model = PrunedTreeRegressor(search="fair", max_depth=4, cv=3)
@@ -282,6 +282,45 @@ def test_an_outlier_is_capped_as_in_memory(client, folds_by_position, column):
         on_cluster = fit_spread(clone(model), table, "number", sample_weight="w")
     model.set_params(cv=PredefinedSplit(fold_of(np.arange(N), 3, seed=0)))
     assert_same(on_cluster, model.fit(table[FEATURES[:4]], table.number, table.w))
+
+
+@pytest.mark.parametrize("n_wild", [6, 40])
+def test_wild_targets_stay_in_the_figures_and_out_of_the_score(client, n_wild, monkeypatch):
+    monkeypatch.setattr(fit, "SAMPLE_ROWS", 1000)
+    table = TABLE[["a", "b", "number"]].copy()
+    table.loc[table.index[7::70][:n_wild], "number"] += 1e5
+    frame = dd.from_pandas(table, 3)
+    with pytest.warns(UserWarning, match="'number' is far beyond all others in row 7"):
+        model = PrunedTreeRegressor(max_depth=4, cv=2).fit(frame[["a", "b"]], frame.number)
+    means = table.number.groupby(model.apply(table)).mean()
+    np.testing.assert_allclose(model.rules().set_index("leaf").observed[means.index], means)
+    assert model.predict(table).mean() == pytest.approx(table.number.mean(), abs=1e-6)
+    result = evaluate(model, frame[["a", "b"]], frame.number)
+    assert result.with_outliers < 0.05 < 0.35 < result.score
+
+
+def test_a_wild_weight_stays_in_the_rates(client):
+    table = TABLE[["a", "b", "two", "w"]].copy()
+    table.loc[5, "w"] = 5000
+    model = fit_spread(PrunedTreeClassifier(max_depth=3, cv=2), table, "two", sample_weight="w")
+    chance = np.average(model.predict_proba(table)[:, 1], weights=table.w)
+    assert chance == pytest.approx(np.average(table.two, weights=table.w))
+    assert model.get_n_leaves() > 2
+
+
+def test_shops_are_used_under_any_name_with_the_figure_for_new_ones(client):
+    shops = np.arange(6000) % 150
+    table = pd.DataFrame({"store_id": [f"s{shop}" for shop in shops], "y": shops % 2})
+    frame = dd.from_pandas(table, 3)
+    result = evaluate(PrunedTreeClassifier(cv=2), frame[["store_id"]], frame.y)
+    assert result.new_units.column == "store_id"
+    assert result.new_units.score < 0.6 < 0.99 < result.score
+
+
+def test_a_few_rare_rows_do_not_decide_where_new_levels_go(client):
+    table = pd.DataFrame({"item": ["ring"] * 4 + [*"abc"] * 300, "y": [200] * 4 + [0, 1, 2] * 300})
+    model = fit_spread(PrunedTreeRegressor(outliers="keep", cv=2), table).prune(cp=0)
+    assert model.predict(pd.DataFrame({"item": ["never seen"]})) < 10
 
 
 def test_frequencies_are_repeated_rows(client):

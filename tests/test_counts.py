@@ -90,6 +90,15 @@ def test_the_ranges_of_rates_cover(dispersion):
     assert dispersion or np.allclose(rules.high, exact, rtol=0.05)
 
 
+@pytest.mark.parametrize("shrinkage", ["auto", 0])
+def test_a_small_group_with_many_events_keeps_its_rate(shrinkage):
+    x, years = np.repeat([0, 1], [10_000, 100])[:, None], np.repeat([1, 0.5], [10_000, 100])
+    y = np.repeat([1, 0, 1, 0], [100, 9900, 88, 12])
+    model = PrunedTreeRegressor(shrinkage=shrinkage).fit(x, y, exposure=years)
+    assert model.predict([[0], [1]]) == pytest.approx([0.01, 1.76], rel=0.02)
+    assert model.predict(x) @ years == pytest.approx(188)
+
+
 def test_a_group_without_events_is_split_off_and_still_has_a_rate():
     x = np.arange(600.0)[:, None] % 20
     y = np.random.default_rng(0).poisson(x[:, 0] >= 10)

@@ -1,5 +1,7 @@
 """Small inputs that break other tools. Those about files are in test_reading.py."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -229,6 +231,57 @@ def test_numbered_identifiers_are_left_out(name, dtype):
 def test_what_is_no_identifier_stays_and_is_pointed_out_if_perfect(X):
     with pytest.warns(PrunusWarning, match="predicts the target perfectly"):
         assert PrunedTreeClassifier().fit(X, h).get_n_leaves() == 2
+
+
+@pytest.mark.parametrize("n_changed", [0, 3, 150])
+@pytest.mark.parametrize("target", ["number", "even", "rare", "words"])
+def test_a_copy_of_the_target_is_pointed_out_despite_a_few_slips(target, n_changed):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=3000)
+    y = {"number": x, "even": x > 0, "rare": x > 2, "words": np.where(x > 0, "a", "b")}[target]
+    copy = y.copy()
+    copy[np.argsort(x)[:n_changed]] = y[x.argmax()]
+    kind = PrunedTreeRegressor if target == "number" else PrunedTreeClassifier
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        kind(search="fair", cv=2).fit(table(copy), y)
+    assert any("predicts the target perfectly" in str(x.message) for x in caught) == (n_changed < 9)
+
+
+@pytest.mark.parametrize(
+    ("counts", "levels"),
+    [
+        ({"AA": 150, "Aa": 300, "aa": 150}, ["AA", "Aa", "aa"]),
+        ({"AA": 486, "Aa": 108, "aa": 6}, ["AA", "Aa", "aa"]),
+        ({"MW": 500, "mW": 50}, ["MW", "mW"]),
+        ({"MW": 500, "mW": 49}, ["MW"]),
+        ({"rent": 8, "Rent": 2, "own": 9}, ["own", "rent"]),
+        ({"New York": 300, "New  York": 200}, ["New York"]),
+    ],
+)
+def test_only_a_rare_spelling_joins_a_common_one(counts, levels):
+    words = rep(list(counts), list(counts.values()))
+    model = PrunedTreeClassifier(search="fair", cv=2).fit(table(words), words)
+    assert model.classes_.tolist() == levels
+    assert list(model.model_.schema.columns[0].levels) == levels
+
+
+def test_large_claims_are_named_with_their_share_and_spread_as_far_as_the_evidence_allows():
+    rng, is_home = np.random.default_rng(0), np.arange(5000) < 2250
+    X, usual = table(is_home), rng.normal(1000 + 100 * is_home, 100)
+    for n_large, least, most in ((5, 0, 0.5), (20, 0.5, 1)):
+        y = np.where(np.arange(5000) < n_large, 1.5e6, usual)
+        share = f"with {n_large * 1.5e6 / y.sum():.0%} of its total"
+        with pytest.warns(PrunusWarning, match=f"in row 0 .* and row {n_large - 1}, {share}"):
+            model = PrunedTreeRegressor(search="fair").fit(X, y)
+        rules = model.rules()
+        assert rules.observed.tolist() == pytest.approx([y[~is_home].mean(), y[is_home].mean()])
+        assert least < np.ptp(rules.estimate) / np.ptp(rules.observed) < most
+
+
+def test_outliers_can_be_kept():
+    y = np.where(i == 7, 1e6, h * 1.0 + i % 3)
+    assert PrunedTreeRegressor().fit(table(i), y).get_n_leaves() > 1
+    assert PrunedTreeRegressor(outliers="keep").fit(table(i), y).get_n_leaves() == 1
 
 
 def test_names_never_reach_a_saved_model_or_a_report(tmp_path):

@@ -109,6 +109,32 @@ def test_rare_and_new_levels_travel_together_even_to_the_lighter_side(search, n_
     assert_exports_agree(model, new)
 
 
+def test_the_text_says_where_new_levels_go_when_blanks_go_elsewhere():
+    X = pd.DataFrame({"item": [*"ab"] * 200 + [f"rare {n}" for n in range(30)]})
+    model = PrunedTreeClassifier(search="fair").fit(X, np.arange(430) >= 400)
+    assert model.predict(pd.DataFrame({"item": ["new", None]})).tolist() == [True, False]
+    assert "item is a or b, or blank → False" in model.to_text()
+    assert "item is not a or b → True" in model.to_text()
+
+
+def test_a_small_effect_of_many_levels_does_not_spoil_a_larger_one_of_two_columns_together():
+    rng = np.random.default_rng(0)
+    month, day, carrier = rng.integers(0, [6, 6, 30], (3000, 3)).T
+    X = pd.DataFrame({"month": month, "day": day, "carrier": [f"c{code}" for code in carrier]})
+    cells = rng.normal(size=(6, 6))
+    cells -= cells.mean(axis=0) + cells.mean(axis=1)[:, None]
+    y = 0.6 * cells[month, day] + 0.2 * rng.normal(size=30)[carrier] + rng.normal(size=3000)
+    both, few = (PrunedTreeRegressor(search="fair").fit(x, y) for x in (X, X[["month", "day"]]))
+    assert both.model_.held_out.error <= few.model_.held_out.error
+
+
+def test_growing_on_nothing_but_junk_levels_adds_nothing():
+    X, y, _ = naive.with_levels(0, 600)
+    X = X.assign(junk=[f"L{code}" for code in np.random.default_rng(0).integers(0, 20, 600)])
+    model = PrunedTreeClassifier().fit(X, y).prune(n_leaves=2)
+    assert model.grow(0, X, y, exclude=list(X)[:-1]).get_n_leaves() == 2
+
+
 def test_sql_finds_a_rare_yes_in_a_column_that_duckdb_reads_as_booleans():
     X = pd.DataFrame({"vip": ["yes"] * 4 + ["no"] * 196})
     model = PrunedTreeClassifier(search="fair").fit(X, X.vip == "yes").prune(n_leaves=2)

@@ -97,7 +97,7 @@ def test_a_saved_sample_keeps_its_edits_and_decision(tmp_path):
     assert "† home is" in model.to_text()
     assert "The answer is yes where its chance is 30.0% or more" in model.to_text()
     reloaded(model, tmp_path)
-    saved = (SAMPLES / "steered_v3.json").read_text().replace('"version":3', '"version":4')
+    saved = (SAMPLES / "steered_v3.json").read_text().replace('"version":3', '"version":5')
     assert (tmp_path / "tree.json").read_text() == saved
 
 
@@ -106,8 +106,14 @@ def test_a_saved_sample_of_each_target_opens_whole(kind, tmp_path):
     model, rows = load(SAMPLES / f"{kind}_v4.json"), pd.read_csv(SAMPLES / "scored_v4.csv")
     said = KINDS_OF_VERSION_4[kind](model, rows)
     np.testing.assert_allclose(said, rows.filter(like=f"{kind}_").squeeze())
-    reloaded(model, tmp_path)
-    assert (tmp_path / "tree.json").read_bytes() == (SAMPLES / f"{kind}_v4.json").read_bytes()
+    again = reloaded(model, tmp_path)
+    assert np.array_equal(KINDS_OF_VERSION_4[kind](again, rows), said)
+    saved = json.loads((tmp_path / "tree.json").read_text())
+    medians = [node.pop("median", None) for node in saved["nodes"]]
+    assert saved == json.loads((SAMPLES / f"{kind}_v4.json").read_text()) | {"version": 5}
+    for node, median in zip(saved["nodes"], medians, strict=True):
+        times, shares = np.array(node.get("survival", [[], []]))
+        assert median == min(times[shares <= 0.5 + 1e-12], default=None)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -132,7 +138,7 @@ def test_each_format_version_opens_whole(task, version, tmp_path):
     assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
     reloaded(model, tmp_path)
     saved = (SAMPLES / f"{task}_v{version}.json").read_text().replace('"heavier"', '"others"')
-    migrated = json.loads(saved) | {"version": 4}
+    migrated = json.loads(saved) | {"version": 5}
     if (task, version) == ("classifier", 2):
         migrated["target"]["event"] = 1
     assert json.loads((tmp_path / "tree.json").read_text()) == migrated

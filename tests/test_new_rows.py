@@ -83,10 +83,59 @@ def test_a_repeated_identifier_is_left_out_and_groups_the_folds(label):
     assert model.score(X, fates[ids]) > 0.95
 
 
-@pytest.mark.parametrize(("name", "n_values"), [("store_id", 40), ("price_index", 300)])
+@pytest.mark.parametrize(
+    ("name", "n_values"),
+    [("store_id", 40), ("store_id", 199), ("price_index", 300), ("price_index", 3000)],
+)
 def test_few_stores_or_a_measure_are_no_entities(name, n_values):
     X = pd.DataFrame({name: np.arange(3000) % n_values})
     assert PrunedTreeClassifier(search="fair").fit(X, X[name] > 20).get_n_leaves() == 2
+
+
+def car_sales(n_rows=4000):
+    rng = np.random.default_rng(0)
+    cars = pd.DataFrame({"hp": rng.integers(60, 300, 80), "kg": rng.integers(900, 2200, 80)})
+    cars = cars.assign(model=[f"model {n}" for n in range(80)], y=rng.random(80) < 0.5)
+    sales = cars.sample(n_rows, replace=True, random_state=0).reset_index(drop=True)
+    return sales.assign(y=sales.y ^ (rng.random(n_rows) < 0.05))
+
+
+@pytest.mark.parametrize("n_rows", [800, 4000])
+def test_a_joined_table_is_no_copies_and_gets_both_figures(run, n_rows):
+    car_sales(n_rows).to_csv("cars.csv", index=False)
+    run(
+        "fit", "cars.csv", "--target", "y", "--search", "fair", "-o", "t.json", "--report", "r.html"
+    )
+    estimate, said = load("t.json").model_.estimate, run("show", "t.json").output
+    assert estimate.new_units.score < 0.65 < 0.88 < estimate.score
+    sentence = f"whose model it never saw, it is right for {estimate.new_units.score:.1%} of rows"
+    assert sentence in said
+    with open("r.html") as page:
+        assert page.read().count(sentence) >= 1
+
+
+@pytest.mark.parametrize("label", [lambda n: n + 1000, "u{}@example.org".format])
+def test_coin_flips_by_person_give_chance_for_new_people_under_any_name(label):
+    people, fates = np.repeat(np.arange(300), 8), coin_flips(300)[1]
+    X = coin_flips(2400, 1)[0].assign(who=list(map(label, people)))
+    result = evaluate(PrunedTreeClassifier(search="fair"), X, fates[people])
+    assert (result.new_units.column, result.drift) == ("who", None)
+    assert result.new_units.score == pytest.approx(0.5, abs=0.1)
+
+
+def test_coarse_copies_that_differ_in_a_timestamp_give_chance_for_new_originals():
+    rng, rows = np.random.default_rng(0), np.repeat(np.arange(300), 8)
+    X = pd.DataFrame(rng.integers(0, 4, (300, 8))[rows]).add_prefix("q")
+    X["at"] = pd.Timestamp("2024") + pd.to_timedelta(rng.integers(0, 10**7, 2400), "s")
+    result = evaluate(PrunedTreeClassifier(search="fair"), X, coin_flips(300)[1][rows])
+    assert result.new_units.score == pytest.approx(0.5, abs=0.1)
+
+
+def test_groups_overrule_the_guess_that_rows_are_copies():
+    X, y = coin_flips(100)
+    X, y, model = pd.concat([X] * 10), np.tile(y, 10), PrunedTreeClassifier(search="fair")
+    assert model.fit(X, y).get_n_leaves() == 1
+    assert model.fit(X, y, groups=np.arange(1000)).score(X, y) == 1
 
 
 DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(600), "D")
@@ -112,7 +161,7 @@ def test_the_verdict_gives_both_figures_and_keeps_them(run):
     run("fit", "walk.csv", "--target", "price", "--search", "fair", "-o", "tree.json")
     estimate, said = load("tree.json").model_.estimate, run("show", "tree.json").output
     assert f"The {estimate.score:.1%} is for new rows from the same stretch of day" in said
-    assert f"the tree scores {estimate.with_outliers:.1%}" in said
+    assert f"a share of them, and it explains {estimate.with_outliers:.1%}" in said
     assert f"tried on later ones, it scores {estimate.drift.score:.1%}" in said
 
 

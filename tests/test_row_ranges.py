@@ -58,6 +58,27 @@ def test_they_hold_after_pruning_or_edits_and_by_other_methods(model, change):
     assert 0.85 < holds(change(model)).mean() < 0.95
 
 
+def two_scales(rng, x):
+    return np.where(x > 0.97, rng.normal(1000, 200, len(x)), rng.normal(10, 1, len(x)))
+
+
+def mostly_zero(rng, x):
+    return (rng.random(len(x)) < 0.4 * x) * rng.lognormal(3, 1, len(x))
+
+
+@pytest.mark.parametrize(("draw", "most"), [(two_scales, 0.88), (mostly_zero, 0.98)])
+def test_they_hold_in_every_leaf(draw, most):
+    rng = np.random.default_rng(0)
+    x, fresh = rng.random((3000, 1)), rng.random((100_000, 1))
+    model, truth = PrunedTreeRegressor().fit(x, draw(rng, x[:, 0])), draw(rng, fresh[:, 0])
+    (low, high), leaves = model.predict_interval(fresh, 0.8).T, model.apply(fresh)
+    large = model.rules().query("rows >= 30").leaf
+    assert len(large) > 1
+    for leaf in large:  # a range from 0 also holds the lower tail, which is all zeros
+        assert 0.72 < np.mean(((low <= truth) & (truth <= high))[leaves == leaf]) < most
+    assert draw is two_scales or not low.any()
+
+
 def test_the_file_and_the_exports_give_the_same_ranges(model, tmp_path):
     model.save(tmp_path / "tree.json")
     expected = model.predict_interval(X, 0.8)

@@ -96,9 +96,10 @@ def test_what_several_outputs_cannot_do_is_refused_by_name(model, message):
         model.fit(X, (Y > 0) * 1)
 
 
-def test_a_slip_in_one_output_is_capped():
+def test_a_slip_in_one_output_leaves_the_questions():
     X, Y, _ = table(1, 1500)
     slipped = np.where(np.arange(Y.size).reshape(Y.shape) == 22, 1e7, Y)
     with pytest.warns(prunus.PrunusWarning, match="'y1' is far beyond all others"):
         model = PrunedTreeRegressor().fit(X, slipped)
-    assert model.score(X, Y) > PrunedTreeRegressor().fit(X, Y).score(X, Y) - 0.03
+    loaded = Y + (slipped - Y).mean(axis=0)
+    assert model.score(X, loaded) > PrunedTreeRegressor().fit(X, Y).score(X, Y) - 0.03

@@ -104,9 +104,12 @@ def test_a_few_wild_targets_leave_the_structure_and_are_named(shifts):
     wild = y + np.bincount(1234 + np.arange(len(shifts)), shifts, 2000)
     with pytest.warns(PrunusWarning, match="far beyond all others in row 1234"):
         model = PrunedTreeRegressor(search="fair").fit(X, wild)
-    assert_no_jump([model, PrunedTreeRegressor(search="fair").fit(X, y)], fresh)
+    clean, load = PrunedTreeRegressor(search="fair").fit(X, y), sum(shifts) / 2000
+    assert 1 / 1.4 < model.get_n_leaves() / clean.get_n_leaves() < 1.4
+    unloaded = r2_score(fresh[1], model.predict(fresh[0]) - load)
+    assert unloaded == pytest.approx(clean.score(*fresh), abs=0.025)
     result = evaluate(model, X, wild)
-    assert result.score == pytest.approx(model.score(*fresh), abs=0.05)
+    assert result.score == pytest.approx(unloaded, abs=0.05)
     assert result.with_outliers == pytest.approx(r2_score(wild, result.predictions.prediction))
     assert np.array_equal(result.predictions.actual, wild)
 
@@ -119,7 +122,7 @@ def test_one_wild_weight_does_not_decide_the_tree():
 
 
 @pytest.mark.filterwarnings("error::prunus.PrunusWarning")
-def test_a_long_tail_or_a_real_group_is_not_capped():
+def test_a_long_tail_or_a_real_group_is_no_outlier():
     X, y = noisy(0, 1000)
     flagged = np.arange(1000) < 6
     model = PrunedTreeRegressor(search="fair", shrinkage=0).fit(

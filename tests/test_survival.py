@@ -1,11 +1,13 @@
 """Survival, against figures recorded from R's survival package, and against brute force."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from test_counts import CONTROL, DATA, ROWS, X
 
-from prunus import PrunedTreeSurvival, PrunusWarning, evaluate, example
+from prunus import PrunedTreeSurvival, PrunusWarning, evaluate, example, load
 from prunus.tasks import curves
 
 FIGURES = pd.read_csv(DATA / "survival_figures.csv")
@@ -26,10 +28,15 @@ def test_curves_medians_and_concordance_are_rs(rparts_tree, weighted):
 
     model = rparts_tree.refresh(X, ROWS.time, weight, event=ROWS.died) if weighted else rparts_tree
     firsts = np.unique(ROWS.rate_exp, return_index=True)[1]
-    survival = model.predict_survival(X.iloc[firsts], expected.time.unique())
-    np.testing.assert_allclose(survival.ravel(), expected.survival, atol=1e-12)
+    leaves, grid = model.apply(X), model.model_.target.follow_up.times
+    rows = np.array([ROWS.time, ROWS.died, ROWS.years if weighted else np.ones(len(X))])
+    exact = [curves.kaplan_meier(*rows[:, leaves == leaves[first]]) for first in firsts]
+    survival = [curves.survival_at(curve, expected.time.unique()) for curve in exact]
+    np.testing.assert_allclose(np.ravel(survival), expected.survival, atol=1e-12)
+    kept = model.predict_survival(X.iloc[firsts], grid, observed=True)
+    np.testing.assert_allclose(kept, [curves.survival_at(x, grid) for x in exact], atol=1e-12)
     medians = model.rules().set_index("leaf")["median"][model.apply(X.iloc[firsts])]
-    np.testing.assert_allclose(medians, expected.groupby("rank")["median"].first())
+    np.testing.assert_allclose(medians, expected.groupby("rank")["median"].first(), rtol=5e-4)
 
 
 def concordant_pairs(hazard, time, event):
@@ -57,13 +64,58 @@ def test_noise_gets_no_question_and_only_the_order_of_times_matters_much():
     np.testing.assert_allclose(days.predict(X), years.predict(X), rtol=1e-9)
 
 
-def test_a_long_curve_is_thinned_by_little():
+def patients(seed, n_rows, shape=1.0):
+    """Return columns, times, events, and each row's true chance of no event by any times."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 4)), columns=[*"abcd"])
+    scale, shapes = np.exp(-0.6 * X.a - 0.4 * X.b).to_numpy(), np.where(X.a > 0, shape, 1.0)
+    life, end = scale * rng.weibull(shapes), rng.uniform(0, 3, n_rows)
+
+    def truth(times):
+        return np.exp(-((np.divide(times, scale[:, None])) ** shapes[:, None]))
+
+    return X, np.minimum(life, end), life < end, truth
+
+
+def test_predicted_curves_are_never_certain_and_are_nearer_the_truth_than_the_observed():
+    (X, time, event, _), (fresh, *_, truth), times = (
+        patients(0, 700),
+        patients(1, 5000),
+        [0.2, 1, 2],
+    )
+    model = PrunedTreeSurvival().fit(X, time, event=event)
+    assert model.get_n_leaves() <= 12
+    for size in (model, model.prune(cp=0)):
+        said, seen = (size.predict_survival(fresh, times, observed=x) for x in (False, True))
+        assert 0 < said.min() <= said.max() < 1
+        assert (np.diff(said) < 0).all()
+        assert np.mean((said - truth(times)) ** 2) < np.mean((seen - truth(times)) ** 2)
+    assert (seen.min(), seen.max()) == (0, 1)
+
+
+def test_with_many_rows_curves_may_cross_as_they_truly_do():
+    (X, time, event, truth), times = patients(0, 20_000, shape=3), [0.1, 0.4, 0.8, 1.5]
+    model = PrunedTreeSurvival().fit(X, time, event=event)
+    model = model.split(0, X, time, event=event, column="a", threshold=0).prune(n_leaves=2)
+    true = pd.DataFrame(truth(times)).groupby(X.a > 0).transform("mean")
+    assert np.abs(model.predict_survival(X, times) - true).max(axis=None) < 0.02
+
+
+def test_a_file_holds_no_exact_time(tmp_path):
+    X, time, event, _ = patients(0, 2000)
+    PrunedTreeSurvival().fit(X, time, event=event).save(tmp_path / "tree.json")
+    numbers = re.findall(r"\d+\.\d+", (tmp_path / "tree.json").read_text())
+    assert not np.isclose(np.array(numbers, float)[:, None], time, 1e-10, 0).any()
+    assert len(load(tmp_path / "tree.json").model_.target.follow_up.times) <= curves.MOST_STEPS + 2
+
+
+def test_times_that_many_rows_share_keep_their_exact_steps():
     rng = np.random.default_rng(0)
-    time = rng.exponential(size=20_000)
-    curve = curves.kaplan_meier(time, np.ones(20_000), np.ones(20_000))
-    assert curve.shape[1] <= curves.MOST_STEPS + 1
-    exact = 1 - np.arange(1, 20_001) / 20_000
-    assert np.abs(curves.survival_at(curve, np.sort(time)) - exact).max() <= 1 / curves.MOST_STEPS
+    time = rng.choice([1, 2, 3, 12, 24], 2000)
+    model = PrunedTreeSurvival().fit(np.zeros((2000, 1)), time, event=time < 24)
+    asked = [0.5, 1, 2.5, 11, 12, 30]
+    expected = [np.mean((time > x) | (time == 24)) for x in asked]
+    np.testing.assert_allclose(model.predict_survival([[0]], asked)[0], expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(

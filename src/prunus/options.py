@@ -218,6 +218,12 @@ class SizingOptions(TreeOptions):
         "How splits are chosen: by plain gain, by gain less luck, or with a teacher. By default "
         "the better of the last two.",
     )
+    outliers: str = option(
+        AUTO,
+        one_of(AUTO, "keep"),
+        "Whether targets and weights far beyond all others may shape the questions. By default "
+        "they may not; the figures count them either way.",
+    )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -229,6 +235,11 @@ class Options(ClassOptions, TextbookOptions, SizingOptions):
     @property
     def sizing(self) -> SizingMethod:
         return METHODS[self.method]
+
+    @property
+    def is_classical(self) -> bool:
+        """Whether the options ask for a textbook method, which shrinks nothing by default."""
+        return self.textbook or self.sizing.is_classical or self.prune_on == "error"
 
     def changed(self) -> list[str]:
         """The options that are not at their defaults."""

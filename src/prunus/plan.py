@@ -16,7 +16,7 @@ from prunus.options import Options
 from prunus.tasks import Task
 
 _UNLIMITED = 2**40
-EVIDENCE = 2.5  # standard deviations by which many levels must differ more than by luck
+EVIDENCE = 3.5  # standard deviations by which many levels must differ more than by luck
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +41,23 @@ class Plan:
     directions: Array  # by column: the monotone constraint
     seed: int
     many_levels: Array  # by column: whether the luck of its levels is discounted
+    least_pools: Array  # by column: the rows that its rare levels need, to be split off
     noise: Noise
 
     @property
     def impurity_unit(self) -> float:
         """The kernels count in nats and add outputs up; scikit-learn takes bits and a mean."""
         return (math.log(2) if self.criterion == "entropy" else 1.0) * self.task.n_outputs
+
+    @property
+    def balances_by_ratio(self) -> bool:
+        """Whether estimates are chances or rates, which are scaled and not shifted."""
+        return self.criterion == "poisson" or not self.task.is_quantity
+
+    @property
+    def keeps_rparts_rates(self) -> bool:
+        """Whether rates are smoothed exactly as in rpart, although their total then falls short."""
+        return self.task.has_exposure and (self.options.textbook or self.prune_on == "error")
 
     @property
     def min_leaf(self) -> float:
@@ -82,6 +93,7 @@ class Plan:
         return replace(
             self,
             directions=self.directions[positions],
+            least_pools=self.least_pools[positions],
             many_levels=np.array([column.has_many_levels for column in schema.columns], bool),
             noise=replace(self.noise, design_effect_by_column=by_column),
         )
@@ -99,6 +111,7 @@ class Plan:
             traits["tallied"] = traits["categorical"]
         traits["direction"] = self.directions[positions]
         traits["many_levels"] = self.many_levels[positions]
+        traits["least_pool"] = self.least_pools[positions]
         traits["design_effect"] = self.noise.design_effect_by_column[positions]
         return traits
 

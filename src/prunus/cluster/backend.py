@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec.structs import replace as amend
@@ -13,17 +13,21 @@ from prunus.cluster import block_scores
 from prunus.cluster.blocks import MAIN
 from prunus.cluster.growing import GrowingTree, grow_together
 from prunus.cluster.histograms import HELD_OUT, Context
+from prunus.cluster.samples import Sampling, score_samples
 from prunus.cluster.store import BlockStore
 from prunus.data.dataset import describe_cross_validation
 from prunus.diagnostics.evaluation import HonestScore
-from prunus.fit.pipeline import fit_with
+from prunus.fit.pipeline import finished
 from prunus.fit.preparing import Prepared
+from prunus.fit.sizing import best_sized
 from prunus.growing import noise
 from prunus.growing.backend import Backend
+from prunus.kernels.tree.sweeps import summed
 from prunus.model.fitted import Model
 from prunus.model.schema import Target
 from prunus.model.tree import Tree
 from prunus.options import Check, Options, Support, one_of
+from prunus.pruning.loads import with_outliers
 from prunus.pruning.trials import Moments, Trial
 from prunus.tasks import wording_of
 from prunus.tasks.base import UnitSums
@@ -32,7 +36,7 @@ from prunus.workers import progress
 
 MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 _GROWTH = "max_depth max_leaf_nodes min_samples_split min_samples_leaf min_weight_fraction_leaf"
-_SIZING = "min_impurity_decrease ccp_alpha cp scoring size_rule prune_on shrinkage"
+_SIZING = "min_impurity_decrease ccp_alpha cp scoring size_rule prune_on shrinkage outliers"
 _CLASSES = "class_weight costs event_class"
 
 
@@ -58,6 +62,7 @@ class DaskBackend(Backend):
     store: BlockStore
     context: Context
     options: Options  # as they were given, without the bound
+    sampling: Sampling
     centre: float  # of the target
     has_units: bool
 
@@ -96,11 +101,23 @@ class DaskBackend(Backend):
     def _total(self, task: Callable[..., list[Array]], tree: Tree, *more: float) -> list[Array]:
         return self.store.total(task, self._shared, self.store.share(tree), *more)
 
-    def training_losses(self, tree: Tree, shrinkage: float) -> Array:
-        return self._total(block_scores.training_losses, tree, shrinkage)[0]
+    def training_losses(self, tree: Tree) -> Array:
+        return np.divide(self._total(block_scores.training_losses, tree)[0], tree.weight[0])
+
+    def _given_statistics(self, tree: Tree) -> dict[str, Any]:
+        """Return the fields of a Tree that describe all the rows, outliers included."""
+        (sums,), task = self._total(block_scores.given_sums, tree), self.plan.task
+        leaves, (n_rows, weight, squares), offsets = tree.leaves, sums[:3], sums[3:].T
+        shifts = offsets[leaves] / weight[leaves, None]
+        variance = np.maximum(squares[leaves] / weight[leaves] - (shifts**2).sum(axis=1), 0)
+        rows = task.rows_like(leaves, tree.observed[leaves] + shifts, variance, weight[leaves])
+        n_rows = summed(tree.right, n_rows.copy()).astype(np.int64)
+        return task.statistics(tree.right, *rows) | {"n_rows": n_rows}
 
     def finish(self, model: Model, trials: list[Trial]) -> Model:
         tree, options = model.grown, self.options
+        if self.context.has_outliers:
+            tree = with_outliers(tree, model.cut, self._given_statistics(tree), self.plan)
         if self.context.factors is not None:
             tree = noise.with_weights(
                 tree, self.plan.task, self._total(block_scores.weighted_sums, tree)
@@ -126,6 +143,13 @@ class DaskBackend(Backend):
             warnings=tuple(warning.format(bound) for bound, applies in reached.items() if applies),
         )
 
+    def _held_out_sums(self, tree: Tree, as_given: bool) -> tuple[UnitSums, UnitSums, Array, Array]:
+        *by_lot, losses, totals = self._total(
+            block_scores.held_out_sums, tree, self.centre, as_given
+        )
+        ours, trivial = (UnitSums(*sums[:, UnitSums(*sums).weight > 0]) for sums in by_lot)
+        return ours, trivial, losses, totals
+
     def honest_score(self, prepared: Prepared, target: Target | None = None) -> HonestScore | None:
         """Repeat the whole fit without a fifth of the rows, and score those on the workers.
 
@@ -135,16 +159,26 @@ class DaskBackend(Backend):
         n_rows = inner._by_fold[:, 0]
         if not 0 < n_rows[HELD_OUT] < n_rows.sum():
             return None
-        model = fit_with(prepared, inner)
-        *by_lot, losses, totals = inner._total(block_scores.held_out_sums, model.tree, self.centre)
+        _, steady, trials = best_sized(inner)
+        model, with_them = finished(prepared, inner, steady, trials), None
+        if self.context.has_outliers:
+            with_them = task.score(inner._held_out_sums(model.tree, as_given=True)[0])
+        ours, trivial, losses, totals = inner._held_out_sums(steady.tree, as_given=False)
         words = wording_of(replace(model, target=target or model.target))
-        ours, trivial = (UnitSums(*sums[:, UnitSums(*sums).weight > 0]) for sums in by_lot)
+        sampled = self.store.on_samples(score_samples, self.sampling, self.options)
+        drift, new_units = (
+            harder if harder and harder.score < task.score(ours) else None
+            for harder in ((sampled.drift, sampled.new_units) if sampled else (None, None))
+        )
         return HonestScore(
             score_name=task.score_name,
             score=task.score(ours),
             interval=task.interval(ours),
             baseline=task.score(trivial),
             method=f"{n_rows[HELD_OUT]:,.0f} {self._manner}held-out rows",
+            drift=drift,
+            new_units=new_units,
+            with_outliers=with_them,
             ranking=ranking_of_nodes(words, totals, n_rows[HELD_OUT]),
             loss=tuple((losses / totals.sum()).tolist()) or None,
         )

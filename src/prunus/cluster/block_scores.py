@@ -41,19 +41,33 @@ def fold_losses(
     return [all_loss_sums(tree, context.plan, rows), np.array(Moments.of(rows, centre))]
 
 
-def training_losses(block: Block, context: Context, tree: Tree, shrinkage: float) -> list[Array]:
-    rows = context.plan.task.merged(_scored(block, context, tree, context.folds(block) != HELD_OUT))
-    return [loss_sums(tree, context.plan, shrinkage, rows)[:, LOSS]]
+def training_losses(block: Block, context: Context, tree: Tree) -> list[Array]:
+    rows = context.plan.task.merged(_scored(block, context, tree, context.trains(block)))
+    return [loss_sums(tree, context.plan, tree.value, rows)[:, LOSS]]
 
 
 def weighted_sums(block: Block, context: Context, tree: Tree) -> list[Array]:
-    rows = _scored(block, context, tree, context.folds(block) != HELD_OUT)
+    rows = _scored(block.as_given, context, tree, context.trains(block.as_given))
     return noise.weighted_sums(tree, context.plan.task, rows)
 
 
-def held_out_sums(block: Block, context: Context, tree: Tree, centre: float) -> list[Array]:
+def given_sums(block: Block, context: Context, tree: Tree) -> list[Array]:
+    """Return each leaf's rows and weight, outliers included, and how far they lie from its mean.
+
+    That is by weight: in each of the task's values, and in their squares.
+    """
+    leaves, y, weight, _ = _scored(block.as_given, context, tree, context.trains(block.as_given))
+    offsets = context.plan.task.as_values(y) - tree.observed[leaves]
+    amounts = [np.ones(len(y)), weight, weight * (offsets**2).sum(axis=1), *(weight * offsets.T)]
+    return [np.array([np.bincount(leaves, x, len(tree)) for x in amounts], float)]
+
+
+def held_out_sums(
+    block: Block, context: Context, tree: Tree, centre: float, as_given: bool
+) -> list[Array]:
     """Of the held-out rows: by lot, the `UnitSums` for this tree and for its root alone; then the
     plain losses of the two; then by node, the weight of each stratum."""
+    block = block.as_given if as_given else block
     task, held = context.plan.task, context.folds(block) == HELD_OUT
     leaves, y, weight, _ = _scored(block, context, tree, held)
     if context.factors is not None:  # a score takes the user's weights, and no class's

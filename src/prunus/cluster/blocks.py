@@ -12,10 +12,11 @@ from prunus.cluster.samples import KEY, POSITION, WEIGHT, Samples, Y, most_extre
 from prunus.data import columns as kinds
 from prunus.data.frames import as_frame, factorize
 from prunus.data.role_columns import complete_column, encode_target, encode_weights, expanded_rows
-from prunus.fit.outliers import Caps
+from prunus.fit.outliers import Restraint
 from prunus.messages import InputError
 from prunus.model.schema import label_text
 from prunus.tasks import Task
+from prunus.tasks.base import Truth
 
 MAIN = -1  # the "fold" of the tree that trains on every row
 MOST_LOTS = 2**16
@@ -27,9 +28,17 @@ class Block(NamedTuple):
     weight: Array  # empty if every row weighs 1
     lots: Array  # two columns, by the row's position and by its key; a fold is a set of lots
     samples: Samples
+    given_weight: Array | None = None  # if `weight` restrains outliers: as it was before
 
     def weights(self, rows: Array) -> Array:
         return self.weight[rows] if self.weight.size else np.ones(len(rows))
+
+    @property
+    def as_given(self) -> "Block":
+        """The same rows, with any outliers at their full weight."""
+        if self.given_weight is None:
+            return self
+        return self._replace(weight=self.given_weight, given_weight=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,18 +147,20 @@ def bin_partition(
 
 
 def join_blocks(*blocks: Block) -> Block:
-    *parts, samples = zip(*blocks, strict=True)
+    *parts, samples, _ = zip(*blocks, strict=True)
     codes, y, weight, lots = map(np.concatenate, parts)
     return Block(codes, y, weight, lots, Samples.joined(*samples))
 
 
-def cap_block(block: Block, caps: Caps, how: Encoding, new_factors: Array) -> Block:
-    """The block with its outliers capped, and its weights scaled anew."""
-    strata = how.task.stratum_of(block.y)
-    for low, high in caps.ends:
-        block = block._replace(y=np.clip(block.y, low, high))
-    if how.factors is None:
-        return block
-    return block._replace(
-        weight=caps.weights(block.weight / how.factors[strata]) * new_factors[strata]
-    )
+def restrain_block(block: Block, restraint: Restraint, how: Encoding, scale: float) -> Block:
+    """Return the block with its outliers restrained, and all its weights times `scale`."""
+    weight = block.weights(np.arange(len(block.y)))
+    factors = 1.0 if how.factors is None else how.factors[how.task.stratum_of(block.y)]
+    kept = restraint.factors(how.task, Truth(block.y.astype(float), weight / factors))
+    return block._replace(weight=scale * kept * weight, given_weight=block.weight)
+
+
+def kept_weight(block: Block, restraint: Restraint, how: Encoding) -> list[Array]:
+    """Return the number of rows that restraint leaves in the block, and their weight."""
+    weight = restrain_block(block, restraint, how, 1.0).weight
+    return [np.array([np.count_nonzero(weight), weight.sum()])]

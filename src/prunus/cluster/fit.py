@@ -2,11 +2,8 @@
 
 import contextlib
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,7 +12,7 @@ from prunus import bounds
 from prunus.arrays import Array
 from prunus.cluster.backend import DaskBackend, bounded
 from prunus.cluster.binning import Binning
-from prunus.cluster.blocks import Encoding, cap_block
+from prunus.cluster.blocks import Encoding, kept_weight, restrain_block
 from prunus.cluster.connection import check_room, current_client
 from prunus.cluster.histograms import Context
 from prunus.cluster.reading import entities_of, partitions_of, read_survey, retyped, schema_of
@@ -32,7 +29,6 @@ from prunus.data.settled import Settled
 from prunus.data.training import with_role_names
 from prunus.data.typing import Declared
 from prunus.diagnostics.evaluation import HonestScore
-from prunus.fit.outliers import Caps
 from prunus.fit.pipeline import fit_with
 from prunus.fit.planning import seed_of
 from prunus.fit.preparing import Prepared, identifier_notes, rare_level_notes, unit_notes
@@ -121,7 +117,7 @@ def open_backend(
         store = BlockStore(client, partitions, survey.lengths, how)
         grouped = groups is not None or bool(how.entity)
         sampling = Sampling(schema, task, how.sample_step, grouped, name_source)
-        found, factors = _inspect(store, sampling, survey, how, options)
+        found = _inspect(store, sampling, how, options)
 
         notes = rare_level_notes(schema) if grouped else found.prepared.notes
         notes += unit_notes([f"Rows with the same {how.entity!r}"] * bool(how.entity))
@@ -130,10 +126,12 @@ def open_backend(
             found.prepared, notes=notes, is_weighted=bool(survey.lightest < survey.heaviest)
         )
         keyed = found.has_units or found.share_distinct >= MOSTLY_DISTINCT
-        context = Context(
-            how.binning, prepared.plan, factors, found.column_order, how.n_folds, keyed
+        layout = found.column_order, how.n_folds, keyed, prepared.restraint is not None
+        context = Context(how.binning, prepared.plan, how.factors, *layout)
+        yield (
+            prepared,
+            DaskBackend(store, context, options, sampling, found.centre, found.has_units),
         )
-        yield prepared, DaskBackend(store, context, options, found.centre, found.has_units)
 
 
 def _encoding(
@@ -152,19 +150,14 @@ def _encoding(
     return Encoding(binning, task, factors, n_folds, seed_of(options.random_state), step, entity)
 
 
-def _inspect(
-    store: BlockStore, sampling: Sampling, survey: Survey, how: Encoding, options: Options
-) -> tuple[Inspection, Array | None]:
-    """Look into the samples, and cap the outliers that they show. Gives the new factors too."""
-    samples = chain(*store.on_each(attrgetter("samples")).values())
-    shared = store.share(sampling), store.share(bounded(options))
-    found: Inspection = store.submit(inspect_samples, *shared, *samples).result()
-    if (caps := found.prepared.caps) == Caps():
-        return found, how.factors
-    trimmed = Counter(dict(zip(how.task.strata, found.trimmed, strict=True)))
-    factors = _weight_factors(replace(survey, totals=survey.totals - trimmed), how.task, options)
-    store.held = store.on_each(cap_block, store.share(caps), store.share(how), factors)
-    return found, factors
+def _inspect(store: BlockStore, sampling: Sampling, how: Encoding, options: Options) -> Inspection:
+    """Look into the samples, and restrain the outliers that they show."""
+    found: Inspection = store.on_samples(inspect_samples, sampling, bounded(options))
+    if found.prepared.restraint:
+        rule = store.share(found.prepared.restraint), store.share(how)
+        ((n_rows, weight),) = store.total(kept_weight, *rule)
+        store.held = store.on_each(restrain_block, *rule, n_rows / weight)
+    return found
 
 
 def _weight_factors(survey: Survey, task: Task, options: Options) -> Array | None:

@@ -17,7 +17,7 @@ from prunus.kernels.histogram.passes import Histograms, add_rows, split_rows
 from prunus.kernels.records import COLUMN, Bins
 from prunus.plan import Plan
 
-HELD_OUT = 255
+SET_ASIDE, HELD_OUT = 254, 255  # the "folds" of outliers, and of the rows that score a whole fit
 CACHED_BYTES = 2**20  # of histograms: so many stay in the processor's cache between steps
 
 
@@ -31,15 +31,21 @@ class Context:
     column_order: Array
     n_folds: int
     keyed: bool  # a row's key decides its fold, and not its position
+    has_outliers: bool
     holds_out: bool = False  # some lots train no tree, so that they can score the whole fit
 
     def lots(self, block: Block) -> Array:
         return block.lots[:, int(self.keyed)]
 
     def folds(self, block: Block) -> Array:
-        """Each row's fold; HELD_OUT for those that are in none."""
+        """Return each row's fold, or why it is in none."""
         rounds, folds = np.divmod(self.lots(block), self.n_folds)
-        return np.where(rounds % OUTER_FOLDS, folds, HELD_OUT) if self.holds_out else folds
+        folds = np.where(rounds % OUTER_FOLDS, folds, HELD_OUT) if self.holds_out else folds
+        return folds if block.given_weight is None else np.where(block.weight, folds, SET_ASIDE)
+
+    def trains(self, block: Block) -> Array:
+        """Mark the rows of the main tree."""
+        return self.folds(block) < SET_ASIDE
 
     @property
     def is_centred(self) -> bool:
@@ -48,7 +54,7 @@ class Context:
 
     @property
     def planes(self) -> tuple[int, int]:
-        return self.plan.task.histogram_planes(self.factors is not None)[:2]
+        return self.plan.task.histogram_planes(self.factors is not None or self.has_outliers)[:2]
 
     @property
     def histogram_bytes(self) -> int:
@@ -85,7 +91,7 @@ class Routes(NamedTuple):
 def root_rows(block: Block, context: Context, trees: list[int]) -> OpenRows:
     """`trees` has the fold that each leaves out."""
     rows, folds = np.arange(len(block.y), dtype=np.uint32), context.folds(block)
-    orders = [rows[(folds != HELD_OUT) & (folds != tree)] for tree in trees]
+    orders = [rows[(folds < SET_ASIDE) & (folds != tree)] for tree in trees]
     return OpenRows(np.concatenate(orders), np.cumsum([0, *map(len, orders)]))
 
 

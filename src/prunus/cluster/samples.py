@@ -8,8 +8,11 @@ import numpy as np
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
-from prunus.fit.outliers import MOST_OUTLIERS, TAIL
+from prunus.diagnostics.honest_score import honest_score
+from prunus.diagnostics.refitting import Refitter
+from prunus.fit.outliers import TAIL
 from prunus.fit.preparing import Prepared, prepare
+from prunus.model.fitted import Estimate
 from prunus.model.schema import Schema
 from prunus.options import Options
 from prunus.tasks import Task
@@ -17,7 +20,7 @@ from prunus.workers import Workers
 
 Y, WEIGHT, KEY, POSITION = range(-4, 0)  # a sampled row has these after its columns
 FEWEST_KEYS = 200  # for a sample by key to stand for the whole table
-_EXTREME = MOST_OUTLIERS + TAIL + 1
+_EXTREME = 10 * TAIL  # rows at each end; where outliers are more, the even sample has some too
 
 
 def most_extreme(y: Array, weight: Array) -> Array:
@@ -55,6 +58,9 @@ class Sampling:
             data, sources=rows[:, POSITION].astype(np.int64), name_source=self.name_source
         )
 
+    def spaced(self, samples: Samples) -> Dataset:
+        return self._dataset(samples.spaced[np.argsort(samples.spaced[:, POSITION], kind="stable")])
+
     def typical(self, samples: Samples) -> Dataset:
         by_key = len(np.unique(samples.keyed[:, KEY])) >= FEWEST_KEYS
         return self._dataset(samples.keyed if by_key else samples.spaced)
@@ -77,23 +83,24 @@ class Inspection(NamedTuple):
     column_order: Array
     share_distinct: float  # of the rows
     has_units: bool
-    trimmed: Array  # by stratum, the weight that the caps take off
-    centre: float  # of the capped target
+    centre: float  # of the target, without its outliers
+
+
+def score_samples(sampling: Sampling, options: Options, *parts: Samples) -> Estimate | None:
+    """Return the honest score of a quick fit on the even sample, for its drift and new units."""
+    quick = Options(search="fair", cv=3, random_state=options.random_state, n_jobs=1)
+    refitter = Refitter.of(sampling.spaced(Samples.joined(*parts)), quick)
+    return honest_score(refitter, folds).estimate if (folds := refitter.quick_folds()) else None
 
 
 def inspect_samples(sampling: Sampling, options: Options, *parts: Samples) -> Inspection:
-    samples, task = Samples.joined(*parts), sampling.task
+    samples = Samples.joined(*parts)
     typical, extremes = sampling.typical(samples), sampling.with_extremes(samples)
-    data, prepared = prepare(typical, options, Workers(), extremes, 1 / sampling.step)
-    capped, excess = (
-        prepared.caps.applied(typical),
-        extremes.weight - prepared.caps.weights(extremes.weight),
-    )
+    data, prepared = prepare(typical, options, Workers(), True, extremes, 1 / sampling.step)
     return Inspection(
         prepared,
         data.usable_columns,
         sampling.share_distinct(samples),
         data.units is not None,
-        np.bincount(task.stratum_of(extremes.y), excess, len(task.strata)),
-        float(np.average(capped.y, weights=capped.weight)),
+        float(np.average(data.y, weights=data.weight)),
     )

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,11 @@ class BlockStore:
             worker: [self.submit_at(worker, task, block, *arguments) for block in blocks]
             for worker, blocks in self.held.items()
         }
+
+    def on_samples(self, task: Callable[..., Any], *arguments: Any) -> Any:
+        """Return what a task makes of its arguments and the samples of all the blocks."""
+        samples = chain(*self.on_each(attrgetter("samples")).values())
+        return self.submit(task, *map(self.share, arguments), *samples).result()
 
     def total(self, task: Callable[..., list[Array]], *arguments: Any) -> list[Array]:
         """The sums over the blocks of each array that a task returns."""

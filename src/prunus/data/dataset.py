@@ -37,6 +37,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what reading it left out or rewrote
     source: str = ""  # the name of the file, if it came from one
     why_task: str = ""  # why the target was taken for this task
+    given_weight: Array | None = None  # if `weight` restrains outliers: as it was before
     # `prunus.fit.arranging` fills in the rest.
     units: Array | None = None  # rows of one group, entity or original share a code
     row_order: Array | None = None  # the rows with weight, in an order that their values decide
@@ -59,6 +60,18 @@ class Dataset:
     def row_weight(self) -> Array:
         """How much each row matters. `weight` is that times any exposure."""
         return self.truth.row_weight
+
+    @property
+    def as_given(self) -> "Dataset":
+        """The same rows, with any outliers at their full weight."""
+        if self.given_weight is None:
+            return self
+        return replace(self, weight=self.given_weight, given_weight=None)
+
+    def restrained(self, factors: Array) -> "Dataset":
+        """Return the rows with their weights times these factors, and the given ones kept too."""
+        steady = replace(self, weight=self.weight * factors, given_weight=self.weight)
+        return replace(steady, task=self.task.rescaled(steady.truth))
 
     def with_row_weight(self, weight: Array) -> "Dataset":
         exposure = None if self.outcomes is None else self.outcomes[:, EXPOSURE]
@@ -91,6 +104,7 @@ class Dataset:
             matrix=self.matrix[rows],
             y=self.y[rows],
             weight=self.weight[rows],
+            given_weight=None if self.given_weight is None else self.given_weight[rows],
             outcomes=None if self.outcomes is None else self.outcomes[rows],
             groups=None if self.groups is None else self.groups[rows],
             order=None if self.order is None else self.order[rows],

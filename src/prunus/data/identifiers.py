@@ -11,8 +11,9 @@ from prunus.data.frames import factorize
 from prunus.model.schema import Kind, label_text
 
 _ROW_NUMBER_NAME = (
-    r"(?i:(^|[\W_])(index|idx|row|rowid|rownames?|rownum(ber)?)$"
-    r"|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$|row[\W_]?(no|nr|num|number)\.?$)"
+    r"(?i:^(index|idx|row)$|(^|[\W_])(rowid|rownames?|rownum(ber)?)$"
+    r"|^unnamed: \d+$|^__index_level_\d+__$|^(#|no\.?|nr\.?|)$"
+    r"|row[\W_]?(no|nr|num|number|index)\.?$)"
 )
 ENTITY_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|uid|uuid|guid|serial)$|^id[\W_]"
@@ -24,6 +25,7 @@ ENTITY_NAME = re.compile(
 IDENTIFIER_NAME = re.compile(f"{_ROW_NUMBER_NAME}|{ENTITY_NAME.pattern}")
 _FEWEST_ROWS_FOR_IDENTIFIERS = 10
 FEW_ENTITIES = 100  # up to here, a column such as `store_id` may well be worth asking about
+FEW_REPEATS = 15  # rows a value; one with more can be learned from, whatever its column is called
 
 
 def nearly_all_distinct(n_distinct: int, n_filled: int) -> bool:
@@ -31,9 +33,10 @@ def nearly_all_distinct(n_distinct: int, n_filled: int) -> bool:
 
 
 def names_entities(name: str, n_distinct: int, n_filled: int) -> bool:
-    """Whether an identifier's values come back in other rows, as a customer's do."""
+    """Say whether an identifier's values come back in a few other rows, as a customer's do."""
     repeats = n_filled - n_distinct > FEW_ENTITIES or not nearly_all_distinct(n_distinct, n_filled)
-    return bool(ENTITY_NAME.search(name)) and n_distinct > FEW_ENTITIES and repeats
+    are_many = n_distinct > FEW_ENTITIES and n_filled <= FEW_REPEATS * n_distinct
+    return bool(ENTITY_NAME.search(name)) and are_many and repeats
 
 
 def has_too_many_values(name: str, n_distinct: int, n_filled: int) -> bool:

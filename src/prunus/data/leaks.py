@@ -1,24 +1,38 @@
 """Columns that are too good to be true."""
 
 import numpy as np
+import pandas as pd
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.tasks import Task
 
+SLIPS = 0.005  # of the rows, in which a copy of the target may differ from it
 _FEWEST_ROWS = 20
 _GLANCE = 200  # rows that clear nearly every innocent column
 
 
-def _determines(values: Array, y: Array, categorical: bool, task: Task, most: int) -> bool:
-    """Whether each of few values has one outcome, or the outcome follows the values' order."""
-    order = np.argsort(values)
+def _off_mode(sets: Array, y: Array) -> int:
+    """Count the rows whose outcome is not the commonest in their set."""
+    cells, counts = np.unique(sets * len(y) + pd.factorize(y)[0], return_counts=True)
+    modes = np.maximum.reduceat(counts, np.flatnonzero(np.diff(cells // len(y), prepend=-1)))
+    return len(y) - int(modes.sum())
+
+
+def _determines(values: Array, y: Array, categorical: bool, task: Task, slips: float) -> bool:
+    """Say whether each of few values has one outcome, or the outcome follows the values' order.
+
+    The share `slips` of the rows may break the pattern, if most unusual outcomes still keep it.
+    """
+    order = np.argsort(values, kind="stable")
     values, y = values[order], y[order]
-    same = (values[1:] == values[:-1]) | np.isnan(values[:-1])
-    steps = np.diff(y)
-    if steps[same].any():
+    sets = np.cumsum(np.append(False, (values[1:] != values[:-1]) & ~np.isnan(values[:-1])))
+    allowed = min(slips * len(y), _off_mode(np.zeros_like(sets), y) / 4)
+    if _off_mode(sets, y) > allowed:
         return False
-    return bool((~same).sum() < most) or (not categorical and task.follows_order(steps))
+    if sets[-1] < len(y) // 4:
+        return True
+    return not categorical and task.breaks_in_order(np.diff(y)) <= 2 * allowed
 
 
 def perfect_predictors(data: Dataset) -> list[str]:
@@ -36,10 +50,8 @@ def perfect_predictors(data: Dataset) -> list[str]:
         if not column.left_out
         and any(
             all(
-                _determines(
-                    data.matrix[x, index], y[x], column.kind == "category", task, len(x) // 4
-                )
-                for x in (glance, rows)
+                _determines(data.matrix[x, index], y[x], column.kind == "category", task, slips)
+                for x, slips in ((glance, 5 * SLIPS), (rows, SLIPS))
             )
             for task, y in secrets
         )

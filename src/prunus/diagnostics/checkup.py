@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from prunus.data.dataset import Dataset
 from prunus.diagnostics.comparison import Comparison, compare_models
-from prunus.diagnostics.evaluation import Evaluation, cross_validate, refit_folds
-from prunus.diagnostics.honest_score import honest_score
+from prunus.diagnostics.evaluation import Evaluation, refit_folds
+from prunus.diagnostics.honest_score import Scorer, honest_score
 from prunus.diagnostics.refitting import OUTER_FOLDS, Refitter
 from prunus.diagnostics.stability import Stability, measure_stability, stability_of
 from prunus.model.fitted import Model
@@ -28,7 +28,7 @@ class Checkup:
 def check_up(whole: Refitter, model: Model) -> Checkup:
     folds = whole.quick_folds() or whole.outer_folds()
     refits = [replace(refit, sizes=sizes_of(refit)) for refit in refit_folds(whole, folds)]
-    evaluation = honest_score(whole, folds, refits)
+    scorer = Scorer.of(whole, folds, refits)
     live = whole.data.rows_of(whole.data.weight > 0)
     if sampled := len(live) > MOST_ROWS:
         part = whole.take(whole.random(3).choice(live, MOST_ROWS, replace=False))
@@ -39,13 +39,8 @@ def check_up(whole: Refitter, model: Model) -> Checkup:
         stability = stability_of(whole, model, list(map(whole.as_chosen, refits)))
     else:
         stability = measure_stability(part, OUTER_FOLDS)
-    return Checkup(
-        evaluation,
-        comparison,
-        stability,
-        MOST_ROWS if sampled else None,
-        lambda size: cross_validate(replace(whole, model=size), folds, refits),
-    )
+    n_sampled = MOST_ROWS if sampled else None
+    return Checkup(scorer.evaluation(), comparison, stability, n_sampled, scorer.evaluation)
 
 
 def with_honest_score(

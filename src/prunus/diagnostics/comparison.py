@@ -46,6 +46,7 @@ def compare_models(
 ) -> Comparison:
     """Every model decides by the costs of the fit, so what `decide` did plays no part."""
     refitter, options = refitter.undecided(), refitter.options
+    folds = refitter.without_outliers(folds)
     tree = cross_validate(refitter, folds, refits)
     kept = {name: getattr(options, name) for name in ("costs", "class_weight", "n_jobs")}
     plain = Options(textbook=True, min_samples_leaf=1, **kept)

@@ -11,7 +11,7 @@ from prunus.data.dataset import Fold
 from prunus.diagnostics.gains import Ranked
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter, trivial_values
-from prunus.model.fitted import Decision, Drift, Estimate, Model, Ranking
+from prunus.model.fitted import Decision, Estimate, HarderRows, Model, Ranking
 from prunus.tasks import task_of
 from prunus.tasks.ranking import RARE, TOP, captured_by
 
@@ -35,8 +35,10 @@ class HonestScore:
         How the rows were held out.
     drift : object with `column` and `score`, or None
         The score on rows later than those trained on, if it is clearly the worse.
+    new_units : object with `column` and `score`, or None
+        The score on patients, shops or originals that were never seen, if it is clearly the worse.
     with_outliers : float or None
-        The score against the targets as given, if some were so wild that they were capped.
+        If there are outliers, the score with them as given. All else is as it would be without.
     """
 
     score_name: str
@@ -44,7 +46,8 @@ class HonestScore:
     interval: tuple[float, float]
     baseline: float
     method: str
-    drift: Drift | None = None
+    drift: HarderRows | None = None
+    new_units: HarderRows | None = None
     with_outliers: float | None = None
     ranking: Ranking | None = None
     loss: tuple[float, float] | None = None
@@ -71,7 +74,12 @@ class HonestScore:
                 f"lift {captured / TOP:.1f} in the top tenth, with {captured:.0%} of the events; "
             )
         if self.with_outliers is not None:
-            remarks += f"; outliers are capped, and as given make it {self.with_outliers:.3f}"
+            remarks += f"; with the outliers, {name} is {self.with_outliers:.3f}"
+        if self.new_units:
+            remarks += (
+                f"; on rows whose {self.new_units.column!r} it never saw, {name} is "
+                f"{self.new_units.score:.3f}"
+            )
         if self.drift:
             remarks += (
                 f"; that holds for rows like those seen, but on rows later in "
@@ -89,7 +97,7 @@ class Evaluation(HonestScore, Ranked):
 
     Attributes
     ----------
-    score, interval, baseline, method, drift, with_outliers
+    score, interval, baseline, method, drift, new_units, with_outliers
         As in `HonestScore`.
     n_leaves : list of int
         Of each fold's tree.
@@ -99,16 +107,15 @@ class Evaluation(HonestScore, Ranked):
     scored: Predictions
     trivial: Predictions
     positions: Array  # of the scored rows in the dataset
-    actual: Array  # their targets as given; `scored` has outliers capped
+    every_row: Predictions  # by refits that had the outliers, which `scored` is without
     importances: Array  # by column: its mean over the folds
 
     @property
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions, indexed by the rows' positions."""
-        rows = self.scored.rows
-        table = rows.task.outputs(self.scored.values, self.scored.decisions)
-        actual = rows.task.parted(rows.truth._replace(y=self.actual))
-        table = table.assign(**actual, fold=self.scored.folds)
+        scored, rows = self.every_row, self.every_row.rows
+        table = rows.task.outputs(scored.values, scored.decisions)
+        table = table.assign(**rows.task.parted(rows.truth), fold=scored.folds)
         return table.set_axis(rows.sources).sort_index(kind="stable")
 
 
@@ -124,6 +131,7 @@ def cross_validate(
     """The `refits` of these folds can be given, to score several sizes or decisions with them."""
     data, decision = refitter.data, refitter.model.decision if refitter.model else None
     models = list(map(refitter.as_chosen, refits or refit_folds(refitter, folds)))
+    folds = refitter.without_outliers(folds)
     values, n_leaves = zip(
         *(refitter.predict(x, *fold) for x, fold in zip(models, folds, strict=True)), strict=True
     )
@@ -135,16 +143,14 @@ def cross_validate(
     by_row = np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds])
     scored = Predictions(rows, np.vstack(values), np.concatenate(decisions), by_row)
     trivial = scored.with_values(np.vstack([trivial_values(data, a, b.sum()) for a, b in folds]))
-    nested, actual = len(folds) > 1 and not refitter.options.textbook, refitter.given_y[positions]
+    nested = len(folds) > 1 and not refitter.options.textbook
     is_edited = bool(refitter.model and refitter.model.steering)
-    as_given = replace(scored, rows=replace(scored.rows, y=actual))
     return Evaluation(
         score_name=data.task.score_name,
         score=scored.score,
         interval=scored.interval,
         baseline=trivial.score,
         method="nested " * nested + data.describe(folds) + _REPLAYED * is_edited,
-        with_outliers=None if np.array_equal(actual, scored.rows.y) else as_given.score,
         ranking=scored.ranking,
         loss=scored.plain_loss_beside(trivial),
         is_cheaper=scored.saving_over(trivial) is not None,
@@ -153,6 +159,6 @@ def cross_validate(
         scored=scored,
         trivial=trivial,
         positions=positions,
-        actual=actual,
+        every_row=scored,
         importances=np.mean([model.importances() for model in models], axis=0),
     )

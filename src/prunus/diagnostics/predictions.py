@@ -14,7 +14,7 @@ from prunus.data.role_columns import complete_column, encode_weights
 from prunus.model.fitted import Model, Ranking
 from prunus.tasks import task_of
 from prunus.tasks.base import Truth, UnitSums
-from prunus.tasks.intervals import Z
+from prunus.tasks.intervals import Z, ratio_error
 from prunus.tasks.ranking import ranking_of
 
 _TIME_BLOCKS = 20
@@ -42,6 +42,19 @@ class Predictions:
     @cached_property
     def losses(self) -> Array:
         return self.rows.task.losses(self.decisions, self.truth)
+
+    @cached_property
+    def value_losses(self) -> Array:
+        return self.rows.task.value_losses(self.values, self.rows.y)
+
+    @cached_property
+    def mean_loss(self) -> float:
+        return float(np.average(self.value_losses, weights=self.rows.weight))
+
+    def mean_of(self, amounts: Array) -> tuple[float, float]:
+        """Return the weighted mean of an amount for each row, and its standard error."""
+        sums, weight = (np.bincount(self._units, self.rows.weight * x) for x in (amounts, 1.0))
+        return float(sums.sum() / weight.sum()), ratio_error(sums, weight)
 
     @cached_property
     def _units(self) -> Array:

@@ -14,7 +14,7 @@ from prunus.data.missing import typical
 from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
 from prunus.fit.arranging import arrange
 from prunus.fit.folds import HOLDOUT_PARTS, given_folds, k_folds, one_split
-from prunus.fit.outliers import Caps, find_caps
+from prunus.fit.outliers import find_restraint
 from prunus.fit.pipeline import fit_model
 from prunus.fit.planning import reweigh, seed_of
 from prunus.messages import InputError
@@ -56,10 +56,9 @@ def _task(data: Dataset, model: Model | None) -> Task:
 
 @dataclass(frozen=True, eq=False)
 class Refitter:
-    data: Dataset  # arranged, so that folds keep units whole, and with outliers capped
+    data: Dataset  # arranged, so that folds keep units whole, and with outliers restrained
     options: Options
     model: Model | None  # fitted on all the data
-    given_y: Array  # before any outlier was capped
 
     @classmethod
     def of(cls, data: Dataset, options: Options, model: Model | None = None) -> Self:
@@ -73,11 +72,17 @@ class Refitter:
         seen = pool_rare_levels(data) if pools_levels(options) else data  # as a fit sees it
         arranged = arrange(seen, Workers.from_n_jobs(options.n_jobs))[0]
         data = replace(arranged, schema=data.schema, matrix=data.matrix, task=_task(data, model))
-        caps = Caps() if options.textbook else find_caps(data)
-        return cls(caps.applied(data), options, model, data.y)
+        if restraint := find_restraint(replace(arranged, task=data.task), options):
+            data = data.restrained(restraint.factors(data.task, data.truth))
+        return cls(data, options, model)
 
     def take(self, rows: Array) -> Self:
-        return replace(self, data=self.data.take(rows), given_y=self.given_y[rows])
+        return replace(self, data=self.data.take(rows))
+
+    def without_outliers(self, folds: list[Fold]) -> list[Fold]:
+        """Return the folds without the rows that are set aside, which were dealt like any other."""
+        live = self.data.weight > 0
+        return [(train & live, held & live) for train, held in folds]
 
     @property
     def is_small(self) -> bool:
@@ -104,7 +109,7 @@ class Refitter:
         return descend_model(model, recode(self.data.matrix[rows], self.data.schema, model.schema))
 
     def fit_afresh(self, rows: Array, workers: Workers) -> Model:
-        part = self.data.take(rows)
+        part = replace(self.data.take(rows), given_weight=None)
         if self.options.sizing.folds == "none":  # only the outer folds can use these
             part = replace(part, groups=None, order=None)
         if self.model and self.model.steering:
@@ -154,8 +159,8 @@ class Refitter:
             has_splitter = not isinstance(self.options.cv, str | Integral)
             cv = self.options.cv if has_splitter else OUTER_FOLDS
         if not isinstance(cv, Integral):
-            return given_folds(self.data, cv)
-        if int(cv) < 2 or not (folds := k_folds(self.data, int(cv), self.random(1))):
+            return given_folds(self.data.as_given, cv)
+        if int(cv) < 2 or not (folds := k_folds(self.data.as_given, int(cv), self.random(1))):
             raise InputError(
                 "An honest score needs two or more folds, and rows or groups for them."
             )
@@ -163,7 +168,7 @@ class Refitter:
 
     def held_out(self) -> Array:
         """A mask of a quarter of the user's rows: the latest, or else whole units at random."""
-        if not (folds := one_split(self.data, HOLDOUT_PARTS, self.random(4))):
+        if not (folds := one_split(self.data.as_given, HOLDOUT_PARTS, self.random(4))):
             raise InputError("There are too few rows, or groups, to set some aside.")
         sources, firsts = np.unique(self.data.sources_of(slice(None)), return_index=True)
         return np.isin(np.arange(self.data.n_sources), sources[folds[0][1][firsts]])
@@ -173,4 +178,9 @@ class Refitter:
         if not isinstance(self.options.cv, str | Integral):
             return self.outer_folds()
         divide = k_folds if self.is_small else one_split
-        return divide(self.data, OUTER_FOLDS, self.random(1))
+        return divide(self.data.as_given, OUTER_FOLDS, self.random(1))
+
+    def shuffled_folds(self, units: Array | None) -> list[Fold]:
+        """Return quick folds that keep these units whole, whatever folds the user asked for."""
+        data = replace(self.data.as_given, units=units, groups=None, order=None)
+        return (k_folds if self.is_small else one_split)(data, OUTER_FOLDS, self.random(1))

@@ -337,7 +337,8 @@ class PrunedTreeClassifier(_Classifier, _Pruned, ClassOptions, SizingOptions):
 class PrunedTreeRegressor(_Regressor, _Pruned, SizingOptions):
     """A tree for a number that finds its own size, by default with cross-validation.
 
-    It leaves identifiers out, pools rare categories, and caps wild outliers.
+    It leaves identifiers out, pools rare categories, and keeps wild outliers from
+    choosing the questions.
 
     Parameters
     ----------
@@ -464,21 +465,24 @@ class PrunedTreeSurvival(_Pruned, SizingOptions):
             raise InputError("A survival tree needs event=, which says whether each row had it.")
         return super()._roles(y, sample_weight, **roles)
 
-    def predict_survival(self, X: Any, times: Any) -> Any:
-        """Give each row its chance of no event by each time, from its leaf's Kaplan-Meier curve.
+    def predict_survival(self, X: Any, times: Any, *, observed: bool = False) -> Any:
+        """Give each row its chance of no event by each time, from its leaf's predicted curve.
 
         Parameters
         ----------
         $X
         times : list of float
-            Past the longest time that a leaf's rows were followed, its curve keeps its last value.
+            Past the longest time that any row was followed, a curve keeps its last value.
+        observed : bool, default=False
+            Whether to give the leaf's own Kaplan-Meier curve instead, which is not shrunk. It is
+            kept at about 40 round times, and each time gets the value at the last of those.
 
         Returns
         -------
         ndarray, or a lazy DataFrame for a Dask frame
             A column for each time.
         """
-        by_node = task_of(self._model).survival(self._model.tree, checked_times(times))
+        by_node = task_of(self._model).survival(self._model.tree, checked_times(times), observed)
         return self._look_up(X, by_node, "survival")
 
 

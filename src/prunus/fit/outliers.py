@@ -1,114 +1,164 @@
-"""Targets and weights so far beyond the rest that one row would decide the whole tree."""
+"""Targets and weights so far beyond the rest that a few rows would decide the whole tree.
 
+They are restrained only while the questions and the size are chosen. `prunus.pruning.loads` then
+puts them back into every figure.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prunus import formats
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
+from prunus.fit.folds import k_folds
 from prunus.fit.planning import make_plan
+from prunus.fit.sizing import best_sized
 from prunus.growing.exact import ExactBackend
+from prunus.messages import counted
+from prunus.model.schema import Target
 from prunus.options import FEWEST_IN_A_LEAF, Options
-from prunus.routing import descend
+from prunus.tasks import task_with
+from prunus.tasks.base import Task, Truth
 from prunus.workers import Workers
 
-MOST_OUTLIERS, ROWS_AN_OUTLIER = 5, 20  # more are a part of the data, such as the large claims
+MOST_OUTLIERS = 0.1  # of the rows; more are a part of the data
 TAIL = 20  # the rows after a gap, whose spacing shows how heavy the tail is
-TARGET_GAP, WEIGHT_GAP = 2.5, 10.0  # at least, in times the next row's size
-SURPRISE = 5.0  # a tail like the rest has such a gap with a chance of about exp(-5), or less
-HARMFUL_TARGET = 0.1  # of the other rows' sum of squares
-HARMFUL_WEIGHT = 0.05  # of the other rows' weight
+GAP = 2.5  # at least, in times the next row's size
+SURPRISE = 6.0  # a tail like the rest has such a gap with a chance of about exp(-6), or less
+HARM = 0.1  # of the other rows' loss, which the outliers must add
 
 
 @dataclass(frozen=True)
-class Caps:
-    ends: tuple[tuple[float, float], ...] = ()  # by output, if any needs them
-    heaviest: float = np.inf
+class Restraint:
+    """The rule that tells a table's outliers, in a form that any part of it can apply."""
 
-    def with_targets(self, data: Dataset) -> Dataset:
-        if not self.ends:
-            return data
-        lows, highs = np.array(self.ends).T
-        task, y = data.task.capped(lows, highs, data.truth)
-        return replace(data, task=task, y=y)
+    heaviest: tuple[float, ...]  # by stratum: what a row may weigh
+    typical: tuple[float, ...] = ()  # by output
+    farthest: tuple[float, ...] = ()  # by output: how far from that a row may lie
 
-    def applied(self, data: Dataset) -> Dataset:
-        return self.with_targets(data).with_row_weight(self.weights(data.row_weight))
+    def capped(self, task: Task, truth: Truth) -> Array:
+        """Return the share of its weight that each row keeps, whatever its target."""
+        most, weight = np.take(self.heaviest, task.stratum_of(truth.y)), truth.row_weight
+        return np.divide(most, weight, out=np.ones(len(weight)), where=weight > most)
 
-    def weights(self, weight: Array) -> Array:
-        return weight if self.heaviest == np.inf else np.minimum(weight, self.heaviest)
+    def wild(self, task: Task, truth: Truth) -> list[Array]:
+        """Mark, for each output, the rows whose target is set aside."""
+        weight = truth.weight * self.capped(task, truth)
+        outputs = zip(task.columns_of(truth.y), self.typical, self.farthest, strict=True)
+        return [
+            (weight > 0) & (own.distances(truth._replace(y=y, weight=weight), typical) > farthest)
+            for (own, y), typical, farthest in outputs
+        ]
 
-
-def _beyond_a_gap(sizes: Array, most: int, least_gap: float) -> Array:
-    """A mask of the few largest, if a gap parts them from the rest that no long tail explains."""
-    most = min(most, len(sizes) // ROWS_AN_OUTLIER)
-    top = np.sort(sizes)[::-1][: most + TAIL + 1]
-    for count in range(most, 0, -1):
-        last, tail = top[count - 1], top[count : count + min(TAIL, len(sizes) // 4) + 1]
-        if tail[-1] > 0 and last / least_gap > tail[0]:
-            heaviness = np.mean(np.log(tail[:-1]) - np.log(tail[-1]))  # Hill's estimate
-            if np.log(last) - np.log(tail[0]) > SURPRISE * heaviness:
-                return sizes >= last
-    return np.zeros(len(sizes), bool)
+    def factors(self, task: Task, truth: Truth) -> Array:
+        """Return what each row's weight is multiplied by while the questions are chosen."""
+        return np.where(np.any(self.wild(task, truth), axis=0), 0, self.capped(task, truth))
 
 
-def _heaviest_allowed(weight: Array) -> float:
-    # Three or more heavy rows are taken to be meant, as where a rare class is weighted up.
-    heavy = _beyond_a_gap(weight, FEWEST_IN_A_LEAF - 1, WEIGHT_GAP)
-    shares = weight / weight.max()
-    harmful = heavy.any() and shares[~heavy].sum() * HARMFUL_WEIGHT < 1
-    return float(weight[~heavy].max()) if harmful else np.inf
+def _gaps(sizes: Array) -> list[tuple[float, float]]:
+    """Return the ends of each gap that no long tail explains, from the highest down.
+
+    A size is the root of a row's loss. The rows above a gap must add much to that of the rest.
+    """
+    top = np.sort(sizes[sizes > 0])[::-1]
+    most, gaps = int(MOST_OUTLIERS * len(top)), []
+    for count in 1 + np.flatnonzero(top[:most] / GAP > top[1 : most + 1]):
+        above, below = top[:count] / top[0], top[count:] / top[0]
+        tail = np.log(top[count : count + min(TAIL, len(top) // 4) + 1])
+        # Hill's estimate, but without its largest term, which may be another gap.
+        heaviness = np.sort(-np.diff(tail) * np.arange(1, len(tail)))[:-1].mean()
+        is_surprising = np.log(top[count - 1]) - tail[0] > SURPRISE * heaviness
+        if is_surprising and above @ above > HARM * (below @ below):
+            gaps.append((float(top[count]), float(top[count - 1])))
+    return gaps
 
 
-def _without_groups(data: Dataset, rows: Array, far: Array) -> Array:
-    """Far rows that a few questions set apart are a finding, and no accident."""
-    if far.sum() < FEWEST_IN_A_LEAF:
-        return far
-    marked = replace(data.take(rows), y=far.astype(float), weight=np.ones(len(rows)))
-    plan = make_plan(Options(max_depth=2, search="fair"), marked)
-    tree = (
-        ExactBackend(marked, plan, [], Workers()).grow_on(marked.weight > 0, Workers().alone()).tree
-    )
-    leaves = descend(tree, marked.matrix)
-    share, n_far = tree.observed[leaves, 0], np.bincount(leaves, far)[leaves]
-    accidents: Array = far & ((share < 0.5) | (n_far < FEWEST_IN_A_LEAF))
-    return accidents
+def _heaviest(task: Task, truth: Truth) -> Array:
+    """Return a cap on weights by stratum, since a whole class may be weighted up on purpose."""
+    weight, strata = truth.row_weight, task.stratum_of(truth.y)
+    usual = np.ones(len(task.strata))
+    if not np.ptp(weight):
+        return usual * np.inf
+    for stratum in np.unique(strata):
+        usual[stratum] = np.median(weight[strata == stratum])
+    sizes = np.sqrt(weight / usual[strata])
+    if not (gaps := _gaps(sizes)):
+        return usual * np.inf
+    # The more heavy rows there are, the more of their weight they can bear.
+    rest, n_heavy = gaps[-1][0], np.count_nonzero(sizes > gaps[-1][0])
+    return usual * (rest * max(n_heavy / TAIL, 1)) ** 2 * (1 + 1e-12)
 
 
-def _ends(data: Dataset, rows: Array, weight: Array) -> tuple[float, float]:
-    """Of a table with one output."""
-    y = data.y[rows]
-    sizes = np.sqrt(weight / weight.max()) * data.task.distances(y)
-    far = _without_groups(data, rows, _beyond_a_gap(sizes, MOST_OUTLIERS, TARGET_GAP))
-    if (sizes[far] ** 2).sum() <= HARMFUL_TARGET * (sizes[~far] ** 2).sum():
-        return -np.inf, np.inf
-    return float(y[~far].min()), float(y[~far].max())
+def _farthest(sizes: Array, is_predictable: Callable[[Array], bool]) -> float:
+    """Return the limit for one output. Far rows that questions can find are no accident."""
+    limit = np.inf
+    for low, high in _gaps(sizes):
+        if is_predictable(np.where((high <= sizes) & (sizes < limit), sizes / sizes.max(), 0)):
+            break
+        limit = np.sqrt(low) * np.sqrt(high)
+    return float(limit)
 
 
-def find_caps(data: Dataset) -> Caps:
-    """The limits at which outliers count as the most extreme of the other rows."""
-    rows = data.rows_of(data.weight > 0)
-    caps = Caps(heaviest=_heaviest_allowed(data.row_weight[rows]))
-    weight, outputs = caps.weights(data.row_weight[rows]), data.task.columns_of(data.y)
-    ends = tuple(_ends(replace(data, task=task, y=y), rows, weight) for task, y in outputs)
-    return replace(caps, ends=ends) if np.isfinite(ends).any() else caps
+def _is_predictable(data: Dataset, amounts: Array) -> bool:
+    """Say whether a tree predicts these amounts better than their mean, on held-out rows."""
+    if np.count_nonzero(amounts) < FEWEST_IN_A_LEAF:
+        return False
+    plain = Dataset(data.schema, task_with(Target("")), data.matrix, amounts, np.ones(len(data)))
+    plain = replace(plain, units=data.units, column_order=data.column_order)
+    plan = make_plan(Options(search="fair"), plain)
+    folds = k_folds(plain, ExactBackend.default_folds, np.random.default_rng(plan.seed))
+    return best_sized(ExactBackend(plain, plan, folds, Workers()))[1].n_leaves > 1
+
+
+def find_restraint(data: Dataset, options: Options) -> Restraint | None:
+    """Return the rule for these rows' outliers, or None if they have none."""
+    if options.textbook or options.outliers == "keep":
+        return None
+    rows, task = data.rows_of(data.weight > 0), data.task
+    truth = data.truth.take(rows)
+    restraint = Restraint(tuple(_heaviest(task, truth).tolist()))
+    capped, typical, farthest = restraint.capped(task, truth), [], []
+    for own, y in task.columns_of(truth.y):
+        output = truth._replace(y=y, weight=truth.weight * capped)
+        typical.append(own.typical(output))
+        sizes = own.distances(output, typical[-1])
+        farthest.append(_farthest(sizes, lambda far: _is_predictable(data.take(rows), far)))
+    if np.isinf(farthest).all() and capped.min() == 1:
+        return None
+    return replace(restraint, typical=tuple(typical), farthest=tuple(farthest))
 
 
 def _named(data: Dataset, outliers: Array) -> str:
-    sources = np.unique(data.sources_of(outliers & (data.weight > 0))).tolist()
-    return ", ".join(map(data.name_source, sources))
+    sources = np.unique(data.sources_of(outliers)).tolist()
+    first, *others = map(data.name_source, sources[:TAIL])
+    names = [first, *(name.removesuffix(" (counting from 0)") for name in others)]
+    if sources[TAIL:]:
+        names.append(counted(len(sources) - TAIL, "more row"))
+    return formats.joined(names, "and")
 
 
-def cap_warnings(data: Dataset, caps: Caps) -> list[str]:
-    """They name rows and never values, since they are saved with the model."""
-    findings = [
-        (_named(data, (y < low) | (y > high)), f"The target {task.target.name!r}", "most extreme")
-        for (task, y), (low, high) in zip(data.task.columns_of(data.y), caps.ends, strict=False)
-    ]
-    findings.append((_named(data, data.row_weight > caps.heaviest), "The weight", "heaviest"))
+def _share(amounts: Array, outliers: Array, times: float) -> float:
+    """Return the outliers' share of a total, where each other row stands for so many."""
+    theirs = np.abs(amounts[outliers]).sum()
+    return float(theirs / (theirs + times * np.abs(amounts[~outliers]).sum()))
+
+
+def outlier_warnings(data: Dataset, restraint: Restraint, sampled: float = 1.0) -> list[str]:
+    """Name the outliers by row and never by value, since warnings are saved with the model."""
+    task, truth, findings = data.task, data.truth, []
+    for (own, y), wild in zip(task.columns_of(data.y), restraint.wild(task, truth), strict=True):
+        if wild.any():
+            amounts = {own.target.name: data.weight * y, own.target.exposure: data.weight}
+            share, name = max((_share(x, wild, 1 / sampled), k) for k, x in amounts.items() if k)
+            findings.append((repr(name), wild, share, "no"))
+    if (heavy := restraint.capped(task, truth) < 1).any():
+        findings.append(("The weight", heavy, _share(data.row_weight, heavy, 1 / sampled), "less"))
     return [
-        f"{what} is far beyond all others in {rows}. So that no single row decides the tree, it "
-        f"counts as the {nearest} of the rest. Check it for a slip."
-        for rows, what, nearest in findings
-        if rows
+        f"{what} is far beyond all others in {_named(data, rows)}, with "
+        f"{formats.percent(share)} of its total. Such outliers have {say} say in the questions, "
+        "but every figure counts them in full. If they are slips, correct them; to let them shape "
+        "the tree, set outliers='keep'."
+        for what, rows, share, say in findings
     ]

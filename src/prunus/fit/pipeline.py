@@ -10,19 +10,14 @@ from msgspec.structs import replace as amend
 
 from prunus.data.dataset import Dataset
 from prunus.fit.folds import make_folds
-from prunus.fit.methods import Choice, Validation, choose_size
 from prunus.fit.preparing import Prepared, identifier_notes, prepare
+from prunus.fit.sizing import best_sized
 from prunus.growing import BACKENDS
 from prunus.growing.backend import Backend
 from prunus.messages import InputError
-from prunus.model.fitted import Model, Provenance, number_nodes
-from prunus.model.sizes import Sizes
-from prunus.model.tree import Tree
+from prunus.model.fitted import Model
 from prunus.options import Options, check_options, is_auto
-from prunus.pruning.resize import sizes_of
-from prunus.pruning.shrinkage import node_values
-from prunus.pruning.trials import HeldOutScores, Trial, sequence_of, totals_by_size
-from prunus.pruning.weakest_link import cut_at
+from prunus.pruning.trials import Trial
 from prunus.workers import Workers
 
 
@@ -37,7 +32,7 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     notes, source = [*data.notes, *identifier_notes(data.schema, data.entities)], data.source
     data, prepared = prepare(data, options, workers)
     n_folds = min(kind.default_folds for kind in kinds)
-    folds = make_folds(data, options, prepared.plan.seed, n_folds)
+    folds = make_folds(data.as_given, options, prepared.plan.seed, n_folds)
     backends = (kind(data, prepared.plan, folds, workers) for kind in kinds)
     model = fit_with(replace(prepared, notes=notes + prepared.notes), *backends)
     return replace(model, provenance=amend(model.provenance, source=source))
@@ -51,13 +46,12 @@ def _validating_on_last_rows(data: Dataset, options: Options) -> Options:
 
 
 def fit_with(prepared: Prepared, backend: Backend, *rivals: Backend) -> Model:
-    """The backend's model, or a rival's if that is better on the same folds."""
-    model, trials = _grown_and_sized(backend)
-    for rival in rivals:
-        if rival.is_worth_trying(model, trials):
-            other, other_trials = _grown_and_sized(rival)
-            if rival.prefers(other, model):
-                backend, model, trials = rival, other, other_trials
+    """Return the backend's model, or a rival's if that is better on the same folds."""
+    return finished(prepared, *best_sized(backend, *rivals))
+
+
+def finished(prepared: Prepared, backend: Backend, model: Model, trials: list[Trial]) -> Model:
+    """Return a sized model with its last figures, and with what preparing its rows found."""
     model = backend.finish(model, trials)
     task, directions = prepared.plan.task, prepared.plan.directions
     totals = task.real_totals(model.grown, model.options)[0]
@@ -65,52 +59,12 @@ def fit_with(prepared: Prepared, backend: Backend, *rivals: Backend) -> Model:
     return replace(
         model,
         target=amend(model.target, event=task.with_event(totals).target.event),
-        provenance=amend(model.provenance, weighted=prepared.is_weighted, monotone=monotone),
+        provenance=amend(
+            model.provenance,
+            weighted=prepared.is_weighted,
+            monotone=monotone,
+            outliers=prepared.restraint is not None,
+        ),
         notes=(*prepared.notes, *model.notes),
         warnings=(*prepared.warnings, *model.warnings),
-    )
-
-
-def _grown_and_sized(backend: Backend) -> tuple[Model, list[Trial]]:
-    (tree, trials), plan = backend.grow(), backend.plan
-    if plan.options.textbook:
-        return _textbook_model(backend, tree), trials
-    sizes, best = sequence_of(tree, plan), 0
-    if trials:
-        scores = HeldOutScores.of(totals_by_size(trials, sizes), trials, plan)
-        best = scores.best_shrinkage()
-        sizes = replace(sizes, held_out=scores.at_shrinkage(best).each())
-    shrinkage = plan.shrinkages[best]
-    sizes = replace(sizes, loss=backend.training_losses(tree, shrinkage) / tree.weight[0])
-    choice = choose_size(Validation(plan, tree, sizes, trials, best))
-    return _model(backend, tree, shrinkage, choice, sizes), trials
-
-
-def _textbook_model(backend: Backend, tree: Tree) -> Model:
-    """The whole tree, or what a given penalty leaves of it."""
-    model, options = _model(backend, tree, 0.0, Choice(tree.is_split), None), backend.plan.options
-    if options.cp is None and not options.ccp_alpha:
-        return model
-    sizes = sizes_of(model)
-    cut = cut_at(sizes.collapse, backend.plan.least_penalty(sizes.risk[0]))
-    return _model(backend, tree, 0.0, Choice(cut), sizes)
-
-
-def _model(
-    backend: Backend, tree: Tree, shrinkage: float, choice: Choice, sizes: Sizes | None
-) -> Model:
-    plan = backend.plan
-    settled = plan.criterion, plan.prune_on, plan.scoring, plan.search, shrinkage
-    return Model(
-        backend.schema,
-        plan.task.target,
-        plan.options,
-        Provenance(*settled, limits=choice.limits),
-        grown=replace(tree, value=node_values(tree, shrinkage, plan)),
-        cut=choice.cut,
-        numbers=number_nodes(tree, choice.cut, sizes.collapse) if sizes else np.arange(len(tree)),
-        costs=plan.task.costs,
-        sizes=sizes,
-        held_out=choice.held_out,
-        curves=choice.curves,
     )

@@ -8,7 +8,7 @@ from prunus.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.growing.noise import measure_noise
 from prunus.messages import InputError
-from prunus.model.schema import Schema
+from prunus.model.schema import RARE_ROWS, Schema
 from prunus.options import Options, is_auto
 from prunus.plan import Plan
 from prunus.pruning.shrinkage import towards_ancestors
@@ -38,6 +38,8 @@ def make_plan(options: Options, data: Dataset) -> Plan:
         directions=_directions(options.monotonic_cst, data.schema, task) * task.rise(options),
         seed=seed_of(options.random_state),
         many_levels=many_levels,
+        # Beside a single named level, the pool is just the other answer.
+        least_pools=np.array([RARE_ROWS if x.levels[1:] else 0 for x in data.schema.columns]),
         noise=measure_noise(data, many_levels),
     )
 
@@ -45,8 +47,7 @@ def make_plan(options: Options, data: Dataset) -> Plan:
 def _shrinkages(options: Options, criterion: str) -> tuple[float, ...]:
     if not is_auto(options.shrinkage):
         return (float(options.shrinkage),)
-    is_classical = options.textbook or options.sizing.is_classical or options.prune_on == "error"
-    return (0.0,) if is_classical or criterion == "absolute_error" else SHRINKAGES
+    return (0.0,) if options.is_classical or criterion == "absolute_error" else SHRINKAGES
 
 
 def seed_of(random_state: Any) -> int:

@@ -10,7 +10,7 @@ from prunus.data.dataset import Dataset
 from prunus.data.leaks import perfect_predictors
 from prunus.data.rare_levels import pool_rare_levels, pools_levels
 from prunus.fit.arranging import arrange
-from prunus.fit.outliers import Caps, cap_warnings, find_caps
+from prunus.fit.outliers import Restraint, find_restraint, outlier_warnings
 from prunus.fit.planning import make_plan, reweigh
 from prunus.messages import listed
 from prunus.model.schema import Schema
@@ -24,7 +24,7 @@ class Prepared:
     """What preparing a table found. The table itself may be too large to keep here."""
 
     plan: Plan
-    caps: Caps
+    restraint: Restraint | None  # if it has outliers
     notes: list[str]
     warnings: list[str]
     is_weighted: bool
@@ -34,32 +34,35 @@ def prepare(
     data: Dataset,
     options: Options,
     workers: Workers,
+    is_pooled: bool = False,
     extremes: Dataset | None = None,
     sampled: float = 1.0,
 ) -> tuple[Dataset, Prepared]:
-    """The data with rare levels pooled, in order, with outliers capped and classes weighted.
+    """The data with rare levels pooled, in order, with classes weighted and outliers restrained.
 
-    If it is a `sampled` share of a table, its levels are pooled already, and `extremes` has that
-    table's most extreme rows among others.
+    If it is a `sampled` share of a table, `extremes` has that table's most
+    extreme rows among others.
     """
-    given, caps, joined, warnings = data, Caps(), list[str](), list[str]()
+    given, joined, warnings = data, list[str](), list[str]()
     data.task.check_rows(data.y[data.weight > 0], options)
     if not options.textbook:
-        pooled = pool_rare_levels(data) if pools_levels(options) and extremes is None else data
+        pooled = pool_rare_levels(data) if pools_levels(options) and not is_pooled else data
         data, joined = arrange(pooled, workers, sampled)
         warnings = leak_warnings(replace(data, schema=given.schema, matrix=given.matrix))
         if options.search == "greedy":  # as in textbook CART, the earlier of equal columns wins
             data = replace(data, column_order=None)
-        caps = find_caps(extremes or data)
-        warnings += cap_warnings(extremes or data, caps)
     own_folds = isinstance(options.cv, str | Integral) and data.order is None
     notes = rare_level_notes(data.schema) + unit_notes(joined, own_folds)
-    data = reweigh(caps.applied(data), options)
-    ends = caps.with_targets(extremes) if extremes else data
-    data = replace(data, task=data.task.with_rows(ends.y[ends.weight > 0]))
+    widest = extremes or data
+    data = replace(data, task=data.task.with_rows(widest.y[widest.weight > 0]))
+    weighed = reweigh(data, options)
+    if restraint := find_restraint(widest, options):
+        warnings += outlier_warnings(widest, restraint, sampled)
+        steady = weighed.restrained(restraint.factors(data.task, data.truth))
+        weighed = reweigh(steady, Options())  # to a mean of 1 again
     warnings += data.task.doubts(options)
     is_weighted = bool(np.ptp(given.row_weight[given.weight > 0]))
-    return data, Prepared(make_plan(options, data), caps, notes, warnings, is_weighted)
+    return weighed, Prepared(make_plan(options, weighed), restraint, notes, warnings, is_weighted)
 
 
 def rare_level_notes(schema: Schema) -> list[str]:
@@ -91,7 +94,7 @@ def identifier_notes(schema: Schema, entities: Collection[str]) -> list[str]:
         (
             [name for name in names if name in entities],
             "an identifier says nothing about others than those it names. To use it all the same, "
-            "declare it categorical",
+            "name it in categorical=",
         ),
     ]
     return [f"Left out {listed(some, 20)}: {reason}." for some, reason in kinds if some]
@@ -99,7 +102,7 @@ def identifier_notes(schema: Schema, entities: Collection[str]) -> list[str]:
 
 def leak_warnings(data: Dataset) -> list[str]:
     return [
-        f"Column {name!r} predicts the target perfectly by itself. If it is known only after the "
-        "outcome, leave it out."
+        f"Column {name!r} predicts the target perfectly by itself, or all but. If it is known "
+        "only after the outcome, leave it out."
         for name in perfect_predictors(data)
     ]

@@ -8,13 +8,14 @@ import pandas as pd
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
+from prunus.data.identifiers import FEW_REPEATS
+from prunus.model.schema import FEW_LEVELS, RARE_ROWS
 
 LARGEST_UNIT = 0.2  # of the rows; a second way of grouping is ignored if it would join more
-FEWEST_DISTINCT = 30  # rows; a table with fewer lists combinations, whose repeats are counts
 UNLIKELY = 0.5  # a row is no coincidence if chance would give it fewer twins than this
 BEYOND_CHANCE = 2.5  # times as many twins as independent columns would give
-FEWEST_COPIES, LEAST_COPIED = 5, 0.005  # rows, and their share; fewer flatter no score
-DISAGREEMENT = 0.25  # on the target among twins, as a share of that among all rows
+LEAST_COPIED = 0.005  # of the rows; fewer flatter no score
+DISAGREEMENT = 0.05  # on the target among twins, as a share of that among all rows
 
 
 def _chance_of_each(values: Array, is_number: bool) -> Array:
@@ -22,7 +23,7 @@ def _chance_of_each(values: Array, is_number: bool) -> Array:
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     chances: Array = counts[codes] / len(values)
     gaps = np.diff(distinct[np.isfinite(distinct)] / 2)
-    if is_number and len(gaps) >= FEWEST_DISTINCT:  # a fine scale has many values that no row took
+    if is_number and len(gaps) > FEW_LEVELS:  # a fine scale has many values that no row took
         chances *= np.where(np.isfinite(values), gaps.min() / np.median(gaps), 1)
     return chances
 
@@ -40,8 +41,9 @@ def find_copies(data: Dataset, rows: Array, twins: Array, sampled: float) -> Arr
     `twins` has a code for each of them. `sampled` is the share of the table that they are.
     """
     n_twins, nothing = np.bincount(twins)[twins] - 1, np.zeros(len(rows), bool)
-    n_distinct, fewest = twins.max() + 1, max(FEWEST_COPIES, LEAST_COPIED * len(rows))
-    if n_distinct < FEWEST_DISTINCT or len(rows) - n_distinct < fewest:
+    n_distinct, fewest = twins.max() + 1, max(RARE_ROWS, LEAST_COPIED * len(rows))
+    # Where the typical row recurs often it is a kind of thing, which new rows will be too.
+    if len(rows) - n_distinct < fewest or np.median(np.bincount(twins)) > FEW_REPEATS:
         return nothing
     chances = np.ones(len(rows))
     for index in data.usable_columns:
@@ -58,7 +60,7 @@ def find_copies(data: Dataset, rows: Array, twins: Array, sampled: float) -> Arr
     return copies if _disagreement(twins[copies], y[copies]) < DISAGREEMENT * usual else nothing
 
 
-def _joined(units: Array, codes: Array) -> Array:
+def joined_units(units: Array, codes: Array) -> Array:
     """Units, merged wherever two of their rows share a code. -1 is no code."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -79,13 +81,16 @@ def find_units(data: Dataset, twins: Array, sampled: float) -> tuple[Array | Non
     units = np.arange(len(rows)) if data.groups is None else pd.factorize(data.groups[rows])[0]
     entities = sorted(data.entities.items(), key=lambda item: (-item[1].max(), item[0]))
     links = [(f"Rows with the same {name!r}", codes[rows]) for name, codes in entities]
-    if (copies := find_copies(data, rows, twins, sampled)).any():
+    if data.groups is None and (copies := find_copies(data, rows, twins, sampled)).any():
         n_copies = round((copies.sum() - len(np.unique(twins[copies]))) / sampled)
-        about = "About " * (sampled < 1)
-        reason = f"{about}{n_copies:,} rows repeat another, more often than chance explains. Copies"
+        reason = (
+            f"{'About ' if sampled < 1 else ''}{n_copies:,} rows repeat another, more often than "
+            "chance explains (if they are separate cases, say with groups= which rows belong "
+            "together). Copies"
+        )
         links.append((reason, np.where(copies, twins, -1)))
     for reason, codes in links:
-        merged, largest = _joined(units, codes), np.bincount(units).max()
+        merged, largest = joined_units(units, codes), np.bincount(units).max()
         if largest == 1 or np.bincount(merged).max() <= max(LARGEST_UNIT * len(rows), largest):
             units = merged
             reasons.append(reason)

@@ -21,8 +21,8 @@ class Backend(Protocol):
     def grow(self) -> tuple[Tree, list[Trial]]:
         """The main tree, with its values not yet shrunk; and a trial for each fold."""
 
-    def training_losses(self, tree: Tree, shrinkage: float) -> Array:
-        """Each node's summed loss on the rows that the main tree was grown on."""
+    def training_losses(self, tree: Tree) -> Array:
+        """Return each node's mean loss on the main tree's rows, times its share of them."""
 
     def finish(self, model: Model, trials: list[Trial]) -> Model:
         """The model, with what only the rows can tell: such as the evidence in its nodes."""

@@ -11,9 +11,10 @@ from prunus import bounds
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset, Fold
 from prunus.data.missing import Imputation, plan_imputation
-from prunus.growing import assemble, noise
+from prunus.growing import assemble
 from prunus.growing.backend import Backend
 from prunus.growing.engine import grow_records
+from prunus.growing.figures import with_own_figures
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model
@@ -22,7 +23,7 @@ from prunus.model.tree import Tree
 from prunus.options import AUTO, DECLARED, Options, Support
 from prunus.plan import Plan, count_of
 from prunus.pruning.best_first import limit_leaves
-from prunus.pruning.residuals import optimism_of, with_quantiles
+from prunus.pruning.residuals import FEWEST_ROWS, optimism_of
 from prunus.pruning.trials import Moments, Trial, all_loss_sums, loss_sums
 from prunus.routing import descend
 from prunus.tasks.base import ScoredRows
@@ -42,6 +43,8 @@ class ExactBackend(Backend):
     def __init__(self, data: Dataset, plan: Plan, folds: list[Fold], workers: Workers) -> None:
         self.data, self.schema, self.plan = data, data.schema, plan
         self.folds, self.workers = folds, workers
+        self._keeps_a_folds_tree = bool(folds) and plan.options.sizing.folds == "one"
+        self._train = folds[0][0] if self._keeps_a_folds_tree else data.as_given.weight > 0
         most_leaves = len(data) // count_of(plan.min_leaf, len(data))
         deepest = min(plan.options.max_depth or 62, 62)
         plan.task.check_size(min(most_leaves, 2**deepest), data.schema)
@@ -51,10 +54,8 @@ class ExactBackend(Backend):
         return options.search in (AUTO, "greedy", "fair")
 
     def grow(self) -> tuple[Tree, list[Trial]]:
-        keeps_a_folds_tree = self.folds and self.plan.options.sizing.folds == "one"
-        train = self.folds[0][0] if keeps_a_folds_tree else self.data.weight > 0
-        self.main = self.grow_on(train, self.workers)
-        if keeps_a_folds_tree:
+        self.main = self.grow_on(self._train, self.workers)
+        if self._keeps_a_folds_tree:
             return self.main.tree, [self._trial(self.main, self.folds[0][1])]
         label = "Choosing the size" * bool(self.folds)
         return self.main.tree, self.workers.map(self.try_fold, self.folds, label)
@@ -107,7 +108,9 @@ class ExactBackend(Backend):
             impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
             value=nodes["value"][:, None].copy()
             if medians
-            else plan.task.plain_values(fields["observed"], fields["weight"]),
+            else plan.task.plain_values(
+                fields["observed"], fields["weight"], plan.keeps_rparts_rates
+            ),
             trust=assemble.trust(nodes, fields["right"], plan),
             too_fine=assemble.too_fine(fields, flanks[1]),
         )
@@ -132,46 +135,42 @@ class ExactBackend(Backend):
         leaves = scored.leaves if self.plan.task.has_row_ranges else None
         return Trial.of(grown.tree, self.plan, sums, Moments.of(scored, self._centre), leaves)
 
-    def _training_rows(self, tree: Tree) -> tuple[Array, Array]:
-        """The leaves of the main tree's rows, and those rows."""
-        imputation = self.main.imputation
-        rows = self.data.rows_of(imputation.rows)
-        return descend(tree, imputation.fill(self.data.matrix), self.workers)[rows], rows
+    @cached_property
+    def _leaves(self) -> Array:
+        """Where each row ends in the main tree."""
+        return descend(self.main.tree, self.main.imputation.fill(self.data.matrix), self.workers)
 
-    def training_losses(self, tree: Tree, shrinkage: float) -> Array:
-        return loss_sums(tree, self.plan, shrinkage, self._scored(*self._training_rows(tree)))[
-            :, LOSS
+    def training_losses(self, tree: Tree) -> Array:
+        rows = self.data.rows_of(self.main.imputation.rows)
+        sums = loss_sums(tree, self.plan, tree.value, self._scored(self._leaves[rows], rows))
+        return np.divide(sums[:, LOSS], tree.weight[0])
+
+    def _optimism(self, model: Model, trials: list[Trial]) -> float:
+        """Return how much to widen the ranges of single rows; 0 if there can be none."""
+        data, rows = self.data, self.data.rows_of(self.main.imputation.rows)
+        if not (trials and data.task.has_row_ranges and len(rows) >= FEWEST_ROWS):
+            return 0.0
+        held = (data.rows_of(mask) for _, mask in self.folds)
+        errors = [
+            trial.fold_tree.errors(model.n_leaves, data.y[some])[data.weight[some] > 0]
+            for trial, some in zip(trials, held, strict=True)
+            if trial.fold_tree
         ]
-
-    def _with_row_ranges(self, model: Model, tree: Tree, trials: list[Trial]) -> tuple[Tree, float]:
-        """And by how much its errors on held-out rows exceed those on its own."""
-        data, made = self.data, model.provenance
-        rows = np.concatenate([data.rows_of(held) for _, held in self.folds])
-        kept = (trial.fold_tree for trial in trials if trial.fold_tree)
-        said = np.concatenate(
-            [x.predictions(model.n_leaves, made.shrinkage, self.plan) for x in kept]
-        )
-        leaves = descend(tree, self.main.imputation.fill(data.matrix), self.workers)[rows]
-        y, weight, own = (
-            data.y[rows],
-            data.weight[rows],
-            tree.value[tree.under_cut(model.cut, leaves), 0],
-        )
-        return with_quantiles(tree, model.cut, leaves, y - said, weight), optimism_of(
-            y - said, y - own, weight
-        )
+        nodes = model.grown.under_cut(model.cut, self._leaves[rows])
+        return optimism_of(model.grown, nodes, data.y[rows], np.concatenate(errors))
 
     def finish(self, model: Model, trials: list[Trial]) -> Model:
-        data, tree, imputation, optimism = self.data, model.grown, self.main.imputation, 0.0
-        is_plain = data.units is None and data.outcomes is None
-        if not is_plain or np.ptp(data.weight[imputation.rows]):
-            tree = noise.with_evidence(tree, model.cut, data, *self._training_rows(tree))
-        if trials and data.task.has_row_ranges:
-            tree, optimism = self._with_row_ranges(model, tree, trials)
+        data, imputation = self.data, self.main.imputation
+        counted, optimism = imputation.rows, self._optimism(model, trials)
+        if data.given_weight is not None:
+            counted = plan_imputation(data.as_given, self._train, self.plan.options).rows
+        is_plain = data.units is None and data.outcomes is None and data.given_weight is None
+        if optimism or not is_plain or np.ptp(data.weight[counted]):
+            rows = data.rows_of(counted)
+            model = with_own_figures(model, self.plan, data, self._leaves[rows], rows, optimism)
         return replace(
             model,
-            schema=_with_fine_columns(model.schema, tree),
-            grown=tree,
+            schema=_with_fine_columns(model.schema, model.grown),
             provenance=amend(
                 model.provenance, validation=data.describe(self.folds), optimism=optimism
             ),

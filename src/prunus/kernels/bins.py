@@ -10,6 +10,7 @@ from prunus.kernels.records import (
     COUNT,
     HEAVIER,
     LEFT,
+    OTHER,
     RIGHT,
     SUMS,
     WEIGHT,
@@ -144,9 +145,9 @@ def _heaviest_slot(splitter: Record, tally: Array, after: int) -> int:
     return heaviest
 
 
-@helper
-def search_levels(splitter: Record, bins: Bins, n_bins: int) -> None:
-    """Find the best set of levels. A blank is one more level.
+@inlined
+def _search_sets(splitter: Record, bins: Bins, n_bins: int) -> None:
+    """Find the best set of bins.
 
     Ordering by mean is exact for a number or two classes. With more classes and many levels,
     the orderings are by the share of each heavy class, and by each level's commonest class.
@@ -173,3 +174,29 @@ def search_levels(splitter: Record, bins: Bins, n_bins: int) -> None:
         best = _scan_order(splitter, bins, n_bins, np.int64(0))
         if best >= 0:
             keep_prefix(splitter, bins, n_bins, best)
+
+
+@inlined
+def _absorb_pool(splitter: Record, bins: Bins, n_bins: int) -> int:
+    """Add too small a pool of rare levels to the heaviest bin, and return that bin's rank."""
+    if bins.ranks[0] != OTHER or bins.tallies[0, COUNT] >= splitter.least_pool:
+        return OTHER
+    host = 1
+    for index in range(2, n_bins):
+        if is_heavier(bins.tallies[index, WEIGHT], bins.tallies[host, WEIGHT]):
+            host = index
+    rank = bins.ranks[host]
+    for slot in range(SUMS + splitter.n_sums):
+        bins.tallies[host, slot] += bins.tallies[0, slot]
+        bins.tallies[0, slot] = bins.tallies[n_bins - 1, slot]
+    bins.ranks[0] = bins.ranks[n_bins - 1]
+    return rank
+
+
+@helper
+def search_levels(splitter: Record, bins: Bins, n_bins: int) -> None:
+    """Find the best set of levels. A blank is one more level, and so are the rare ones together."""
+    host = _absorb_pool(splitter, bins, n_bins)
+    _search_sets(splitter, bins, n_bins - (host != OTHER))
+    if host != OTHER and splitter.column == splitter.current:
+        bins.level_left[OTHER] = splitter.blanks == LEFT if host == BLANK else bins.level_left[host]

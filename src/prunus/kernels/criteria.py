@@ -168,7 +168,7 @@ def degrees_of_freedom(categorical: bool, n_values: int) -> float:
 def begin_column(splitter: Record, index: int, column: Record, n_values: int) -> None:
     """Set the gain that this column must exceed. If fair, more ways to split cost more."""
     splitter.current, splitter.direction = index, column.direction
-    splitter.handicap = 0.0
+    splitter.least_pool, splitter.handicap = column.least_pool, 0.0
     splitter.discounted = column.many_levels and splitter.criterion != ABSOLUTE_ERROR
     if splitter.fair and not splitter.discounted:
         splitter.handicap = degrees_of_freedom(column.categorical, n_values) * splitter.luck

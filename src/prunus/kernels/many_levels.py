@@ -8,7 +8,7 @@ can be expected to show. Only tallies are read, so both growers can do it.
 import math
 
 from prunus.kernels.compile import helper, inlined
-from prunus.kernels.records import COUNT, ENTROPY, GINI, SUMS, WEIGHT, Bins, Record
+from prunus.kernels.records import COUNT, ENTROPY, GINI, POISSON, SUMS, WEIGHT, Bins, Record
 
 
 @inlined
@@ -25,6 +25,9 @@ def _describe_target(splitter: Record, bins: Bins) -> tuple[float, float, float]
         if splitter.criterion == GINI or splitter.criterion == ENTROPY:
             rate = splitter.total / splitter.weight
             return splitter.variance, 1.0, 1 / (rate * (1 - rate)) - 6
+        if splitter.criterion == POISSON:  # the rarer the events in a node, the longer their tail
+            rate = splitter.total / splitter.weight
+            return splitter.variance, 1.0, max(splitter.variance / rate**2, splitter.kurtosis)
         return splitter.variance, 1.0, splitter.kurtosis
     squares = cubes = 0.0
     for slot in range(SUMS, SUMS + splitter.n_sums):
@@ -38,30 +41,39 @@ def _describe_target(splitter: Record, bins: Bins) -> tuple[float, float, float]
 
 @inlined
 def _share_explained(splitter: Record, bins: Bins, n_bins: int, design_effect: float) -> float:
-    """The share of the target's variance that lies between the levels; 0 without evidence."""
+    """Return the share of the target's variance that lies between the levels; 0 without evidence.
+
+    It is a chi-square test, in which a level counts for less if one row could decide its mean.
+    """
     variance, dimensions, kurtosis = _describe_target(splitter, bins)
-    n_levels = between = reciprocals = squared_draws = 0.0
+    kurtosis, n_draws = max(kurtosis, 0.0), splitter.n_rows / design_effect
+    if not variance > 0:
+        return 0.0
+    between = expected = room = says = squared_says = unevenness = 0.0
     for index in range(n_bins):
         tally = bins.tallies[index]
         if tally[COUNT] > 0:  # a level may hold nothing but synthetic rows
             draws = tally[COUNT] / design_effect
-            n_levels += 1
-            reciprocals += 1 / tally[COUNT]
-            squared_draws += draws * draws
+            say, others = 1 / (1 + kurtosis / (2 * draws)), 1 - draws / n_draws
             for slot in range(SUMS, SUMS + splitter.n_sums):
-                between += (
-                    draws * (tally[slot] / tally[WEIGHT] - _node_mean(splitter, bins, slot)) ** 2
-                )
-
-    # By luck alone `between / variance` is `freedom`, give or take `luck`.
-    n_draws, freedom = splitter.n_rows / design_effect, n_levels - 1
-    unevenness = design_effect * max(reciprocals - n_levels * n_levels / splitter.n_rows, 0.0)
-    luck = math.sqrt(2 * freedom / dimensions + max(kurtosis, 0.0) * unevenness)
-    room = n_draws - squared_draws / n_draws - freedom
-    if not (room > 1e-6 and variance > 0):
+                # By rows, and not by weight: a level with little exposure may have any rate.
+                surplus = tally[slot] - tally[WEIGHT] * _node_mean(splitter, bins, slot)
+                offset = surplus / tally[COUNT] * splitter.n_rows / splitter.weight
+                between += say * draws * offset * offset / variance
+            expected += say * others
+            room += say * others * (draws - 1)
+            says += say
+            squared_says += say * say * others
+            unevenness += say * say / draws
+    if not (room > 1e-6 and expected > 0):
         return 0.0
-    excess = min(between / variance - freedom, room)
-    return excess / room if excess > splitter.evidence * luck else 0.0
+
+    # By luck alone `between` is `expected`. Its cube root is near normal (Wilson and Hilferty).
+    luck = 2 * squared_says / dimensions + kurtosis * max(unevenness - says * says / n_draws, 0.0)
+    spread, excess = math.sqrt(luck) / (3 * expected), min(between - expected, room)
+    if 1 + excess / expected <= (1 - spread * spread + splitter.evidence * spread) ** 3:
+        return 0.0
+    return excess / room
 
 
 @helper

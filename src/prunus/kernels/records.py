@@ -70,6 +70,7 @@ COLUMN = _record(
     tallied="?",  # few values: sum each value's rows first, then search the sums
     tied="?",  # some value repeats
     direction="i1",  # the monotone constraint
+    least_pool="i1",  # the rows that its rare levels need in a node, to go their own way
     many_levels="?",  # its levels' luck is discounted
     design_effect="f8",  # how many rows of a level are worth one independent row
 )
@@ -136,6 +137,7 @@ SPLITTER = _record(
     # Fixed for a column.
     current="i8",
     direction="i8",
+    least_pool="i8",
     handicap="f8",
     draw="f8",  # from 0 to 1: which of its cuts is tried, if those are random
     discounted="?",  # its sums have lost their luck, and are no longer whole numbers

@@ -9,9 +9,16 @@ from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
 FORMAT = "prunus"
-VERSION = 4
+VERSION = 5
 # These are on all nodes or on none.
-OPTIONAL = ("effective_rows", "class_rows", "details", "survival", "quantiles")
+OPTIONAL = (
+    "effective_rows",
+    "class_rows",
+    "details",
+    "survival",
+    "predicted_survival",
+    "quantiles",
+)
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Amount = Annotated[float, Meta(ge=0, le=1e150)]
@@ -45,6 +52,8 @@ class Node(Record, frozen=True):
     class_rows: tuple[Annotated[int, Meta(ge=0, lt=2**53)], ...] | None = None
     details: tuple[Amount, ...] | None = None
     survival: tuple[tuple[Amount, ...], tuple[Amount, ...]] | None = None
+    predicted_survival: tuple[Annotated[float, Meta(ge=0, le=1)], ...] | None = None
+    median: Amount | None = None
     quantiles: tuple[Value, ...] | None = None
     split: Split | None = None
 

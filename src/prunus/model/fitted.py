@@ -36,6 +36,7 @@ class Provenance(Record, frozen=True):
     resized: bool = False  # by the user, after the fit
     limits: tuple[int, int] | None = None  # the depth and split size that method="limits" chose
     monotone: tuple[int, ...] = ()  # by column: the direction of the number, or of the last class
+    outliers: bool = False  # some rows were restrained while the questions and size were chosen
     source: str = ""  # the name of the file that it learned from, without its folder
     optimism: float = 0.0  # held-out errors over training errors, if it has ranges for single rows
 
@@ -57,10 +58,10 @@ class Ranking(Record, frozen=True):
     picked: tuple[float, float]  # the shares of the rows, and of the events, given that answer
 
 
-class Drift(Record, frozen=True):
-    """The score on rows later than those trained on, where it is clearly the worse one."""
+class HarderRows(Record, frozen=True):
+    """The score on rows that are new in one column, where it is clearly the worse one."""
 
-    column: str  # the date or counter that says which rows are later
+    column: str  # the date or counter in which they are later, or the column whose values are new
     score: float
 
 
@@ -72,8 +73,9 @@ class Estimate(Record, frozen=True):
     high: float
     baseline: float
     method: str
-    drift: Drift | None = None
-    with_outliers: float | None = None  # the score with capped targets as they were given
+    drift: HarderRows | None = None  # rows later than those trained on
+    new_units: HarderRows | None = None  # patients, shops or originals that were never seen
+    with_outliers: float | None = None  # the score as given, if `score` is without some outliers
     ranking: Ranking | None = None
     loss: tuple[float, float] | None = None  # mean cost or absolute error: its own, the trivial one
     is_cheaper: bool = False  # than the trivial answer, by more than luck

@@ -191,7 +191,8 @@ def _tree(file: ModelFile) -> Tree:
     value = np.array([node.value for node in nodes])
     _check_values(file.target, np.vstack([observed, value]))
     n_details = len(file.target.outputs) or 2 * (len(file.target.names) > 1)
-    splits = [node.split or _LEAF for node in nodes]
+    splits, survival = [node.split or _LEAF for node in nodes], _survival(file)
+    n_times = 0 if survival is None else survival[0].shape[1]
     tree = Tree(
         column=np.array([node.split.column if node.split else -1 for node in nodes]),
         right=right,
@@ -211,7 +212,9 @@ def _tree(file: ModelFile) -> Tree:
         effective_rows=_on_all_or_none([node.effective_rows for node in nodes], ()),
         class_rows=_on_all_or_none([node.class_rows for node in nodes], (width,)),
         details=_on_all_or_none([node.details for node in nodes], (n_details,)),
-        survival=_survival(file),
+        survival=survival,
+        predicted_survival=_on_all_or_none([x.predicted_survival for x in nodes], (n_times,)),
+        medians=None if survival is None else np.array([node.median for node in nodes], float),
         quantiles=_on_all_or_none([node.quantiles for node in nodes], (len(LEVELS),)),
     )
     _require((tree.details is not None) == bool(n_details), "some nodes lack their counts")

@@ -36,8 +36,20 @@ def _from_version_2(document: dict[str, Any]) -> None:
         document["recipe"]["monotone"] = [int(way) for way in given]
 
 
+def _from_version_4(document: dict[str, Any]) -> None:
+    """Survival curves were exact, so a median was read from them. They remain the predictions."""
+    file = msgspec.convert(document, ModelFile)
+    for node, fields in zip(file.nodes, document["nodes"], strict=True):
+        steps = zip(*node.survival or (), strict=True)
+        fields["median"] = next((time for time, share in steps if share <= 0.5 + 1e-12), None)
+
+
 # By the version that each starts from. Version 4 only added fields.
-_MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_version_1, 2: _from_version_2}
+_MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {
+    1: _from_version_1,
+    2: _from_version_2,
+    4: _from_version_4,
+}
 
 
 def decode_any_version(content: bytes, version: int) -> ModelFile:

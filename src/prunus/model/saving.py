@@ -57,6 +57,7 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
             trust=float(tree.trust[node]) if tree.trust[node] < 1 else None,
             levels=tuple(tree.listed_levels(node).tolist()) if tree.asks_levels[node] else None,
         )
+    median = math.nan if tree.medians is None else float(tree.medians[node])
     return Node(
         number=int(model.numbers[node]),
         rows=int(tree.n_rows[node]),
@@ -67,6 +68,7 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
         risk=float(sizes.risk[node]),
         loss=float(sizes.loss[node]),
         variance=float(tree.variance[node]),
+        median=None if math.isnan(median) else median,
         split=split,
         **{name: x[node].tolist() for name in OPTIONAL if (x := getattr(tree, name)) is not None},
     )

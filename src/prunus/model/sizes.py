@@ -15,6 +15,7 @@ class HeldOut(Record, frozen=True):
     error: float
     std: float
     score: float
+    advantage_std: float = 0.0  # the standard error of its difference from the root alone
 
 
 class Curve(Record, frozen=True):

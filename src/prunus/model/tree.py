@@ -153,6 +153,8 @@ class Tree(Shape):
     # A row a node: plain events and exposure; or each output's variance.
     details: Array | None = None
     survival: Array | None = None  # a node's Kaplan-Meier curve: two rows, of times and of shares
+    predicted_survival: Array | None = None  # a row a node, at the times of the root's curve
+    medians: Array | None = None  # of survival; NaN where half the rows never had the event
     quantiles: Array | None = None  # a row a node: how far new rows lie from its value, at `LEVELS`
 
     @property

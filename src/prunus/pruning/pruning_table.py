@@ -10,12 +10,16 @@ from prunus.pruning.weakest_link import score_losses
 from prunus.tasks import fitted_task
 
 _UNKNOWN = HeldOut(np.nan, np.nan, np.nan)
+_SCORED_AS_THEY_LOSE = ("squared_error", "poisson_deviance")
 
 
 def pruning_table(model: Model) -> pd.DataFrame:
     """A row a size, from the root alone up."""
     tree, sizes = model.grown, sizes_of(model)
-    amounts = np.column_stack([sizes.risk, sizes.loss, score_losses(tree, fitted_task(model))])
+    unexplained = score_losses(tree, fitted_task(model))
+    if model.provenance.outliers and model.provenance.scoring in _SCORED_AS_THEY_LOSE:
+        unexplained = sizes.loss / (sizes.loss[0] or 1.0)  # without them, as the folds' scores are
+    amounts = np.column_stack([sizes.risk, sizes.loss, unexplained])
     totals = totals_by_penalty(tree, sizes.collapse, sizes.penalty, amounts)
     rows = np.column_stack([sizes.n_leaves(), sizes.penalty, totals])
     held_out = list(sizes.held_out) or [_UNKNOWN] * len(rows)

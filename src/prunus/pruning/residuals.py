@@ -1,18 +1,31 @@
-"""How far single rows fall from their node's value, learned from rows that were held out."""
+"""How far single rows fall from their node's value."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from prunus.arrays import Array
+from prunus.model.saving import largest_worth_trying
 from prunus.model.sizes import Sizes
 from prunus.model.tree import LEVELS, Tree
-from prunus.plan import Plan
-from prunus.pruning.shrinkage import node_values
 from prunus.pruning.weakest_link import cut_at
 
-BORROWED_ROWS = 100  # a node's quantiles are mixed with its parent's, as if it had so many more
 FEWEST_ROWS = 10
+MATCHED = 0.9  # the share of held-out rows that widened ranges are made to hold
+
+
+def _standardised(tree: Tree, nodes: Array, y: Array) -> Array:
+    """Return each row's distance from its node's mean, in that node's standard deviations."""
+    distances, spreads = np.abs(y - tree.observed[nodes, 0]), np.sqrt(tree.variance[nodes])
+    return np.divide(distances, spreads, out=np.full(len(y), np.nan), where=spreads > 0)
+
+
+def _allowance(n_rows: Array) -> Array:
+    """Return how much wider than their own spread the range of so few rows is already."""
+    from scipy.special import ndtri, stdtrit
+
+    freedom, level = np.maximum(n_rows - 1, 1), (1 + MATCHED) / 2
+    return np.multiply(np.sqrt((n_rows + 1) / freedom), stdtrit(freedom, level) / ndtri(level))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,45 +43,59 @@ class FoldTree:
         kept = Sizes((sizes.collapse * cut)[reached], sizes.risk[:0], sizes.loss[:0], sizes.penalty)
         return cls(tree.apply_cut(cut), kept, np.cumsum(reached)[tree.under_cut(cut, leaves)] - 1)
 
-    def predictions(self, n_leaves: int, shrinkage: float, plan: Plan) -> Array:
-        """At the size that is nearest to so many leaves."""
+    def errors(self, n_leaves: int, y: Array) -> Array:
+        """Return the held-out rows' standardised errors, at the size nearest to so many leaves."""
         penalty = self.sizes.penalty[np.abs(self.sizes.n_leaves() - n_leaves).argmin()]
         nodes = self.tree.under_cut(cut_at(self.sizes.collapse, penalty), self.leaves)
-        return node_values(self.tree, shrinkage, plan)[nodes, 0]
+        reached, places = np.unique(nodes, return_inverse=True)
+        allowance = _allowance(self.tree.n_rows[reached])[places]
+        return np.divide(_standardised(self.tree, nodes, y), allowance)
 
 
 def _quantiles(values: Array, weight: Array) -> Array:
-    order = np.argsort(values, kind="stable")
-    middles = np.cumsum(weight[order]) - weight[order] / 2
-    return np.interp(np.multiply(LEVELS, weight.sum()), middles, values[order])
+    """Return the values below which a new row falls with the chances of `LEVELS`.
 
-
-def with_quantiles(tree: Tree, cut: Array, leaves: Array, errors: Array, weight: Array) -> Tree:
-    """`errors` are of held-out rows, which end in these `leaves` of the grown tree.
-
-    The fewer a leaf has, the more it takes from the branches above it. Nodes above the cut add how
-    their leaves differ, and nodes below it take their leaf's.
+    n rows part the line into n + 1 stretches that are equally likely. Beyond the first and the
+    last, the tail is taken to be Student's.
     """
-    if len(errors) < FEWEST_ROWS:
-        return tree
+    from scipy.special import stdtrit
+
+    order, weight = np.argsort(values, kind="stable"), weight / weight.sum()
+    values, weight, n_rows = values[order], weight[order], 1 / (weight @ weight)
+    places = (n_rows * (np.cumsum(weight) - weight / 2) + 0.5) / (n_rows + 1)
+    beyond = stdtrit(max(n_rows - 1, 1), [LEVELS, np.clip(LEVELS, places[0], places[-1])])
+    spread = np.sqrt(weight @ (values - weight @ values) ** 2)
+    return np.add(np.interp(LEVELS, places, values), spread * (beyond[0] - beyond[1]))
+
+
+def with_quantiles(
+    tree: Tree, cut: Array, leaves: Array, y: Array, weight: Array, optimism: float
+) -> Tree:
+    """Return the tree with the quantiles of each node's own rows, widened by the fit's optimism.
+
+    Nodes below the cut take the range of its leaf.
+    """
     order, reached = np.argsort(leaves, kind="stable"), tree.reached(cut)
-    leaves, errors, weight = tree.under_cut(cut, leaves[order]), errors[order], weight[order]
-    outcomes, nodes = tree.value[leaves, 0] + errors, np.flatnonzero(reached)
+    leaves, y, weight = tree.under_cut(cut, leaves[order]), y[order], weight[order]
     spans = tree.apply_cut(cut).spans(np.cumsum(reached)[leaves] - 1)
-    within, quantiles = np.zeros((2, len(tree), len(LEVELS)))
-    for node, (start, end) in zip(nodes, spans, strict=True):
-        quantiles[node] = within[node] = within[tree.parent[node]]
-        if (part := weight[start:end]).size:
-            own, n_rows = _quantiles(errors[start:end], part), part.sum() ** 2 / (part @ part)
-            within[node] += (own - within[node]) * n_rows / (n_rows + BORROWED_ROWS * (node > 0))
-            quantiles[node] = within[node]
-            if cut[node]:
-                quantiles[node] += _quantiles(outcomes[start:end], part) - tree.value[node, 0] - own
-    below = np.flatnonzero(~reached)
-    quantiles[below] = quantiles[tree.under_cut(cut, below)]
-    return replace(tree, quantiles=np.sort(quantiles, axis=1))
+    own = np.array([_quantiles(y[start:end], weight[start:end]) for start, end in spans])
+    medians = own[:, [len(LEVELS) // 2]]
+    # A hair more, so that rounding leaves no common value just outside.
+    widened = medians + (optimism + 1e-9) * (own - medians)
+    homes = np.where(reached, np.arange(len(tree)), tree.under_cut(cut, np.arange(len(tree))))
+    return replace(tree, quantiles=widened[np.cumsum(reached)[homes] - 1] - tree.value)
 
 
-def optimism_of(held_out: Array, own: Array, weight: Array) -> float:
-    """How many times as large some rows' errors are when they are held out."""
-    return max(float(weight @ np.abs(held_out) / (weight @ np.abs(own) or np.inf)), 1.0)
+def cut_worth_keeping(sizes: Sizes, cut: Array) -> Array:
+    """Return the largest cut that a saved model would hold."""
+    most = largest_worth_trying(int(cut.sum()) + 1)
+    return np.logical_or(cut, sizes.cut(int((sizes.n_leaves() <= most).sum()) - 1))
+
+
+def optimism_of(tree: Tree, nodes: Array, y: Array, held_out: Array) -> float:
+    """Return how many times as far held-out rows fall as those that the tree learned from."""
+    errors = [x[~np.isnan(x)] for x in (held_out, _standardised(tree, nodes, y))]
+    if not (errors[0].size and errors[1].size):
+        return 1.0
+    theirs, own = (np.quantile(x, MATCHED) for x in errors)
+    return max(float(theirs / (own or np.inf)), 1.0)

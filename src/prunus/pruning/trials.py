@@ -44,10 +44,9 @@ class Moments(NamedTuple):
         return cls(*(part.sum() for part in parts))
 
 
-def loss_sums(tree: Tree, plan: Plan, shrinkage: float, rows: ScoredRows) -> Array:
+def loss_sums(tree: Tree, plan: Plan, values: Array, rows: ScoredRows) -> Array:
     """For each node, the sums of `prunus.kernels.tree.losses` over the rows that pass it."""
-    values, costs = node_values(tree, shrinkage, plan), plan.task.costs
-    sums = np.zeros((len(tree), losses.N_SUMS))
+    sums, costs = np.zeros((len(tree), losses.N_SUMS)), plan.task.costs
     losses.sum_losses(
         losses.SCORINGS[plan.scoring],
         *rows,
@@ -64,7 +63,8 @@ def loss_sums(tree: Tree, plan: Plan, shrinkage: float, rows: ScoredRows) -> Arr
 
 def all_loss_sums(tree: Tree, plan: Plan, rows: ScoredRows) -> Array:
     """`loss_sums` as [node, shrinkage, sum]."""
-    return np.stack([loss_sums(tree, plan, shrinkage, rows) for shrinkage in plan.shrinkages], 1)
+    each = (node_values(tree, shrinkage, plan) for shrinkage in plan.shrinkages)
+    return np.stack([loss_sums(tree, plan, values, rows) for values in each], 1)
 
 
 def describe_sizes(sizes: Sizes) -> dict[str, Array]:
@@ -163,4 +163,4 @@ class HeldOutScores:
         return HeldOutScores(*(part[:, index] for part in vars(self).values()))
 
     def each(self) -> tuple[HeldOut, ...]:
-        return tuple(map(HeldOut, self.error.tolist(), self.std.tolist(), self.score.tolist()))
+        return tuple(map(HeldOut, *(part.tolist() for part in vars(self).values())))

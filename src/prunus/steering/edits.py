@@ -164,7 +164,7 @@ def refresh(bench: Workbench) -> Model:
         edited,
         provenance=amend(edited.provenance, source=bench.data.source),
         notes=tuple(dict.fromkeys(bench.data.notes)),
-        warnings=(),
+        warnings=tuple(bench.prepared.warnings),
     )
-    words = f"Every figure was counted afresh, on {counted(len(bench.rows), 'row')}."
+    words = f"Every figure was counted afresh, on {counted(len(bench.counted_rows), 'row')}."
     return _recorded(edited, Edit("refresh", 0, words))

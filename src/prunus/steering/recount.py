@@ -6,15 +6,15 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus.arrays import Array
-from prunus.growing import assemble, noise
+from prunus.growing import assemble
+from prunus.growing.figures import with_own_figures
 from prunus.kernels.tree.losses import LOSS
 from prunus.kernels.tree.sweeps import summed
 from prunus.messages import InputError
 from prunus.model.fitted import Model, Steering
 from prunus.model.sizes import Sizes
 from prunus.model.tree import Shape, Tree
-from prunus.pruning.residuals import with_quantiles
-from prunus.pruning.shrinkage import node_values
+from prunus.pruning.shrinkage import balanced, monotone
 from prunus.pruning.trials import loss_sums
 from prunus.pruning.weakest_link import node_risks, weakest_links
 from prunus.routing import descend
@@ -46,9 +46,13 @@ def _tree(bench: Workbench, shape: Shape, leaves: Array, nodes: list[Node]) -> T
         **{name: getattr(shape, name) for name in Shape.__dataclass_fields__},
         **fields,
         impurity=impurity,
-        value=data.task.plain_values(value, fields["weight"]),
+        value=data.task.plain_values(value, fields["weight"], bench.plan.keeps_rparts_rates),
         trust=np.array([node.question.trust if node.question else 1.0 for node in nodes]),
     )
+
+
+def _has_outliers(bench: Workbench) -> bool:
+    return bench.model.provenance.outliers or bench.prepared.restraint is not None
 
 
 def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
@@ -61,7 +65,8 @@ def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
     figures = np.column_stack([tree.n_rows, tree.observed])
     unknown = np.full(figures.shape[1], np.nan)
     former = [unknown if node.figures is None else node.figures for node in nodes]
-    is_close = np.isclose(former, figures, 1e-12, 1e-12)
+    # Estimates that carry a share of some outliers cannot be mixed with those that do not yet.
+    is_close = np.isclose(former, figures, 1e-12, 1e-12) & (not _has_outliers(bench))
     for index, node in enumerate(nodes):
         if is_close[index].all():
             values[index] = node.value
@@ -74,19 +79,16 @@ def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
 def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     """Scores and larger sizes belonged to the tree before, so they go."""
     model, data, rows, shape = bench.model, bench.data, bench.rows, shape_of(nodes)
-    leaves = descend(shape, data.matrix, bench.workers)[rows]
+    plan, everyones = bench.plan, descend(shape, data.matrix, bench.workers)
+    leaves = everyones[rows]
     _refuse_empty(shape, leaves, nodes)
     tree = _tree(bench, shape, leaves, nodes)
-    plan = replace(bench.plan, shrinkages=(0.0,))  # nothing but the monotone constraints is left
-    tree = replace(
-        tree, value=node_values(replace(tree, value=_values(bench, tree, nodes)), 0, plan)
-    )
+    tree = replace(tree, value=_values(bench, tree, nodes))
+    if plan.options.textbook:
+        tree = replace(tree, value=monotone(tree, tree.value, plan))
+    else:  # from the root down, so that branches whose rows are the same stay as they were
+        tree = balanced(tree, np.zeros(len(tree), bool), plan)
     scored = ScoredRows(leaves, data.y[rows], data.weight[rows], data.weight[rows] ** 2)
-    tree = noise.with_evidence(tree, tree.is_split, data, leaves, rows)
-    # An edit holds no rows out, so the fit's ratio stands in.
-    if optimism := model.provenance.optimism:
-        errors = optimism * (scored.y - tree.value[leaves, 0])
-        tree = with_quantiles(tree, tree.is_split, leaves, errors, scored.weight)
 
     numbers = np.array([node.number for node in nodes])
     first = max(steering.n_numbers, int(model.node_numbers.max()) + 1)
@@ -95,22 +97,22 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     by_hand = tree.is_split & np.isin(numbers, steering.by_hand)
     risk = node_risks(tree, data.task, model.provenance.prune_on, plan.criterion)
     collapse, penalty = weakest_links(tree, risk, tree.with_ancestors(np.flatnonzero(by_hand)))
-    loss = loss_sums(tree, plan, 0.0, scored)[:, LOSS] / tree.weight[0]
-    source = model.provenance.source * bool(tree.n_rows[0] == model.tree.n_rows[0])
+    loss = loss_sums(tree, plan, tree.value, scored)[:, LOSS] / tree.weight[0]
+    source = model.provenance.source if len(bench.counted_rows) == model.tree.n_rows[0] else ""
     has_blanks = np.atleast_1d(np.isnan(data.matrix)[rows].any(axis=0)).tolist()
     columns = (
         amend(column, has_blanks=column.has_blanks or blanks)
         for column, blanks in zip(data.schema.columns, has_blanks, strict=True)
     )
-    return replace(
+    edited = replace(
         model,
         schema=amend(data.schema, columns=tuple(columns)),
-        target=amend(data.task.target, event=model.target.event),
         provenance=amend(
             model.provenance,
             validation="",
             limits=None,
-            weighted=bench.is_weighted,
+            weighted=bench.prepared.is_weighted,
+            outliers=bench.prepared.restraint is not None,
             source=data.source or source,
         ),
         grown=tree,
@@ -122,3 +124,6 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
         curves=(),
         steering=amend(steering, by_hand=tuple(numbers[by_hand].tolist()), n_numbers=first + n_new),
     )
+    # An edit holds no rows out, so the fit's optimism stands in.
+    rows, optimism = bench.counted_rows, model.provenance.optimism
+    return with_own_figures(edited, plan, data, everyones[rows], rows, optimism)

@@ -21,7 +21,7 @@ from prunus.data.outcomes import encode_parts, with_outcomes
 from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
 from prunus.data.text.reader import TextReader
 from prunus.data.typing import Declared, type_table
-from prunus.fit.preparing import prepare
+from prunus.fit.preparing import Prepared, prepare
 from prunus.labelled import free_values, read_labelled
 from prunus.messages import InputError
 from prunus.model.fitted import Model
@@ -108,9 +108,10 @@ class Workbench:
     model: Model
     data: Dataset
     plan: Plan
-    rows: Array  # those that count, in the order that a fit takes them
+    rows: Array  # those that choose questions, in the order that a fit takes them
+    counted_rows: Array  # those and any outliers
     columns: Array  # those that may be asked about
-    is_weighted: bool
+    prepared: Prepared
     workers: Workers
 
     @classmethod
@@ -126,15 +127,19 @@ class Workbench:
         )
         schema = amend(model.schema, columns=columns)
         data = replace(data, schema=schema, matrix=recode(data.matrix, data.schema, schema))
-        data, prepared = prepare(data, options, workers, extremes=data)
+        data, prepared = prepare(data, options, workers, is_pooled=True)
         if model.normal:
             data = replace(data, matrix=fill_from_normal(model.normal, data.matrix))
         drops = options.missing in ("drop_rows", "drop_columns")
-        kept = plan_imputation(data, data.weight > 0, options if drops else Options())
+        kept = plan_imputation(
+            data.as_given, data.as_given.weight > 0, options if drops else Options()
+        )
         made = model.provenance
         plan = replace(prepared.plan, criterion=made.criterion, scoring=made.scoring)
-        rows = data.rows_of(kept.rows)
-        return cls(model, data, plan, rows, kept.columns, prepared.is_weighted, workers)
+        rows = data.rows_of(kept.rows & (data.weight > 0))
+        return cls(
+            model, data, plan, rows, data.rows_of(kept.rows), kept.columns, prepared, workers
+        )
 
     def find(self, number: Any) -> int:
         """A node of the chosen tree, from the number that users see."""

@@ -81,7 +81,7 @@ class Task(Protocol):
     name: ClassVar[str]  # as `--task` has it
     score_name: ClassVar[str]
     plain_criterion: ClassVar[str]  # the quickest, for trees that nobody reads
-    leaf_price: ClassVar[float]  # see `prunus.fit.size_rules`
+    leaf_price: ClassVar[float] = 0.087  # see `prunus.fit.size_rules`
     is_quantity: ClassVar[bool]  # its values are means, and not chances
     fewest_in_a_leaf: ClassVar[int] = FEWEST_IN_A_LEAF
     has_exposure: ClassVar[bool] = False
@@ -128,9 +128,9 @@ class Task(Protocol):
         """Each output's own task and `y`."""
         return [(self, y)]
 
-    def capped(self, lows: Array, highs: Array, truth: Truth) -> tuple[Self, Array]:
-        """The task and `y`, with each output held between its two limits."""
-        return self, np.clip(truth.y, lows[0], highs[0])
+    def rescaled(self, truth: Truth) -> Self:
+        """Return the task with any scale that it keeps measured again on these rows."""
+        return self
 
     def secrets(self, truth: Truth) -> list[tuple["Task", Array]]:
         """What no column should give away."""
@@ -208,16 +208,20 @@ class Task(Protocol):
         """One number for each row, along which these groups differ most."""
         return y
 
-    def distances(self, y: Array) -> Array:
-        """How far each row lies from the typical one, where that can make it an outlier."""
-        return np.zeros(len(y))
+    def typical(self, truth: Truth) -> float:
+        """Return a usual value of `y`, which no few rows can move."""
+        return 0.0
+
+    def distances(self, truth: Truth, typical: float) -> Array:
+        """Return how far each row lies from the typical value; 0 if it cannot be an outlier."""
+        return np.zeros(len(truth.y))
 
     def kurtosis(self, errors: Array) -> float:
         """In excess of what a test of levels allows for by itself."""
         return 0.0
 
-    def follows_order(self, steps: Array) -> bool:
-        """Whether the steps of `y`, along a sorted column, show that the column gives it away."""
+    def breaks_in_order(self, steps: Array) -> int:
+        """Count the steps of `y`, along a sorted column, that a copy of it would not have."""
 
     # Growing.
 
@@ -259,6 +263,11 @@ class Task(Protocol):
     def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
         """`observed` and `variance`, from the kernels' sums over their weight."""
 
+    def rows_like(
+        self, leaves: Array, means: Array, variance: Array, weight: Array
+    ) -> tuple[Array, Array, Array]:
+        """Return the leaves, `y` and weights of a few rows that have these leaves' figures."""
+
     def weighted_sums(self, tree: Tree, leaves: Array, y: Array, weight: Array) -> list[Array]:
         """By leaf, what `with_weighted_sums` needs beside the squared weights. They add up."""
 
@@ -269,10 +278,14 @@ class Task(Protocol):
         """A finished tree, with what its views need from the `outcomes` of its rows."""
         return tree
 
+    def kept_target(self, tree: Tree, truth: Truth) -> Target:
+        """Return the target as the model of a finished tree on these rows keeps it."""
+        return self.target
+
     # Values, risk and loss.
 
-    def plain_values(self, means: Array, weight: Array) -> Array:
-        """Each node's values before any shrinkage is chosen."""
+    def plain_values(self, means: Array, weight: Array, as_rpart: bool) -> Array:
+        """Return each node's values before any shrinkage is chosen."""
         return means
 
     def evidence(self, tree: Tree) -> Array:
@@ -315,8 +328,8 @@ class Task(Protocol):
         decisions = self.decisions(values) if decisions is None else decisions
         return pd.DataFrame({"prediction": self.as_given(decisions)} | columns)
 
-    def survival(self, tree: Tree, times: Array) -> Array:
-        """By node, the share without the event at each time."""
+    def survival(self, tree: Tree, times: Array, observed: bool = False, nodes: Any = ...) -> Array:
+        """Return the predicted or observed share without the event, by node and by time."""
         raise InputError("times= needs a survival tree, which is fitted with event=.")
 
     def error_rates(self, tree: Tree) -> Array:
@@ -336,6 +349,10 @@ class Task(Protocol):
     def losses(self, decisions: Array, truth: Truth) -> Array:
         """Those, unless a row's loss depends on the other rows."""
         return self.row_losses(decisions, truth.y)
+
+    def value_losses(self, values: Array, y: Array) -> Array:
+        """Return each row's loss by its estimates, and not its decision: such as Brier's."""
+        return self.row_losses(values[:, 0], y)
 
     def unit_sums(self, units: Array, losses: Array, truth: Truth) -> UnitSums:
         y, weight = truth.y, truth.weight

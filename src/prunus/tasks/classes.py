@@ -53,7 +53,6 @@ class Classes(Task):
     name: ClassVar[str] = "classification"
     score_name: ClassVar[str] = "accuracy"
     plain_criterion: ClassVar[str] = "gini"
-    leaf_price: ClassVar[float] = 0.058
     is_quantity: ClassVar[bool] = False
     target: Target
     costs: Array | None = None
@@ -159,7 +158,7 @@ class Classes(Task):
         return "gini" if options.textbook else "entropy"
 
     def default_scoring(self, options: Options, criterion: str) -> str:
-        if options.textbook or options.prune_on == "error" or options.sizing.is_classical:
+        if options.is_classical:
             return "cost" if options.costs else "error"
         return "brier"
 
@@ -208,8 +207,8 @@ class Classes(Task):
         contrast: Array = np.linalg.eigh(excess.T @ excess)[1][:, -1]
         return contrast[codes] * np.sign(contrast[np.argmax(np.abs(contrast))])
 
-    def follows_order(self, steps: Array) -> bool:
-        return bool(np.count_nonzero(steps) < self.width)
+    def breaks_in_order(self, steps: Array) -> int:
+        return max(int(np.count_nonzero(steps)) - (self.width - 1), 0)
 
     @property
     def class_slots(self) -> int:
@@ -270,6 +269,12 @@ class Classes(Task):
     def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
         shares = np.hstack([1 - means, means]) if self.width == 2 else means
         return {"observed": shares, "variance": np.zeros(len(means))}
+
+    def rows_like(
+        self, leaves: Array, means: Array, variance: Array, weight: Array
+    ) -> tuple[Array, Array, Array]:
+        places, codes = np.nonzero(means > 1e-12)
+        return leaves[places], codes.astype(float), weight[places] * means[places, codes]
 
     def weighted_sums(self, tree: Tree, leaves: Array, y: Array, weight: Array) -> list[Array]:
         return [self._by_class(len(tree), leaves, y, None)]
@@ -333,6 +338,10 @@ class Classes(Task):
     def row_losses(self, decisions: Array, y: Array) -> Array:
         return np.not_equal(decisions, y).astype(float)
 
+    def value_losses(self, values: Array, y: Array) -> Array:
+        of_truth = values[np.arange(len(y)), y.astype(np.int64)]
+        return np.add(1 - 2 * of_truth, (values**2).sum(axis=1))
+
     def row_costs(self, decisions: Array, y: Array) -> Array | None:
         return None if self.costs is None else self.costs[y.astype(np.int64), decisions]
 
@@ -376,7 +385,7 @@ class Classes(Task):
         confusion = self.confusion(decisions, y, weight).to_numpy()
         present, of_truth = np.flatnonzero(confusion.sum(axis=1)), values[np.arange(len(y)), codes]
         by_row = {
-            "brier": 1 - 2 * of_truth + (values**2).sum(axis=1),
+            "brier": self.value_losses(values, y),
             "log_loss": -np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)),
         }
         areas = (

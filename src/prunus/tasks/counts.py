@@ -19,7 +19,7 @@ from prunus.tasks.base import EVENTS, EXPOSURE, Task, Truth, UnitSums
 from prunus.tasks.number import Number, NumberWording, means_and_variances
 from prunus.tasks.wording import Wording
 
-PRIOR_EVENTS = 1.0  # at the overall rate, as in rpart, so that no leaf's rate is 0
+PRIOR_EVENTS = 1.0  # what the overall rate counts for, so that no leaf's rate is 0
 EVENTS_TO_TELL = 5.0  # whether counts vary more than Poisson's; with fewer, they are as the root's
 LEAST_RATE = 0.05  # of the overall rate, for models that could otherwise predict 0 or less
 
@@ -43,7 +43,6 @@ class Counts(Number):
     name: ClassVar[str] = "counts"
     score_name: ClassVar[str] = "deviance explained"
     plain_criterion: ClassVar[str] = "poisson"
-    leaf_price: ClassVar[float] = 0.02
     fewest_in_a_leaf: ClassVar[int] = 7
     has_exposure: ClassVar[bool] = True
     has_row_ranges: ClassVar[bool] = False
@@ -64,7 +63,7 @@ class Counts(Number):
         truth = self.joined(given, weight)[1]
         if not truth.weight @ truth.y > 0:
             raise InputError(f"No row has any {self.target.name!r}, so there is no rate to learn.")
-        return replace(self, overall=float(np.average(truth.y, weights=truth.weight)))
+        return self.rescaled(truth)
 
     def joined(self, given: Array, weight: Array) -> tuple[Self, Truth]:
         (events, exposure), target = given.T, self.target
@@ -105,9 +104,24 @@ class Counts(Number):
     def stratum_of(self, y: Array) -> Array:
         return (y > 0).astype(np.int16)
 
-    def distances(self, y: Array) -> Array:
-        """An event after a short exposure has a wild rate, and is no outlier."""
-        return np.zeros(len(y))
+    def rescaled(self, truth: Truth) -> Self:
+        return replace(self, overall=float(np.average(truth.y, weights=truth.weight)))
+
+    def typical(self, truth: Truth) -> float:
+        assert truth.outcomes is not None
+        events, exposure = truth.outcomes.T[[EVENTS, EXPOSURE]]
+        if not (some := events[events > 0]).size:
+            return 0.0
+        return float(len(some) / len(events) * np.median(some) / np.median(exposure))
+
+    def distances(self, truth: Truth, typical: float) -> Array:
+        """Return how many times too many or too few events each row has, in whole numbers.
+
+        So one event is never an outlier, however short its exposure.
+        """
+        assert truth.outcomes is not None
+        events, expected = truth.outcomes[:, EVENTS], typical * truth.outcomes[:, EXPOSURE]
+        return np.rint(np.abs(events - expected) / (np.minimum(events, expected) + PRIOR_EVENTS))
 
     def forest_limits(self, n_columns: int) -> tuple[int, int]:
         return 15, super().forest_limits(n_columns)[1]
@@ -145,13 +159,18 @@ class Counts(Number):
             tree, details=details, effective_rows=np.maximum(tree.n_rows / dispersion, 1)
         )
 
-    def plain_values(self, means: Array, weight: Array) -> Array:
-        rate, weight = means[0], weight[:, None]
-        return np.divide(rate * (means * weight + PRIOR_EVENTS), rate * weight + PRIOR_EVENTS)
+    def plain_values(self, means: Array, weight: Array, as_rpart: bool) -> Array:
+        """Pull each rate towards the overall one, the less the more events it has or could have.
+
+        rpart counts only the expected events, and so halves the rate of a small group with many.
+        """
+        events = weight[:, None] * (means[0] if as_rpart else np.maximum(means, means[0]))
+        return np.add(means, (means[0] - means) * PRIOR_EVENTS / (events + PRIOR_EVENTS))
 
     def evidence(self, tree: Tree) -> Array:
-        """The events that the overall rate would give, or the rows if they are fewer."""
-        return np.clip(tree.weight * tree.observed[0, 0], 1e-9, tree.n_rows)
+        """Return each node's observed or expected events, but no more than its rows."""
+        rates = np.maximum(tree.observed[:, 0], tree.observed[0, 0])
+        return np.clip(tree.weight * rates, 1e-9, tree.n_rows)
 
     def normalised(self, values: Array) -> Array:
         return np.maximum(values, 0)
@@ -160,7 +179,8 @@ class Counts(Number):
         return np.maximum(values, LEAST_RATE * self.overall)
 
     def error_rates(self, tree: Tree) -> Array:
-        return self.node_losses(replace(tree, value=self.plain_values(tree.observed, tree.weight)))
+        rates = self.plain_values(tree.observed, tree.weight, as_rpart=True)
+        return self.node_losses(replace(tree, value=rates))
 
     def node_losses(self, tree: Tree) -> Array:
         return np.add(tree.variance, deviances(tree.value, tree.observed)[:, 0])

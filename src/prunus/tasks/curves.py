@@ -1,12 +1,15 @@
-"""Censored times: the hazard of all rows, Kaplan-Meier curves, and concordance."""
+"""Censored times: the hazard of all rows, observed and predicted curves, and concordance."""
 
 import numpy as np
 
 from prunus.arrays import Array
 from prunus.kernels.concordance import weigh_lower
+from prunus.model.schema import RARE_ROWS
+from prunus.model.tree import Tree
 
 MOST_PIECES = 1000  # of the hazard, as in rpart
-MOST_STEPS = 2000  # of a curve; past this, a step is left out where it is under one in so many
+MOST_STEPS = 40  # of the grid on which a model keeps its curves
+BORROWED_EVENTS = 50  # a node's curve takes its shape from its parent's, as if it had so many more
 
 
 def cumulative_hazard(time: Array, event: Array, weight: Array) -> tuple[Array, Array]:
@@ -23,16 +26,60 @@ def cumulative_hazard(time: Array, event: Array, weight: Array) -> tuple[Array, 
     return ends, np.append(0, np.cumsum(events * lengths / np.where(at_risk > 0, at_risk, 1)))
 
 
+def time_grid(time: Array, event: Array) -> Array:
+    """Return round times from 0 to the end, with about equally many events between them.
+
+    A time at which many rows have the event is no row's own, and the curve drops just there.
+    """
+    moments, counts = np.unique(time[event > 0], return_counts=True)
+    n_steps = int(np.clip(counts.sum() // RARE_ROWS, 1, MOST_STEPS))
+    shares = np.arange(1, n_steps + 1) / n_steps
+    marks = np.unique(np.append(np.quantile(time[event > 0], shares, method="lower"), time.max()))
+    common = moments[counts >= max(RARE_ROWS, counts.sum() / MOST_STEPS / 2)]
+    marks = marks[marks > 0]
+    digits = -np.floor(np.log10(np.diff(marks, prepend=0) / 2)).astype(int)
+    rounded = [
+        round(np.ceil(round(x * 10.0**n, 6)) / 10.0**n, n)
+        for x, n in zip(marks, digits.tolist(), strict=True)
+        if x not in common
+    ]
+    grid = np.unique([0.0, *rounded, *common, *np.nextafter(common, 0)])
+    return grid[: np.searchsorted(grid, time.max()) + 1]
+
+
 def kaplan_meier(time: Array, event: Array, weight: Array) -> Array:
-    """Two rows: the times of its steps and then of its end, and the share left from each on."""
+    """Return two rows: every time, and the share of the rows that are left from then on."""
     times, places = np.unique(time, return_inverse=True)
     leaving, events = np.bincount(places, weight), np.bincount(places, weight * event)
     shares = np.cumprod(np.maximum(1 - events / np.cumsum(leaving[::-1])[::-1], 0))
-    is_step = events > 0
-    if is_step.sum() > MOST_STEPS:
-        is_step = np.diff(np.floor(shares * MOST_STEPS), prepend=MOST_STEPS) < 0
-    is_step[-1] = True
-    return np.array([times[is_step], shares[is_step]])
+    return np.array([times, shares])
+
+
+def on_grid(curve: Array, grid: Array) -> Array:
+    """Return a curve at the times of a grid, as far as its rows were followed."""
+    times = grid[: np.searchsorted(grid, curve[0, -1]) + 1]
+    return np.array([times, survival_at(curve, times)])
+
+
+def predicted_curves(tree: Tree, observed: Array, at_risk: Array) -> Array:
+    """Return each node's predicted survival, from its `observed` one and its rows `at_risk`.
+
+    Both have a column for each time of a grid. A node's curve is shrunk as its hazard is. Where it
+    has few events, or few rows left, it follows its parent's curve at its own hazard.
+    """
+    before = np.column_stack([np.ones(len(tree)), observed[:, :-1]])
+    own = np.divide(observed, before, out=np.ones_like(observed), where=before > 0)
+    own = np.maximum(own, 0.5 / (at_risk + 0.5))  # the last row's event does not rule survival out
+    hazard, seen = tree.value, tree.observed
+    own **= np.divide(hazard, seen, out=np.ones_like(seen), where=seen > 0)
+    evidence = np.minimum(at_risk, seen * tree.weight[:, None])
+    credibility, lasting = evidence / (evidence + BORROWED_EVENTS), own.copy()
+    for depth in range(1, tree.depth.max() + 1):
+        nodes = np.flatnonzero(tree.depth == depth)
+        parents = tree.parent[nodes]
+        inherited = lasting[parents] ** (hazard[nodes] / np.maximum(hazard[parents], 1e-300))
+        lasting[nodes] = inherited + credibility[nodes] * (own[nodes] - inherited)
+    return np.cumprod(lasting, axis=1)
 
 
 def survival_at(curve: Array, times: Array) -> Array:
@@ -41,8 +88,8 @@ def survival_at(curve: Array, times: Array) -> Array:
 
 
 def median_time(curve: Array) -> float:
-    """The first at which no more than half are left; NaN if that is never seen."""
-    return float(next(iter(curve[0, curve[1] <= 0.5 + 1e-12]), np.nan))
+    """Return the first time at which at most half are left, to four digits; NaN if none is."""
+    return float(f"{next(iter(curve[0, curve[1] <= 0.5 + 1e-12]), np.nan):.4g}")
 
 
 def _lower_before(places: Array, ranks: Array, weight: Array) -> Array:

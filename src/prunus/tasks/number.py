@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from prunus.model.schema import RARE_ROWS, Column, Target
 from prunus.model.tree import Tree
 from prunus.options import AUTO, Options, is_auto, one_of, refuse_clashes, require
 from prunus.tasks import intervals
-from prunus.tasks.base import Task, UnitSums
+from prunus.tasks.base import Task, Truth, UnitSums
 from prunus.tasks.wording import Wording
 
 BORROWED_ROWS = 4  # a node's variance is mixed with its parent's, as if it had so many more rows
@@ -53,7 +54,6 @@ class Number(Task):
     name: ClassVar[str] = "regression"
     score_name: ClassVar[str] = "R²"
     plain_criterion: ClassVar[str] = "squared_error"
-    leaf_price: ClassVar[float] = 0.04
     is_quantity: ClassVar[bool] = True
     has_row_ranges: ClassVar[bool] = True
     target: Target
@@ -126,14 +126,17 @@ class Number(Task):
     def mean_values(self, y: Array, weight: Array) -> Array:
         return np.array([np.average(y, weights=weight)])
 
-    def distances(self, y: Array) -> Array:
-        return np.abs(y - np.median(y))
+    def typical(self, truth: Truth) -> float:
+        return float(np.median(truth.y))
+
+    def distances(self, truth: Truth, typical: float) -> Array:
+        return np.multiply(np.sqrt(truth.weight), np.abs(truth.y - typical))
 
     def kurtosis(self, errors: Array) -> float:
         return float(np.mean(errors**4) / np.mean(errors**2) ** 2 - 3)
 
-    def follows_order(self, steps: Array) -> bool:
-        return bool((steps >= 0).all() or (steps <= 0).all())
+    def breaks_in_order(self, steps: Array) -> int:
+        return int(min((steps < 0).sum(), (steps > 0).sum()))
 
     def histogram_planes(self, weighted: bool) -> tuple[int, int, int]:
         return 1, 1 + weighted, 0
@@ -157,6 +160,12 @@ class Number(Task):
 
     def from_tallies(self, means: Array, impurity: Array) -> dict[str, Any]:
         return {"observed": means, "variance": impurity}
+
+    def rows_like(
+        self, leaves: Array, means: Array, variance: Array, weight: Array
+    ) -> tuple[Array, Array, Array]:
+        y = means + np.sqrt(variance)[:, None] * [-1, 1]
+        return np.repeat(leaves, 2), y.ravel(), np.repeat(weight / 2, 2)
 
     def weighted_sums(self, tree: Tree, leaves: Array, y: Array, weight: Array) -> list[Array]:
         offsets = y - tree.observed[0, 0]
@@ -239,8 +248,14 @@ class Number(Task):
 class NumberWording(Wording):
     plain_score_name = "Variation explained"
 
+    @cached_property
+    def _spread(self) -> float:
+        """The rows' standard deviation, or the estimates' range where outliers make that wider."""
+        deviation = math.sqrt(self.tree.variance[0])
+        return min(deviation, 10 * float(np.ptp(self.estimates)) or deviation)
+
     def figure(self, value: float) -> str:
-        return formats.rounded(value, math.sqrt(self.tree.variance[0]), self.decimals)
+        return formats.rounded(value, self._spread, self.decimals)
 
     def typical_error(self, score: float) -> tuple[float, float] | None:
         spread = math.sqrt(self.tree.variance[0])

@@ -105,10 +105,8 @@ class Outputs(Number):
     def parted(self, truth: Truth) -> dict[str, Array]:
         return {f"actual_{x.target.name}": x.as_given(y) for x, y in self.columns_of(truth.y)}
 
-    def capped(self, lows: Array, highs: Array, truth: Truth) -> tuple[Self, Array]:
-        table = np.clip(self.table, lows, highs)
-        task = self.with_outcomes(table[truth.y.astype(np.int64)], truth.weight)
-        return replace(task, table=table), truth.y
+    def rescaled(self, truth: Truth) -> Self:
+        return self.with_outcomes(self.table[truth.y.astype(np.int64)], truth.weight)
 
     def check_rows(self, y: Array, options: Options) -> None:
         for task, column in self.columns_of(y):
@@ -223,6 +221,9 @@ class Outputs(Number):
         if self.are_classes:
             return np.any(decisions != self.table[truth.y.astype(np.int64)], axis=1).astype(float)
         return _mean(self._scaled_errors(decisions, truth).T)
+
+    def value_losses(self, values: Array, y: Array) -> Array:
+        return np.sum(self.as_vectors(values - self.as_values(y)) ** 2, axis=1)
 
     def plain_losses(self, decisions: Array, y: Array) -> Array | None:
         return None

@@ -5,14 +5,14 @@ number of events that an average row would expect in its time.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus import formats
 from prunus.arrays import Array
+from prunus.kernels.tree.sweeps import summed
 from prunus.messages import InputError, counted
 from prunus.model.schema import FollowUp, Target
 from prunus.model.tree import Tree
@@ -24,12 +24,18 @@ from prunus.tasks.number import Number
 from prunus.tasks.wording import Wording
 
 
+def _expected(time: Array, times: Any, hazards: Any) -> Array:
+    """Return the events that an average row would expect in each time."""
+    # A row that left at once was at risk for a moment. Past the last time, nothing is known.
+    return np.interp(np.where(time > 0, time, times[1] / 2), times, hazards)
+
+
 @dataclass(frozen=True, eq=False)
 class Survival(Counts):
     name: ClassVar[str] = "survival"
     score_name: ClassVar[str] = "concordance"
-    leaf_price: ClassVar[float] = 0.03
-    fewest_in_a_leaf: ClassVar[int] = 15  # a curve of fewer says little, and shows their own times
+    leaf_price: ClassVar[float] = 0.12  # each leaf is also a curve to read
+    fewest_in_a_leaf: ClassVar[int] = 15  # a curve of fewer says little
 
     @property
     def follow_up(self) -> FollowUp:
@@ -59,7 +65,17 @@ class Survival(Counts):
         if not weight @ time > 0:
             raise InputError(f"{self.target.name!r} is 0 in every row, so no time was followed.")
         order = np.lexsort((weight, event, time))  # so that the rows' order changes no digit
-        times, hazards = curves.cumulative_hazard(time[order], event[order], weight[order])
+        time, event, weight = time[order], event[order], weight[order]
+        # A few heavy rows must not bend the scale of time on which all the others are measured.
+        evened = np.minimum(weight, np.quantile(weight[weight > 0], 0.9))
+        times, hazards = curves.cumulative_hazard(time, event, evened)
+        return self._with_hazard(times, hazards, time, weight, weight @ event)
+
+    def _with_hazard(
+        self, times: Array, hazards: Array, time: Array, weight: Array, n_events: float
+    ) -> Self:
+        """Return the task with this cumulative hazard, scaled to give the rows `n_events`."""
+        hazards = hazards * (n_events / (weight @ _expected(time, times, hazards) or np.inf) or 1.0)
         follow_up = amend(
             self.follow_up, times=tuple(times.tolist()), hazards=tuple(hazards.tolist())
         )
@@ -68,8 +84,7 @@ class Survival(Counts):
     def joined(self, given: Array, weight: Array) -> tuple[Self, Truth]:
         (time, event), times = given.T, self.follow_up.times
         refuse_negative("A time", self.target.name, time)
-        # A row that left at once was at risk for a moment. Past the last time, nothing is known.
-        exposure = np.interp(np.where(time > 0, time, times[1] / 2), times, self.follow_up.hazards)
+        exposure = _expected(time, times, self.follow_up.hazards)
         outcomes = np.column_stack([event, exposure, time])
         return self, Truth(event * (time <= times[-1]) / exposure, weight * exposure, outcomes)
 
@@ -83,13 +98,35 @@ class Survival(Counts):
     def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
         order, survival = np.argsort(leaves, kind="stable"), np.empty(len(tree), object)
         rows = np.array([*self.parted(truth).values(), truth.row_weight])[:, order]
+        grid, medians = curves.time_grid(rows[0], rows[1]), np.empty(len(tree))
         for node, (start, end) in enumerate(tree.spans(leaves[order])):
-            survival[node] = curves.kaplan_meier(*rows[:, start:end])
-        return replace(super().described(tree, leaves, truth), survival=survival)
+            curve = curves.kaplan_meier(*rows[:, start:end])
+            survival[node], medians[node] = curves.on_grid(curve, grid), curves.median_time(curve)
+        cells = leaves[order] * len(grid) + np.searchsorted(grid[:-1], rows[0])
+        leaving = np.bincount(cells, rows[2], len(tree) * len(grid)).reshape(len(tree), -1)
+        at_risk = np.cumsum(summed(tree.right, leaving)[:, ::-1], axis=1)[:, ::-1]
+        observed = np.array([curves.survival_at(curve, grid) for curve in survival])
+        return replace(
+            super().described(tree, leaves, truth),
+            survival=survival,
+            medians=medians,
+            predicted_survival=curves.predicted_curves(tree, observed, at_risk),
+        )
 
-    def survival(self, tree: Tree, times: Array) -> Array:
+    def kept_target(self, tree: Tree, truth: Truth) -> Target:
+        """Keep the hazard of all rows only on the grid, since its own pieces end at event times."""
         assert tree.survival is not None
-        return np.array([curves.survival_at(curve, times) for curve in tree.survival])
+        grid = tree.survival[0][0]
+        hazards = np.interp(grid, self.follow_up.times, self.follow_up.hazards)
+        time, total = self.parted(truth)["time"], truth.weight.sum()
+        return self._with_hazard(grid, hazards, time, truth.row_weight, total).target
+
+    def survival(self, tree: Tree, times: Array, observed: bool = False, nodes: Any = ...) -> Array:
+        assert tree.survival is not None
+        if observed or tree.predicted_survival is None:
+            return np.array([curves.survival_at(curve, times) for curve in tree.survival[nodes]])
+        grid = tree.survival[0][0]
+        return np.array([np.interp(times, grid, x) for x in tree.predicted_survival[nodes]])
 
     def losses(self, decisions: Array, truth: Truth) -> Array:
         """Only rows that one tree has ranked are compared."""
@@ -141,10 +178,10 @@ class HazardWording(CountsWording):
     def score_name(self) -> str:
         return Counts.score_name
 
-    @cached_property
+    @property
     def medians(self) -> Array:
-        assert self.tree.survival is not None
-        return np.array([curves.median_time(curve) for curve in self.tree.survival])
+        assert self.tree.medians is not None
+        return self.tree.medians
 
     def figure(self, value: float) -> str:
         return formats.rounded(value, 1.0, self.decimals)

@@ -86,7 +86,7 @@ def as_booleans(text: TextColumn) -> pd.Series:
 def as_categories(
     text: TextColumn, as_typed: bool, notes: list[str]
 ) -> tuple[pd.Series, dict[str, str]]:
-    """A word typed in several cases is one category, under its commonest spelling.
+    """Return the categories, with each stray spelling of a word read as its usual one.
 
     Also gives what each text became, where that differs; "" is a blank.
     """

@@ -6,7 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from prunus.messages import InputError, no_such
+from prunus.model.schema import RARE_ROWS
 
+RARE_SPELLING = 0.1  # of the rows that have the usual one
 PADDING = " \t\r\n\xa0\u200b\ufeff\0"
 
 
@@ -15,10 +17,14 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip(PADDING))
 
 
+def _tidy(text: str) -> str:
+    tidy = " ".join(unicodedata.normalize("NFKC", text.strip(PADDING)).split())
+    return tidy.removesuffix(".") if tidy[-2:-1].isalpha() else tidy
+
+
 def fold(text: str) -> str:
-    """What stays the same when a word is typed in another case, width or spacing."""
-    folded = " ".join(unicodedata.normalize("NFKC", text.strip(PADDING)).casefold().split())
-    return folded.removesuffix(".") if folded[-2:-1].isalpha() else folded
+    """Return what stays the same when a word is typed in another case, width or spacing."""
+    return _tidy(text).casefold()
 
 
 def is_word(text: str) -> bool:
@@ -26,18 +32,36 @@ def is_word(text: str) -> bool:
     return sum(map(str.isalpha, text)) > 1 and not any(map(str.isdigit, text))
 
 
+def _commonest(seen: Counter[str]) -> str:
+    return max(sorted(seen), key=seen.__getitem__)
+
+
+def _usual_cases(cases: Counter[str]) -> dict[str, str]:
+    """Map each way to capitalise one word to the way that it stands for.
+
+    Only a rare way joins a common one. If two are common, as AA and Aa may be, case has a meaning.
+    """
+    usual = _commonest(cases)
+    common = [x for x, n in cases.items() if n >= max(RARE_SPELLING * cases[usual], RARE_ROWS)]
+    return {case: case if common[1:] else usual for case in cases}
+
+
 def usual_spellings(texts: Sequence[str], counts: Sequence[int]) -> dict[str, str]:
-    """For each word that is typed in several ways, its commonest spelling by the others."""
+    """Map each stray spelling of a word to the usual one."""
     words = defaultdict[str, Counter[str]](Counter)
     for text, count in zip(texts, counts, strict=True):
         if count and is_word(text):
             words[fold(text)][text] += count
-    return {
-        text: usual
-        for seen in words.values()
-        for text in seen
-        if text != (usual := max(sorted(seen), key=seen.__getitem__))
-    }
+    strays: dict[str, str] = {}
+    for seen in (seen for seen in words.values() if len(seen) > 1):
+        cases, spellings = Counter[str](), defaultdict[str, Counter[str]](Counter)
+        for text, count in seen.items():
+            cases[_tidy(text)] += count
+        meant = _usual_cases(cases)
+        for text, count in seen.items():
+            spellings[meant[_tidy(text)]][text] = count
+        strays |= {text: _commonest(alike) for alike in spellings.values() for text in alike}
+    return {text: usual for text, usual in strays.items() if text != usual}
 
 
 def find_names(wanted: str, names: Sequence[str]) -> list[int]:

@@ -20,12 +20,12 @@ from prunus.model.fitted import Model
 from prunus.model.tree import Tree
 from prunus.options import DECLARED, Check, Options, Support, is_auto
 from prunus.plan import Plan
-from prunus.pruning.shrinkage import damped
+from prunus.pruning.shrinkage import shrunk
 from prunus.pruning.trials import Trial
 from prunus.tasks import Task
 from prunus.workers import Workers
 
-SHRINKAGES = (500.0, 120.0, 30.0)  # how many rows the teacher's answer counts for
+SHRINKAGE = 80.0  # how many rows the teacher's answer counts for
 FEWEST_ROWS, MOST_VALUES, MOST_COLUMNS, MOST_CELLS = 20, 50, 2_000, 10_000_000
 # With any of these set, the user has a classical tree in mind.
 _CLASSICAL = {"method", "prune_on", "cp", "ccp_alpha", "min_impurity_decrease", "max_features"}
@@ -35,8 +35,8 @@ _SMOOTH = Check(lambda criterion: criterion not in ("error", "absolute_error"), 
 
 def towards_teacher(tree: Tree, shrinkage: float, task: Task) -> Array:
     means = tree.observed if tree.held_out_means is None else tree.held_out_means
-    observed = damped(tree, means, tree.trust, task)
-    teachers_part = shrinkage / (tree.weight + shrinkage)
+    observed = shrunk(tree, means, tree.trust, task)
+    teachers_part = np.where(tree.depth, shrinkage / (tree.weight + shrinkage), 0)
     return task.clipped(observed + teachers_part[:, None] * (tree.value - observed))
 
 
@@ -53,7 +53,7 @@ class GuidedBackend(ExactBackend):
             (MOST_CELLS, data.matrix.size, "Rows times columns"),
         ) * (plan.options.search == "guided"):
             bounds.refuse_above(limit, count, f"{what} for search='guided'", "Use search='fair'.")
-        shrinkages = SHRINKAGES if is_auto(plan.options.shrinkage) else plan.shrinkages
+        shrinkages = (SHRINKAGE,) if is_auto(plan.options.shrinkage) else plan.shrinkages
         plan = replace(plan, search="guided", shrinkages=shrinkages, shrink=towards_teacher)
         super().__init__(data, plan, folds, workers)
         self._tried: list[Trial] = []
@@ -72,15 +72,16 @@ class GuidedBackend(ExactBackend):
     def grow_tree(
         self, data: Dataset, rows: Array, positions: Array, workers: Workers, readable: bool
     ) -> Tree:
-        return one_tree.grow_guided(data, rows, positions, self.plan, workers, readable)
+        tree = one_tree.grow_guided(data, rows, positions, self.plan, workers, readable)
+        return tree or super().grow_tree(data, rows, positions[:0], workers, readable)
 
     def grow(self) -> tuple[Tree, list[Trial]]:
         """A teacher keeps to one thread, so the main tree runs beside the folds."""
         if self.plan.options.sizing.folds == "one":
             return super().grow()
-        everything, alone = self.data.weight > 0, self.workers.alone()
+        alone = self.workers.alone()
         done: list[Any] = self.workers.map(
-            lambda fold: self.try_fold(fold) if fold else self.grow_on(everything, alone),
+            lambda fold: self.try_fold(fold) if fold else self.grow_on(self._train, alone),
             [None, *self.folds[len(self._tried) :]],
             "Choosing the size, with a teacher",
         )
@@ -103,6 +104,10 @@ class GuidedBackend(ExactBackend):
         return True
 
     def prefers(self, ours: Model, theirs: Model) -> bool:
-        """Unless the plain tree is clearly better, as where the data is a tree."""
-        plain, guided, share = theirs.held_out, ours.held_out, self._share_taught(theirs)
-        return not (plain and guided and plain.error + share * plain.std <= guided.error)
+        """Keep the guided tree unless the plain one loses less by a standard error."""
+        plain, guided = theirs.held_out, ours.held_out
+        if not (plain and guided):
+            return True
+        # Where the trees explain little, most of the error of a loss is common to both.
+        margin = self._share_taught(theirs) * min(plain.std, plain.advantage_std)
+        return guided.error < plain.error + margin

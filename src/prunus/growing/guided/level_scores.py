@@ -12,6 +12,7 @@ import pandas as pd
 
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
+from prunus.model.schema import RARE_ROWS
 from prunus.model.tree import Tree
 
 FOLDS = 10
@@ -28,7 +29,10 @@ class LevelScores:
 def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelScores:
     n_slots, codes = len(data.schema.columns[position].levels) + 2, data.matrix[rows, position]
     slots = np.where(np.isnan(codes), n_slots - 1, codes + 1).astype(np.int64)
-    weight = data.weight[rows]
+    counts, weight = np.bincount(slots, minlength=n_slots), data.weight[rows]
+    # A few rare rows are no evidence for where new levels belong.
+    host = int(np.argmax(counts)) if 0 < counts[0] < RARE_ROWS else 0
+    slots[slots == 0] = host
     y = data.task.contrast(data.y[rows], weight, slots)
     y = y - np.average(y, weights=weight)
     units = np.arange(len(rows)) if data.units is None else pd.factorize(data.units[rows])[0]
@@ -46,6 +50,7 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
     by_slot = np.rint(sums.sum(axis=1) / (weights.sum(axis=1) + prior) / unit)
     # A row takes the nearest score that a level has, so no split divides one large level by fold.
     is_filled = weights.sum(axis=1) > 0
+    by_slot[0], is_filled[0] = by_slot[host], is_filled[host]
     steps = np.unique(by_slot[is_filled])
     nearest = np.searchsorted(
         (steps[1:] + steps[:-1]) / 2, other_sums / (other_weights + prior) / unit

@@ -24,13 +24,18 @@ MOST_ROWS = 20_000  # that a teacher gets unasked, so that its cost is bounded
 
 def grow_guided(
     data: Dataset, rows: Array, positions: Array, plan: Plan, workers: Workers, readable: bool
-) -> Tree:
-    """Grow on these rows and columns. Where rows are many, a sample of them shapes the tree."""
+) -> Tree | None:
+    """Grow on these rows and columns, or return None if no column is worth teaching.
+
+    Where rows are many, a sample of them shapes the tree.
+    """
     taught = np.arange(len(rows))
     if is_auto(plan.options.search) and len(rows) > MOST_ROWS:
         taught = np.random.default_rng(plan.seed).choice(taught, MOST_ROWS, replace=False)
     sample = data.take(rows[taught])
     positions, telling = worth_teaching(sample, positions, plan, workers)
+    if not positions.size:
+        return None
     to_order = [int(i) for i in telling if len(data.schema.columns[i].levels) > FEW_LEVELS]
     scores = {index: score_levels(data, rows, index, plan.seed) for index in to_order}
     for index, scored in scores.items():

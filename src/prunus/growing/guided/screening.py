@@ -11,7 +11,6 @@ from prunus.plan import Plan
 from prunus.workers import Workers
 
 MOST_COLUMNS, FEWEST_COLUMNS, MOST_CELLS = 200, 30, 600_000
-STRONG_EVIDENCE = 3.5  # standard deviations; one false alarm would blur every answer
 SCOUTS = 12  # shallow trees that rank the columns of a wide table
 
 
@@ -24,7 +23,7 @@ def _scout(
     seed: int = 0,
 ) -> Nodes:
     splitter = plan.splitter(len(data), 0.0, len(positions))
-    splitter["seed"], splitter["evidence"] = seed, STRONG_EVIDENCE
+    splitter["seed"] = seed
     copy = columns.subset(np.arange(len(data)), positions)
     return grow_records(copy, data.y, data.weight, splitter, plan, workers)[0]
 

@@ -78,11 +78,11 @@ class Nodes:
         sibling = self.model.tree.right[self.model.tree.parent[node]]
         return self._thickness[sibling] if sibling != node else 0
 
-    def _curve(self, node: int) -> str:
-        """Its survival as an SVG path, in a square of side 100."""
+    def _curve(self, node: int, observed: bool) -> str:
+        """Return a node's survival as an SVG path, in a square of side 100."""
         if self.model.tree.survival is None:
             return ""
-        corners = curve_points(self.model.tree, node)
+        corners = curve_points(self.words, node, observed)
         return "M" + " ".join(f"{100 * x:.0f},{100 - 100 * y:.0f}" for x, y in corners)
 
     def _on_other_rows(self) -> dict[int, Any]:
@@ -118,7 +118,8 @@ class Nodes:
                 "high": words.ranges[1][node],
                 "other": others.get(row["number"]),
                 "details": dict(list(words.details(node).items())[:_MOST_DETAILS]),
-                "curve": self._curve(node) if is_end or not node else "",
+                "curve": self._curve(node, observed=False) if is_end or not node else "",
+                "observed_curve": self._curve(node, observed=True) if is_end or not node else "",
             }
             rows.append(row)
         return rows

@@ -92,8 +92,7 @@ class Size:
     @cached_property
     def trust(self) -> trust.Trust:
         stability = self.checkup.stability if self.checkup and self.is_own else None
-        drift = (self.checkup.evaluation if self.checkup else self.score.estimate).drift
-        return trust.judge(self.model, self.score, drift, stability, self.validation)
+        return trust.judge(self.model, self.score, stability, self.validation)
 
     @property
     def caveats(self) -> list[str]:

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from prunus.formats import shortened
-from prunus.model.tree import Tree
 from prunus.tasks import Wording
 from prunus.tasks.class_wording import ClassWording
 from prunus.views.pictures.palette import BLUE, BRANCH, CLASSES, FAINT, ORANGE, SOFT
@@ -109,15 +108,13 @@ class ClassLeaves(Leaves):
         return [(stops[i], stops[i + 1], self.palette[code]) for i, code in enumerate(codes)]
 
 
-def curve_points(tree: Tree, node: int) -> list[tuple[float, float]]:
-    """The corners of a Kaplan-Meier curve in a square of side 1, as wide as the root's curve."""
+def curve_points(words: Wording, node: int, observed: bool) -> list[tuple[float, float]]:
+    """Return a survival curve in a square of side 1, as far as the node's rows were followed."""
+    tree = words.tree
     assert tree.survival is not None
-    curve, longest = tree.survival[node], tree.survival[0][0, -1]
-    places = np.unique(np.ceil(curve[0] / longest * _CURVE_STEPS)) / _CURVE_STEPS
-    shares = np.append(1.0, curve[1])[
-        np.searchsorted(curve[0], places * longest * (1 + 1e-12), "right")
-    ]
-    across, up = np.append(0, np.repeat(places, 2)), np.repeat(np.append(1.0, shares), 2)[:-1]
+    longest, reach = tree.survival[0][0, -1], tree.survival[node if observed else 0][0, -1]
+    across = np.arange(math.ceil(_CURVE_STEPS * reach / longest) + 1) / _CURVE_STEPS
+    (up,) = words.task.survival(tree, across * longest, observed, [node])
     return list(zip(across.tolist(), up.tolist(), strict=True))
 
 

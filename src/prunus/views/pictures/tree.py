@@ -139,14 +139,15 @@ class _Painter:
         return max(start + length, heading_end)
 
     def curves(self, x: float) -> float:
-        """Each node's survival, over that of all rows."""
+        """Draw each node's predicted and observed survival, over that of all rows."""
         assert self.tree.survival is not None
-        heading_end = self._heading(x, "Survival (grey: all rows)")
+        heading_end = self._heading(x, "Survival")
         for node, place in self.ends.items():
             top = place.y - _CURVE_HEIGHT / 2
             self.shapes.append(Box(x, top, _CURVE_WIDTH, _CURVE_HEIGHT, TRACK))
-            for shown, colour, width in ((0, FAINT, 1.0), (node, BLUE, 1.6)):
-                corners = curve_points(self.tree, shown)
+            lines = (0, True, FAINT, 1.0), (node, True, INK, 0.7), (node, False, BLUE, 1.6)
+            for shown, observed, colour, width in lines:
+                corners = curve_points(self.wording, shown, observed)
                 points = [(x + a * _CURVE_WIDTH, top + (1 - b) * _CURVE_HEIGHT) for a, b in corners]
                 self.shapes.append(Curve(points, colour, width))
         longest, y = formats.significant(self.tree.survival[0][0, -1]), self.bottom + 6
@@ -209,6 +210,9 @@ class _Painter:
         if self.leaves.has_one_bar:
             overall = "; ".join(x.wording.figure(x.wording.estimates[0]) for x in self.panels)
             keys.append((1.2, INK, f"all rows: {overall}"))
+        if self.tree.survival is not None:
+            curves = {BLUE: "as predicted", INK: "as observed", FAINT: "of all rows"}
+            keys += [(3.0, colour, f"survival {words}") for colour, words in curves.items()]
         for key_width, colour, words in keys:
             length = key_width + 5 + text_width(words, _SMALL)
             if x + length > width - _MARGIN:

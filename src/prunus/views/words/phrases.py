@@ -62,7 +62,7 @@ def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
             others = _level_list(condition, sorted(condition.codes), most)
             return f"{name} is not {others}", condition.blank, False
         if condition.negated and condition.column.n_rare:
-            words = _level_list(condition, passing, most, "a rare one")
+            words = _level_list(condition, passing, most, "a rare or new one")
             return f"{name} is {words}", condition.blank, False
         return (
             f"{name} is {_level_list(condition, passing, most)}",
@@ -75,7 +75,9 @@ def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
 def brief(condition: Condition, most: int | None = None) -> str:
     """For pictures and text: what training never saw is left to a star. Lists stop at `most`."""
     words, blank, new = _parts(condition, most)
-    if blank and condition.column.has_blanks:
+    # A star stands for blanks and new levels together, so it will not do where they part ways.
+    parts_from_new = isinstance(condition, Levels) and not condition.negated
+    if blank and (condition.column.has_blanks or parts_from_new):
         negation = f"{formats.printable(condition.column.name)} is not "
         if words.startswith(negation):  # "is not a, or blank" could be read as "neither"
             words = f"{negation.removesuffix('not ')}blank, or not {words.removeprefix(negation)}"

@@ -117,8 +117,14 @@ class Score:
         words, estimate, remarks = self.words, self.estimate, []
         if estimate.with_outliers is not None:
             remarks.append(
-                "That is with the outliers capped. If they are real, and recur, the tree scores "
-                f"{words.score(estimate.with_outliers)}."
+                "That is the tree that you get if you correct the outliers. As it stands, every "
+                f"estimate carries a share of them, and it {words.does(estimate.with_outliers)}."
+            )
+        if units := estimate.new_units:
+            name = formats.printable(units.column)
+            remarks.append(
+                f"Many rows have the same {name} as others, and it leans on that. On rows whose "
+                f"{name} it never saw, it {words.does(units.score)}. For new ones, expect that."
             )
         if (drift := estimate.drift) and self.job != "score":
             remarks.append(
@@ -157,7 +163,7 @@ class Score:
         return TOP, captured_by(ranking), "its top tenth"
 
     def tiles(self) -> list[tuple[str, str]]:
-        """The two or three figures to set in large type, each with its caption."""
+        """Return the few figures to set in large type, each with its caption."""
         words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
         if self.job == "cost" and estimate.loss:
             ours, fixed = map(significant, estimate.loss)
@@ -174,8 +180,12 @@ class Score:
                 tiles.append((words.figure(estimate.loss[0]), "typical error"))
             else:
                 tiles.append((words.score(estimate.baseline), f"by {words.trivial()}"))
+        name = words.plain_score_name.lower()
+        if units := estimate.new_units:
+            tiles.append((words.score(units.score), f"{name} for a new {units.column}"))
+        if estimate.with_outliers is not None:
+            tiles.append((words.score(estimate.with_outliers), f"{name} with the outliers"))
         if (drift := estimate.drift) and self.job == "score":
-            name = words.plain_score_name.lower()
             tiles.append((words.score(drift.score), f"{name} later in {drift.column}"))
         return tiles
 
@@ -184,7 +194,8 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     """By the most honest figures that this very tree has earned."""
     words, measured = wording_of(model), measured or model.estimate
     if measured and measured.decision == model.decision:
-        return Score(words, measured, "new rows", f"Measured by {measured.method}.")
+        rows = "new rows" if measured.with_outliers is None else "new rows, outliers aside,"
+        return Score(words, measured, rows, f"Measured by {measured.method}.")
     training, words = on_training_rows(model, words), words.of_own_figures
     if measured and (derived := read_from_gains(words, measured, training)):
         return Score(words, derived, "new rows", f"Read from its gains in {measured.method}.")
@@ -196,12 +207,12 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     by_size = model.sizes.held_out if is_plain and model.held_out and model.sizes else ()
     if by_size and model.held_out:
         training = amend(training, score=model.held_out.score, baseline=by_size[0].score)
-        rows = "held-out rows"
+        rows = "held-out rows, outliers aside," if model.provenance.outliers else "held-out rows"
         remark = (
             f"Measured by {model.provenance.validation}, which also chose the size, so this may "
             "be a little optimistic."
         )
-    if error := words.typical_error(training.score):
+    if not model.provenance.outliers and (error := words.typical_error(training.score)):
         training = amend(training, loss=error)
         remark = f"Those errors are root mean squares. {remark}"
     return Score(words, training, rows, remark, is_honest=False, on_training_rows=not by_size)

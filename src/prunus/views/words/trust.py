@@ -5,7 +5,7 @@ from typing import NamedTuple
 from prunus import formats
 from prunus.diagnostics.stability import Stability
 from prunus.diagnostics.validation import Validation
-from prunus.model.fitted import Drift, Model
+from prunus.model.fitted import Model
 from prunus.views.words import validation
 from prunus.views.words.scores import Score
 
@@ -41,7 +41,6 @@ def _on_other_rows(result: Validation) -> list[Check]:
 def judge(
     model: Model,
     score: Score,
-    drift: Drift | None,
     stability: Stability | None,
     other_rows: Validation | None,
 ) -> Trust:
@@ -53,7 +52,10 @@ def judge(
         bool(checks),
         any(x.passed for x in checks[: score.is_honest + bool(other_rows)]),
     )
-    if drift:
+    if units := score.estimate.new_units:
+        name = formats.printable(units.column)
+        checks.append(Check(False, f"It does clearly worse on rows whose {name} it never saw."))
+    if drift := score.estimate.drift:
         name = formats.printable(drift.column)
         checks.append(Check(False, f"The pattern drifts: it does worse on rows later in {name}."))
     if stability:

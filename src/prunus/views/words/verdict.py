@@ -26,6 +26,10 @@ def caveats(model: Model) -> list[str]:
             "Chances and rates are reweighted by class_weight: they are not real frequencies.",
         ),
         (model.provenance.weighted, WEIGHTED),
+        (
+            model.provenance.outliers and not words.are_medians,
+            "Outliers did not choose the questions, but every estimate carries a share of them.",
+        ),
         (model.normal, "A blank number is first estimated from the row's other numbers."),
     ]
     constraints = [

@@ -1,0 +1,34 @@
+"""The plain tree again, without the columns of many levels.
+
+A real but small effect of such a column can win an early split, and so part rows that a later
+question needs together. Only the folds can tell.
+"""
+
+from dataclasses import replace
+
+from prunus.data.dataset import Dataset, Fold
+from prunus.growing.exact import ExactBackend
+from prunus.model.fitted import Model
+from prunus.options import AUTO, Options
+from prunus.plan import Plan
+from prunus.pruning.trials import Trial
+from prunus.workers import Workers
+
+
+class FewLevelsBackend(ExactBackend):
+    def __init__(self, data: Dataset, plan: Plan, folds: list[Fold], workers: Workers) -> None:
+        columns = data.usable_columns[~plan.many_levels[data.usable_columns]]
+        super().__init__(replace(data, column_order=columns), plan, folds, workers)
+
+    @classmethod
+    def is_wanted(cls, data: Dataset, options: Options) -> bool:
+        return options.search in (AUTO, "fair")
+
+    def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
+        asks_many = self.plan.many_levels[model.used_columns].any()
+        return bool(trials and asks_many and self.data.usable_columns.size)
+
+    def prefers(self, ours: Model, theirs: Model) -> bool:
+        return bool(
+            ours.held_out and theirs.held_out and ours.held_out.error < theirs.held_out.error
+        )
