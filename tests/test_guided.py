@@ -29,10 +29,10 @@ def test_it_is_more_accurate_and_steadier_on_smooth_data():
     assert (results["guided"] < 0.9 * results["fair"]).all()
 
 
-def test_a_small_table_gets_many_leaves_only_where_it_has_little_noise():
+def test_a_small_table_gets_more_leaves_where_it_has_less_noise():
     X, y = smooth(0)
     noisy, exact = (PrunedTreeRegressor().fit(X, x).get_n_leaves() for x in (y, X.sum(axis=1)))
-    assert 10 < noisy <= 30 < exact
+    assert 10 < noisy < exact
 
 
 def test_auto_is_guided_unless_the_data_is_a_tree_or_the_options_classical():

@@ -268,7 +268,7 @@ def test_only_a_rare_spelling_joins_a_common_one(counts, levels):
 def test_large_claims_are_named_with_their_share_and_spread_as_far_as_the_evidence_allows():
     rng, is_home = np.random.default_rng(0), np.arange(5000) < 2250
     X, usual = table(is_home), rng.normal(1000 + 100 * is_home, 100)
-    for n_large, least, most in ((5, 0, 0.5), (20, 0.5, 1)):
+    for n_large, least, most in ((5, 0, 0.1), (9, 0.1, 1)):
         y = np.where(np.arange(5000) < n_large, 1.5e6, usual)
         share = f"with {n_large * 1.5e6 / y.sum():.0%} of its total"
         with pytest.warns(PrunusWarning, match=f"in row 0 .* and row {n_large - 1}, {share}"):

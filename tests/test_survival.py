@@ -95,8 +95,8 @@ def test_predicted_curves_are_never_certain_and_are_nearer_the_truth_than_the_ob
 
 def test_with_many_rows_curves_may_cross_as_they_truly_do():
     (X, time, event, truth), times = patients(0, 20_000, shape=3), [0.1, 0.4, 0.8, 1.5]
-    model = PrunedTreeSurvival().fit(X, time, event=event)
-    model = model.split(0, X, time, event=event, column="a", threshold=0).prune(n_leaves=2)
+    model = PrunedTreeSurvival(cv=2).fit(X, time, event=event).prune(n_leaves=1)
+    model = model.split(0, X, time, event=event, column="a", threshold=0)
     true = pd.DataFrame(truth(times)).groupby(X.a > 0).transform("mean")
     assert np.abs(model.predict_survival(X, times) - true).max(axis=None) < 0.02
 

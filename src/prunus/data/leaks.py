@@ -19,15 +19,15 @@ def _off_mode(sets: Array, y: Array) -> int:
     return len(y) - int(modes.sum())
 
 
-def _determines(values: Array, y: Array, categorical: bool, task: Task, slips: float) -> bool:
+def _determines(values: Array, y: Array, categorical: bool, task: Task, spare: int) -> bool:
     """Say whether each of few values has one outcome, or the outcome follows the values' order.
 
-    The share `slips` of the rows may break the pattern, if most unusual outcomes still keep it.
+    A few rows may break the pattern, if most unusual outcomes still keep it; and `spare` more.
     """
     order = np.argsort(values, kind="stable")
     values, y = values[order], y[order]
     sets = np.cumsum(np.append(False, (values[1:] != values[:-1]) & ~np.isnan(values[:-1])))
-    allowed = min(slips * len(y), _off_mode(np.zeros_like(sets), y) / 4)
+    allowed = spare + min(SLIPS * len(y), _off_mode(np.zeros_like(sets), y) / 4)
     if _off_mode(sets, y) > allowed:
         return False
     if sets[-1] < len(y) // 4:
@@ -50,8 +50,8 @@ def perfect_predictors(data: Dataset) -> list[str]:
         if not column.left_out
         and any(
             all(
-                _determines(data.matrix[x, index], y[x], column.kind == "category", task, slips)
-                for x, slips in ((glance, 5 * SLIPS), (rows, SLIPS))
+                _determines(data.matrix[x, index], y[x], column.kind == "category", task, spare)
+                for x, spare in ((glance, 3), (rows, 0))
             )
             for task, y in secrets
         )

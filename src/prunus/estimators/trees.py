@@ -387,7 +387,7 @@ class PrunedTreeRegressor(_Regressor, _Pruned, SizingOptions):
         return self._fit(X, y, sample_weight, **roles)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Any:
-        """Give each row the range in which its own number should lie, from held-out errors.
+        """Give each row the range in which its own number should lie, from the rows of its leaf.
 
         Parameters
         ----------

@@ -14,6 +14,7 @@ EVIDENCE = 1.5  # standard errors by which the best size must beat the root alon
 ROUNDING = 1e-12  # of the root's loss
 # The `auto` rule charges a price for each doubling of the leaves; docs/methods.md sets it out.
 EASY_LEAVES = 16  # added before doublings are counted: eight leaves read nearly as easily as four
+ROWS_A_LEAF = 5  # on average; a tree with so few is charged one more price
 LEAST_PENALTY = 0.005  # of the cheapest size's; weaker splits are all alike
 LEAST_KEPT = 0.8  # of what the best size surely explains
 
@@ -30,7 +31,9 @@ def _middle_of_the_cheap(costs: Array, n_leaves: Array, penalties: Array) -> int
     return 1 + int(np.abs(logs - middle).argmin())
 
 
-def _auto(scores: HeldOutScores, candidates: dict[str, Array], best: int, leaf_price: float) -> int:
+def _auto(
+    scores: HeldOutScores, candidates: dict[str, Array], best: int, leaf_price: float, n_rows: float
+) -> int:
     """Return a size that pays for its leaves."""
     error, n_leaves = scores.error, candidates["n_leaves"]
     explained = error[0] - error[best]
@@ -38,7 +41,7 @@ def _auto(scores: HeldOutScores, candidates: dict[str, Array], best: int, leaf_p
         return 0
     # A doubling is cheap where there is little to explain, and where little is left unexplained.
     price = max(leaf_price * np.sqrt(error[best] * explained), ROUNDING * error[0])
-    costs = (error / price + np.log2(n_leaves + EASY_LEAVES))[1:]
+    costs = (error / price + np.log2(n_leaves + EASY_LEAVES) + ROWS_A_LEAF * n_leaves / n_rows)[1:]
     chosen = 1 + int(costs.argmin())
     if "cp" in candidates:  # limits have no penalties
         chosen = _middle_of_the_cheap(costs, n_leaves, candidates["cp"])
@@ -47,9 +50,12 @@ def _auto(scores: HeldOutScores, candidates: dict[str, Array], best: int, leaf_p
 
 
 def pick_size(
-    rule: Any, scores: HeldOutScores, candidates: dict[str, Array], leaf_price: float
+    rule: Any, scores: HeldOutScores, candidates: dict[str, Array], leaf_price: float, n_rows: float
 ) -> int:
-    """Return the chosen candidate. They come smallest first, from the root alone."""
+    """Return the chosen candidate. They come smallest first, from the root alone.
+
+    `n_rows` counts independent rows.
+    """
     error = scores.error
     if callable(rule):
         columns = {"cv_error": error, "cv_std": scores.std, "cv_score": scores.score}
@@ -61,6 +67,6 @@ def pick_size(
     rounding = ROUNDING * error[0]
     best = int(np.argmax(error <= error.min() + rounding))
     if rule == "auto":
-        return _auto(scores, candidates, best, leaf_price)
+        return _auto(scores, candidates, best, leaf_price, n_rows)
     margin = scores.std[best] if rule == "1se" else 0.0
     return int(np.argmax(error <= error[best] + margin + rounding))

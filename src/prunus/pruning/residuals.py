@@ -20,14 +20,6 @@ def _standardised(tree: Tree, nodes: Array, y: Array) -> Array:
     return np.divide(distances, spreads, out=np.full(len(y), np.nan), where=spreads > 0)
 
 
-def _allowance(n_rows: Array) -> Array:
-    """Return how much wider than their own spread the range of so few rows is already."""
-    from scipy.special import ndtri, stdtrit
-
-    freedom, level = np.maximum(n_rows - 1, 1), (1 + MATCHED) / 2
-    return np.multiply(np.sqrt((n_rows + 1) / freedom), stdtrit(freedom, level) / ndtri(level))
-
-
 @dataclass(frozen=True, eq=False)
 class FoldTree:
     """The part of a fold's tree that a chosen size could need, and where its held-out rows end."""
@@ -47,9 +39,8 @@ class FoldTree:
         """Return the held-out rows' standardised errors, at the size nearest to so many leaves."""
         penalty = self.sizes.penalty[np.abs(self.sizes.n_leaves() - n_leaves).argmin()]
         nodes = self.tree.under_cut(cut_at(self.sizes.collapse, penalty), self.leaves)
-        reached, places = np.unique(nodes, return_inverse=True)
-        allowance = _allowance(self.tree.n_rows[reached])[places]
-        return np.divide(_standardised(self.tree, nodes, y), allowance)
+        n_rows = self.tree.n_rows[nodes]  # the range of few rows allows for this much by itself
+        return np.multiply(_standardised(self.tree, nodes, y), np.sqrt((n_rows - 1) / (n_rows + 1)))
 
 
 def _quantiles(values: Array, weight: Array) -> Array:

@@ -34,7 +34,8 @@ class Validation:
         return scores.at_shrinkage(self.shrinkage)
 
     def pick(self, rule: Any, scores: HeldOutScores, candidates: dict[str, Array]) -> int:
-        return pick_size(rule, scores, candidates, self.plan.task.leaf_price)
+        n_independent = self.tree.n_rows[0] / self.plan.noise.design_effect
+        return pick_size(rule, scores, candidates, self.plan.task.leaf_price, n_independent)
 
     def training_loss_by_size(self) -> Array:
         return totals_by_penalty(
