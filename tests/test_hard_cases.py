@@ -248,6 +248,30 @@ def test_a_copy_of_the_target_is_pointed_out_despite_a_few_slips(target, n_chang
 
 
 @pytest.mark.parametrize(
+    ("spoil", "is_leak"),
+    [
+        (lambda y: y.round(1), True),
+        (lambda y: np.where(np.arange(len(y)) % 50, y, np.nan), True),
+        (lambda y: y + np.random.default_rng(1).normal(size=len(y)), False),
+        (lambda y: y > 50, False),
+    ],
+)
+def test_a_rounded_or_partly_blank_copy_of_a_number_is_pointed_out(spoil, is_leak):
+    y = np.random.default_rng(0).normal(50, 7, 2000)
+    model = PrunedTreeRegressor(search="fair", cv=2).fit(table(spoil(y)), y)
+    assert bool(model.model_.warnings) == is_leak
+
+
+@pytest.mark.parametrize("role", ["sample_weight", "exposure"])
+def test_a_heavy_row_leaves_the_estimates_of_other_leaves_alone(role):
+    rng, is_high = np.random.default_rng(0), np.arange(2000) < 1000
+    y, amounts = rng.poisson(np.where(is_high, 1.5, 0.5)), np.ones(2000)
+    y[0], amounts[0] = 0, 99_999
+    model = PrunedTreeRegressor(search="fair").fit(table(is_high), y, **{role: amounts})
+    assert model.predict(table([False])) == pytest.approx(y[1000:].mean(), rel=0.05)
+
+
+@pytest.mark.parametrize(
     ("counts", "levels"),
     [
         ({"AA": 150, "Aa": 300, "aa": 150}, ["AA", "Aa", "aa"]),

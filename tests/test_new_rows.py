@@ -131,6 +131,14 @@ def test_coarse_copies_that_differ_in_a_timestamp_give_chance_for_new_originals(
     assert result.new_units.score == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.parametrize(("n_copies", "jitter"), [(5, 1e-6), (5, 0.03), (30, 0.01)])
+def test_copies_with_jitter_in_every_cell_give_chance_for_new_originals(n_copies, jitter):
+    (X, y), rows = coin_flips(200, 8), np.repeat(np.arange(200), n_copies)
+    X = X.iloc[rows] + jitter * np.random.default_rng(1).normal(size=(len(rows), 8))
+    result = evaluate(PrunedTreeClassifier(search="fair"), X, y[rows])
+    assert result.new_units.score < 0.62 < 0.8 < result.score
+
+
 def test_groups_overrule_the_guess_that_rows_are_copies():
     X, y = coin_flips(100)
     X, y, model = pd.concat([X] * 10), np.tile(y, 10), PrunedTreeClassifier(search="fair")
@@ -161,7 +169,7 @@ def test_the_verdict_gives_both_figures_and_keeps_them(run):
     run("fit", "walk.csv", "--target", "price", "--search", "fair", "-o", "tree.json")
     estimate, said = load("tree.json").model_.estimate, run("show", "tree.json").output
     assert f"The {estimate.score:.1%} is for new rows from the same stretch of day" in said
-    assert f"a share of them, and it explains {estimate.with_outliers:.1%}" in said
+    assert f"count them in full, and it explains {estimate.with_outliers:.1%}" in said
     assert f"tried on later ones, it scores {estimate.drift.score:.1%}" in said
 
 

@@ -114,6 +114,13 @@ def test_a_few_wild_targets_leave_the_structure_and_are_named(shifts):
     assert np.array_equal(result.predictions.actual, wild)
 
 
+@pytest.mark.parametrize(("n_rows", "is_harmful"), [(1000, True), (20_000, False)])
+def test_a_far_row_is_an_outlier_only_if_it_adds_much_to_the_loss(n_rows, is_harmful):
+    y = np.append(20, np.random.default_rng(0).normal(size=n_rows))
+    model = PrunedTreeRegressor(search="fair", cv=2).fit(np.zeros((n_rows + 1, 1)), y)
+    assert bool(model.model_.warnings) == is_harmful
+
+
 def test_one_wild_weight_does_not_decide_the_tree():
     (X, y), weight = noisy(0, 2000), np.where(np.arange(2000) == 7, 1e6, 1)
     with pytest.warns(PrunusWarning, match="weight is far beyond all others in row 7"):

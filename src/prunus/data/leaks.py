@@ -8,6 +8,7 @@ from prunus.data.dataset import Dataset
 from prunus.tasks import Task
 
 SLIPS = 0.005  # of the rows, in which a copy of the target may differ from it
+ROUNDING = 0.06  # of the target's spread, by which a copy of it may be off
 _FEWEST_ROWS = 20
 _GLANCE = 200  # rows that clear nearly every innocent column
 
@@ -19,6 +20,14 @@ def _off_mode(sets: Array, y: Array) -> int:
     return len(y) - int(modes.sum())
 
 
+def _is_rounded_copy(y: Array, n_rows: int) -> bool:
+    """Say whether numbers, in the order of a column that most rows fill, hardly ever step back."""
+    if 2 * len(y) < n_rows:
+        return False
+    back = np.abs(np.diff(y)).sum() - abs(y[-1] - y[0])
+    return bool(back < ROUNDING * np.abs(y - np.median(y)).sum())
+
+
 def _determines(values: Array, y: Array, categorical: bool, task: Task, spare: int) -> bool:
     """Say whether each of few values has one outcome, or the outcome follows the values' order.
 
@@ -26,6 +35,8 @@ def _determines(values: Array, y: Array, categorical: bool, task: Task, spare: i
     """
     order = np.argsort(values, kind="stable")
     values, y = values[order], y[order]
+    if task.is_quantity and not categorical and _is_rounded_copy(y[~np.isnan(values)], len(y)):
+        return True
     sets = np.cumsum(np.append(False, (values[1:] != values[:-1]) & ~np.isnan(values[:-1])))
     allowed = spare + min(SLIPS * len(y), _off_mode(np.zeros_like(sets), y) / 4)
     if _off_mode(sets, y) > allowed:
@@ -42,6 +53,7 @@ def perfect_predictors(data: Dataset) -> list[str]:
         rows = rows[firsts] if len(firsts) >= _FEWEST_ROWS else rows
     if len(rows) < _FEWEST_ROWS or np.ptp(data.y[rows]) == 0:
         return []
+    rows = np.random.default_rng(0).permutation(rows)  # or equal values would be in order of `y`
     secrets = [(task, y) for task, y in data.task.secrets(data.truth) if np.ptp(y[rows])]
     glance = rows[:: max(len(rows) // _GLANCE, 1)]
     return [

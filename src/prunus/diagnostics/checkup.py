@@ -35,7 +35,9 @@ def check_up(whole: Refitter, model: Model) -> Checkup:
         comparison = compare_models(part, part.quick_folds())
     else:
         part, comparison = whole, compare_models(whole, folds, refits)
-    if not sampled and len(folds) == OUTER_FOLDS and whole.has_random_folds:
+    # A model whose estimates count outliers cannot be set beside refits that are without them.
+    is_like_refits = not sampled and not model.provenance.outliers
+    if is_like_refits and len(folds) == OUTER_FOLDS and whole.has_random_folds:
         stability = stability_of(whole, model, list(map(whole.as_chosen, refits)))
     else:
         stability = measure_stability(part, OUTER_FOLDS)

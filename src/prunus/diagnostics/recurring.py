@@ -13,11 +13,12 @@ from prunus import formats
 from prunus.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.data.identifiers import nearly_all_distinct
-from prunus.fit.units import BEYOND_CHANCE, LARGEST_UNIT
+from prunus.fit.units import BEYOND_CHANCE, LARGEST_UNIT, linked
 from prunus.growing.sorted_columns import ranks_of
-from prunus.model.schema import FEW_LEVELS
+from prunus.model.schema import FEW_LEVELS, RARE_ROWS
 
 MOST_KEYS = 3  # that are worth the refits
+_FEW_DIMENSIONS, _PROBES = 8, 200  # which keep the search for close rows quick
 
 
 class Key(NamedTuple):
@@ -51,6 +52,18 @@ def _near_copies(columns: list[Array]) -> Iterator[Array]:
             yield codes
 
 
+def _close_rows(columns: list[Array]) -> Array:
+    """Return codes that join rows far closer in these columns' ranks than unrelated rows come."""
+    from scipy.spatial import KDTree
+
+    points, rng = np.column_stack([x / x.max() for x in columns]), np.random.default_rng(0)
+    unrelated = rng.permuted(points, axis=0)
+    usual = np.median(KDTree(unrelated).query(unrelated[:_PROBES], [2])[0])
+    found = KDTree(points).query(points, RARE_ROWS, distance_upper_bound=usual / 4)[1]
+    rows, places = np.nonzero(found < len(points))
+    return linked(rows, found[rows, places], len(points))
+
+
 def _likeness(codes: Array, errors: Array, is_ordered: bool) -> float:
     """Return the share of the errors' variance that rows with the same code have in common.
 
@@ -78,7 +91,7 @@ def _name(data: Dataset, codes: Array, ranks: dict[int, Array]) -> str:
     same = [index for index in fixed if ranks[index].max() == codes.max()]
     labels = [i for i in same if columns[i].kind != "number" or columns[i].whole]
     if not labels:
-        return formats.names([columns[index].name for index in fixed], 3)
+        return formats.names([columns[index].name for index in fixed or sorted(ranks)], 3)
     spans = {i: np.nanmax(data.matrix[:, i]) - np.nanmin(data.matrix[:, i]) for i in labels}
     return columns[min(labels, key=lambda i: (columns[i].kind != "category", spans[i]))].name
 
@@ -92,6 +105,9 @@ def recurring_keys(data: Dataset, least_likeness: float) -> list[Key]:
     candidates = [(x, i) for i, x in ranks.items() if _recurs(x)]
     coarse = [x for x in ranks.values() if not nearly_all_distinct(x.max() + 1, len(rows))]
     candidates += [(codes, -1) for codes in (_near_copies(coarse) if coarse[1:] else ())]
+    fine = [x for x in ranks.values() if nearly_all_distinct(x.max() + 1, len(rows))]
+    if fine[1:] and _recurs(close := _close_rows(fine[:_FEW_DIMENSIONS])):
+        candidates.append((close, -1))
     likeness = [_likeness(x, errors, i >= 0 and not columns[i].unordered) for x, i in candidates]
     alike = [candidates[i] for i in np.argsort(likeness)[::-1] if likeness[i] > least_likeness]
 

@@ -19,6 +19,7 @@ from prunus.growing.exact import ExactBackend
 from prunus.messages import counted
 from prunus.model.schema import Target
 from prunus.options import FEWEST_IN_A_LEAF, Options
+from prunus.pruning.loads import HARM, SURPRISE
 from prunus.tasks import task_with
 from prunus.tasks.base import Task, Truth
 from prunus.workers import Workers
@@ -26,8 +27,6 @@ from prunus.workers import Workers
 MOST_OUTLIERS = 0.1  # of the rows; more are a part of the data
 TAIL = 20  # the rows after a gap, whose spacing shows how heavy the tail is
 GAP = 2.5  # at least, in times the next row's size
-SURPRISE = 6.0  # a tail like the rest has such a gap with a chance of about exp(-6), or less
-HARM = 0.1  # of the other rows' loss, which the outliers must add
 
 
 @dataclass(frozen=True)
@@ -139,26 +138,41 @@ def _named(data: Dataset, outliers: Array) -> str:
     return formats.joined(names, "and")
 
 
-def _share(amounts: Array, outliers: Array, times: float) -> float:
-    """Return the outliers' share of a total, where each other row stands for so many."""
-    theirs = np.abs(amounts[outliers]).sum()
-    return float(theirs / (theirs + times * np.abs(amounts[~outliers]).sum()))
+def _finding(what: str, data: Dataset, outliers: Array, amounts: Array, sampled: float) -> str:
+    """Say where the outliers are, and what share of a total they hold."""
+    theirs, others = np.abs(amounts[outliers]).sum(), np.abs(amounts[~outliers]).sum() / sampled
+    share = formats.percent(theirs / (theirs + others))
+    return (
+        f"{what} is far beyond all others in {_named(data, outliers)}, with {share} of its total."
+    )
+
+
+def _wild_finding(data: Dataset, target: Target, y: Array, wild: Array, sampled: float) -> str:
+    weight = np.where(wild, data.weight, data.weight / sampled)
+    without, given = (np.average(y, weights=x) for x in (weight * ~wild, weight))
+    if target.exposure and given < without:
+        finding = _finding(repr(target.exposure), data, wild, data.weight, sampled)
+    else:
+        finding = _finding(repr(target.name), data, wild, data.weight * y, sampled)
+    return (
+        f"{finding} That takes the overall {'rate' if target.exposure else 'mean'} from "
+        f"{formats.significant(without)} to {formats.significant(given)}."
+    )
 
 
 def outlier_warnings(data: Dataset, restraint: Restraint, sampled: float = 1.0) -> list[str]:
     """Name the outliers by row and never by value, since warnings are saved with the model."""
-    task, truth, findings = data.task, data.truth, []
-    for (own, y), wild in zip(task.columns_of(data.y), restraint.wild(task, truth), strict=True):
-        if wild.any():
-            amounts = {own.target.name: data.weight * y, own.target.exposure: data.weight}
-            share, name = max((_share(x, wild, 1 / sampled), k) for k, x in amounts.items() if k)
-            findings.append((repr(name), wild, share, "no"))
+    task, truth = data.task, data.truth
+    outputs = zip(task.columns_of(data.y), restraint.wild(task, truth), strict=True)
+    findings = [
+        _wild_finding(data, own.target, y, wild, sampled)
+        for (own, y), wild in outputs
+        if wild.any()
+    ]
     if (heavy := restraint.capped(task, truth) < 1).any():
-        findings.append(("The weight", heavy, _share(data.row_weight, heavy, 1 / sampled), "less"))
+        findings.append(_finding("The weight", data, heavy, data.row_weight, sampled))
     return [
-        f"{what} is far beyond all others in {_named(data, rows)}, with "
-        f"{formats.percent(share)} of its total. Such outliers have {say} say in the questions, "
-        "but every figure counts them in full. If they are slips, correct them; to let them shape "
-        "the tree, set outliers='keep'."
-        for what, rows, share, say in findings
+        f"{finding} Outliers do not decide the questions, but every figure counts them in full. If "
+        "they are slips, correct them; to let them shape the tree, set outliers='keep'."
+        for finding in findings
     ]

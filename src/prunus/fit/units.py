@@ -60,16 +60,19 @@ def find_copies(data: Dataset, rows: Array, twins: Array, sampled: float) -> Arr
     return copies if _disagreement(twins[copies], y[copies]) < DISAGREEMENT * usual else nothing
 
 
-def joined_units(units: Array, codes: Array) -> Array:
-    """Units, merged wherever two of their rows share a code. -1 is no code."""
+def linked(firsts: Array, seconds: Array, size: int) -> Array:
+    """Return a code for each of so many items, shared by those that pairs link, however far."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
+    links = coo_array((np.ones(len(firsts)), (firsts, seconds)), (size, size))
+    return np.asarray(connected_components(links, directed=False)[1], np.int64)
+
+
+def joined_units(units: Array, codes: Array) -> Array:
+    """Return the units, merged wherever two of their rows share a code. -1 is no code."""
     size, known = len(units) + codes.max() + 1, codes >= 0
-    links = coo_array(
-        (np.ones(known.sum()), (units[known], len(units) + codes[known])), (size, size)
-    )
-    return pd.factorize(connected_components(links, directed=False)[1][units])[0]
+    return pd.factorize(linked(units[known], len(units) + codes[known], size)[units])[0]
 
 
 def find_units(data: Dataset, twins: Array, sampled: float) -> tuple[Array | None, list[str]]:

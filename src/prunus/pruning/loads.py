@@ -10,7 +10,8 @@ from prunus.model.tree import Tree
 from prunus.plan import Plan
 from prunus.pruning.shrinkage import balanced, damped
 
-SURPRISE = 6.0  # in nats, that a lopsided split of the outliers must show before it is believed
+HARM = 0.1  # of the other rows' loss or weight, which outliers must add
+SURPRISE = 6.0  # what has a chance of under exp(-6) is not put down to luck
 
 
 def _credibility(steady: Tree, n_outliers: Array, cut: Array) -> Array:
@@ -24,16 +25,29 @@ def _credibility(steady: Tree, n_outliers: Array, cut: Array) -> Array:
     return credibility
 
 
+def _ordinary_share(steady: Tree, tree: Tree) -> Array:
+    """Return the share of each node's given weight that it had while questions were chosen."""
+    ratios = steady.weight / tree.weight
+    return np.divide(ratios, ratios.max())
+
+
 def with_outliers(steady: Tree, cut: Array, statistics: dict[str, Any], plan: Plan) -> Tree:
     """Return the tree with the `statistics` of all the rows, and estimates that add up to them.
 
-    What the outliers add is spread evenly, but for splits that clearly part them from the rest.
+    A wild target could as well have struck elsewhere, so what it adds is spread evenly, but for
+    splits that clearly part such rows from the rest. A heavy row stands for many like itself.
     """
     tree = replace(steady, **statistics)
     if plan.criterion == "absolute_error":
         return tree
-    loads = tree.observed - steady.observed
-    if plan.balances_by_ratio:  # balancing then spreads the rest in proportion
-        loads = np.maximum(loads, 0) * plan.task.is_quantity
-    loads = damped(tree, loads, _credibility(steady, tree.n_rows - steady.n_rows, cut))
-    return balanced(replace(tree, value=tree.value + loads), cut, plan)
+    ordinary = _ordinary_share(steady, tree)
+    if ordinary[0] * (1 + HARM) < steady.n_rows[0] / tree.n_rows[0]:
+        values = tree.observed + ordinary[:, None] * (steady.value - steady.observed)
+        values = np.maximum(values, 0) if plan.balances_by_ratio else values
+    else:
+        loads = tree.observed - steady.observed
+        if plan.balances_by_ratio:  # balancing then spreads the rest in proportion
+            loads = np.maximum(loads, 0) if plan.task.is_quantity else np.zeros_like(loads)
+        credibility = _credibility(steady, tree.n_rows - steady.n_rows, cut)
+        values = steady.value + damped(tree, loads, credibility)
+    return balanced(replace(tree, value=values), cut, plan)

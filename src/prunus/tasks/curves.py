@@ -72,8 +72,8 @@ def predicted_curves(tree: Tree, observed: Array, at_risk: Array) -> Array:
     own = np.maximum(own, 0.5 / (at_risk + 0.5))  # the last row's event does not rule survival out
     hazard, seen = tree.value, tree.observed
     own **= np.divide(hazard, seen, out=np.ones_like(seen), where=seen > 0)
-    evidence = np.minimum(at_risk, seen * tree.weight[:, None])
-    credibility, lasting = evidence / (evidence + BORROWED_EVENTS), own.copy()
+    events, lasting = seen * tree.weight[:, None], own.copy()
+    credibility = events / (events + BORROWED_EVENTS) * at_risk / (at_risk + RARE_ROWS)
     for depth in range(1, tree.depth.max() + 1):
         nodes = np.flatnonzero(tree.depth == depth)
         parents = tree.parent[nodes]

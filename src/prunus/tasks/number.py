@@ -250,12 +250,15 @@ class NumberWording(Wording):
 
     @cached_property
     def _spread(self) -> float:
-        """The rows' standard deviation, or the estimates' range where outliers make that wider."""
+        """The rows' standard deviation, or the estimates' range if that is narrower."""
         deviation = math.sqrt(self.tree.variance[0])
-        return min(deviation, 10 * float(np.ptp(self.estimates)) or deviation)
+        return min(deviation, float(np.ptp(self.estimates)) or deviation)
 
     def figure(self, value: float) -> str:
         return formats.rounded(value, self._spread, self.decimals)
+
+    def error(self, size: float) -> str:
+        return formats.rounded(size, min(self._spread, 10 * size), self.decimals)
 
     def typical_error(self, score: float) -> tuple[float, float] | None:
         spread = math.sqrt(self.tree.variance[0])

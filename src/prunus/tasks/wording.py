@@ -114,6 +114,10 @@ class Wording:
         """An estimate."""
         raise NotImplementedError
 
+    def error(self, size: float) -> str:
+        """Return the size of an error in words, which may be far finer than the estimates."""
+        return self.figure(size)
+
     def decision(self, node: int) -> str:
         return self.figure(self.estimates[node])
 

@@ -16,7 +16,7 @@ from prunus.model.schema import RARE_ROWS
 from prunus.model.tree import Tree
 
 FOLDS = 10
-PRIOR_ROWS = (1.0, 3.0, 10.0, 30.0, 100.0, 300.0)  # how strongly means are shrunk, to choose among
+PRIOR_ROWS = 10.0  # a level's mean is shrunk as if it had so many more rows, at the overall mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +44,15 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
     other_sums, other_weights = (
         (part.sum(axis=1, keepdims=True) - part).ravel()[cells] for part in (sums, weights)
     )
-    prior = min(PRIOR_ROWS, key=lambda k: weight @ (y - other_sums / (other_weights + k)) ** 2)
     # Rounded, so that levels with equal means tie whatever the unit of the weights.
     unit = 1e-9 * (np.abs(y).max() or 1.0)
-    by_slot = np.rint(sums.sum(axis=1) / (weights.sum(axis=1) + prior) / unit)
+    by_slot = np.rint(sums.sum(axis=1) / (weights.sum(axis=1) + PRIOR_ROWS) / unit)
     # A row takes the nearest score that a level has, so no split divides one large level by fold.
     is_filled = weights.sum(axis=1) > 0
     by_slot[0], is_filled[0] = by_slot[host], is_filled[host]
     steps = np.unique(by_slot[is_filled])
     nearest = np.searchsorted(
-        (steps[1:] + steps[:-1]) / 2, other_sums / (other_weights + prior) / unit
+        (steps[1:] + steps[:-1]) / 2, other_sums / (other_weights + PRIOR_ROWS) / unit
     )
     return LevelScores(by_slot, is_filled, steps[nearest])
 

@@ -15,6 +15,12 @@ from prunus.model.fitted import Estimate, Model, Ranking
 from prunus.tasks import Wording, wording_of
 from prunus.tasks.ranking import RARE, TOP, captured_by, captured_interval
 
+_ASIDE = " without the outliers"
+
+
+def _aside(has_outliers: bool) -> str:
+    return _ASIDE if has_outliers else ""
+
 
 @dataclass(frozen=True, eq=False)
 class Score:
@@ -30,6 +36,11 @@ class Score:
     @property
     def _has_interval(self) -> bool:
         return not math.isnan(self.estimate.low)
+
+    @property
+    def _trivial(self) -> str:
+        """The answer of no tree. The root's own figure counts any outliers, so it may not do."""
+        return "always giving one answer" if self.rows.endswith(_ASIDE) else self.words.trivial()
 
     @property
     def _ranks_clearly(self) -> bool:
@@ -90,9 +101,9 @@ class Score:
         )
         said = f"it {words.does(estimate.score)}{likely or ''}"
         if estimate.loss and words.task.costs is None:
-            ours, trivial = map(words.figure, estimate.loss)
-            return f"{said}. It is typically off by {ours}; {words.trivial()} is off by {trivial}"
-        return f"{said}; {words.trivial()} scores {words.score(estimate.baseline)}"
+            ours, trivial = map(words.error, estimate.loss)
+            return f"{said}. It is typically off by {ours}; {self._trivial} is off by {trivial}"
+        return f"{said}; {self._trivial} scores {words.score(estimate.baseline)}"
 
     def _clauses(self) -> list[str]:
         words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
@@ -100,14 +111,14 @@ class Score:
             ours, fixed = map(significant, estimate.loss)
             cost = (
                 f"its answers cost {ours} a row, against {fixed} for the cheapest fixed policy, "
-                f"{words.trivial()}"
+                f"{self._trivial}"
             )
             return [cost, self._picked(ranking)] if ranking else [cost]
         if self.job == "picked" and ranking:
             return [self._picked(ranking)]
         if self.job == "ranking" and ranking:
             baseline = words.score(estimate.baseline)
-            accuracy = f"accuracy says little, as {words.trivial()} scores {baseline}"
+            accuracy = f"accuracy says little, as {self._trivial} scores {baseline}"
             accuracy = self._plain_score() if estimate.low > estimate.baseline else accuracy
             return [self._top_tenth(ranking)] + [accuracy] * self._has_interval
         return [self._plain_score()]
@@ -117,14 +128,14 @@ class Score:
         words, estimate, remarks = self.words, self.estimate, []
         if estimate.with_outliers is not None:
             remarks.append(
-                "That is the tree that you get if you correct the outliers. As it stands, every "
-                f"estimate carries a share of them, and it {words.does(estimate.with_outliers)}."
+                "That is what you get once the outliers are corrected. As it stands, its "
+                f"estimates count them in full, and it {words.does(estimate.with_outliers)}."
             )
         if units := estimate.new_units:
             name = formats.printable(units.column)
             remarks.append(
-                f"Many rows have the same {name} as others, and it leans on that. On rows whose "
-                f"{name} it never saw, it {words.does(units.score)}. For new ones, expect that."
+                f"It leans on having met the same {name} before: on rows "
+                f"whose {name} it never saw, it {words.does(units.score)}."
             )
         if (drift := estimate.drift) and self.job != "score":
             remarks.append(
@@ -167,19 +178,19 @@ class Score:
         words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
         if self.job == "cost" and estimate.loss:
             ours, fixed = map(significant, estimate.loss)
-            tiles = [(ours, "cost a row with this tree"), (fixed, f"by {words.trivial()}")]
+            tiles = [(ours, "cost a row with this tree"), (fixed, f"by {self._trivial}")]
         elif self.job != "score" and ranking:
             share, captured, which = self._top(ranking)
             tiles = [(f"{captured / share:.1f}×", f"lift in {which}")] if share else []
             tiles.append((percent(captured), f"of all {words.subject(0)} are in {which}"))
         else:
-            tiles = [
-                (words.score(estimate.score), f"{words.plain_score_name.lower()} with this tree")
-            ]
+            aside = _aside(self.rows.endswith(_ASIDE))
+            caption = words.plain_score_name.lower() + (aside or " with this tree")
+            tiles = [(words.score(estimate.score), caption)]
             if estimate.loss:
-                tiles.append((words.figure(estimate.loss[0]), "typical error"))
+                tiles.append((words.error(estimate.loss[0]), "typical error" + aside))
             else:
-                tiles.append((words.score(estimate.baseline), f"by {words.trivial()}"))
+                tiles.append((words.score(estimate.baseline), f"by {self._trivial}"))
         name = words.plain_score_name.lower()
         if units := estimate.new_units:
             tiles.append((words.score(units.score), f"{name} for a new {units.column}"))
@@ -194,7 +205,7 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     """By the most honest figures that this very tree has earned."""
     words, measured = wording_of(model), measured or model.estimate
     if measured and measured.decision == model.decision:
-        rows = "new rows" if measured.with_outliers is None else "new rows, outliers aside,"
+        rows = "new rows" + _aside(measured.with_outliers is not None)
         return Score(words, measured, rows, f"Measured by {measured.method}.")
     training, words = on_training_rows(model, words), words.of_own_figures
     if measured and (derived := read_from_gains(words, measured, training)):
@@ -207,7 +218,7 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     by_size = model.sizes.held_out if is_plain and model.held_out and model.sizes else ()
     if by_size and model.held_out:
         training = amend(training, score=model.held_out.score, baseline=by_size[0].score)
-        rows = "held-out rows, outliers aside," if model.provenance.outliers else "held-out rows"
+        rows = "held-out rows" + _aside(model.provenance.outliers)
         remark = (
             f"Measured by {model.provenance.validation}, which also chose the size, so this may "
             "be a little optimistic."

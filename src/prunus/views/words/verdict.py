@@ -28,7 +28,7 @@ def caveats(model: Model) -> list[str]:
         (model.provenance.weighted, WEIGHTED),
         (
             model.provenance.outliers and not words.are_medians,
-            "Outliers did not choose the questions, but every estimate carries a share of them.",
+            "Outliers did not choose the questions, but the estimates count them in full.",
         ),
         (model.normal, "A blank number is first estimated from the row's other numbers."),
     ]
