@@ -1,7 +1,8 @@
 """Accuracy, size and steadiness on public tables: python benchmarks/accuracy.py [fresh] [each]
 
 Five outer folds; every model is tuned inside the training folds, on one thread. `fresh` uses
-tables on which no default was chosen, and `each` prints every table. rpart needs R.
+tables on which no default was chosen, and `each` prints every table. rpart needs R. The defaults
+are averaged over four seeds, since one seed's luck is as large as the differences of interest.
 """
 
 import itertools
@@ -18,9 +19,10 @@ from tables import FRESH, MAIN
 
 from prunus import PrunedTreeClassifier
 
+DEFAULTS = "**prunus, defaults**"
 BASELINE = "prunus, greedy, no shrinkage, `min`"
 MODELS = {
-    "**prunus, defaults**": with_prunus(),
+    DEFAULTS: with_prunus(),
     'prunus, `search="fair"`': with_prunus(search="fair"),
     BASELINE: with_prunus(search="greedy", shrinkage=0, size_rule="min"),
     "scikit-learn, GridSearchCV": with_grid_search,
@@ -29,14 +31,15 @@ MODELS = {
 }
 
 
-def measure(table, name):
+def measure(table, name, seed):
     warnings.simplefilter("ignore")
     X, y = table.load()
     folds = table.folds(X, y)
     y = pd.factorize(y, sort=True)[0] if table.classify else y.to_numpy(float)
     rows, answers = [], []
     for train, held in folds:
-        took, n_leaves, values = MODELS[name](X, y, train, table.classify)
+        fit = with_prunus(random_state=seed) if name == DEFAULTS else MODELS[name]
+        took, n_leaves, values = fit(X, y, train, table.classify)
         answers.append(values.argmax(axis=1) if table.classify else values / y.std())
         if table.classify:
             brier = ((values - np.eye(values.shape[1])[y]) ** 2).sum(axis=1)[held].mean()
@@ -52,7 +55,8 @@ def measure(table, name):
 
 if __name__ == "__main__":
     PrunedTreeClassifier().fit(np.eye(60), np.arange(60) % 2)  # compile first
-    jobs = itertools.product(FRESH if "fresh" in sys.argv else MAIN, MODELS)
+    pairs = itertools.product(FRESH if "fresh" in sys.argv else MAIN, MODELS)
+    jobs = [(*pair, seed) for pair in pairs for seed in range(4 if pair[1] == DEFAULTS else 1)]
     results = pd.DataFrame(
         Parallel(2)(delayed(measure)(*job) for job in jobs),
         columns=["model", "table", "classify", "score", "brier", "leaves", "seconds", "change"],
@@ -65,6 +69,6 @@ if __name__ == "__main__":
         for part in (rows[rows.classify], rows[~rows.classify]):
             cells += [f"{value:.4f}" for value in part[["score", "brier"]].mean().dropna()]
             cells += [f"{np.exp(np.log(part.leaves).mean()):,.1f}", f"{part.change.mean():.4f}"]
-        print_row(name, *cells, f"{rows.seconds.sum():.1f}")
+        print_row(name, *cells, f"{rows.groupby('table').seconds.mean().sum():.1f}")
     if "each" in sys.argv:
         print(results.round(3).to_string())

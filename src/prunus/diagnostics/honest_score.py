@@ -140,7 +140,7 @@ def _on_new_units(refitter: Refitter, usual: Evaluation) -> Refits | None:
     Quick plain trees try each key first, since most turn out to cost nothing.
     """
     label, least = "Scoring on new values", _least_drop(usual)
-    keys = list(_folds_by_keys(refitter, least / 2)) if least else []
+    keys = list(_folds_by_keys(refitter, least)) if least else []
     if not keys:
         return None
     asked = refitter.options

@@ -16,6 +16,7 @@ from prunus.data.identifiers import nearly_all_distinct
 from prunus.fit.units import BEYOND_CHANCE, LARGEST_UNIT, linked
 from prunus.growing.sorted_columns import ranks_of
 from prunus.model.schema import FEW_LEVELS, RARE_ROWS
+from prunus.plan import EVIDENCE
 
 MOST_KEYS = 3  # that are worth the refits
 _FEW_DIMENSIONS, _PROBES = 8, 200  # which keep the search for close rows quick
@@ -65,17 +66,20 @@ def _close_rows(columns: list[Array]) -> Array:
 
 
 def _likeness(codes: Array, errors: Array, is_ordered: bool) -> float:
-    """Return the share of the errors' variance that rows with the same code have in common.
+    """Return the share of the errors' variance that rows with one code surely have in common.
 
-    What neighbouring numbers have in common too does not count, since it holds for a new number.
+    What neighbouring numbers have in common too counts against it: they are then a measure, which
+    holds for a new number, and no label.
     """
     counts, shared = np.bincount(codes), 0.0
     for part in errors:
         sums = np.bincount(codes, part)
         own = (sums**2 - np.bincount(codes, part**2)) / np.maximum(counts - 1, 1)
         means = np.pad(sums / counts, 1, "reflect")
-        shared += (own - is_ordered * sums * (means[:-2] + means[2:]) / 2)[counts > 1].sum()
-    return float(shared / ((errors**2).sum() or 1.0))
+        nearby = (sums * (means[:-2] + means[2:]))[counts > 1].sum() if is_ordered else 0.0
+        shared += own.sum() - max(nearby, 0.0)
+    by_luck = np.sqrt(2 * np.count_nonzero(counts > 1)) / len(codes)
+    return float(shared / ((errors**2).sum() or 1.0) - EVIDENCE * by_luck)
 
 
 def _is_fixed_by(column: Array, codes: Array) -> bool:
