@@ -99,6 +99,15 @@ def test_a_small_group_with_many_events_keeps_its_rate(shrinkage):
     assert model.predict(x) @ years == pytest.approx(188)
 
 
+def test_wild_counts_are_found_among_rare_events():
+    x = np.arange(3000)[:, None] % 2
+    y = np.random.default_rng(0).poisson(0.005 + 0.04 * x[:, 0])
+    y[:20] = 99_999
+    with pytest.warns(prunus.PrunusWarning, match="'y' is far beyond all others in row 0"):
+        model = PrunedTreeRegressor().fit(x, y, exposure=np.ones(3000))
+    assert model.get_n_leaves() == 2
+
+
 def test_a_group_without_events_is_split_off_and_still_has_a_rate():
     x = np.arange(600.0)[:, None] % 20
     y = np.random.default_rng(0).poisson(x[:, 0] >= 10)

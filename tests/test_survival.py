@@ -101,6 +101,14 @@ def test_with_many_rows_curves_may_cross_as_they_truly_do():
     assert np.abs(model.predict_survival(X, times) - true).max(axis=None) < 0.02
 
 
+@pytest.mark.filterwarnings("error::prunus.PrunusWarning")
+def test_a_few_long_survivors_are_no_outliers():
+    rng = np.random.default_rng(0)
+    time = np.minimum(rng.exponential(size=2000), 2.7)
+    model = PrunedTreeSurvival().fit(rng.random((2000, 2)), time, event=time < 2.7)
+    assert model.predict_survival([[0, 0]], 2.7).item() == pytest.approx(np.mean(time == 2.7))
+
+
 def test_a_file_holds_no_exact_time(tmp_path):
     X, time, event, _ = patients(0, 2000)
     PrunedTreeSurvival().fit(X, time, event=event).save(tmp_path / "tree.json")

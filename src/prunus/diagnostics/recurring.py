@@ -19,7 +19,7 @@ from prunus.model.schema import FEW_LEVELS, RARE_ROWS
 from prunus.plan import EVIDENCE
 
 MOST_KEYS = 3  # that are worth the refits
-_FEW_DIMENSIONS, _PROBES = 8, 200  # which keep the search for close rows quick
+_FEW_DIMENSIONS, _PROBES, _MOST_ROWS = 8, 200, 30_000  # which keep the search for close rows quick
 
 
 class Key(NamedTuple):
@@ -110,8 +110,9 @@ def recurring_keys(data: Dataset, least_likeness: float) -> list[Key]:
     coarse = [x for x in ranks.values() if not nearly_all_distinct(x.max() + 1, len(rows))]
     candidates += [(codes, -1) for codes in (_near_copies(coarse) if coarse[1:] else ())]
     fine = [x for x in ranks.values() if nearly_all_distinct(x.max() + 1, len(rows))]
-    if fine[1:] and _recurs(close := _close_rows(fine[:_FEW_DIMENSIONS])):
-        candidates.append((close, -1))
+    if fine[1:] and len(rows) <= _MOST_ROWS:
+        close = _close_rows(fine[:_FEW_DIMENSIONS])
+        candidates += [(close, -1)] if _recurs(close) else []
     likeness = [_likeness(x, errors, i >= 0 and not columns[i].unordered) for x, i in candidates]
     alike = [candidates[i] for i in np.argsort(likeness)[::-1] if likeness[i] > least_likeness]
 

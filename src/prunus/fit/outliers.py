@@ -17,7 +17,7 @@ from prunus.fit.planning import make_plan
 from prunus.fit.sizing import best_sized
 from prunus.growing.exact import ExactBackend
 from prunus.messages import counted
-from prunus.model.schema import Target
+from prunus.model.schema import RARE_ROWS, Target
 from prunus.options import FEWEST_IN_A_LEAF, Options
 from prunus.pruning.loads import HARM, SURPRISE
 from prunus.tasks import task_with
@@ -62,10 +62,11 @@ def _gaps(sizes: Array) -> list[tuple[float, float]]:
     A size is the root of a row's loss. The rows above a gap must add much to that of the rest.
     """
     top = np.sort(sizes[sizes > 0])[::-1]
-    most, gaps = int(MOST_OUTLIERS * len(top)), []
+    # Where most rows have no loss, as with rare events, enough of the others must remain.
+    most, gaps = max(min(int(MOST_OUTLIERS * len(sizes)), (len(top) - RARE_ROWS) // 2), 0), []
     for count in 1 + np.flatnonzero(top[:most] / GAP > top[1 : most + 1]):
         above, below = top[:count] / top[0], top[count:] / top[0]
-        tail = np.log(top[count : count + min(TAIL, len(top) // 4) + 1])
+        tail = np.log(top[count : count + min(TAIL, len(below) // 3) + 1])
         # Hill's estimate, but without its largest term, which may be another gap.
         heaviness = np.sort(-np.diff(tail) * np.arange(1, len(tail)))[:-1].mean()
         is_surprising = np.log(top[count - 1]) - tail[0] > SURPRISE * heaviness
@@ -150,7 +151,7 @@ def _finding(what: str, data: Dataset, outliers: Array, amounts: Array, sampled:
 def _wild_finding(data: Dataset, target: Target, y: Array, wild: Array, sampled: float) -> str:
     weight = np.where(wild, data.weight, data.weight / sampled)
     without, given = (np.average(y, weights=x) for x in (weight * ~wild, weight))
-    if target.exposure and given < without:
+    if target.exposure and data.weight[wild].mean() > GAP**2 * data.weight[~wild].mean():
         finding = _finding(repr(target.exposure), data, wild, data.weight, sampled)
     else:
         finding = _finding(repr(target.name), data, wild, data.weight * y, sampled)

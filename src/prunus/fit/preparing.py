@@ -40,8 +40,8 @@ def prepare(
 ) -> tuple[Dataset, Prepared]:
     """The data with rare levels pooled, in order, with classes weighted and outliers restrained.
 
-    If it is a `sampled` share of a table, `extremes` has that table's most
-    extreme rows among others.
+    If it is a `sampled` share of a table, `extremes` has that table's most extreme rows among
+    others.
     """
     given, joined, warnings = data, list[str](), list[str]()
     data.task.check_rows(data.y[data.weight > 0], options)

@@ -95,6 +95,10 @@ class Survival(Counts):
     def secrets(self, truth: Truth) -> list[tuple[Task, Array]]:
         return [(self, column) for column in self.parted(truth).values()]
 
+    def distances(self, truth: Truth, typical: float) -> Array:
+        """Return zeros: a row has at most one event, and only the order of times counts."""
+        return np.zeros(len(truth.y))
+
     def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
         order, survival = np.argsort(leaves, kind="stable"), np.empty(len(tree), object)
         rows = np.array([*self.parted(truth).values(), truth.row_weight])[:, order]
