@@ -14,7 +14,7 @@ EVIDENCE = 1.5  # standard errors by which the best size must beat the root alon
 ROUNDING = 1e-12  # of the root's loss
 # The `auto` rule charges a price for each doubling of the leaves; docs/methods.md sets it out.
 EASY_LEAVES = 16  # added before doublings are counted: eight leaves read nearly as easily as four
-ROWS_A_LEAF = 5  # on average; a tree with so few is charged one more price
+BY_ROWS = -0.1  # the power of the rows in the price: more of them bear more leaves
 LEAST_PENALTY = 0.005  # of the cheapest size's; weaker splits are all alike
 LEAST_KEPT = 0.8  # of what the best size surely explains
 
@@ -40,8 +40,10 @@ def _auto(
     if (surely_explained := explained - EVIDENCE * scores.advantage_std[best]) <= 0:
         return 0
     # A doubling is cheap where there is little to explain, and where little is left unexplained.
-    price = max(leaf_price * np.sqrt(error[best] * explained), ROUNDING * error[0])
-    costs = (error / price + np.log2(n_leaves + EASY_LEAVES) + ROWS_A_LEAF * n_leaves / n_rows)[1:]
+    price = max(
+        leaf_price * n_rows**BY_ROWS * np.sqrt(error[best] * explained), ROUNDING * error[0]
+    )
+    costs = (error / price + np.log2(n_leaves + EASY_LEAVES))[1:]
     chosen = 1 + int(costs.argmin())
     if "cp" in candidates:  # limits have no penalties
         chosen = _middle_of_the_cheap(costs, n_leaves, candidates["cp"])

@@ -81,7 +81,7 @@ class Task(Protocol):
     name: ClassVar[str]  # as `--task` has it
     score_name: ClassVar[str]
     plain_criterion: ClassVar[str]  # the quickest, for trees that nobody reads
-    leaf_price: ClassVar[float] = 0.074  # see `prunus.fit.size_rules`
+    leaf_price: ClassVar[float] = 0.182  # see `prunus.fit.size_rules`
     is_quantity: ClassVar[bool]  # its values are means, and not chances
     fewest_in_a_leaf: ClassVar[int] = FEWEST_IN_A_LEAF
     has_exposure: ClassVar[bool] = False

@@ -34,7 +34,7 @@ def _expected(time: Array, times: Any, hazards: Any) -> Array:
 class Survival(Counts):
     name: ClassVar[str] = "survival"
     score_name: ClassVar[str] = "concordance"
-    leaf_price: ClassVar[float] = 0.1  # each leaf is also a curve to read
+    leaf_price: ClassVar[float] = 0.24  # each leaf is also a curve to read
     fewest_in_a_leaf: ClassVar[int] = 15  # a curve of fewer says little
 
     @property
