@@ -22,7 +22,7 @@ from common import classes, print_header, print_row
 
 from prunus import PrunedTreeClassifier, load
 from prunus.cluster.connection import local_cluster
-from prunus.workers import progress
+from prunus.common.workers import progress
 
 PART, TEST_ROWS, MILLION = 125_000, 500_000, 1_000_000
 MEMORY = 2_800_000_000  # for all workers together

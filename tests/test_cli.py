@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 from prunus import DecisionTreeRegressor, example, load, read_table
+from prunus.common.messages import InputError
 from prunus.data.files import delimited
 from prunus.diagnostics import checkup
 from prunus.kernels import forest
-from prunus.messages import InputError
 
 FIT = ("fit", "loans.csv", "--target", "defaulted", "--quick", "--search", "fair")
 

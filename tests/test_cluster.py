@@ -28,7 +28,7 @@ from prunus import (
 )
 from prunus.cluster import backend, connection, fit, growing, store
 from prunus.cluster.blocks import MOST_LOTS, fold_of
-from prunus.workers import progress
+from prunus.common.workers import progress
 
 RNG = np.random.default_rng(0)
 N = 3000

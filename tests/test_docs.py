@@ -9,7 +9,7 @@ import pytest
 
 import prunus
 from prunus import example
-from prunus.options import DECLARED
+from prunus.model.options import DECLARED
 
 ROOT = Path(__file__).parent.parent
 

@@ -9,9 +9,9 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.model_selection import KFold, cross_val_score
 
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, compare
+from prunus.common.workers import Workers
 from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR
 from prunus.growing.sorted_columns import RankedColumns, sort_columns
-from prunus.workers import Workers
 
 FOLDS = KFold(2, shuffle=True, random_state=0)
 

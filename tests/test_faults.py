@@ -17,7 +17,7 @@ import naive
 import pytest
 
 from prunus import PrunedTreeClassifier, example, load
-from prunus.workers import Workers
+from prunus.common.workers import Workers
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and signals")
 
@@ -126,7 +126,7 @@ def test_a_fault_of_ours_is_not_passed_off_as_the_users(scoring, run, monkeypatc
     def fail(*arguments, **keywords):
         raise fault("internal")
 
-    monkeypatch.setattr("prunus.scoring.route", fail)
+    monkeypatch.setattr("prunus.predicting.files.route", fail)
     with pytest.raises((ValueError, RuntimeError)) as caught:
         run("predict", "tree.json", "loans.csv")
     assert str(caught.value.__cause__ or caught.value) == "internal"
@@ -145,9 +145,8 @@ def test_the_model_is_saved_before_the_report(scoring, run, monkeypatch):
 def test_standard_output_is_added_to(tmp_path):
     log = tmp_path / "log"
     log.write_text("earlier\n")
-    code = (
-        "from prunus.atomic import write_file; write_file('/dev/stdout', 'new\\n'); print('last')"
-    )
+    code = "from prunus.common.atomic import write_file\n"
+    code += "write_file('/dev/stdout', 'new\\n'); print('last')"
     with log.open("a") as stream:
         subprocess.run([sys.executable, "-c", code], stdout=stream, check=True)
     assert log.read_text() == "earlier\nnew\nlast\n"

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from prunus import DecisionTreeRegressor, read_table
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 KINDS = [
     [

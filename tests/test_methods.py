@@ -16,12 +16,12 @@ from prunus import (
     PrunedTreeClassifier,
     PrunedTreeRegressor,
 )
+from prunus.common.workers import Workers
 from prunus.data.roles import Roles
 from prunus.data.training import make_dataset
 from prunus.fit.arranging import arrange
 from prunus.fit.folds import make_folds
-from prunus.options import Options
-from prunus.workers import Workers
+from prunus.model.options import Options
 
 PLAIN = {"search": "greedy", "shrinkage": 0, "min_samples_leaf": 5}
 RNG = np.random.default_rng(3)

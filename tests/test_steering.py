@@ -18,7 +18,7 @@ from prunus import (
     evaluate,
     example,
 )
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 TABLE = example.loans(1200)
 TABLE["branch"] = [f"b{x}" for x in np.random.default_rng(0).zipf(1.4, 1200) % 60]

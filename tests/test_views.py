@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn import tree as reference
 
 import prunus
-from prunus import formats
+from prunus.common import formats
 
 
 def bushy(n_leaves, n_classes, seed=0):

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from prunus.messages import PrunusWarning
+from prunus.common.messages import PrunusWarning
 
 if TYPE_CHECKING:
     from prunus.data.files.reading import read_table
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     )
     from prunus.explorer.launch import explore
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = [
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",

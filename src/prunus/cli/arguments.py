@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import click
 
 from prunus.cli.flags import flag_for
-from prunus.options import DECLARED
+from prunus.model.options import DECLARED
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from prunus.atomic import check_writable
 from prunus.cli.flags import with_flags
-from prunus.messages import InputError
-from prunus.workers import Advance
+from prunus.common.atomic import check_writable
+from prunus.common.messages import InputError
+from prunus.common.workers import Advance
 
 
 def say(text: str = "", err: bool = False) -> None:

@@ -23,10 +23,10 @@ from prunus.cli.flags import costs_of, flag_for
 @arguments.output("Save the model with its decision here; it may be MODEL itself.")
 def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> None:
     """Change a saved tree's answers, with no refit."""
-    from prunus import deciding
     from prunus.cli.summary import show_tree, show_verdict
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
+    from prunus.predicting import deciding
     from prunus.pruning.resize import sizes_of
 
     check_outputs([output], [])

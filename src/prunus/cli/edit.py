@@ -6,7 +6,7 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say, say_if_saved
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 _TAKES = {
     "candidates": (),
@@ -55,8 +55,8 @@ def edit(
     model_path: str, data: str, output: str | None, report: str | None, quick: bool, **given: Any
 ) -> None:
     """Steer a saved tree by hand, on its training table or, to refresh it, on new rows."""
-    from prunus.atomic import write_file
     from prunus.cli.summary import show_tree, show_verdict
+    from prunus.common.atomic import write_file
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
     from prunus.data.roles import ROLES

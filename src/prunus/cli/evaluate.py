@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prunus.atomic import write_file
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say, show_table
+from prunus.common.atomic import write_file
 
 if TYPE_CHECKING:
     from prunus.diagnostics.validation import Validation
-    from prunus.tasks import Wording
+    from prunus.tasks.wording import Wording
 
 
 @click.command()
@@ -30,8 +30,8 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
     from prunus.diagnostics.validation import validate
-    from prunus.labelled import read_labelled
     from prunus.model.loading import load_model
+    from prunus.predicting.labelled import read_labelled
     from prunus.tasks import wording_of
     from prunus.views.words import validation, verdict
 
@@ -64,7 +64,7 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
 
 
 def _show_groups(result: "Validation", words: "Wording") -> None:
-    from prunus.formats import percent
+    from prunus.common.formats import percent
 
     subject = "chance of" * bool(words.subject(0))
     show_table(

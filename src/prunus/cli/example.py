@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from prunus.atomic import is_stream
 from prunus.cli import arguments
 from prunus.cli.console import write_table
-from prunus.messages import InputError
+from prunus.common.atomic import is_stream
+from prunus.common.messages import InputError
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 from prunus.cli import arguments
 from prunus.cli.console import notices, say
 from prunus.cli.predict import write_scored
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 
 @click.command()
@@ -25,7 +25,7 @@ def explain(
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
     from prunus.model.loading import load_model
-    from prunus.routing import route
+    from prunus.predicting.routing import route
     from prunus.views.words.rules import explain_rows
 
     if output:

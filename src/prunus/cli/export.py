@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prunus.atomic import write_file
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say, write_table
-from prunus.messages import InputError
+from prunus.common.atomic import write_file
+from prunus.common.messages import InputError
 from prunus.views.exports import EXPORTS
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def export(
     model_path: str, kind: str | None, output: str | None, verify: str | None, **given: Any
 ) -> None:
     """Write a tree as SQL, Python, ONNX, a picture, rules or a page."""
-    from prunus.answers import with_extras
     from prunus.model.loading import load_model
+    from prunus.predicting.answers import with_extras
 
     chosen = {
         key: x

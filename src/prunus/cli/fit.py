@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prunus.atomic import is_stream, write_file
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, progress_bar, say
 from prunus.cli.flags import make_options, pop_fields
-from prunus.messages import InputError
+from prunus.common.atomic import is_stream, write_file
+from prunus.common.messages import InputError
 
 if TYPE_CHECKING:
     from prunus.data.dataset import Dataset
@@ -118,10 +118,10 @@ def _save(model: "Model", path: str) -> None:
 def _fit_here(
     path: str, validation: str | None, reading: "Reading", roles: "Roles", given: dict[str, Any]
 ) -> tuple["Model", "Dataset"]:
+    from prunus.common.workers import limit_arrow
     from prunus.data.files.sources import read_file
     from prunus.data.training import check_shape, make_dataset
     from prunus.fit.pipeline import fit_model
-    from prunus.workers import limit_arrow
 
     limit_arrow(given["n_jobs"])
     frame = read_file(path, reading)
@@ -143,7 +143,7 @@ def _fit_remotely(
     from prunus.cluster.connection import connect, local_cluster
     from prunus.cluster.fit import refuse_unsupported
     from prunus.cluster.parquet import ParquetTable, fit_parquet
-    from prunus.workers import Workers
+    from prunus.common.workers import Workers
 
     if bool(workers) == bool(scheduler) or (dashboard and scheduler):
         raise InputError("Give either --scheduler, or --workers with or without --dashboard.")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prunus.messages import InputError
-from prunus.options import DECLARED, Options, SizingOptions, TreeOptions
+from prunus.common.messages import InputError
+from prunus.model.options import DECLARED, Options, SizingOptions, TreeOptions
 
 if TYPE_CHECKING:
     from prunus.data.roles import Roles
@@ -48,7 +48,7 @@ def _count_share_or_word(text: str) -> int | float | str:
 
 
 def flag_for(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """The flag of an option, as `prunus.options` declares it."""
+    """The flag of an option, as `prunus.model.options` declares it."""
     description, check, flag = DECLARED[name]
     details: dict[str, Any] = {"metavar": "NAME", "help": description}
     if name in _ENTRIES:

@@ -26,8 +26,8 @@ from prunus.cli import (
     show,
 )
 from prunus.cli.console import in_our_words, progress_bar
-from prunus.messages import InputError
-from prunus.workers import progress
+from prunus.common.messages import InputError
+from prunus.common.workers import progress
 
 
 @contextlib.contextmanager
@@ -87,7 +87,7 @@ def cli() -> None:
 
 def _stop(number: int, frame: object) -> None:
     """Leave at once: an exception would wait for threads, and the compiler can swallow one."""
-    from prunus.atomic import remove_drafts
+    from prunus.common.atomic import remove_drafts
 
     remove_drafts()
     if multiprocessing := sys.modules.get("multiprocessing"):

@@ -6,7 +6,7 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say
-from prunus.messages import counted
+from prunus.common.messages import counted
 
 
 def write_scored(
@@ -14,7 +14,7 @@ def write_scored(
 ) -> None:
     from prunus.data.files.cells import Reading
     from prunus.model.loading import load_model
-    from prunus.scoring import score_file
+    from prunus.predicting.files import score_file
 
     check_outputs([output], [model_path, data])
     n_rows, notes = score_file(load_model(model_path), data, Reading(**reading), output, added)
@@ -32,7 +32,7 @@ def write_scored(
 @arguments.reading
 def predict(model_path: str, data: str, output: str | None, reasons: bool, **reading: Any) -> None:
     """Add the prediction, probabilities and leaf to each row."""
-    from prunus.answers import node_outputs, with_extras
+    from prunus.predicting.answers import node_outputs, with_extras
     from prunus.views.words import rules
 
     extras = reading.pop("coverage"), reading.pop("times")

@@ -4,7 +4,7 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say, say_if_saved
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 
 @click.command()

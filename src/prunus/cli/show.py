@@ -3,7 +3,7 @@
 import click
 
 from prunus.cli import arguments
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 
 @click.command()

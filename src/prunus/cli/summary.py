@@ -5,9 +5,9 @@ import math
 import click
 import numpy as np
 
-from prunus import formats
 from prunus.cli.console import say, show_table
-from prunus.messages import counted
+from prunus.common import formats
+from prunus.common.messages import counted
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
 from prunus.tasks import wording_of

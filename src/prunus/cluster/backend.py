@@ -8,13 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
 from prunus.cluster import block_scores
 from prunus.cluster.blocks import MAIN
 from prunus.cluster.growing import GrowingTree, grow_together
 from prunus.cluster.histograms import HELD_OUT, Context
 from prunus.cluster.samples import Sampling, score_samples
 from prunus.cluster.store import BlockStore
+from prunus.common.arrays import Array
+from prunus.common.workers import progress
 from prunus.data.dataset import describe_cross_validation
 from prunus.diagnostics.evaluation import HonestScore
 from prunus.fit.pipeline import finished
@@ -24,15 +25,14 @@ from prunus.growing import noise
 from prunus.growing.backend import Backend
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.fitted import Model
+from prunus.model.options import Check, Options, Support, one_of
 from prunus.model.schema import Target
 from prunus.model.tree import Tree
-from prunus.options import Check, Options, Support, one_of
 from prunus.pruning.loads import with_outliers
 from prunus.pruning.trials import Moments, Trial
 from prunus.tasks import wording_of
 from prunus.tasks.base import UnitSums
 from prunus.tasks.ranking import ranking_of_nodes
-from prunus.workers import progress
 
 MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 _GROWTH = "max_depth max_leaf_nodes min_samples_split min_samples_leaf min_weight_fraction_leaf"

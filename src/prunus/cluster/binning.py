@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from prunus.arrays import Array, read_only
 from prunus.cluster.sketches import Sketch, evened
+from prunus.common.arrays import Array, read_only
 from prunus.growing.thresholds import readable_thresholds
 from prunus.kernels.histogram.passes import find_bins
 from prunus.model.schema import UNSEEN, Schema

@@ -5,14 +5,14 @@ Each function gives a list of arrays, which add up over the blocks.
 
 import numpy as np
 
-from prunus.arrays import Array
 from prunus.cluster.blocks import MOST_LOTS, Block
 from prunus.cluster.histograms import HELD_OUT, Context
+from prunus.common.arrays import Array
 from prunus.growing import noise
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.tree import Tree
+from prunus.predicting.routing import descend
 from prunus.pruning.trials import Moments, all_loss_sums, loss_sums
-from prunus.routing import descend
 from prunus.tasks.base import ScoredRows, UnitSums
 
 _CELLS_AT_ONCE = 100_000

@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
 from prunus.cluster.binning import Binning
 from prunus.cluster.samples import KEY, POSITION, WEIGHT, Samples, Y, most_extreme
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError
 from prunus.data import columns as kinds
 from prunus.data.frames import as_frame, factorize
 from prunus.data.role_columns import complete_column, encode_target, encode_weights, expanded_rows
 from prunus.fit.outliers import Restraint
-from prunus.messages import InputError
-from prunus.model.schema import label_text
-from prunus.tasks import Task
-from prunus.tasks.base import Truth
+from prunus.tasks.base import Task, Truth
 
 MAIN = -1  # the "fold" of the tree that trains on every row
 MOST_LOTS = 2**16

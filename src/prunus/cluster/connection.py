@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from prunus import __version__
-from prunus.messages import InputError
-from prunus.workers import progress
+from prunus.common.messages import InputError
+from prunus.common.workers import progress
 
 try:
     import dask as dask

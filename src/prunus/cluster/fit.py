@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from prunus import bounds
-from prunus.arrays import Array
 from prunus.cluster.backend import DaskBackend, bounded
 from prunus.cluster.binning import Binning
 from prunus.cluster.blocks import Encoding, kept_weight, restrain_block
@@ -20,6 +18,10 @@ from prunus.cluster.samples import Inspection, Sampling, inspect_samples
 from prunus.cluster.store import BlockStore
 from prunus.cluster.survey import Survey
 from prunus.cluster.text import Retyping
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
+from prunus.common.workers import Workers
 from prunus.data.features import declared_categories
 from prunus.data.frames import as_frame, by_position, check_size
 from prunus.data.identifiers import named_as_identifiers, nearly_all_distinct
@@ -32,12 +34,11 @@ from prunus.diagnostics.evaluation import HonestScore
 from prunus.fit.pipeline import fit_with
 from prunus.fit.planning import seed_of
 from prunus.fit.preparing import Prepared, identifier_notes, rare_level_notes, unit_notes
-from prunus.messages import InputError
 from prunus.model.fitted import Model
+from prunus.model.options import Options, check_options, is_auto
 from prunus.model.schema import Schema
-from prunus.options import Options, check_options, is_auto
-from prunus.tasks import TASKS, Task
-from prunus.workers import Workers
+from prunus.tasks import TASKS
+from prunus.tasks.base import Task
 
 FOLDS = 5
 SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 2_000_000  # at most, in which to look for leaks and copies

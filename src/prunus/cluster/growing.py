@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
 from prunus.cluster import histograms
 from prunus.cluster.blocks import MAIN
 from prunus.cluster.connection import FAN_IN, reduce_in_order
 from prunus.cluster.histograms import Context, Routes
 from prunus.cluster.store import BlockStore
+from prunus.common.arrays import Array
+from prunus.common.workers import progress
 from prunus.growing.assemble import link, structure, trust
 from prunus.kernels.histogram.node_search import SearchedNodes
 from prunus.model.tree import Tree
 from prunus.pruning.best_first import best_first_order
-from prunus.workers import progress
 
 BATCH_BYTES = 64 * 2**20  # of histograms, in one task, at most: most counts are narrower
 BATCHES_A_THREAD = 3  # under way at once, so that some are summed while others travel

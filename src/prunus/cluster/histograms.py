@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prunus.arrays import Array
 from prunus.cluster.binning import Binning
 from prunus.cluster.blocks import Block
+from prunus.common.arrays import Array
 from prunus.diagnostics.refitting import OUTER_FOLDS
 from prunus.kernels.histogram.node_search import SearchedNodes, search_histograms
 from prunus.kernels.histogram.passes import Histograms, add_rows, split_rows
 from prunus.kernels.records import COLUMN, Bins
-from prunus.plan import Plan
+from prunus.tasks.plan import Plan
 
 SET_ASIDE, HELD_OUT = 254, 255  # the "folds" of outliers, and of the rows that score a whole fit
 CACHED_BYTES = 2**20  # of histograms: so many stay in the processor's cache between steps

@@ -12,16 +12,16 @@ import pyarrow as pa
 from prunus.cluster.connection import current_client, dask, wait_visibly
 from prunus.cluster.fit import fit_on_cluster
 from prunus.cluster.text import converted, settle_texts
+from prunus.common.messages import InputError
 from prunus.data.files.cells import Cells, Reading
 from prunus.data.files.formats import is_parquet
 from prunus.data.files.parquet import Piece, data_files, lay_out
 from prunus.data.files.sources import matching_files
 from prunus.data.frames import arrow_to_pandas, factorize
 from prunus.data.roles import Roles, unlabelled_notes
-from prunus.messages import InputError
 from prunus.model.fitted import Model
+from prunus.model.options import Options
 from prunus.model.schema import Column
-from prunus.options import Options
 
 PARTITION_CELLS = 2_000_000
 _MOST_VALUES = 3_000  # of a partition's target: more than there can be classes

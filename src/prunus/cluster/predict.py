@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
 from prunus.cluster.connection import dask
 from prunus.cluster.reading import partitions_of
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, notify
 from prunus.data.frames import require_dask_frame
 from prunus.diagnostics.predictions import score_sums
-from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
-from prunus.routing import route
+from prunus.predicting.routing import route
 from prunus.tasks import task_of
 from prunus.tasks.base import UnitSums
 

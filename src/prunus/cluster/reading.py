@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from prunus import bounds
 from prunus.cluster.connection import dask, reduce_in_order, wait_visibly
 from prunus.cluster.survey import MAX_LEVELS, Survey, merge_surveys, survey_partition
 from prunus.cluster.text import Retyping
+from prunus.common import bounds
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError
 from prunus.data.columns import with_century
 from prunus.data.frames import is_dask, require_dask_frame
 from prunus.data.rare_levels import without_rare_levels
 from prunus.data.settled import Settled
-from prunus.messages import InputError
-from prunus.model.schema import Column, Schema, label_text
-from prunus.tasks import Task
+from prunus.model.schema import Column, Schema
+from prunus.tasks.base import Task
 
 
 def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.outliers import TAIL
 from prunus.fit.preparing import Prepared, prepare
 from prunus.model.fitted import Estimate
+from prunus.model.options import Options
 from prunus.model.schema import Schema
-from prunus.options import Options
-from prunus.tasks import Task
-from prunus.workers import Workers
+from prunus.tasks.base import Task
 
 Y, WEIGHT, KEY, POSITION = range(-4, 0)  # a sampled row has these after its columns
 FEWEST_KEYS = 200  # for a sample by key to stand for the whole table

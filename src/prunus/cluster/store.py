@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
 from prunus.cluster.blocks import Encoding, bin_partition, join_blocks
 from prunus.cluster.connection import dask, reduce_in_order, wait_visibly
+from prunus.common.arrays import Array
 
 BLOCK_BYTES = 32 * 2**20
 

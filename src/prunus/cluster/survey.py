@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
-from prunus import bounds
-from prunus.arrays import Array
 from prunus.cluster.sketches import Distinct, Sketch
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, listed
 from prunus.data import columns as kinds
 from prunus.data.features import are_whole
 from prunus.data.frames import as_frame, factorize, refuse_misaligned
@@ -25,9 +27,8 @@ from prunus.data.role_columns import (
     expanded_rows,
     task_for,
 )
-from prunus.messages import InputError, listed
-from prunus.model.schema import Column, Kind, as_labels, label_text
-from prunus.tasks import Task
+from prunus.model.schema import Column, Kind, as_labels
+from prunus.tasks.base import Task
 
 MAX_LEVELS = 10_000
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from prunus.cluster.survey import Survey
+from prunus.common.workers import Workers
 from prunus.data.frames import Frame, Origin, as_frame
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained
@@ -19,7 +20,6 @@ from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import usual_spellings
 from prunus.data.typing import Declared, numbers_in_text_notes, type_texts
 from prunus.model.schema import Column, as_labels
-from prunus.workers import Workers
 
 
 def settle_texts(

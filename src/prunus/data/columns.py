@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.data.frames import factorize
 from prunus.data.levels import encode_levels
 from prunus.data.text.clock import microseconds_of
-from prunus.messages import InputError
 from prunus.model.schema import (
     CALENDAR_KINDS,
     CLOCK_KINDS,

@@ -6,11 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.frames import by_position
 from prunus.model.schema import Schema
-from prunus.tasks import Task
-from prunus.tasks.base import EXPOSURE, Truth
+from prunus.tasks.base import EXPOSURE, Task, Truth
 
 Fold: TypeAlias = tuple[Array, Array]  # masks of the training and the validation rows
 

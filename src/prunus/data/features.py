@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
+from prunus.common.workers import Workers
 from prunus.data import columns as kinds
 from prunus.data.frames import Frame
 from prunus.data.identifiers import is_identifier
 from prunus.data.levels import Levels
 from prunus.data.matching import as_trained, find_columns
 from prunus.data.text.reader import TextReader
-from prunus.messages import InputError, counted
+from prunus.model.options import is_auto
 from prunus.model.schema import RARE_ROWS, UNSEEN, Column, Schema
-from prunus.options import is_auto
-from prunus.workers import Workers
 
 
 def declared_categories(categorical: Any, frame: Frame) -> set[str]:

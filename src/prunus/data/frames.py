@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.data.settled import Settled
-from prunus.messages import InputError
 
 
 def by_position(row: int, index: Any = None) -> str:

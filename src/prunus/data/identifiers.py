@@ -6,9 +6,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
 from prunus.data.frames import factorize
-from prunus.model.schema import Kind, label_text
+from prunus.model.schema import Kind
 
 _ROW_NUMBER_NAME = (
     r"(?i:^(index|idx|row)$|(^|[\W_])(rowid|rownames?|rownum(ber)?)$"

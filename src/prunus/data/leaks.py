@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
-from prunus.tasks import Task
+from prunus.tasks.base import Task
 
 SLIPS = 0.005  # of the rows, in which a copy of the target may differ from it
 ROUNDING = 0.06  # of the target's spread, by which a copy of it may be off

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import counted
 from prunus.data.frames import factorize
 from prunus.data.text.clock import Clock, microseconds_of
 from prunus.data.text.months import Months
 from prunus.data.text.numbers import BLANK_WORDS
 from prunus.data.text.spellings import clean, fold, is_word
-from prunus.messages import counted
-from prunus.model.schema import BOOLEANS, UNSEEN, Column, label_text
+from prunus.model.schema import BOOLEANS, UNSEEN, Column
 
 
 class Levels:

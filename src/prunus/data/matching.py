@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 from msgspec.structs import replace as amend
 
+from prunus.common.messages import InputError, listed, no_such
 from prunus.data.frames import Frame
 from prunus.data.text.column import text_column
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import find_name, find_names
-from prunus.messages import InputError, listed, no_such
 from prunus.model.schema import Column, Schema
 
 

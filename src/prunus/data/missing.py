@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prunus import bounds
-from prunus.arrays import Array, middle_values
+from prunus.common import bounds
+from prunus.common.arrays import Array, middle_values
+from prunus.common.messages import InputError, counted, listed
 from prunus.data.dataset import Dataset
 from prunus.data.normal import fill_from_normal, fit_normal
-from prunus.messages import InputError, counted, listed
 from prunus.model.fitted import Normal
-from prunus.options import Options
+from prunus.model.options import Options
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.fitted import Normal
 
 _RIDGE = 1e-6  # keeps the covariance invertible when columns are constant or copies

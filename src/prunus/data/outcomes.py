@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
-from prunus import bounds, formats
-from prunus.arrays import Array
+from prunus.common import bounds, formats
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, listed, unused_names
 from prunus.data.columns import kind_of
 from prunus.data.dataset import Dataset
 from prunus.data.frames import as_frame, factorize, is_dask
 from prunus.data.role_columns import complete_column, encode_target, task_for
 from prunus.data.roles import Roles
-from prunus.messages import InputError, listed, unused_names
-from prunus.model.schema import FollowUp, Label, Target, as_labels, label_text, reads_as_yes
-from prunus.options import Options
-from prunus.tasks import TASKS, Task, task_with
+from prunus.model.options import Options
+from prunus.model.schema import FollowUp, Label, Target, as_labels, reads_as_yes
+from prunus.tasks import TASKS, task_with
+from prunus.tasks.base import Task
 
 _NO = ("0", "false", "no", "n")
 

@@ -6,10 +6,10 @@ from itertools import compress
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
+from prunus.model.options import Options
 from prunus.model.schema import RARE_ROWS, SMALL_TABLE, UNSEEN, Column, Schema
-from prunus.options import Options
 
 RARE_AMONG_NAMES = 20  # rows; in a column of mostly rare levels, a few alike are just one family
 

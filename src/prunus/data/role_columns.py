@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
 from prunus.data import columns as kinds
 from prunus.data.frames import as_series, factorize
-from prunus.messages import InputError, counted
 from prunus.model.schema import Column
-from prunus.tasks import Task
+from prunus.tasks.base import Task
 
 
 def expanded_rows(frequency: Any, shape: tuple[int, int]) -> Array:

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from prunus.common.messages import InputError, counted, no_such
 from prunus.data.columns import kind_of
 from prunus.data.text.spellings import find_name, find_names
 from prunus.data.typing import Declared
-from prunus.messages import InputError, counted, no_such
 from prunus.model.schema import CALENDAR_KINDS, CLOCK_KINDS
 from prunus.tasks.classes import Classes
 from prunus.tasks.number import Number

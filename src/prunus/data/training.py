@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
+from prunus.common.workers import Workers
 from prunus.data import outcomes, role_columns
 from prunus.data.columns import kind_of
 from prunus.data.dataset import Dataset
@@ -33,11 +35,9 @@ from prunus.data.text.numbers import BLANK_WORDS
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import usual_spellings
 from prunus.data.typing import Declared, type_table, type_texts
-from prunus.messages import InputError
+from prunus.model.options import Options
 from prunus.model.schema import Column, Schema, as_labels
-from prunus.options import Options
-from prunus.tasks import Task
-from prunus.workers import Workers
+from prunus.tasks.base import Task
 
 _BESIDE_THE_TARGET = ("weight", "frequency", "groups", "order")
 KEYWORDS = {"target": "y", "weight": "sample_weight"}  # where Python's differ from the roles

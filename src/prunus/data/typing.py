@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
+from prunus.common.messages import InputError, listed
+from prunus.common.workers import Workers
 from prunus.data.frames import Frame, refuse_repeats, table_of
 from prunus.data.identifiers import FEW_ENTITIES, IDENTIFIER_NAME
 from prunus.data.settled import Settled
@@ -15,9 +17,7 @@ from prunus.data.text import conversions
 from prunus.data.text.column import TextColumn, text_column
 from prunus.data.text.numbers import matches
 from prunus.data.text.reader import TextReader
-from prunus.messages import InputError, listed
 from prunus.model.schema import BOOLEANS, Column
-from prunus.workers import Workers
 
 Typed = tuple[pd.Series, Column]  # a column's values, and how they were spelt
 

@@ -10,7 +10,7 @@ from prunus.diagnostics.honest_score import Scorer, honest_score
 from prunus.diagnostics.refitting import OUTER_FOLDS, Refitter
 from prunus.diagnostics.stability import Stability, measure_stability, stability_of
 from prunus.model.fitted import Model
-from prunus.options import Options
+from prunus.model.options import Options
 from prunus.pruning.resize import sizes_of
 
 MOST_ROWS = 30_000  # for the comparison and the refits

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Fold
 from prunus.diagnostics.evaluation import cross_validate
 from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, PEERS, peer_values
@@ -14,7 +14,7 @@ from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.planning import reweigh
 from prunus.model.fitted import Model
-from prunus.options import Options
+from prunus.model.options import Options
 from prunus.tasks.intervals import Z
 from prunus.tasks.ranking import RARE, TOP, part_in_top
 

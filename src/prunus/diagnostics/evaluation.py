@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
 from prunus.data.dataset import Fold
 from prunus.diagnostics.gains import Ranked
 from prunus.diagnostics.predictions import Predictions

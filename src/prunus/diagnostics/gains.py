@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.diagnostics.predictions import Predictions
-from prunus.tasks import Task, ranking
+from prunus.tasks import ranking
+from prunus.tasks.base import Task
 
 _BANDS, _FEWEST_IN_A_BAND = 10, 10
 

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Fold
 from prunus.data.identifiers import nearly_all_distinct
 from prunus.diagnostics.evaluation import Evaluation, cross_validate, refit_folds
@@ -19,8 +19,8 @@ from prunus.diagnostics.recurring import recurring_keys
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.units import LARGEST_UNIT, joined_units
 from prunus.model.fitted import HarderRows, Model
+from prunus.model.options import Options
 from prunus.model.schema import CALENDAR_KINDS, Column
-from prunus.options import Options
 
 PAST = (1 / 2, 2 / 3, 5 / 6)  # of the rows: enough that a smaller table is not taken for drift
 EVIDENCE = 3.0  # standard errors by which the harder rows must lose more

@@ -7,8 +7,9 @@ from msgspec.structs import replace as amend
 
 from prunus.model.fitted import Estimate, Model
 from prunus.pruning.weakest_link import score_losses
-from prunus.tasks import Wording, fitted_task
+from prunus.tasks import fitted_task
 from prunus.tasks.ranking import captured_by, ranking_of_nodes
+from prunus.tasks.wording import Wording
 
 
 def on_training_rows(model: Model, words: Wording) -> Estimate:

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers, single_threaded_blas
 from prunus.data.dataset import Dataset, Fold
 from prunus.diagnostics.refitting import trivial_values
 from prunus.growing.forest import Coded, Planter, random_forest
 from prunus.growing.linear import Design, Ridge
 from prunus.growing.sorted_columns import RankedColumns, sort_columns
 from prunus.kernels.forest import Limits
-from prunus.workers import Workers, single_threaded_blas
 
 LINEAR, FOREST, BOOSTED = PEERS = "linear model", "random forest", "boosted trees"
 TREES = 100

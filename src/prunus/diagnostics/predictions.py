@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.columns import encode
 from prunus.data.dataset import Dataset
 from prunus.data.role_columns import complete_column, encode_weights

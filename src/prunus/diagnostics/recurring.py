@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.data.identifiers import nearly_all_distinct
 from prunus.fit.units import BEYOND_CHANCE, LARGEST_UNIT, linked
 from prunus.growing.sorted_columns import ranks_of
 from prunus.model.schema import FEW_LEVELS, RARE_ROWS
-from prunus.plan import EVIDENCE
+from prunus.tasks.plan import EVIDENCE
 
 MOST_KEYS = 3  # that are worth the refits
 _FEW_DIMENSIONS, _PROBES, _MOST_ROWS = 8, 200, 30_000  # which keep the search for close rows quick

@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
+from prunus.common.workers import Item, Result, Workers
 from prunus.data.dataset import Dataset, Fold
 from prunus.data.missing import typical
 from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
@@ -17,15 +19,14 @@ from prunus.fit.folds import HOLDOUT_PARTS, given_folds, k_folds, one_split
 from prunus.fit.outliers import find_restraint
 from prunus.fit.pipeline import fit_model
 from prunus.fit.planning import reweigh, seed_of
-from prunus.messages import InputError
 from prunus.model.fitted import Model
-from prunus.options import Options, check_options
+from prunus.model.options import Options, check_options
+from prunus.predicting.routing import descend_model
 from prunus.pruning.resize import resize, sizes_of
-from prunus.routing import descend_model
 from prunus.steering.replay import replay
 from prunus.steering.rows import Workbench
-from prunus.tasks import Task, fitted_task
-from prunus.workers import Item, Result, Workers
+from prunus.tasks import fitted_task
+from prunus.tasks.base import Task
 
 OUTER_FOLDS = 5
 QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are quick

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.formats import exact, label_text
 from prunus.data.columns import kind_of
-from prunus.formats import exact
-from prunus.model.schema import label_text
 
 _MOST_PERIODS, _BANDS = 24, 5
 _PERIODS = "DMQY"  # days, months, quarters and years

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from prunus.common.messages import InputError
 from prunus.diagnostics.refitting import Refitter
-from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.tasks import task_of
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import counted
 from prunus.data.columns import encode
 from prunus.data.dataset import Dataset
 from prunus.data.outcomes import encode_parts
@@ -14,11 +15,10 @@ from prunus.diagnostics.gains import Ranked, gains_by, means_by
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
 from prunus.kernels.tree.sweeps import summed
-from prunus.labelled import Labelled
-from prunus.messages import counted
 from prunus.model.fitted import Estimate, Model
-from prunus.tasks import Task, task_of, wording_of
-from prunus.tasks.base import Truth
+from prunus.predicting.labelled import Labelled
+from prunus.tasks import task_of, wording_of
+from prunus.tasks.base import Task, Truth
 
 
 @dataclass(frozen=True, eq=False, repr=False)

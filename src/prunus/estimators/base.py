@@ -14,8 +14,9 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
-from prunus.arrays import Array
-from prunus.atomic import PathLike
+from prunus.common.arrays import Array
+from prunus.common.atomic import PathLike
+from prunus.common.messages import notify
 from prunus.data.dataset import Dataset
 from prunus.data.frames import as_frame, is_dask, refuse_misaligned
 from prunus.data.outcomes import split_outputs
@@ -26,16 +27,16 @@ from prunus.diagnostics.validation import validate
 from prunus.estimators.docstrings import documented
 from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
-from prunus.labelled import read_labelled, trained_column
-from prunus.messages import notify
 from prunus.model.fitted import Model
+from prunus.model.options import NOT_SAVED, Options
 from prunus.model.saving import save_model
-from prunus.options import NOT_SAVED, Options
-from prunus.plan import columns_to_try
+from prunus.predicting.labelled import read_labelled, trained_column
+from prunus.predicting.routing import Routed, route
 from prunus.pruning.pruning_table import pruning_table
 from prunus.pruning.resize import resize, resizing_notes, sizes_of
-from prunus.routing import Routed, route
-from prunus.tasks import Task, task_of
+from prunus.tasks import task_of
+from prunus.tasks.base import Task
+from prunus.tasks.plan import columns_to_try
 
 NOT_DATA = {"check_input": UNUSED}
 

@@ -3,12 +3,12 @@
 from functools import cached_property
 from typing import Any
 
-from prunus.answers import with_extras
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import notify
 from prunus.estimators.docstrings import documented
 from prunus.estimators.sklearn_trees import float32_notes, to_sklearn, tree_arrays
 from prunus.estimators.viewing import ViewableTree
-from prunus.messages import notify
+from prunus.predicting.answers import with_extras
 from prunus.views.exports import onnx
 
 

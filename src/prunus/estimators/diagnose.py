@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.data.frames import is_dask
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.honest_score import honest_score
@@ -11,7 +12,6 @@ from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
 from prunus.estimators.results import EvaluationResult
-from prunus.messages import InputError
 
 
 def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Refitter:

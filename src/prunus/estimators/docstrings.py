@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from prunus.options import DECLARED
+from prunus.model.options import DECLARED
 
 Documented = TypeVar("Documented")
 

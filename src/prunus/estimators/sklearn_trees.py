@@ -10,11 +10,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree, export_graphviz
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import listed, unused_names
 from prunus.data.features import encode_features
 from prunus.data.frames import as_frame
 from prunus.data.normal import fill_from_normal
-from prunus.messages import listed, unused_names
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.steering.sketch import Question

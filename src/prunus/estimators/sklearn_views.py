@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace as amend
 
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, listed
 from prunus.data.text.spellings import fold
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
 from prunus.estimators.sklearn_trees import to_graphviz
-from prunus.messages import InputError, listed
 from prunus.model.fitted import Model
-from prunus.model.schema import label_text
 from prunus.tasks import task_of
 from prunus.views.words.text import indented_text
 

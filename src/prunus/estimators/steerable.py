@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import pandas as pd
 
+from prunus.common.messages import notify
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
-from prunus.messages import notify
 from prunus.model.fitted import Edit, Model
 from prunus.steering import edits
 from prunus.steering.rows import Workbench, read_rows

@@ -8,20 +8,20 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Bunch
 
-from prunus.answers import checked_times, node_intervals
-from prunus.arrays import Array
-from prunus.atomic import PathLike
+from prunus.common.arrays import Array
+from prunus.common.atomic import PathLike
+from prunus.common.messages import InputError, notify
 from prunus.data.dataset import Dataset
 from prunus.data.roles import Roles
-from prunus.deciding import decide, decision_notes
 from prunus.estimators.base import NOT_DATA
 from prunus.estimators.converting import ConvertibleTree
 from prunus.estimators.docstrings import documented
 from prunus.fit.pipeline import fit_model
-from prunus.messages import InputError, notify
 from prunus.model.fitted import Model
 from prunus.model.loading import load_model
-from prunus.options import ClassOptions, SizingOptions, TextbookOptions, TreeOptions
+from prunus.model.options import ClassOptions, SizingOptions, TextbookOptions, TreeOptions
+from prunus.predicting.answers import checked_times, node_intervals
+from prunus.predicting.deciding import decide, decision_notes
 from prunus.pruning.weakest_link import pruning_path
 from prunus.tasks import task_of
 from prunus.tasks.classes import Classes

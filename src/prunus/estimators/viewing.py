@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from prunus.answers import with_extras
-from prunus.atomic import PathLike, write_file
+from prunus.common.atomic import PathLike, write_file
+from prunus.common.messages import InputError, notify
 from prunus.data.frames import as_frame
 from prunus.estimators.docstrings import documented
 from prunus.estimators.steerable import SteerableTree
-from prunus.labelled import read_labelled
-from prunus.messages import InputError, notify
+from prunus.predicting.answers import with_extras
+from prunus.predicting.labelled import read_labelled
 from prunus.views.exports import dot, python
 from prunus.views.words import rules, text
 

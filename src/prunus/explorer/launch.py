@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from prunus.atomic import PathLike, check_writable
+from prunus.common.atomic import PathLike, check_writable
+from prunus.common.messages import InputError, unused_names
 from prunus.data.files.reading import read_table
 from prunus.data.frames import as_frame, as_series, refuse_misaligned
 from prunus.data.roles import Roles
 from prunus.explorer.server import Explorer
 from prunus.explorer.setup import Source
-from prunus.messages import InputError, unused_names
 from prunus.model.fitted import Model
 
 

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import counted
 from prunus.explorer.work import Work
-from prunus.messages import counted
 from prunus.model.schema import UNSEEN, Column
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
 from prunus.steering.suggestions import candidates
-from prunus.tasks import Wording, wording_of
+from prunus.tasks import wording_of
+from prunus.tasks.wording import Wording
 from prunus.views.conditions import walk
 from prunus.views.profiles import Profile, profile_of
 from prunus.views.words import phrases, thresholds

@@ -7,7 +7,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from prunus import formats
+from prunus.common import formats
 from prunus.data.columns import kind_of
 from prunus.data.roles import READINGS
 from prunus.explorer.node_panel import NodePanel

@@ -14,13 +14,13 @@ import flask
 import msgspec
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from prunus.atomic import PathLike
+from prunus.common.atomic import PathLike
+from prunus.common.messages import InputError
 from prunus.data.roles import Roles
 from prunus.explorer.page import templates
 from prunus.explorer.session import Action, Session
 from prunus.explorer.setup import Source
 from prunus.explorer.state import State
-from prunus.messages import InputError
 from prunus.model.saving import model_file, trim
 from prunus.pruning.resize import sizes_of
 from prunus.views.exports.sql import to_sql

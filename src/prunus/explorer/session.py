@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from prunus.atomic import PathLike
+from prunus.common.atomic import PathLike
+from prunus.common.messages import InputError
+from prunus.common.workers import Advance, progress
 from prunus.data.roles import READINGS, ROLES, Roles
 from prunus.diagnostics.checkup import check_up
 from prunus.diagnostics.refitting import Refitter
@@ -17,12 +19,10 @@ from prunus.explorer.page import render_page, render_panel
 from prunus.explorer.setup import Setup, Source
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
-from prunus.messages import InputError
 from prunus.model.saving import save_model
 from prunus.pruning.resize import sizes_of
 from prunus.steering.rows import repeatable
 from prunus.views.page.report import render_report
-from prunus.workers import Advance, progress
 
 
 class Action(msgspec.Struct, forbid_unknown_fields=True):

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from prunus.common.messages import InputError
 from prunus.data.dataset import Dataset
 from prunus.data.files.cells import Reading
 from prunus.data.files.reading import as_declared
@@ -18,10 +19,9 @@ from prunus.data.training import KEYWORDS, make_dataset
 from prunus.data.typing import Declared
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.pipeline import fit_model
-from prunus.labelled import Labelled, read_labelled
-from prunus.messages import InputError
 from prunus.model.fitted import Model
-from prunus.options import Options
+from prunus.model.options import Options
+from prunus.predicting.labelled import Labelled, read_labelled
 from prunus.steering.rows import Workbench, read_rows
 
 FOLD_ROLES = ("groups", "order")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from prunus.atomic import PathLike
+from prunus.common.atomic import PathLike
 from prunus.explorer.setup import Setup
 from prunus.explorer.work import Work
 from prunus.model.fitted import Model

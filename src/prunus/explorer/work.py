@@ -4,16 +4,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from prunus import bounds, deciding, formats
+from prunus.common import bounds, formats
+from prunus.common.messages import InputError
+from prunus.common.workers import Workers
 from prunus.diagnostics.validation import Validation, validate
 from prunus.explorer.setup import Setup, call
-from prunus.labelled import Labelled
-from prunus.messages import InputError
 from prunus.model.fitted import Model
+from prunus.predicting import deciding
+from prunus.predicting.labelled import Labelled
 from prunus.pruning.resize import resize
 from prunus.steering import edits, suggestions
 from prunus.steering.rows import Workbench
-from prunus.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.fit.units import find_units
 from prunus.growing.sorted_columns import ranks_of
-from prunus.workers import Workers
 
 
 def lexical_ranks(ranks: Iterable[Array], n_rows: int) -> Array:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.data.dataset import Dataset, Fold
-from prunus.messages import InputError
-from prunus.options import Options, is_auto
+from prunus.model.options import Options, is_auto
 
 HOLDOUT_PARTS = 4  # a quarter of the rows validate
 

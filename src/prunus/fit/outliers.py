@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import counted
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.fit.folds import k_folds
 from prunus.fit.planning import make_plan
 from prunus.fit.sizing import best_sized
 from prunus.growing.exact import ExactBackend
-from prunus.messages import counted
+from prunus.model.options import FEWEST_IN_A_LEAF, Options
 from prunus.model.schema import RARE_ROWS, Target
-from prunus.options import FEWEST_IN_A_LEAF, Options
 from prunus.pruning.loads import HARM, SURPRISE
 from prunus.tasks import task_with
 from prunus.tasks.base import Task, Truth
-from prunus.workers import Workers
 
 MOST_OUTLIERS = 0.1  # of the rows; more are a part of the data
 TAIL = 20  # the rows after a gap, whose spacing shows how heavy the tail is

@@ -8,17 +8,17 @@ from dataclasses import replace
 import numpy as np
 from msgspec.structs import replace as amend
 
+from prunus.common.messages import InputError
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.fit.folds import make_folds
 from prunus.fit.preparing import Prepared, identifier_notes, prepare
 from prunus.fit.sizing import best_sized
 from prunus.growing import BACKENDS
 from prunus.growing.backend import Backend
-from prunus.messages import InputError
 from prunus.model.fitted import Model
-from prunus.options import Options, check_options, is_auto
+from prunus.model.options import Options, check_options, is_auto
 from prunus.pruning.trials import Trial
-from prunus.workers import Workers
 
 
 def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -> Model:

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.data.dataset import Dataset
 from prunus.growing.noise import measure_noise
-from prunus.messages import InputError
+from prunus.model.options import Options, is_auto
 from prunus.model.schema import RARE_ROWS, Schema
-from prunus.options import Options, is_auto
-from prunus.plan import Plan
 from prunus.pruning.shrinkage import towards_ancestors
-from prunus.tasks import Task
+from prunus.tasks.base import Task
+from prunus.tasks.plan import Plan
 
 SHRINKAGES = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
 

@@ -6,17 +6,17 @@ from numbers import Integral
 
 import numpy as np
 
+from prunus.common.messages import listed
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.data.leaks import perfect_predictors
 from prunus.data.rare_levels import pool_rare_levels, pools_levels
 from prunus.fit.arranging import arrange
 from prunus.fit.outliers import Restraint, find_restraint, outlier_warnings
 from prunus.fit.planning import make_plan, reweigh
-from prunus.messages import listed
+from prunus.model.options import Options
 from prunus.model.schema import Schema
-from prunus.options import Options
-from prunus.plan import Plan
-from prunus.workers import Workers
+from prunus.tasks.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)

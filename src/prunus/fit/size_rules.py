@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
-from prunus.messages import InputError
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.pruning.trials import HeldOutScores
 
 EVIDENCE = 1.5  # standard errors by which the best size must beat the root alone

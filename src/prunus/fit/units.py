@@ -6,7 +6,7 @@ Such rows form a unit, and a unit is never divided between training and validati
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.data.identifiers import FEW_REPEATS
 from prunus.model.schema import FEW_LEVELS, RARE_ROWS

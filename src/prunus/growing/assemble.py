@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.growing.engine import Nodes
 from prunus.growing.thresholds import midpoints, readable_thresholds
 from prunus.kernels.tree.sweeps import link_children, summed
 from prunus.model.schema import Schema
-from prunus.plan import Plan
-from prunus.tasks import Task
+from prunus.tasks.base import Task
+from prunus.tasks.plan import Plan
 
 
 def link(column: Array) -> Array:

@@ -2,13 +2,13 @@
 
 from typing import ClassVar, Protocol
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.fitted import Model
+from prunus.model.options import Support
 from prunus.model.schema import Schema
 from prunus.model.tree import Tree
-from prunus.options import Support
-from prunus.plan import Plan
 from prunus.pruning.trials import Trial
+from prunus.tasks.plan import Plan
 
 
 class Backend(Protocol):

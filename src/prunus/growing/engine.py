@@ -6,13 +6,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.growing.sorted_columns import SortedColumns
 from prunus.kernels.exact.grow import grow_nodes
 from prunus.kernels.exact.screening import CHUNK
 from prunus.kernels.records import ABSOLUTE_ERROR, ENTROPY, NODE, ROW, SUMS, Bins, Scratch
-from prunus.plan import Plan
-from prunus.workers import Workers
+from prunus.tasks.plan import Plan
 
 _CELLS_A_TASK = 4_000_000  # some milliseconds of work
 _NODES_A_TASK = 4096

@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset, Fold
 from prunus.data.missing import Imputation, plan_imputation
 from prunus.growing import assemble
@@ -18,16 +19,15 @@ from prunus.growing.figures import with_own_figures
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model
+from prunus.model.options import AUTO, DECLARED, Options, Support
 from prunus.model.schema import Schema
 from prunus.model.tree import Tree
-from prunus.options import AUTO, DECLARED, Options, Support
-from prunus.plan import Plan, count_of
+from prunus.predicting.routing import descend
 from prunus.pruning.best_first import limit_leaves
 from prunus.pruning.residuals import FEWEST_ROWS, optimism_of
 from prunus.pruning.trials import Moments, Trial, all_loss_sums, loss_sums
-from prunus.routing import descend
 from prunus.tasks.base import ScoredRows
-from prunus.workers import Workers
+from prunus.tasks.plan import Plan, count_of
 
 
 @dataclass(frozen=True, eq=False)

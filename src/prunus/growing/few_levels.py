@@ -6,13 +6,13 @@ question needs together. Only the folds can tell.
 
 from dataclasses import replace
 
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset, Fold
 from prunus.growing.exact import ExactBackend
 from prunus.model.fitted import Model
-from prunus.options import AUTO, Options
-from prunus.plan import Plan
+from prunus.model.options import AUTO, Options
 from prunus.pruning.trials import Trial
-from prunus.workers import Workers
+from prunus.tasks.plan import Plan
 
 
 class FewLevelsBackend(ExactBackend):

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.growing import assemble, noise
 from prunus.model.fitted import Model
-from prunus.plan import Plan
 from prunus.pruning.loads import with_outliers
 from prunus.pruning.residuals import cut_worth_keeping, with_quantiles
 from prunus.pruning.resize import sizes_of
+from prunus.tasks.plan import Plan
 
 
 def with_own_figures(

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.growing.sorted_columns import RankedColumns
 from prunus.kernels import forest
-from prunus.workers import Workers
 
 SAMPLED = 0.6  # of the rows or their units, for each tree
 

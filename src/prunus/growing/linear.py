@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.schema import Schema
 
 _PENALTIES = (0.3, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)

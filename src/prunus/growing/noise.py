@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.tree import Tree
-from prunus.plan import Noise
 from prunus.tasks.base import ScoredRows, Task
+from prunus.tasks.plan import Noise
 
 FEWEST_DRAWS = 50  # independent rows that a table is always worth, however few its groups
 

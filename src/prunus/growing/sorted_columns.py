@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.kernels.exact.sorting import (
     copy_entries,
     filter_entries,
@@ -14,7 +15,6 @@ from prunus.kernels.exact.sorting import (
 )
 from prunus.kernels.records import BLANK, COLUMN
 from prunus.model.schema import Schema
-from prunus.workers import Workers
 
 FEW_VALUES = 32  # up to here, summing by value beats trying every row
 

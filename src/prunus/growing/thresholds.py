@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from prunus.arrays import Array
-from prunus.messages import InputError
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.model.schema import DAY, HOUR, MINUTE, SECOND, Column, Schema
 
 _POWERS = np.array([float(10**exponent) for exponent in range(309)])

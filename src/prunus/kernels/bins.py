@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import is_heavier, offer_classes, offer_sum
 from prunus.kernels.records import (

@@ -14,7 +14,7 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -1,6 +1,6 @@
 """Counting the pairs of rows that a ranking puts in the wrong order."""
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import kernel
 
 

@@ -5,7 +5,7 @@ Gains and risks are summed over rows; entropy is in nats.
 
 import math
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.records import (
     ABSOLUTE_ERROR,

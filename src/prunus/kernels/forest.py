@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import inlined, kernel
 from prunus.kernels.criteria import degrees_of_freedom
 from prunus.kernels.intrinsics import lowest_bit

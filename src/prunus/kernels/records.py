@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import inlined
 
 Record: TypeAlias = Any  # one element of a structured array; compiled code holds it by reference

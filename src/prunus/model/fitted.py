@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.model.options import Options
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut, Sizes
 from prunus.model.tree import Tree
-from prunus.options import Options
 
 
 class Normal(Record, frozen=True):

@@ -8,15 +8,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from prunus import bounds
-from prunus.arrays import Array
-from prunus.atomic import PathLike
-from prunus.messages import InputError
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.atomic import PathLike
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError
 from prunus.model.file_format import FORMAT, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
 from prunus.model.migrations import decode_any_version
 from prunus.model.saved_options import options_from_plain
-from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, Target, label_text
+from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, Target
 from prunus.model.sizes import Sizes
 from prunus.model.tree import LEVELS, Tree
 

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from prunus.messages import InputError
+from prunus.common.messages import InputError
+from prunus.model.options import NOT_SAVED, Options
 from prunus.model.schema import Label
-from prunus.options import NOT_SAVED, Options
 
 _Scalar = Label | None
 _PAIRS: dict[str, Any] = {

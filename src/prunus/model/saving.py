@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus import bounds
-from prunus.atomic import PathLike, write_file
+from prunus.common import bounds
+from prunus.common.atomic import PathLike, write_file
 from prunus.model.file_format import OPTIONAL, VERSION, ModelFile, Node, Size, Split
 from prunus.model.fitted import Model
 from prunus.model.saved_options import options_to_plain

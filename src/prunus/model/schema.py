@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 import numpy as np
 
-from prunus.messages import no_such
+from prunus.common.formats import label_text
+from prunus.common.messages import no_such
 
 Label: TypeAlias = str | bool | int | float
 Kind: TypeAlias = Literal["number", "date", "datetime", "month", "time", "duration", "category"]
@@ -134,13 +135,6 @@ def as_labels(values: list[Any]) -> list[Label]:
     if types <= {int, float} and all(abs(value) < 2**63 for value in values):
         return [int(value) for value in values] if all(v == int(v) for v in values) else values
     return [label_text(value) for value in values]
-
-
-def label_text(label: object) -> str:
-    """The text by which labels are matched and shown: 7, 7.0 and "7" are one label."""
-    if isinstance(label, float | np.floating) and float(label).is_integer():
-        return str(int(label))
-    return str(label)
 
 
 def reads_as_yes(label: Label) -> bool:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 
 LEVELS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.995)
 

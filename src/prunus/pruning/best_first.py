@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.tree.heaps import visit_by_key
 from prunus.model.tree import Shape, Tree
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.tree import Tree
-from prunus.plan import Plan
 from prunus.pruning.shrinkage import balanced, damped
+from prunus.tasks.plan import Plan
 
 HARM = 0.1  # of the other rows' loss or weight, which outliers must add
 SURPRISE = 6.0  # what has a chance of under exp(-6) is not put down to luck

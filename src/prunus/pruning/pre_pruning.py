@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.tree import Tree
 
 MAX_DEPTH = 30

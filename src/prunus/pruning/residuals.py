@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.saving import largest_worth_trying
 from prunus.model.sizes import Sizes
 from prunus.model.tree import LEVELS, Tree

@@ -7,11 +7,11 @@ from numbers import Integral, Real
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
-from prunus.messages import InputError
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.model.fitted import Model
+from prunus.model.options import Options
 from prunus.model.sizes import Sizes
-from prunus.options import Options
 from prunus.pruning.weakest_link import cut_at, node_risks, weakest_links
 from prunus.tasks import fitted_task
 

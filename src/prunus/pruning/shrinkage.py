@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.tree.balance import balance_downwards
 from prunus.kernels.tree.sweeps import keep_monotone, shrink, summed
 from prunus.model.tree import Tree
-from prunus.plan import Plan
-from prunus.tasks import Task
+from prunus.tasks.base import Task
+from prunus.tasks.plan import Plan
 
 
 def damped(tree: Tree, means: Array, damping: Array) -> Array:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.tree import losses
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.sizes import HeldOut, Sizes, totals_by_penalty
 from prunus.model.tree import Tree
-from prunus.plan import Plan
 from prunus.pruning.pre_pruning import totals_by_limits
 from prunus.pruning.residuals import FoldTree
 from prunus.pruning.shrinkage import node_values
 from prunus.pruning.weakest_link import TIE, cut_at, node_risks, weakest_links
 from prunus.tasks.base import ScoredRows
+from prunus.tasks.plan import Plan
 
 _NOTHING = np.empty((0, 0))
 _KEPT_LEAVES = 256  # and four times those of its best size

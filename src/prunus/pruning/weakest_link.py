@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.tree.heaps import collapse_penalties
 from prunus.model.tree import Tree
-from prunus.tasks import Task
+from prunus.tasks.base import Task
 
 TIE = 1e-11  # penalties are differences of risks, so they carry a little more noise than gains
 

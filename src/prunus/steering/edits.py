@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus import formats
+from prunus.common import formats
+from prunus.common.messages import InputError, counted
 from prunus.data.roles import exact_names
-from prunus.messages import InputError, counted
 from prunus.model.fitted import Edit, Model, Steering
 from prunus.model.schema import Schema
 from prunus.steering import onward

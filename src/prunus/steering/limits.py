@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
-from prunus.messages import InputError, counted
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
 from prunus.model.fitted import Model
-from prunus.options import Options
-from prunus.plan import count_of
+from prunus.model.options import Options
 from prunus.steering.rows import Workbench
+from prunus.tasks.plan import count_of
 
 
 def options_at(bench: Workbench, rows: Array, depth: int) -> Options | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model, Steering
 from prunus.pruning.resize import sizes_of

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, no_such
 from prunus.data import columns as kinds
 from prunus.data.frames import as_frame
 from prunus.data.text.reader import TextReader
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
 from prunus.growing.sorted_columns import sort_columns
-from prunus.labelled import typed_like
-from prunus.messages import InputError, no_such
 from prunus.model.schema import Column
-from prunus.plan import Plan
+from prunus.predicting.labelled import typed_like
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
+from prunus.tasks.plan import Plan
 
 
 def best_among(

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.growing import assemble
 from prunus.growing.figures import with_own_figures
 from prunus.kernels.tree.losses import LOSS
 from prunus.kernels.tree.sweeps import summed
-from prunus.messages import InputError
 from prunus.model.fitted import Model, Steering
 from prunus.model.sizes import Sizes
 from prunus.model.tree import Shape, Tree
+from prunus.predicting.routing import descend
 from prunus.pruning.shrinkage import balanced, monotone
 from prunus.pruning.trials import loss_sums
 from prunus.pruning.weakest_link import node_risks, weakest_links
-from prunus.routing import descend
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import NEW, Node, shape_of
 from prunus.tasks.base import ScoredRows

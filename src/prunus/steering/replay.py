@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.fitted import Model, Steering
 from prunus.pruning.resize import resize
 from prunus.steering import onward

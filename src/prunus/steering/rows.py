@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
+from prunus.common.workers import Workers
 from prunus.data import role_columns
 from prunus.data.dataset import Dataset
 from prunus.data.features import encode_features, learn_features
@@ -22,15 +24,13 @@ from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
 from prunus.data.text.reader import TextReader
 from prunus.data.typing import Declared, type_table
 from prunus.fit.preparing import Prepared, prepare
-from prunus.labelled import free_values, read_labelled
-from prunus.messages import InputError
 from prunus.model.fitted import Model
+from prunus.model.options import AUTO, NOT_SAVED, Options, one_of
 from prunus.model.schema import Schema
-from prunus.options import AUTO, NOT_SAVED, Options, one_of
-from prunus.plan import Plan
-from prunus.routing import descend
+from prunus.predicting.labelled import free_values, read_labelled
+from prunus.predicting.routing import descend
 from prunus.tasks import fitted_task
-from prunus.workers import Workers
+from prunus.tasks.plan import Plan
 
 
 def repeatable(options: Options) -> Options:

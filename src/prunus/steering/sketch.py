@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.growing.assemble import link
 from prunus.model.schema import Schema
 from prunus.model.tree import Shape, Tree
-from prunus.routing import descend
+from prunus.predicting.routing import descend
 
 NEW = -1  # the number of a node that has none yet
 

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from prunus.arrays import Array
-from prunus.messages import InputError
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.model.fitted import Model
 from prunus.steering.limits import options_at
 from prunus.steering.questions import best_among, best_question

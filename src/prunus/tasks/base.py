@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.kernels.tree.losses import PLAIN
-from prunus.messages import InputError
 from prunus.model.fitted import Decision
+from prunus.model.options import FEWEST_IN_A_LEAF, Options, is_auto
 from prunus.model.schema import Column, Schema, Target
 from prunus.model.tree import Tree
-from prunus.options import FEWEST_IN_A_LEAF, Options, is_auto
 from prunus.tasks.intervals import ratio_error
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from prunus import formats
-from prunus.arrays import Array
-from prunus.messages import counted
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import counted
 from prunus.tasks.wording import Wording
 
 _MOST_COSTS = 4

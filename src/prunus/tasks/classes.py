@@ -9,23 +9,16 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, listed, no_such, unused_names
 from prunus.kernels.tree.losses import SMALLEST_PROBABILITY
 from prunus.kernels.tree.sweeps import summed
-from prunus.messages import InputError, listed, no_such, unused_names
 from prunus.model.fitted import Decision
-from prunus.model.schema import (
-    BOOLEANS,
-    Column,
-    Schema,
-    Target,
-    as_labels,
-    label_text,
-    reads_as_yes,
-)
+from prunus.model.options import AUTO, Options, is_between, one_of, refuse_clashes, require
+from prunus.model.schema import BOOLEANS, Column, Schema, Target, as_labels, reads_as_yes
 from prunus.model.tree import Tree
-from prunus.options import AUTO, Options, is_between, one_of, refuse_clashes, require
 from prunus.tasks import ranking
 from prunus.tasks.base import ScoredRows, Task, UnitSums
 from prunus.tasks.class_wording import ClassWording

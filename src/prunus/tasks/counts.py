@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
 from prunus.kernels.tree.losses import LOSS, SMALLEST_RATE
 from prunus.kernels.tree.sweeps import summed
-from prunus.messages import InputError, counted
+from prunus.model.options import AUTO, Options, one_of, require
 from prunus.model.schema import Target
 from prunus.model.tree import Tree
-from prunus.options import AUTO, Options, one_of, require
 from prunus.tasks import intervals
 from prunus.tasks.base import EVENTS, EXPOSURE, Task, Truth, UnitSums
 from prunus.tasks.number import Number, NumberWording, means_and_variances

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.concordance import weigh_lower
 from prunus.model.schema import RARE_ROWS
 from prunus.model.tree import Tree

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 
 Z = 1.959964  # for 95% intervals
 CHOSEN = 1.1  # widens a node's range, since the same rows chose the node and measured it

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from prunus import bounds, formats
-from prunus.arrays import Array, middle_values
+from prunus.common import bounds, formats
+from prunus.common.arrays import Array, middle_values
+from prunus.common.messages import InputError
 from prunus.kernels.tree.sweeps import summed
-from prunus.messages import InputError
+from prunus.model.options import AUTO, Options, is_auto, one_of, refuse_clashes, require
 from prunus.model.schema import RARE_ROWS, Column, Target
 from prunus.model.tree import Tree
-from prunus.options import AUTO, Options, is_auto, one_of, refuse_clashes, require
 from prunus.tasks import intervals
 from prunus.tasks.base import Task, Truth, UnitSums
 from prunus.tasks.wording import Wording

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, unused_names
 from prunus.kernels.tree.losses import LOSS
-from prunus.messages import InputError, unused_names
+from prunus.model.options import Options, refuse_clashes
 from prunus.model.tree import Tree
-from prunus.options import Options, refuse_clashes
 from prunus.tasks import intervals
 from prunus.tasks.base import Task, Truth, UnitSums
 from prunus.tasks.classes import Classes

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.fitted import Ranking
 from prunus.tasks.intervals import wilson
 from prunus.tasks.wording import Wording

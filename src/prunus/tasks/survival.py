@@ -10,13 +10,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
 from prunus.kernels.tree.sweeps import summed
-from prunus.messages import InputError, counted
+from prunus.model.options import Options
 from prunus.model.schema import FollowUp, Target
 from prunus.model.tree import Tree
-from prunus.options import Options
 from prunus.tasks import curves, intervals
 from prunus.tasks.base import EVENTS, TIME, Task, Truth, UnitSums
 from prunus.tasks.counts import Counts, CountsWording, refuse_negative

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from prunus import formats
-from prunus.arrays import Array
-from prunus.messages import counted
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import counted
 from prunus.model.tree import Tree
 from prunus.tasks.base import Task
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.growing.thresholds import readable_thresholds
 from prunus.steering.rows import Workbench
 

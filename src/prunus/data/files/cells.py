@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.data.frames import Frame, Origin
 from prunus.data.settled import Settled
 from prunus.data.text.column import is_stored_number
-from prunus.messages import InputError
 from prunus.model.schema import Column
 
 IN_UTC = {b"prunus": b"utc"}  # marks a field whose times are in UTC, though it has no zone

@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
 from prunus.data.files import footer, header
 from prunus.data.files.cells import Cells, Reading
 from prunus.data.frames import check_size
 from prunus.data.text.dates import Dates
-from prunus.messages import InputError, counted
 
 CHUNK = 32 * 2**20  # characters
 _DELIMITERS = "\t;|,"  # among equals the first, since a comma may be a decimal mark

@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from prunus import bounds
+from prunus.common import bounds
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, listed, no_such
 from prunus.data.files import footer, header
 from prunus.data.files.cells import Cells, Reading
 from prunus.data.frames import check_size
 from prunus.data.text.spellings import fold
-from prunus.messages import InputError, listed, no_such
-from prunus.model.schema import label_text
 
 _REMEDY = "Save the table alone, or as CSV."
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>\s*<(?!/)')

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from prunus.atomic import PathLike
+from prunus.common.atomic import PathLike
+from prunus.common.messages import InputError
 from prunus.data.files.records import STATISTICAL
-from prunus.messages import InputError
 
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from prunus.common.messages import InputError
 from prunus.data.files.cells import Reading
 from prunus.data.text.numbers import BLANK_WORDS
-from prunus.messages import InputError
 
 HEAD_ROWS = 300  # with any value, among which the header is looked for
 _VALUE = re.compile(r"[-+(]?[$€£¥]? ?[-.,]?\d[-+\d.,:/ '\xa0\u202feET]*[%)$€£Z]?")

@@ -14,11 +14,11 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prunus.atomic import PathLike
+from prunus.common.atomic import PathLike
+from prunus.common.messages import InputError, listed
 from prunus.data.files.cells import IN_UTC
 from prunus.data.files.formats import PARQUET, suffix_of
 from prunus.data.frames import refuse_repeats
-from prunus.messages import InputError, listed
 
 _BATCH_ROWS = 131_072
 _BLANK_KEY = "__HIVE_DEFAULT_PARTITION__"

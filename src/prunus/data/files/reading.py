@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from msgspec.structs import replace as amend
 
+from prunus.common.messages import InputError, notify
 from prunus.data.files.cells import Reading
 from prunus.data.files.sources import read_file
 from prunus.data.frames import Frame, as_frame, table_of
@@ -18,7 +19,6 @@ from prunus.data.roles import exact_names
 from prunus.data.settled import Settled
 from prunus.data.text.reader import TextReader
 from prunus.data.typing import Declared, type_table
-from prunus.messages import InputError, notify
 from prunus.model.schema import RARE_ROWS, SMALL_TABLE, Schema
 
 

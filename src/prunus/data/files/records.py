@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError
 from prunus.data.files.cells import Cells, Reading
 from prunus.data.frames import check_size
-from prunus.messages import InputError
-from prunus.model.schema import label_text
 
 STATISTICAL = {  # by suffix, pyreadstat's function
     ".sav": "read_sav",

@@ -19,16 +19,16 @@ from typing import IO, Any
 import pyarrow as pa
 from msgspec.structs import replace as amend
 
-from prunus import bounds
-from prunus.atomic import PathLike
+from prunus.common import bounds
+from prunus.common.atomic import PathLike
+from prunus.common.formats import printable
+from prunus.common.messages import InputError, listed
 from prunus.data.files import formats, records
 from prunus.data.files.cells import Cells, Reading, join_cells
 from prunus.data.files.delimited import read_delimited
 from prunus.data.files.footer import drop_footers
 from prunus.data.files.formats import is_parquet, suffix_of
 from prunus.data.frames import Frame, check_size
-from prunus.formats import printable
-from prunus.messages import InputError, listed
 
 STANDARD_INPUT = "-"
 _COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

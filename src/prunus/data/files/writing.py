@@ -13,10 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prunus.atomic import replacing
+from prunus.common.atomic import replacing
+from prunus.common.messages import InputError, counted
 from prunus.data.files.formats import NOT_DELIMITED, PARQUET, suffix_of
 from prunus.data.text.numbers import CURRENCIES, matches
-from prunus.messages import InputError, counted
 
 _FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
 _NUMBER = (

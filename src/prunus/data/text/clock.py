@@ -6,7 +6,7 @@ from datetime import time, timedelta
 import numpy as np
 import pyarrow as pa
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.text.numbers import captured, matches, part_as_numbers
 from prunus.model.schema import DAY, HOUR, MINUTE, SECOND
 

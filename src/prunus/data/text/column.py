@@ -9,15 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, counted
 from prunus.data.frames import Frame, Origin, factorize
 from prunus.data.text.clock import Clock
 from prunus.data.text.dates import Dates
 from prunus.data.text.months import Months
 from prunus.data.text.numbers import Numerals, is_blank_word, matches
 from prunus.data.text.spellings import PADDING
-from prunus.messages import InputError, counted
-from prunus.model.schema import label_text
 
 _GLANCE = 2000  # rows that show whether a column could be of some kind at all
 _FEW_VALUES = 20

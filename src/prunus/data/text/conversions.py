@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.messages import counted
 from prunus.data.frames import arrow_to_pandas
 from prunus.data.identifiers import nearly_all_distinct
 from prunus.data.text.clock import time_of_day
@@ -17,7 +18,6 @@ from prunus.data.text.dates import Dates, as_series
 from prunus.data.text.months import Months
 from prunus.data.text.numbers import matches
 from prunus.data.text.spellings import clean, usual_spellings
-from prunus.messages import counted
 from prunus.model.schema import DAY, FIRST_YEAR, RARE_ROWS, SMALL_TABLE
 
 

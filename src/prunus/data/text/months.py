@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.text.dates import in_century
 from prunus.model.schema import FIRST_YEAR
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from prunus.messages import InputError, no_such
+from prunus.common.messages import InputError, no_such
 from prunus.model.schema import RARE_ROWS
 
 RARE_SPELLING = 0.1  # of the rows that have the usual one

@@ -1,4 +1,4 @@
-"""The methods of choosing a size, a file each, under the names of `prunus.options.METHODS`.
+"""The methods of choosing a size, a file each, under the names of `prunus.model.options.METHODS`.
 
 Each file has `choose(validation)`, which turns the trials into a cut of the main tree.
 """
@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.fit.size_rules import pick_size
 from prunus.model.sizes import Curve, HeldOut, Sizes, totals_by_penalty
 from prunus.model.tree import Tree
-from prunus.plan import Plan
 from prunus.pruning.pre_pruning import totals_by_limits
 from prunus.pruning.trials import HeldOutScores, Trial
+from prunus.tasks.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from prunus.fit.methods import Choice, Validation
-from prunus.options import is_auto
+from prunus.model.options import is_auto
 from prunus.pruning.trials import probes
 from prunus.pruning.weakest_link import cut_at
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from prunus.fit.methods import Choice, Validation
-from prunus.plan import count_of
 from prunus.pruning.pre_pruning import SPLIT_SIZES, totals_by_limits
+from prunus.tasks.plan import count_of
 
 
 def choose(validation: Validation) -> Choice:

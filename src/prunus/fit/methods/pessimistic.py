@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.fit.methods import Choice, Validation
 from prunus.fit.methods.reduced_error import reduced_error_cut
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.fit.methods import Choice, Validation
 from prunus.kernels.tree.losses import LOSS
 from prunus.kernels.tree.sweeps import prune_upwards

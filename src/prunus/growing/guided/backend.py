@@ -9,21 +9,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset, Fold
 from prunus.growing.exact import ExactBackend
 from prunus.growing.guided import one_tree
 from prunus.kernels.tree.losses import LOSS
-from prunus.messages import InputError
 from prunus.model.fitted import Model
+from prunus.model.options import DECLARED, Check, Options, Support, is_auto
 from prunus.model.tree import Tree
-from prunus.options import DECLARED, Check, Options, Support, is_auto
-from prunus.plan import Plan
 from prunus.pruning.shrinkage import shrunk
 from prunus.pruning.trials import Trial
-from prunus.tasks import Task
-from prunus.workers import Workers
+from prunus.tasks.base import Task
+from prunus.tasks.plan import Plan
 
 SHRINKAGE = 80.0  # how many rows the teacher's answer counts for
 FEWEST_ROWS, MOST_VALUES, MOST_COLUMNS, MOST_CELLS = 20, 50, 2_000, 10_000_000

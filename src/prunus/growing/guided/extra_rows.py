@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 
 EXTRA_ROWS = 6000
 MOST_EXTRA_EACH = 40  # for each real row

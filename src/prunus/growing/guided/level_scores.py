@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.model.schema import RARE_ROWS
 from prunus.model.tree import Tree

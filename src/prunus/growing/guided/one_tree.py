@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.guided.level_scores import LevelScores, as_sets_of_levels, score_levels
 from prunus.growing.guided.screening import worth_teaching
 from prunus.growing.guided.student import learn_from_teacher
 from prunus.kernels.tree.sweeps import summed
+from prunus.model.options import FEWEST_IN_A_LEAF, is_auto
 from prunus.model.schema import FEW_LEVELS, Column, Schema
 from prunus.model.tree import Tree
-from prunus.options import FEWEST_IN_A_LEAF, is_auto
-from prunus.plan import Plan
-from prunus.routing import descend
-from prunus.workers import Workers
+from prunus.predicting.routing import descend
+from prunus.tasks.plan import Plan
 
 MOST_ROWS = 20_000  # that a teacher gets unasked, so that its cost is bounded
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.growing.engine import Nodes, grow_records
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
-from prunus.options import Options
-from prunus.plan import Plan
-from prunus.workers import Workers
+from prunus.model.options import Options
+from prunus.tasks.plan import Plan
 
 MOST_COLUMNS, FEWEST_COLUMNS, MOST_CELLS = 200, 30, 600_000
 SCOUTS = 12  # shallow trees that rank the columns of a wide table

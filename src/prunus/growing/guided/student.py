@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
 from prunus.growing.guided.teacher import teach
 from prunus.growing.sorted_columns import RankedColumns, sort_columns
 from prunus.model.tree import Tree
-from prunus.plan import Plan
 from prunus.tasks.number import means_and_variances
-from prunus.workers import Workers
+from prunus.tasks.plan import Plan
 
 MAIN_EFFORT = 4  # the main tree gets this many times the trees and synthetic rows of a fold's
 LEAST_GAIN = 2e-5  # of the root's risk; smooth answers would otherwise be split for ever

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.workers import Workers, single_threaded_blas
 from prunus.data.dataset import Dataset
 from prunus.growing.forest import Coded, random_forest
 from prunus.growing.guided.extra_rows import draw_donors
 from prunus.growing.linear import Design, Ridge
 from prunus.growing.sorted_columns import RankedColumns
-from prunus.workers import Workers, single_threaded_blas
 
 TREES = 24
 

@@ -7,7 +7,7 @@ rows lie side by side in the cache. `origins` remembers where each came from.
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.criteria import found_split, is_heavier
 from prunus.kernels.exact.node_search import is_constant, search_node

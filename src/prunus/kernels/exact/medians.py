@@ -4,7 +4,7 @@ The rows are numbered in the order of their targets. A Fenwick tree over that or
 gives the median of any growing set of rows, and the error around it, in log n.
 """
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.bins import keep_prefix, order_by_keys
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import TIE, accept

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.bins import search_levels, search_thresholds
 from prunus.kernels.compile import inlined
 from prunus.kernels.criteria import begin_column, begin_node, squared_gain

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import offer_classes, offer_sum, x_log_x
 from prunus.kernels.intrinsics import prefetch

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.records import Record, Scratch, row_of
 

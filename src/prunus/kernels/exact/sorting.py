@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import kernel
 from prunus.kernels.records import BLANK, row_of
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import class_risk, may_split, two_class_risk
 from prunus.kernels.exact.medians import weighted_median

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined
 from prunus.kernels.criteria import offer_classes
 from prunus.kernels.records import SUMS, WEIGHT, Bins, Record, rank_of, row_of, takes_logarithms

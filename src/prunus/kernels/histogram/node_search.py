@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.bins import search_levels, search_thresholds
 from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.criteria import (

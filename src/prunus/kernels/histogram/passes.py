@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import inlined, kernel
 from prunus.kernels.intrinsics import prefetch
 

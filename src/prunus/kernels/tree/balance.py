@@ -1,6 +1,6 @@
 """Making every node's estimate the weighted mean of its children's, so that totals add up."""
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import inlined, kernel
 
 _ROUNDING = 1e-13

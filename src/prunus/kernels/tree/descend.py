@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import inlined, kernel
 
 IN_FLIGHT = 64  # rows that descend together, so that their memory reads overlap

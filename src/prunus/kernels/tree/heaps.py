@@ -3,7 +3,7 @@
 Row i of `heap` has node i's two children in its heap.
 """
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, kernel
 
 

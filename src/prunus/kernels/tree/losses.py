@@ -2,7 +2,7 @@
 
 import math
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import inlined, kernel
 
 BRIER, LOG_LOSS, ERROR, COST, SQUARED_ERROR, ABSOLUTE_ERROR, DEVIANCE = range(7)

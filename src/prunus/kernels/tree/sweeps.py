@@ -4,7 +4,7 @@ The left child of node i is i + 1, and `right` is -1 in a leaf. A forward loop m
 first, and a backward loop children.
 """
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.kernels.compile import kernel
 
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prunus import bounds
+from prunus.common import bounds
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError
 from prunus.data.text.spellings import clean, fold, is_word
-from prunus.messages import InputError
 from prunus.model.fitted import Model
-from prunus.model.schema import Column, label_text
+from prunus.model.schema import Column
 from prunus.views.conditions import Condition, Levels, branch
 
 MOST_NESTED = 8  # SQL Server nests ten CASEs at most, and a condition may hold some of its own

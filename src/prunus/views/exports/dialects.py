@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 from sqlglot import exp
 
-from prunus.messages import no_such
+from prunus.common.messages import no_such
 
 
 @lru_cache(4096)  # a report asks for the same few again for each of its sizes

@@ -1,6 +1,6 @@
 """The tree in Graphviz's language."""
 
-from prunus.messages import counted
+from prunus.common.messages import counted
 from prunus.model.fitted import Model
 from prunus.tasks import wording_of
 from prunus.views.conditions import last_step, walk

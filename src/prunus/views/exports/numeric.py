@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
 from prunus.model.fitted import Model
 from prunus.views.conditions import Condition, branch
 

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus.answers import node_outputs
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, unused_names
 from prunus.data.columns import encode
 from prunus.data.features import encode_features
 from prunus.data.frames import as_frame
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_columns
 from prunus.data.text.reader import TextReader
-from prunus.messages import InputError, unused_names
 from prunus.model.fitted import Model
-from prunus.model.schema import DAY, SECOND, Column, label_text
+from prunus.model.schema import DAY, SECOND, Column
+from prunus.predicting.answers import node_outputs
 from prunus.views.conditions import Levels
 from prunus.views.exports.decisions import check_exportable
 from prunus.views.exports.numeric import NumericTree, numeric_tree

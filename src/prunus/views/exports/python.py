@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from prunus.answers import node_outputs
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
+from prunus.predicting.answers import node_outputs
 from prunus.views.conditions import Condition, Range
 from prunus.views.exports.decisions import (
     Decisions,

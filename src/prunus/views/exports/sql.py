@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from prunus.answers import node_outputs
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, DAY, SECOND, Column, Label
+from prunus.predicting.answers import node_outputs
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.exports import sql_times
 from prunus.views.exports.decisions import (

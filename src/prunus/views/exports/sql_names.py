@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from sqlglot import exp
 
-from prunus.messages import InputError, unused_names
+from prunus.common.messages import InputError, unused_names
 from prunus.views.exports.dialects import Dialect
 
 _CASES: dict[str, Callable[[str], str]] = {"exact": str, "upper": str.upper, "lower": str.lower}

@@ -10,17 +10,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prunus.answers import node_outputs
+from prunus.common.messages import InputError, listed
 from prunus.data.columns import encode, kind_of
 from prunus.data.frames import Frame, as_frame, table_of
 from prunus.data.matching import as_trained, find_columns
 from prunus.data.text.column import TextColumn, text_column
 from prunus.data.text.numbers import matches
 from prunus.data.text.reader import TextReader
-from prunus.messages import InputError, listed
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, Column
-from prunus.routing import route
+from prunus.predicting.answers import node_outputs
+from prunus.predicting.routing import route
 from prunus.views.exports.decisions import blank_words
 from prunus.views.exports.onnx import run_onnx
 from prunus.views.exports.python import to_python

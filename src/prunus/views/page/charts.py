@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from prunus import formats
+from prunus.common import formats
 from prunus.model.fitted import Model, Ranking
 from prunus.pruning.pruning_table import pruning_table
-from prunus.tasks import Wording
+from prunus.tasks.wording import Wording
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 from jinja2.utils import htmlsafe_json_dumps
 
+from prunus.common.messages import InputError
 from prunus.data.files.writing import CsvWriter
-from prunus.messages import InputError
 from prunus.model.fitted import Model
 from prunus.views.exports.dialects import DIALECTS
 from prunus.views.exports.sql import to_sql

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from prunus import formats
+from prunus.common import formats
 from prunus.model.fitted import Model
-from prunus.options import DECLARED
+from prunus.model.options import DECLARED
 
 _SIZING = {
     "cv": "The rows were dealt into parts. Trees were grown without each part in turn, and every "

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from prunus import formats
+from prunus.common import formats
 from prunus.model.fitted import Model
 from prunus.model.schema import HOUR, Column
-from prunus.tasks import Wording, wording_of
+from prunus.tasks import wording_of
+from prunus.tasks.wording import Wording
 from prunus.views.conditions import Condition, Rule, last_step, walk
 from prunus.views.page.sizes import Size
 from prunus.views.pictures.layout import unfolded

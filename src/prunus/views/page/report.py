@@ -13,9 +13,9 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from prunus import bounds, formats
-from prunus.labelled import Labelled
+from prunus.common import bounds, formats
 from prunus.model.fitted import Model
+from prunus.predicting.labelled import Labelled
 from prunus.pruning.resize import resize
 from prunus.tasks import wording_of
 from prunus.views.page import charts, method

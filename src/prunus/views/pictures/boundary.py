@@ -9,16 +9,16 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
 from prunus.data.features import encode_features
 from prunus.data.frames import as_frame, refuse_misaligned
 from prunus.data.missing import typical
 from prunus.data.role_columns import complete_column, encode_target
-from prunus.messages import InputError, counted
 from prunus.model.fitted import Model
 from prunus.model.schema import DAY, UNSEEN, Column
-from prunus.routing import descend_model
+from prunus.predicting.routing import descend_model
 from prunus.tasks import wording_of
 from prunus.views.pictures.charts import PLAIN_NUMBERS, tidy_axes
 from prunus.views.pictures.leaves import leaves_of

@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
-from prunus import formats
+from prunus.common import formats
+from prunus.common.messages import InputError, no_such
 from prunus.diagnostics.gains import Ranked
-from prunus.messages import InputError, no_such
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
 from prunus.tasks.ranking import TOP

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
-from prunus.atomic import PathLike, write_file
-from prunus.messages import InputError
+from prunus.common.atomic import PathLike, write_file
+from prunus.common.messages import InputError
 from prunus.views.pictures.scene import FONT_SIZE, Box, Curve, Line, Scene, to_svg
 
 _POINTS = 72  # to the inch

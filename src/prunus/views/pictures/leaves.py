@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from prunus.formats import shortened
-from prunus.tasks import Wording
+from prunus.common.formats import shortened
 from prunus.tasks.class_wording import ClassWording
+from prunus.tasks.wording import Wording
 from prunus.views.pictures.palette import BLUE, BRANCH, CLASSES, FAINT, ORANGE, SOFT
 
 _CURVE_STEPS = 60  # finer ones could not be seen

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prunus import formats
-from prunus.messages import counted
+from prunus.common import formats
+from prunus.common.messages import counted
 from prunus.model.fitted import Model
 from prunus.tasks import wording_of
 from prunus.views.pictures.layout import BADGE, LINE, WORDS_INSET, Place, lay_out

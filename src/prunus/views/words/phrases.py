@@ -2,7 +2,7 @@
 
 import math
 
-from prunus import formats
+from prunus.common import formats
 from prunus.model.fitted import Model
 from prunus.views.conditions import Condition, Levels, Range, Rule, last_step
 from prunus.views.words import thresholds

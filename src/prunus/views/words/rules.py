@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from prunus import formats
-from prunus.arrays import Array
+from prunus.common import formats
+from prunus.common.arrays import Array
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN
-from prunus.routing import Routed
+from prunus.predicting.routing import Routed
 from prunus.tasks import wording_of
 from prunus.views.conditions import Condition, leaf_rules
 from prunus.views.words import phrases, verdict

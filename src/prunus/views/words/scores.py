@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus import formats
+from prunus.common import formats
+from prunus.common.formats import percent, significant
+from prunus.common.messages import counted
 from prunus.diagnostics.own_figures import on_training_rows, read_from_gains
-from prunus.formats import percent, significant
-from prunus.messages import counted
 from prunus.model.fitted import Estimate, Model, Ranking
-from prunus.tasks import Wording, wording_of
+from prunus.tasks import wording_of
 from prunus.tasks.ranking import RARE, TOP, captured_by, captured_interval
+from prunus.tasks.wording import Wording
 
 _ASIDE = " without the outliers"
 

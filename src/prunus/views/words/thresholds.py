@@ -4,10 +4,10 @@ import math
 import re
 from datetime import date, datetime, timedelta
 
+from prunus.common.formats import exact, printable
+from prunus.common.messages import counted
 from prunus.data.text import clock
 from prunus.data.text.months import ISO, PATTERNS
-from prunus.formats import exact, printable
-from prunus.messages import counted
 from prunus.model.schema import DAY, HOUR, MINUTE, SECOND, Column
 
 _AMBIGUOUS = re.compile(r"^$|^\s|\s$|, | or | and |\*$|^(blank|new)$|^not ")

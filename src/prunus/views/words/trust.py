@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from prunus import formats
+from prunus.common import formats
 from prunus.diagnostics.stability import Stability
 from prunus.diagnostics.validation import Validation
 from prunus.model.fitted import Model

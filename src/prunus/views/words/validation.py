@@ -1,8 +1,8 @@
 """What other rows showed of a tree, in words."""
 
-from prunus import formats
+from prunus.common import formats
+from prunus.common.messages import counted
 from prunus.diagnostics.validation import Validation
-from prunus.messages import counted
 from prunus.tasks import wording_of
 from prunus.views.words.scores import Score, score_of
 

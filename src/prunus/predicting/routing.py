@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from prunus.arrays import Array, read_only
+from prunus.common.arrays import Array, read_only
+from prunus.common.workers import Workers
 from prunus.data.features import encode_features, find_novelties, novelty_notice
 from prunus.data.frames import as_frame
 from prunus.data.normal import fill_from_normal
@@ -13,7 +14,6 @@ from prunus.data.text.reader import TextReader
 from prunus.kernels.tree.descend import IN_FLIGHT, find_leaves
 from prunus.model.fitted import Model
 from prunus.model.tree import Shape
-from prunus.workers import Workers
 
 _ROWS_A_TASK = 65_536
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 AUTO = "auto"
 FEWEST_IN_A_LEAF = 3  # by default, so that no figure is one row's own

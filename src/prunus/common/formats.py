@@ -4,9 +4,16 @@ import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from prunus.model.schema import label_text
+import numpy as np
 
 _HARMLESS = "\xa0\u202f\u3000\u200c\u200d"  # spaces, and the joiners of Persian and emoji
+
+
+def label_text(label: object) -> str:
+    """The text by which labels are matched and shown: 7, 7.0 and "7" are one label."""
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return str(int(label))
+    return str(label)
 
 
 def printable(text: object) -> str:

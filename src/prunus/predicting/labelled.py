@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from msgspec.structs import replace as amend
 
-from prunus.arrays import Array
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
 from prunus.data.features import encode_features
 from prunus.data.frames import Frame, Origin, as_frame, as_series, refuse_misaligned
 from prunus.data.levels import as_levels
@@ -19,11 +20,11 @@ from prunus.data.roles import unlabelled_notes
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import find_name, find_names
 from prunus.data.typing import Declared, type_table
-from prunus.messages import InputError, counted
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
-from prunus.routing import descend_model, route
-from prunus.tasks import Task, task_of
+from prunus.predicting.routing import descend_model, route
+from prunus.tasks import task_of
+from prunus.tasks.base import Task
 
 
 @dataclass(eq=False)

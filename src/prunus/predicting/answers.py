@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prunus import bounds
-from prunus.arrays import Array
-from prunus.messages import InputError
+from prunus.common import bounds
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError
 from prunus.model.fitted import Extras, Model
-from prunus.model.schema import label_text
+from prunus.model.options import is_between
 from prunus.model.tree import LEVELS
-from prunus.options import is_between
 from prunus.tasks import task_of
 
 _WIDEST = round(LEVELS[-1] - LEVELS[0], 9)

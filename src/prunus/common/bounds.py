@@ -1,6 +1,6 @@
 """The stated limits. Past one of them prunus refuses at once, before it runs out of memory."""
 
-from prunus.messages import InputError
+from prunus.common.messages import InputError
 
 MAX_ROWS = 50_000_000
 MAX_CLUSTER_ROWS = 2_000_000_000

@@ -7,13 +7,13 @@ from numbers import Integral
 
 import numpy as np
 
-from prunus import bounds
-from prunus.arrays import Array
+from prunus.common import bounds
+from prunus.common.arrays import Array
 from prunus.kernels.records import CRITERIA, SPLITTER
+from prunus.model.options import Options
 from prunus.model.schema import Schema
 from prunus.model.tree import Tree
-from prunus.options import Options
-from prunus.tasks import Task
+from prunus.tasks.base import Task
 
 _UNLIMITED = 2**40
 EVIDENCE = 3.5  # standard deviations by which many levels must differ more than by luck

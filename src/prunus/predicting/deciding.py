@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from prunus import formats
-from prunus.messages import InputError
+from prunus.common import formats
+from prunus.common.messages import InputError
 from prunus.model.fitted import Decision, Model
-from prunus.options import Options, is_between
+from prunus.model.options import Options, is_between
 from prunus.tasks import fitted_task, wording_of
 
 

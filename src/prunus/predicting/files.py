@@ -7,16 +7,16 @@ from itertools import chain
 import pandas as pd
 import pyarrow as pa
 
-from prunus.atomic import PathLike
+from prunus.common.atomic import PathLike
+from prunus.common.messages import counted, unused_names
+from prunus.common.workers import progress
 from prunus.data.features import novelty_notice
 from prunus.data.files.cells import Reading
 from prunus.data.files.sources import batches_to_score
 from prunus.data.files.writing import check_table_path, table_writer
 from prunus.data.text.reader import TextReader
-from prunus.messages import counted, unused_names
 from prunus.model.fitted import Model
-from prunus.routing import Routed, route
-from prunus.workers import progress
+from prunus.predicting.routing import Routed, route
 
 
 def score_file(

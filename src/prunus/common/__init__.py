@@ -1,0 +1,1 @@
+"""What every layer may use: errors, limits, threads, whole-file writes, and numbers as text."""
