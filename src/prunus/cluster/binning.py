@@ -16,9 +16,9 @@ MAX_BINS = 255
 
 @dataclass(frozen=True, eq=False)
 class Binning:
-    """Each column's bins, as the lowest and highest value of each.
+    """The bins of every column, each given by its lowest and highest value.
 
-    Its last bin is for blanks, and the first of an unordered category for the rare levels.
+    A column's last bin is for blanks. The first bin of an unordered category is for rare levels.
     """
 
     schema: Schema
@@ -45,7 +45,7 @@ class Binning:
 
     @cached_property
     def starts(self) -> Array:
-        """Where each column's bins start in a node's histogram, and where the last ends."""
+        """The offset of each column's bins in a node's histogram, followed by the total length."""
         return np.cumsum([0, *map(len, self.highs)])
 
     @property
@@ -61,7 +61,7 @@ class Binning:
         return np.array([column.unordered for column in self.schema.columns])
 
     def flanks(self, low_cells: Array, high_cells: Array) -> tuple[Array, Array]:
-        """The values on either side of thresholds that lie between these cells."""
+        """Return the values on either side of the thresholds that lie between these cells."""
         return np.concatenate(self.highs)[low_cells], np.concatenate(self.lows)[high_cells]
 
     def encode(self, column: int, values: Array) -> Array:
@@ -70,12 +70,12 @@ class Binning:
         return bins
 
     def decode(self, codes: Array) -> Array:
-        """A value for each code, that falls on the same side of every threshold as its bin."""
+        """Return a value for each bin code, on the same side of every threshold as its bin."""
         return np.concatenate(self.highs).take(codes + self.starts[:-1])
 
 
 def _round_edges(schema: Schema, index: int, sketch: Sketch) -> Array:
-    """Round numbers near even quantiles. They become the thresholds that people read."""
+    """Return bin edges that are round numbers near even quantiles, since they become thresholds."""
     below = np.cumsum(evened(sketch.counts, MAX_BINS))
     shares = np.arange(1, MAX_BINS) / MAX_BINS
     low, high = (

@@ -36,7 +36,7 @@ _LOCAL_SETTINGS = {
 
 @contextlib.contextmanager
 def local_cluster(n_workers: int, dashboard: bool = False, **options: Any) -> Iterator[Client]:
-    """Workers on this machine. Every port, the status pages' too, is on loopback."""
+    """Start workers on this machine. Every port, including the status pages', is on loopback."""
     with (
         dask.config.set(_LOCAL_SETTINGS | {"distributed.worker.profile.enabled": dashboard}),
         LocalCluster(
@@ -66,7 +66,7 @@ def connect(address: str) -> Client:
 
 @contextlib.contextmanager
 def current_client(n_threads: int) -> Iterator[Client]:
-    """The user's client or, without one, threads of this process."""
+    """Yield the user's Dask client or, if there is none, one on threads of this process."""
     with contextlib.ExitStack() as stack:
         try:
             client = default_client()
@@ -131,7 +131,7 @@ def wait_visibly(futures: list[Any], label: str) -> list[Any]:
 
 
 def reduce_in_order(combine: Callable[..., Any], parts: list[Any], most: int = 1) -> list[Any]:
-    """Combine until `most` are left, in a fixed order, so that a rerun rounds the same way."""
+    """Combine parts until at most `most` remain, in a fixed order so that reruns round alike."""
     while len(parts) > most:
         parts = [combine(*parts[i : i + FAN_IN]) for i in range(0, len(parts), FAN_IN)]
     return parts

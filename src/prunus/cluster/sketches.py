@@ -11,9 +11,9 @@ POINTS = 4096
 
 
 def evened(counts: Array, n_parts: int) -> Array:
-    """Counts of more than `n_parts` values, cut down so that none exceeds one part of their sum.
+    """Cap the counts of more than `n_parts` values, so that none exceeds one part of their sum.
 
-    Quantiles of these waste no parts on a common value, such as 0 in a column that is mostly 0.
+    Quantiles of the result waste no parts on a common value, such as 0 in a column of mostly 0.
     """
     if counts.max() * n_parts <= counts.sum():
         return counts
@@ -24,7 +24,7 @@ def evened(counts: Array, n_parts: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """Sorted values and their rows: all of them if they are few, or else even quantiles."""
+    """A column's sorted values and their row counts: all values if few, or else even quantiles."""
 
     values: Array
     counts: Array
@@ -44,7 +44,7 @@ class Sketch:
 
 @dataclass(frozen=True, eq=False)
 class Distinct:
-    """The lowest hashes of some values. The more values differ, the lower these are."""
+    """The lowest hashes of some values. The more values are distinct, the lower they are."""
 
     hashes: Array
 
@@ -56,7 +56,7 @@ class Distinct:
         return Distinct(np.union1d(self.hashes, other.hashes)[:POINTS])
 
     def count(self) -> int:
-        """Exact for few values; for many, the standard error is 1.6%."""
+        """Count the distinct values: exactly if few, or else with a standard error of 1.6%."""
         if len(self.hashes) < POINTS:
             return len(self.hashes)
         return round((POINTS - 1) * 2**64 / int(self.hashes[-1]))

@@ -17,13 +17,13 @@ _drafts: set[Path] = set()
 
 
 def remove_drafts() -> None:
-    """For a process that is about to end without unwinding."""
+    """Delete the unfinished files of a process that is about to end without unwinding."""
     for draft in list(_drafts):
         draft.unlink(missing_ok=True)
 
 
 def _descriptor(path: PathLike) -> int | None:
-    """The open file of this process that a name such as /dev/stdout stands for."""
+    """Return the open file descriptor that a name such as /dev/stdout stands for, or None."""
     if numbered := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", os.path.abspath(path)):
         return int(numbered[1])
     for descriptor in (1, 2):
@@ -34,12 +34,12 @@ def _descriptor(path: PathLike) -> int | None:
 
 
 def is_stream(path: PathLike) -> bool:
-    """Whether what is written there is added, as to a pipe, a device or standard output."""
+    """Say whether writing to a path appends, as it does to a pipe, a device or standard output."""
     return os.path.exists(path) and (not os.path.isfile(path) or _descriptor(path) is not None)
 
 
 def check_writable(path: PathLike) -> None:
-    """Replacing a file needs no right to write it, so that right is checked; for root too."""
+    """Refuse a read-only file, even for root, since replacing it needs no right to write it."""
     if not os.path.isfile(path) or is_stream(path):
         return
     if not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
@@ -47,7 +47,7 @@ def check_writable(path: PathLike) -> None:
 
 
 def _take_place(draft: Path, final: Path) -> None:
-    """The new file keeps the old one's owner, rights and other names."""
+    """Replace a file with its draft, keeping the old file's owner, permissions and hard links."""
     if final.exists():
         old, new = final.stat(), draft.stat()
         if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):

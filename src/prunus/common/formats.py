@@ -10,28 +10,28 @@ _HARMLESS = "\xa0\u202f\u3000\u200c\u200d"  # spaces, and the joiners of Persian
 
 
 def label_text(label: object) -> str:
-    """The text by which labels are matched and shown: 7, 7.0 and "7" are one label."""
+    """Return the text by which a label is matched and shown: 7, 7.0 and "7" are one label."""
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
     return str(label)
 
 
 def printable(text: object) -> str:
-    """Text with its line breaks and control characters spelt out."""
+    """Return text with its line breaks and control characters spelt out."""
     return "".join(
         c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in label_text(text)
     )
 
 
 def exact(number: float) -> str:
-    """Every digit, and no more."""
+    """Format a number with just the digits that are needed to read it back exactly."""
     if number and not 1e-7 <= abs(number) < 1e16:
         return repr(number)
     return format(Decimal(repr(number)).normalize(), ",f" if abs(number) >= 10_000 else "f")
 
 
 def rounded(number: float, spread: float, decimals: int | None = None) -> str:
-    """An estimate, to the third digit of the spread that it is compared across."""
+    """Format an estimate to `decimals`, or to the third digit of the spread among its peers."""
     if math.isnan(number):
         return "?"
     if decimals is None:
@@ -43,12 +43,12 @@ def rounded(number: float, spread: float, decimals: int | None = None) -> str:
 
 
 def significant(number: float) -> str:
-    """To three digits."""
+    """Format a number to three significant digits."""
     return exact(float(f"{number:.3g}"))
 
 
 def percent(share: float, decimals: int = 0) -> str:
-    """Never 0% or 100% for what is not."""
+    """Format a share as a percentage, without ever rounding it to 0% or 100%."""
     if math.isnan(share):
         return "?"
     step = 10.0**-decimals
@@ -60,7 +60,7 @@ def percent(share: float, decimals: int = 0) -> str:
 
 
 def shortened(label: str, others: Iterable[str], most: int) -> str:
-    """A label cut at its end or else in its middle, unless it would then read as another does."""
+    """Cut a long label at its end or else its middle, unless it would then read like another."""
     if len(label) <= most:
         return label
     rivals = [other for other in others if other != label]
@@ -76,5 +76,5 @@ def joined(items: list[str], conjunction: str) -> str:
 
 
 def names(labels: Sequence[object], most: int = 12) -> str:
-    more = f" and {len(labels) - most:,} more" * (len(labels) > most)
+    more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
     return ", ".join(map(printable, labels[:most])) + more

@@ -14,7 +14,7 @@ class InputError(ValueError):
 
 
 class PrunusWarning(UserWarning):
-    """Something about the data that the analyst should know."""
+    """A warning about something in the data that the analyst should know."""
 
 
 def notify(notices: Iterable[str]) -> None:
@@ -32,7 +32,7 @@ def listed(items: Sequence[object], most: int = 6) -> str:
 
 
 def no_such(what: str, name: object, known: Sequence[object]) -> InputError:
-    """The error for an unknown name, with the nearest match."""
+    """Return the error for an unknown name, which suggests the nearest match."""
     folded = {str(other).casefold(): other for other in known}
     near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
     hint = f"Did you mean {folded[near[0]]!r}?" if near else f"There are: {listed(known, 12)}."
@@ -40,7 +40,7 @@ def no_such(what: str, name: object, known: Sequence[object]) -> InputError:
 
 
 def unused_names(wanted: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """The wanted names, numbered where they would clash; databases ignore letter case."""
+    """Return the wanted names, numbered where they would clash. Like a database, ignore case."""
     used, names = {name.casefold() for name in taken}, []
     for name in wanted:
         candidate, number = name, 1

@@ -24,7 +24,10 @@ progress: ContextVar[Progress] = ContextVar("progress", default=_silent)
 
 
 class _BlasLimit:
-    """Holds BLAS to one thread while any thread asks, since its rounding depends on the count."""
+    """A context that holds BLAS to one thread, since its rounding depends on the thread count.
+
+    The limit lasts for as long as any thread is inside the context.
+    """
 
     def __init__(self) -> None:
         self._lock, self._holders = threading.Lock(), 0
@@ -52,12 +55,12 @@ single_threaded_blas = _BlasLimit()
 
 
 class _AbandonedError(Exception):
-    """Ends a thread whose result nobody waits for any more."""
+    """The exception that ends a thread whose result nobody waits for any more."""
 
 
 @dataclass(frozen=True)
 class Workers:
-    """A number of threads. Pools last for one call, so a fork never inherits one."""
+    """The threads that a job may use. Pools last for one call, so a fork never inherits one."""
 
     threads: int = 1
     quiet: bool = False
@@ -65,7 +68,7 @@ class Workers:
 
     @classmethod
     def from_n_jobs(cls, n_jobs: int | None) -> "Workers":
-        """None is every core that this process may use; negatives count back, as in joblib."""
+        """Read `n_jobs`: None means every usable core, and negatives count back as in joblib."""
         if hasattr(os, "sched_getaffinity"):
             cores = len(os.sched_getaffinity(0))
         else:
@@ -75,18 +78,18 @@ class Workers:
         return cls(n_jobs if n_jobs > 0 else max(cores + 1 + n_jobs, 1))
 
     def alone(self) -> "Workers":
-        """For work inside a task: one thread, no progress of its own, the same stop signal."""
+        """Return workers for use inside a task: one thread, no progress, the same stop signal."""
         return replace(self, threads=1, quiet=True)
 
     def worth(self, cells: int) -> "Workers":
-        """These workers, unless the job is too small to repay starting a thread."""
+        """Return these workers, or just one if the job is too small to repay starting a thread."""
         return self if cells >= 200_000 else self.alone()
 
     def track(self, label: str, total: int) -> contextlib.AbstractContextManager[Advance]:
         return (_silent if self.quiet or not label else progress.get())(label, total)
 
     def steps(self, count: int) -> Iterator[int]:
-        """A range, which ends its thread as soon as nobody waits for the result."""
+        """Yield `range(count)`, but end the thread as soon as nobody waits for its result."""
         for step in range(count):
             if self._abandoned.is_set():
                 raise _AbandonedError
@@ -138,7 +141,7 @@ class Workers:
 
 
 def limit_arrow(n_jobs: int | None) -> None:
-    """Hold Arrow's own pool to so many threads. That lasts, so it is for a process of our own."""
+    """Limit Arrow's own thread pool. The limit lasts, so set it only in a process of our own."""
     import pyarrow as pa
 
     pa.set_cpu_count(Workers.from_n_jobs(n_jobs).threads)

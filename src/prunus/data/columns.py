@@ -11,7 +11,7 @@ from prunus.common import bounds
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.data.frames import factorize
-from prunus.data.levels import encode_levels
+from prunus.data.levels import Levels
 from prunus.data.text.clock import microseconds_of
 from prunus.model.schema import (
     CALENDAR_KINDS,
@@ -40,7 +40,7 @@ _FAMILIES = {
 
 
 def kind_of(name: str, values: pd.Series) -> Kind:
-    """By the type of the values. Text is a category here: `text.reader` has seen it first."""
+    """Return a column's kind from its values' type. Text that `text.reader` left is a category."""
     inferred = pd.api.types.infer_dtype(values, skipna=True)
     if inferred == "complex":
         raise InputError(
@@ -54,7 +54,7 @@ def kind_of(name: str, values: pd.Series) -> Kind:
 
 
 def describe(name: str, values: pd.Series, kind: Kind) -> Column:
-    """What a model must know about a column of this kind."""
+    """Return what a model must know about a column of this kind."""
     if kind == "category":
         return _describe_categories(name, values)
     if kind == "number":
@@ -87,7 +87,7 @@ def _years(encoded: Array, kind: Kind) -> Array:
 
 
 def with_century(column: Column, known: Array) -> Column:
-    """Centre the two-digit years of later files on these dates, but for stand-ins such as 9999."""
+    """Centre the century for later two-digit years on these dates, ignoring stand-ins like 9999."""
     if column.kind not in CALENDAR_KINDS or not known.size:
         return column
     years = np.unique(_years(np.unique(known), column.kind))
@@ -111,7 +111,7 @@ def _describe_categories(name: str, values: pd.Series) -> Column:
 
 
 def refuse_merging(name: str, values: pd.Series, encoded: Array) -> None:
-    """Distinct values must stay distinct in float64."""
+    """Refuse a column whose distinct values do not stay distinct in float64."""
     known = encoded[~np.isnan(encoded)]
     if values.dtype.kind in "fb" or not known.size:
         return
@@ -126,7 +126,7 @@ def refuse_merging(name: str, values: pd.Series, encoded: Array) -> None:
 def encode(column: Column, values: pd.Series) -> Array:
     """Convert to the column's stored type: blanks are NaN, and categories their codes."""
     if column.kind == "category":
-        return encode_levels(column, values)
+        return Levels(column).find(values, [])
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
     found = kind_of(column.name, values)

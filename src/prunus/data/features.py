@@ -20,7 +20,7 @@ from prunus.model.schema import RARE_ROWS, UNSEEN, Column, Schema
 
 
 def declared_categories(categorical: Any, frame: Frame) -> set[str]:
-    """The names that `categorical=` gives by name, by position or as a mask."""
+    """Return the names of the columns that `categorical=` gives by name, position or mask."""
     if categorical is None or is_auto(categorical):
         return set()
     is_one = isinstance(categorical, str) or not np.iterable(categorical)
@@ -102,7 +102,7 @@ def encode_features(
 def find_novelties(
     schema: Schema, matrix: Array, used: Collection[int], workers: Workers
 ) -> dict[str, Array]:
-    """By column, a mask of the rows with a category or a blank that training never had there."""
+    """Mark, by column name, the rows with a category or a blank that training never saw there."""
     workers = workers.worth(matrix.size // 20)  # looking is quick, so it must be large to share
     blanks = np.any(
         workers.map(_columns_with_blanks, np.array_split(matrix, workers.threads)), axis=0

@@ -16,7 +16,7 @@ from prunus.data.settled import Settled
 
 
 def by_position(row: int, index: Any = None) -> str:
-    """A row's name in a message. An index label of text is left out: it may be a person's name."""
+    """Name a row for a message, leaving out an index label of text: it may be a person's name."""
     is_numbered = index is not None and index.dtype.kind in "iu" and index[row] != row
     return f"row {row} (counting from 0{f'; index {index[row]}' if is_numbered else ''})"
 
@@ -43,7 +43,7 @@ class Origin:
         return f"{self.unit} {self.lines[row]:,}"
 
     def name_row(self, row: int) -> str:
-        """As `where`, but a file's row has its number too."""
+        """Name a row for a message: by its number and its line, if any, or else by position."""
         has_lines = self.is_file and self.unit == "line"
         return f"row {row + 1} ({self.where(row)})" if has_lines else self.where(row)
 
@@ -78,21 +78,21 @@ class Frame:
         return [position for position, dtype in enumerate(self._dtypes()) if dtype.kind in "OUT"]
 
     def floats(self) -> Array | None:
-        """All cells as one float64 matrix, if they are floats already. It is seldom a copy."""
+        """Return all cells as a float64 matrix, seldom a copy, or None unless all are floats."""
         if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(self._dtypes())):
             return np.asarray(self.cells, dtype=np.float64)
         return None
 
 
 def table_of(columns: dict[str, pd.Series], n_rows: int) -> pd.DataFrame:
-    """Columns side by side, by position whatever their index labels."""
+    """Put columns side by side in a DataFrame, by position and whatever their index labels."""
     index = pd.RangeIndex(n_rows)
     aligned = {name: values.set_axis(index) for name, values in columns.items()}
     return pd.DataFrame(aligned, index, copy=False)
 
 
 def factorize(name: str, values: pd.Series) -> tuple[Array, list[Any]]:
-    """Each row's index into the distinct values; -1 for a blank."""
+    """Return each row's index into the distinct values (-1 for a blank), and those values."""
     try:
         codes, distinct = pd.factorize(values)
     except TypeError:
@@ -168,7 +168,7 @@ def _as_array(table: Any) -> Array:
 
 
 def as_series(values: Any, what: str) -> pd.Series:
-    """One value a row, from any one-dimensional container or a table of one column."""
+    """Return a Series from any one-dimensional container, or from a table of one column."""
     if isinstance(values, pd.Series):
         return values
     if is_dask(values) or hasattr(values, "nnz"):
@@ -187,7 +187,7 @@ def as_series(values: Any, what: str) -> pd.Series:
 
 
 def refuse_misaligned(table: Any, **columns: Any) -> None:
-    """Rows are paired by position, so labels that pair them another way mean a mistake."""
+    """Refuse inputs whose index labels are in different orders: rows are paired by position."""
     labelled = {"X": table} | columns
     indexes = [
         (name, x.index) for name, x in labelled.items() if isinstance(x, pd.Series | pd.DataFrame)

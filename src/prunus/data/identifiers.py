@@ -45,7 +45,11 @@ def has_too_many_values(name: str, n_distinct: int, n_filled: int) -> bool:
 
 
 def is_identifier(name: str, values: pd.Series, kind: Kind, named: bool) -> bool:
-    """Text that differs in nearly every row, or many whole numbers under a name like `id`."""
+    """Say whether a column is an identifier, which names rows or customers.
+
+    Its values are nearly all distinct, or recur as a customer's do. They must be categories, or
+    whole numbers under a name like `id`.
+    """
     if kind != "category" and not (kind == "number" and named and IDENTIFIER_NAME.search(name)):
         return False
     codes, distinct = factorize(name, values)
@@ -55,12 +59,16 @@ def is_identifier(name: str, values: pd.Series, kind: Kind, named: bool) -> bool
 
 
 def named_as_identifiers(names: Collection[str]) -> set[str]:
-    """Where rows stand for several, text that differs in each is a category like any other."""
+    """Return the names that look like those of identifiers.
+
+    Where each row stands for several, only these columns are suspected: text that differs in each
+    row is then a category like any other.
+    """
     return {name for name in names if IDENTIFIER_NAME.search(name)}
 
 
 def entity_codes(name: str, values: pd.Series) -> Array | None:
-    """Which entity each row of an identifier belongs to (-1 for a blank), if it names entities."""
+    """Return each row's entity (-1 for a blank), or None if the column does not name entities."""
     if not ENTITY_NAME.search(name):
         return None
     codes, distinct = factorize(name, values)

@@ -22,7 +22,7 @@ from prunus.model.schema import BOOLEANS, UNSEEN, Column
 
 
 class Levels:
-    """Finds a value exactly or, failing that, as the only level that it resembles."""
+    """A look-up that matches a value to its level exactly, or else to the only one it resembles."""
 
     def __init__(self, column: Column) -> None:
         self.column = column
@@ -39,13 +39,13 @@ class Levels:
 
     @cached_property
     def _by_time(self) -> dict[object, int]:
-        """Levels such as "8:30" and "Mar-2015", for a later table whose column is typed."""
+        """The codes of levels such as "8:30" and "Mar-2015" by their value, for typed columns."""
         texts = pa.array([clean(label_text(level)) for level in self.column.levels], pa.string())
         readings = (*Clock.of(texts).microseconds, *Months.of(texts, self.column.first_year).starts)
         return {reading: code % len(texts) for code, reading in enumerate(readings)}
 
     def exact(self, value: Any) -> float | None:
-        """The code; NaN for a blank; None if it is spelt as no level was."""
+        """Return a value's level code: NaN for a blank, and None if no level is spelt that way."""
         if (code := self._by_text.get(label_text(value))) is not None:
             return code
         is_text = self.column.has_text_levels
@@ -64,7 +64,7 @@ class Levels:
         return None
 
     def resembled(self, text: str) -> int | None:
-        """The level that differs from a text only in case or spacing.
+        """Return the code of the level that differs from a text only in case or spacing, or None.
 
         Where training had rare levels, the text may be one of them, so it matches only if
         training would have merged the two.
@@ -78,7 +78,7 @@ class Levels:
         return alike[0] if len(alike) == 1 and (is_word(text) or not column.n_rare) else None
 
     def find(self, values: pd.Series, notes: list[str]) -> Array:
-        """Each value's code; NaN for a blank, and UNSEEN for a stranger."""
+        """Return each value's level code: NaN for a blank, and UNSEEN if it matches no level."""
         rows, distinct = factorize(self.column.name, values)
         codes, respelt = [], []
         for place, value in enumerate(distinct):
@@ -97,12 +97,8 @@ class Levels:
         return found
 
 
-def encode_levels(column: Column, values: pd.Series) -> Array:
-    return Levels(column).find(values, [])
-
-
 def as_levels(column: Column, values: pd.Series, notes: list[str]) -> pd.Series:
-    """The values as training spelt them; strangers stay as they are."""
+    """Return the values as training spelt them. Those that match no level stay as they are."""
     codes = Levels(column).find(values, notes)
     known = codes >= 0
     respelt = values.to_numpy(object, copy=True)

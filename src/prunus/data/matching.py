@@ -14,7 +14,7 @@ from prunus.model.schema import Column, Schema
 
 
 def find_by_name(frame: Frame, columns: Collection[Column], notes: list[str]) -> dict[Column, int]:
-    """Each column's position. A name may differ in case or spacing."""
+    """Return each column's position in the frame. A name may differ in case or spacing."""
     wanted, names = {column.name for column in columns}, frame.names
     places = {name: position for position, name in enumerate(names)}
     found, absent = {}, []
@@ -39,7 +39,7 @@ def find_by_name(frame: Frame, columns: Collection[Column], notes: list[str]) ->
 def find_columns(
     frame: Frame, schema: Schema, needed: Collection[int], notes: list[str]
 ) -> dict[Column, int]:
-    """The positions of the needed columns: by name where both sides have names."""
+    """Return the needed columns' positions, matching by name where both sides have names."""
     columns = [schema.columns[index] for index in needed]
     same_width = len(frame.names) == len(schema.columns)
     has_names = not same_width and {column.name for column in columns} <= set(frame.names)
@@ -59,7 +59,7 @@ def find_columns(
 def as_trained(
     frame: Frame, positions: Mapping[Column, int], reader: TextReader
 ) -> dict[Column, pd.Series]:
-    """Each column's values, with text converted to its kind. Categories stay as they are typed."""
+    """Return each column's values, with text converted to its kind. Categories stay as typed."""
     may_be_text, texts = set(frame.may_hold_text()), {}
     for column, position in positions.items():
         if position not in may_be_text or column.has_text_levels or column.is_boolean:

@@ -15,7 +15,7 @@ from prunus.model.options import Options
 
 @dataclass(frozen=True, eq=False)
 class Imputation:
-    """What to train on, and how to fill what is blank."""
+    """The rows and columns to train on, and the way to fill their blanks."""
 
     rows: Array  # a mask
     columns: Array  # positions
@@ -24,7 +24,7 @@ class Imputation:
     notes: tuple[str, ...] = ()
 
     def fill(self, matrix: Array) -> Array:
-        """The matrix itself, if there is nothing to fill."""
+        """Return the matrix with its blanks filled, or uncopied if this strategy fills nothing."""
         if self.normal:
             matrix = fill_from_normal(self.normal, matrix)
         if self.fills:
@@ -71,7 +71,7 @@ def plan_imputation(data: Dataset, rows: Array, options: Options) -> Imputation:
 
 
 def typical(values: Array, weight: Array, kind: str) -> float | None:
-    """The weighted mode of categories, or median of the finite values."""
+    """Return the weighted mode of a category, or else the weighted median of the finite values."""
     known = np.isfinite(values)
     if not known.any():
         return None

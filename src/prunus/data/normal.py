@@ -14,7 +14,7 @@ _BATCH_CELLS = 2_000_000
 
 
 def _batches(unknown: Array) -> Iterator[tuple[Array, Array]]:
-    """Rows with the same number of blanks, and the columns of each one's blanks."""
+    """Yield batches of rows with equally many blanks, and the columns of each row's blanks."""
     counts = unknown.sum(axis=1)
     for count in np.unique(counts[counts > 0]):
         rows = np.flatnonzero(counts == count)
@@ -25,7 +25,7 @@ def _batches(unknown: Array) -> Iterator[tuple[Array, Array]]:
 
 
 def _expect(cells: Array, weight: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
-    """The cells with their conditional means filled in, and the summed conditional covariance."""
+    """Return the cells filled with conditional means, and the summed conditional covariance."""
     unknown, size = ~np.isfinite(cells), len(mean)
     precision = np.linalg.inv(covariance)
     deviations = np.where(unknown, 0.0, cells - mean)

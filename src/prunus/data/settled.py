@@ -12,7 +12,10 @@ _KEY = "prunus"
 
 
 class Settled(Record, frozen=True):
-    """It travels from `read_table` to `fit` in `DataFrame.attrs`, which pandas passes on."""
+    """What reading a table's text has settled, such as the spelling of each column.
+
+    It travels from `read_table` to `fit` in `DataFrame.attrs`, which pandas passes on.
+    """
 
     columns: dict[str, Column] = msgspec.field(default_factory=dict)
     trusted: frozenset[str] = frozenset()  # declared by the user, so never taken for identifiers
@@ -27,7 +30,7 @@ class Settled(Record, frozen=True):
         return {_KEY: msgspec.json.encode(self, order="deterministic").decode()}
 
     def applied_to(self, column: Column) -> Column:
-        """The column with its spellings, unless it has become another kind since it was read."""
+        """Return a column with the spellings that were read, unless its kind has changed since."""
         read = self.columns.get(column.name)
         if read is None or _family(read) != _family(column):
             return column

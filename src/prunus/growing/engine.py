@@ -23,7 +23,7 @@ _KEPT = [
 ]
 
 Nodes: TypeAlias = dict[str, Array]  # consecutive NODE records, by field
-Piece: TypeAlias = tuple[Nodes, Array]  # and the levels that they list
+Piece: TypeAlias = tuple[Nodes, Array]  # some nodes, and the levels that their splits list
 
 
 def _n_log_n(size: int) -> Array:
@@ -37,7 +37,10 @@ _kept_table = cache(partial(_n_log_n, _KEPT_COUNTS))
 
 
 def _entropy_table(splitter: Array, y: Array, weight: Array) -> Array:
-    """n log n for every weight that a node can have, if all of them are modest whole numbers."""
+    """Tabulate n log n for every weight that a node can have, if entropy is the criterion.
+
+    The table is empty unless all those weights are modest whole numbers.
+    """
     if splitter["criterion"][0] != ENTROPY or weight.sum() > 4 * len(y):
         return np.empty(0)
     if (np.floor(weight) < weight).any() or (np.floor(y) < y).any():
@@ -47,14 +50,14 @@ def _entropy_table(splitter: Array, y: Array, weight: Array) -> Array:
 
 
 def _can_screen(splitter: Array, traits: Array, weight: Array) -> bool:
-    """Not where too few columns are scanned to repay the preparing."""
+    """Say whether columns can be screened, and enough are scanned to repay preparing for it."""
     n_scanned = min(np.count_nonzero(~traits["tallied"]), splitter["max_columns"][0])
     has_one_sum = splitter["criterion"][0] != ABSOLUTE_ERROR and not splitter["class_slots"][0]
     return bool(has_one_sum and n_scanned > 2 and not np.ptp(weight))
 
 
 class _Buffers:
-    """One thread's buffers."""
+    """The arrays in which one thread grows its pieces of a tree."""
 
     def __init__(self, columns: SortedColumns, splitter: Array, xlogx: Array, notes: Array) -> None:
         n_rows, class_slots = columns.entries.shape[1], int(splitter["class_slots"][0])

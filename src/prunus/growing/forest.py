@@ -12,7 +12,7 @@ from prunus.data.dataset import Dataset
 from prunus.growing.sorted_columns import RankedColumns
 from prunus.kernels import forest
 
-SAMPLED = 0.6  # of the rows or their units, for each tree
+SAMPLED = 0.6  # the share of the rows, or of their units, that each tree sees
 
 
 class Coded(NamedTuple):
@@ -22,22 +22,22 @@ class Coded(NamedTuple):
     is_set: Array  # by column: whether it is split as a set of levels
 
     @classmethod
-    def of(cls, ranked: RankedColumns, donors: Array) -> "Coded":
-        """For rows that take each column from a row of `ranked`."""
-        codes = np.empty(donors.shape, np.uint8)
+    def of(cls, ranked: RankedColumns, sources: Array) -> "Coded":
+        """Encode rows whose cell in each column comes from row `sources[column]` of `ranked`."""
+        codes = np.empty(sources.shape, np.uint8)
         for column, ranks in enumerate(ranked.ranks):
             counts = np.bincount(ranks)[: ranked.n_known[column]]
             places = forest.CODES_A_BUCKET * np.arange(len(counts))
-            if len(counts) >= forest.N_BUCKETS:  # values must share codes; common ones least
+            if len(counts) >= forest.N_BUCKETS:  # values share codes, common ones the least
                 widths = counts + len(ranks) / len(counts)
                 places = forest.HIGHEST_CODE * (np.cumsum(widths) - widths / 2) / widths.sum()
             table = np.append(places, forest.BLANK_CODE).astype(np.uint8)
-            table[ranks].take(donors[column], out=codes[column], mode="clip")
+            table[ranks].take(sources[column], out=codes[column], mode="clip")
         return cls(codes, ranked.columns.traits["categorical"].copy())
 
 
 class Planter:
-    """Grows trees on random samples of the training rows."""
+    """A grower of trees on random samples of the training rows."""
 
     def __init__(self, data: Dataset, coded: Coded, width: int, rng: np.random.Generator) -> None:
         (n_columns, n_rows), self._coded, self._rng = coded.codes.shape, coded, rng
@@ -49,7 +49,10 @@ class Planter:
     def add_tree(
         self, outcomes: Array, weight: Array, limits: forest.Limits, sums: Array, own_sums: Array
     ) -> Array:
-        """Its answers go to `own_sums` for its sample, else to `sums`. Marks the rows left out."""
+        """Grow one tree on a new sample, and return a mask of the training rows left out.
+
+        Its predictions are added to `own_sums` for the sample, and to `sums` for all other rows.
+        """
         order = self._rng.permutation(self._n_units)
         left_out: Array = (order >= math.ceil(SAMPLED * self._n_units))[self._units]
         bag = self._own.compress(~left_out)
@@ -63,7 +66,7 @@ class Planter:
 
 class Forest(NamedTuple):
     held_out: Array  # the values of each training row, from the trees that did not see it
-    values: Array  # of every row
+    values: Array  # the values of every row, from all the trees
 
 
 def random_forest(

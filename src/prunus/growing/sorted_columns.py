@@ -21,7 +21,7 @@ FEW_VALUES = 32  # up to here, summing by value beats trying every row
 
 @dataclass(frozen=True, eq=False)
 class SortedColumns:
-    """A row of entries for each column (see `prunus.kernels.exact.grow`)."""
+    """Columns in order of value, as a row of entries each (see `prunus.kernels.exact.grow`)."""
 
     entries: Array
     positions: Array  # of these columns in the matrix
@@ -30,7 +30,7 @@ class SortedColumns:
     origins: Array  # by row number: its row in the matrix
 
     def subset(self, rows: Array, positions: Array) -> "SortedColumns":
-        """A copy with only these rows, numbered in this order, and these columns."""
+        """Return a copy with only these columns and these rows, numbered in the order given."""
         kept = np.flatnonzero(np.isin(self.positions, positions))
         numbers = np.full(self.origins.max() + 1, -1, np.int32)
         numbers[rows] = np.arange(len(rows))
@@ -58,7 +58,7 @@ def _sort_column(values: Array, is_code: bool, entries: Array) -> int:
 
 
 def ranks_of(values: Array) -> Array:
-    """Each value's place among the distinct ones, from 0. Blanks come last."""
+    """Return each value's rank among the distinct values, from 0. Blanks come last."""
     entries, ranks = np.empty(len(values), np.int64), np.empty(len(values), np.int32)
     n_values = _sort_column(values, False, entries)
     ranks[entries.astype(np.int32)] = np.minimum(entries >> 32, n_values - 1)
@@ -68,7 +68,7 @@ def ranks_of(values: Array) -> Array:
 def sort_columns(
     matrix: Array, schema: Schema, positions: Array, workers: Workers, rows: Array | None = None
 ) -> SortedColumns:
-    """Sort these columns of all the rows or, numbered in that order, of `rows`."""
+    """Sort these columns, over all rows or over just `rows`, which are numbered as given."""
     origins = (np.arange(len(matrix)) if rows is None else rows).astype(np.int32)
     taken = slice(None) if rows is None else rows
     entries = np.empty((len(positions), len(origins)), np.int64)
@@ -89,7 +89,7 @@ def sort_columns(
 
 @dataclass(frozen=True, eq=False)
 class RankedColumns:
-    """Sorted columns, from which rows can be made that take each cell from a row, its donor."""
+    """Sorted columns with each row's rank, from which synthetic rows can be made already sorted."""
 
     columns: SortedColumns
     ranks: Array  # by column and row: its place among the distinct values, blanks last
@@ -102,14 +102,14 @@ class RankedColumns:
         np.put_along_axis(ranks, columns.entries.astype(np.int32), in_order, axis=1)
         return cls(columns, ranks, in_order[:, -1] + (given[:, -1] != BLANK))
 
-    def sorted_copies(self, donors: Array) -> SortedColumns:
-        """`donors` has a row for each column."""
+    def sorted_copies(self, sources: Array) -> SortedColumns:
+        """Return the sorted columns of new rows, whose cells copy row `sources[column, row]`."""
         entries, room = (
-            np.empty(donors.shape, np.int64),
+            np.empty(sources.shape, np.int64),
             np.empty(2 * len(self.ranks[0]), np.int64),
         )
         for column, given in enumerate(self.columns.entries):
-            copy_entries(given, self.ranks[column], donors[column], entries[column], room)
+            copy_entries(given, self.ranks[column], sources[column], entries[column], room)
         traits = self.columns.traits.copy()
         traits["tied"] = True
         traits["tallied"] = traits["categorical"] | (self.n_known < FEW_VALUES)

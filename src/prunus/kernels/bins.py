@@ -132,7 +132,10 @@ def _try_all_subsets(splitter: Record, bins: Bins, n_bins: int) -> None:
 
 @inlined
 def _heaviest_slot(splitter: Record, tally: Array, after: int) -> int:
-    """The heaviest class that ranks behind slot `after` (-1: of all); ties go by position."""
+    """Return the slot of the next heaviest class behind `after`, or the heaviest if that is -1.
+
+    Classes of equal weight rank by position.
+    """
     heaviest = -1
     for slot in range(SUMS, SUMS + splitter.n_sums):
         behind = (

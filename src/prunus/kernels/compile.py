@@ -75,7 +75,7 @@ class _LinkOnly(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        """Left to the kernel."""
+        """Do nothing, since the kernel that links this code optimises it."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
@@ -100,7 +100,7 @@ def inlined(function: Function) -> Function:
 
 
 class _FirstRunNotice(event.Listener):
-    """Explains the one long pause that a user will meet."""
+    """A listener that explains the one long pause that a user will meet: the first compile."""
 
     def on_start(self, started: event.Event) -> None:
         if started.data["dispatcher"].py_func.__qualname__ == f"grow_nodes_{_DIGEST}":
@@ -109,7 +109,7 @@ class _FirstRunNotice(event.Listener):
             )
 
     def on_end(self, ended: event.Event) -> None:
-        """Nothing to add."""
+        """Do nothing, since the end of compiling needs no notice."""
 
 
 event.register("numba:compile", _FirstRunNotice())

@@ -6,9 +6,10 @@ from prunus.kernels.compile import kernel
 
 @kernel
 def weigh_lower(places: Array, ranks: Array, weights: Array, fenwick: Array, lower: Array) -> None:
-    """For each row, the weight of those at an earlier place and a lower rank; an equal one is half.
+    """Write to `lower`, for each row, the weight of the rows at an earlier place and lower rank.
 
-    Rows come in order of place. Ranks start at 1, and `fenwick` has a 0 for each, and one more.
+    An equal rank counts half. Rows come in order of place. Ranks start at 1, and `fenwick` has a 0
+    for each, and one more.
     """
     n_added = 0
     for row in range(places.size):

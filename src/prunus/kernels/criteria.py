@@ -65,7 +65,7 @@ def class_risk(splitter: Record, tally: Array, table: Array) -> float:
 
 @helper
 def class_gain(splitter: Record, left: Array, total: Array, table: Array) -> float:
-    """The gain of a split among three or more classes."""
+    """Return the gain of a split among three or more classes."""
     criterion = splitter.criterion
     on_left = on_right = 0.0
     for slot in range(SUMS, SUMS + splitter.n_sums):
@@ -86,19 +86,22 @@ def squared_gain(splitter: Record, weight: float, total: float) -> float:
 
 @inlined
 def _rate_gain(splitter: Record, weight: float, events: float, all_events: float) -> float:
-    """Half the Poisson deviance that a split removes."""
+    """Return half the Poisson deviance that a split removes."""
     if min(events, all_events - events) <= TIE * all_events and not splitter.zero_rates:
         return -math.inf  # as in scikit-learn, whose leaves would then predict 0
     gain, rate = 0.0, all_events / splitter.weight
-    for found, exposure in ((events, weight), (all_events - events, splitter.weight - weight)):
+    for found, side_weight in ((events, weight), (all_events - events, splitter.weight - weight)):
         if found > TIE * all_events:
-            gain += found * math.log(found / (exposure * rate))
+            gain += found * math.log(found / (side_weight * rate))
     return gain
 
 
 @helper
 def _vector_gain(splitter: Record, left: Array, total: Array) -> float:
-    """Gini is the squared error of the classes' indicators, and entropy their Poisson deviance."""
+    """Return the gain of a split, summed over the parts of several outputs.
+
+    Gini is the squared error of the classes' indicators, and entropy their Poisson deviance.
+    """
     gain, weight = 0.0, left[WEIGHT]
     for slot in range(SUMS, SUMS + splitter.n_sums):
         if takes_logarithms(splitter.criterion):
@@ -111,7 +114,7 @@ def _vector_gain(splitter: Record, left: Array, total: Array) -> float:
 
 @inlined
 def sum_gain(splitter: Record, weight: float, total: float, table: Array) -> float:
-    """The gain of a split with this weight and sum on its left, for a number or two classes."""
+    """Return a split's gain from the weight and sum on its left, for a number or two classes."""
     criterion = splitter.criterion
     other_weight, other_total = splitter.weight - weight, splitter.total - total
     if criterion == GINI or criterion == SQUARED_ERROR:
@@ -157,7 +160,7 @@ def begin_node(splitter: Record, node: Record) -> None:
 
 @inlined
 def degrees_of_freedom(categorical: bool, n_values: int) -> float:
-    """How many more the best of a column's splits is worth than a single split."""
+    """Return the degrees of freedom that picking a column's best split adds to a fixed split's."""
     if categorical:
         return 0.64 * (n_values - 2)
     log_cuts = math.log(n_values - 1)
@@ -166,7 +169,7 @@ def degrees_of_freedom(categorical: bool, n_values: int) -> float:
 
 @inlined
 def begin_column(splitter: Record, index: int, column: Record, n_values: int) -> None:
-    """Set the gain that this column must exceed. If fair, more ways to split cost more."""
+    """Set the gain that a column must exceed. A fair search adds the column's selection bias."""
     splitter.current, splitter.direction = index, column.direction
     splitter.least_pool, splitter.handicap = column.least_pool, 0.0
     splitter.discounted = column.many_levels and splitter.criterion != ABSOLUTE_ERROR

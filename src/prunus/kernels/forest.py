@@ -32,15 +32,15 @@ class Limits(NamedTuple):
 
 
 class Room(NamedTuple):
-    """Working memory."""
+    """The working memory in which a forest's trees grow."""
 
-    spill: Array  # a place for each row
-    scores: Array  # likewise
-    row_tallies: Array  # likewise
-    direction: Array  # a place for each outcome
+    spill: Array  # by row
+    scores: Array  # by row
+    row_tallies: Array  # by row
+    direction: Array  # by outcome
     tallies: Array  # by bucket; all 0 between searches
     filled: Array  # the tallies that are not 0, in the order of the search
-    buckets: Array  # and their buckets
+    buckets: Array  # the bucket of each tally in `filled`
     columns: Array  # in the order last drawn, those known to be constant first
     stack: Array  # a node's range of the bag, its range of the riders, constant columns and depth
 
@@ -61,7 +61,7 @@ class Room(NamedTuple):
 
 @inlined
 def _advance(state: Any) -> Any:
-    """Knuth's linear congruential generator. Only its high bits are random enough to use."""
+    """Step Knuth's linear congruential generator. Only its high bits are random enough to use."""
     return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
 
 
@@ -72,7 +72,7 @@ def _fraction(state: Any) -> float:
 
 @inlined
 def _tally_rows(rows: Array, outcomes: Array, weight: Array, room: Room) -> tuple[int, float]:
-    """Fill `row_tallies`. Returns the node's tally, or 0 if it is pure, and the gain of noise."""
+    """Fill `row_tallies`; return the node's tally (0 if pure) and the gain expected by chance."""
     scores, total, amount = room.scores, 0.0, 0.0
     for position in range(rows.size):
         row, score = rows[position], 0.0
@@ -134,7 +134,7 @@ def _order_by_mean(room: Room, n_filled: int) -> None:
 def _best_prefix(
     filled: Array, n_cuts: int, left: int, total: float, least: float
 ) -> tuple[float, int]:
-    """The highest gain, as a share of the node's risk, and the last bucket that then goes left."""
+    """Return the best gain, as a share of the node's risk, and the last bucket that goes left."""
     highest, best = -1.0, 0
     for position in range(n_cuts):
         left += filled[position]
@@ -148,7 +148,7 @@ def _best_prefix(
 
 @inlined
 def _sides(room: Room, n_filled: int, last: int, as_set: bool, total: float) -> Any:
-    """A bit for each bucket that goes left. Empty ones go by their place, or else by weight."""
+    """Return a bit for each bucket that goes left. Empty ones go by place, or else by weight."""
     on_left, on_right, weight = np.uint64(0), np.uint64(0), 0.0
     for position in range(last + 1):
         on_left |= _ONE << room.buckets[position]
@@ -206,7 +206,7 @@ def add_tree(
     sums: Array,
     own_sums: Array,
 ) -> None:
-    """Grow on the rows of `bag`, and add the answers for them to `own_sums`; for `riders`, `sums`.
+    """Grow a tree on `bag`; add its predictions for `bag` to `own_sums`, for `riders` to `sums`.
 
     `codes` has a row for each column. Several outcomes are searched along one direction, which each
     node draws afresh. It also draws where its buckets start, so a forest cuts at any code.
@@ -220,14 +220,14 @@ def add_tree(
         n_pending -= 1
         node, other = stack[n_pending], stack[n_pending + 1]
         rows, own_riders, n_constant = bag[node[0] : node[1]], riders[node[2] : node[3]], node[4]
-        tally, luck = 0, 0.0
+        tally, noise = 0, 0.0
         if rows.size >= 2 * min_leaf and node[5] < max_depth:
             for slot in range(outcomes.shape[1]):
                 state = _advance(state)
                 room.direction[slot] = (_fraction(state) < 0.5) + 0.25 * _fraction(state << _ONE)
-            tally, luck = _tally_rows(rows, outcomes, weight, room)
+            tally, noise = _tally_rows(rows, outcomes, weight, room)
         total, state = _weight_of(tally), _advance(state)
-        least, offset = total * luck * (min_leaf - 0.5), state >> np.uint64(62)
+        least, offset = total * noise * (min_leaf - 0.5), state >> np.uint64(62)
 
         highest, chosen, sides, n_seen = -math.inf, -1, np.uint64(0), n_constant
         while tally and n_seen < min(columns.size, n_constant + n_drawn):
@@ -248,8 +248,8 @@ def add_tree(
             for blanks_left in range(1 + has_blanks):
                 start, n_cuts = room.filled[n_filled - 1] * blanks_left, n_filled - 1 - blanks_left
                 gain, last = _best_prefix(room.filled, n_cuts, start, total, least)
-                if gain >= 0 and gain - freedom * luck > highest:
-                    highest, chosen = gain - freedom * luck, column
+                if gain >= 0 and gain - freedom * noise > highest:
+                    highest, chosen = gain - freedom * noise, column
                     sides = _sides(room, n_filled, last, is_set[column], total)
                     sides |= np.uint64(blanks_left) << _BLANKS
         if chosen < 0:

@@ -25,7 +25,7 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def lowest_bit(context: Any, bits: Any) -> Any:
-    """The place of the lowest 1 in an unsigned number that is not 0."""
+    """Return the position of the lowest set bit in an unsigned number that is not 0."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         return builder.cttz(arguments[0], ir.IntType(1)(1))

@@ -1,7 +1,7 @@
-"""Columns with many levels, among which some set fits any target by luck.
+"""Columns with many levels, among which some set fits any target by chance.
 
-Before the search, each level's mean is pulled towards the node's by as much as luck accounts for
-(a one-way random-effects model). The gain found on the pulled means is the one that other rows
+Before the search, each level's mean is shrunk towards the node's by as much as chance accounts for
+(a one-way random-effects model). The gain found on the shrunken means is the one that other rows
 can be expected to show. Only tallies are read, so both growers can do it.
 """
 
@@ -18,7 +18,7 @@ def _node_mean(splitter: Record, bins: Bins, slot: int) -> float:
 
 @inlined
 def _describe_target(splitter: Record, bins: Bins) -> tuple[float, float, float]:
-    """The variance of one row's target, the dimensions that it has, and its excess kurtosis."""
+    """Return the variance of one row's target, its effective dimensions and excess kurtosis."""
     if splitter.has_vectors:  # at worst, all the outputs move as one
         return splitter.variance, 1.0, splitter.kurtosis
     if not splitter.class_slots:
@@ -56,7 +56,7 @@ def _share_explained(splitter: Record, bins: Bins, n_bins: int, design_effect: f
             draws = tally[COUNT] / design_effect
             say, others = 1 / (1 + kurtosis / (2 * draws)), 1 - draws / n_draws
             for slot in range(SUMS, SUMS + splitter.n_sums):
-                # By rows, and not by weight: a level with little exposure may have any rate.
+                # Divide by rows, and not by weight: a level of little weight may have any rate.
                 surplus = tally[slot] - tally[WEIGHT] * _node_mean(splitter, bins, slot)
                 offset = surplus / tally[COUNT] * splitter.n_rows / splitter.weight
                 between += say * draws * offset * offset / variance
@@ -68,9 +68,9 @@ def _share_explained(splitter: Record, bins: Bins, n_bins: int, design_effect: f
     if not (room > 1e-6 and expected > 0):
         return 0.0
 
-    # By luck alone `between` is `expected`. Its cube root is near normal (Wilson and Hilferty).
-    luck = 2 * squared_says / dimensions + kurtosis * max(unevenness - says * says / n_draws, 0.0)
-    spread, excess = math.sqrt(luck) / (3 * expected), min(between - expected, room)
+    # By chance alone `between` is `expected`. Its cube root is near normal (Wilson and Hilferty).
+    noise = 2 * squared_says / dimensions + kurtosis * max(unevenness - says * says / n_draws, 0.0)
+    spread, excess = math.sqrt(noise) / (3 * expected), min(between - expected, room)
     if 1 + excess / expected <= (1 - spread * spread + splitter.evidence * spread) ** 3:
         return 0.0
     return excess / room
@@ -78,7 +78,7 @@ def _share_explained(splitter: Record, bins: Bins, n_bins: int, design_effect: f
 
 @helper
 def discount_luck(splitter: Record, bins: Bins, n_bins: int, design_effect: float) -> bool:
-    """Pull the tallies' sums together. False if luck accounts for all of their differences."""
+    """Shrink the levels' sums together, or return False if chance explains their differences."""
     explained = _share_explained(splitter, bins, n_bins, design_effect)
     if not explained > 1e-12:
         return False

@@ -52,7 +52,7 @@ COUNT, WEIGHT, SUMS = 0, 1, 2
 
 @inlined
 def slot_of(row: Record) -> Any:
-    """Where a row's class is in a tally."""
+    """Return the position of a row's class in a tally."""
     return np.uint64(np.int64(row.target) + SUMS)
 
 
@@ -71,7 +71,7 @@ COLUMN = _record(
     tied="?",  # some value repeats
     direction="i1",  # the monotone constraint
     least_pool="i1",  # the rows that its rare levels need in a node, to go their own way
-    many_levels="?",  # its levels' luck is discounted
+    many_levels="?",  # its levels' means are shrunk, to remove selection bias
     design_effect="f8",  # how many rows of a level are worth one independent row
 )
 
@@ -116,7 +116,7 @@ SPLITTER = _record(
     fair="?",
     random_cuts="?",
     screened="?",  # see `prunus.kernels.exact.screening`
-    evidence="f8",  # standard deviations by which many levels must differ more than by luck
+    evidence="f8",  # standard deviations by which many levels must differ more than by chance
     kurtosis="f8",  # of a numeric target, in excess of a normal one's
     # Fixed for a node.
     n_rows="f8",
@@ -140,7 +140,7 @@ SPLITTER = _record(
     least_pool="i8",
     handicap="f8",
     draw="f8",  # from 0 to 1: which of its cuts is tried, if those are random
-    discounted="?",  # its sums have lost their luck, and are no longer whole numbers
+    discounted="?",  # its sums have been shrunk, and are no longer whole numbers
     # The best split so far.
     floor="f8",  # the gain that a split of the current column must exceed
     score="f8",

@@ -29,7 +29,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Levels:
-    """The categories with these codes or, if `negated`, every other, new ones included."""
+    """The categories with these codes or, if `negated`, all the others, new ones included."""
 
     column: Column
     blank: bool
@@ -44,7 +44,7 @@ class Levels:
         return [self.column.levels[code] for code in sorted(self.codes)]
 
     def passing(self) -> list[int]:
-        """The codes of the known levels that meet the condition."""
+        """Return the codes of the known levels that meet the condition."""
         known = range(len(self.column.levels))
         return [code for code in known if (code in self.codes) != self.negated]
 
@@ -65,7 +65,7 @@ Rule: TypeAlias = dict[int, Condition]  # by column, in the order first asked; a
 
 
 def branch(model: Model, node: int) -> Condition:
-    """What sends a row from the parent to this node."""
+    """Return the condition that sends a row from a node's parent to the node."""
     tree = model.tree
     parent = int(tree.parent[node])
     column, left = model.schema.columns[tree.column[parent]], node == parent + 1
@@ -78,7 +78,7 @@ def branch(model: Model, node: int) -> Condition:
 
 
 def walk(model: Model) -> Iterator[tuple[int, Rule]]:
-    """Each node in preorder, with the conditions on its path merged by column."""
+    """Yield each node in preorder, with the conditions on its path merged by column."""
     tree = model.tree
     path: list[Rule] = [{}]
     yield 0, path[0]
@@ -96,7 +96,7 @@ def leaf_rules(model: Model) -> dict[int, Rule]:
 
 
 def last_step(model: Model, node: int, rule: Rule) -> Condition:
-    """The branch into a node, without the levels and blanks that cannot get that far."""
+    """Return the condition into a node, without the levels and blanks that cannot get that far."""
     merged, own = rule[model.tree.column[model.tree.parent[node]]], branch(model, node)
     if isinstance(own, Range) and not merged.only_blanks:
         return Range(own.column, merged.blank, own.low, own.high)

@@ -51,7 +51,7 @@ class Reading:
 
     @property
     def separator(self) -> str | None:
-        """The character that `delimiter` is, or names."""
+        """The delimiter as a character, even if `delimiter` gives it by name."""
         return self.delimiter and _DELIMITER_NAMES.get(self.delimiter, self.delimiter)
 
 
@@ -76,7 +76,7 @@ class Cells:
         first_line: int,
         as_text: Callable[[Any], str],
     ) -> "Cells":
-        """From cells that each have their own type, so that they are typed as a CSV's are."""
+        """Make text cells from values that each have their own type, to be typed as a CSV's are."""
         columns = list(zip(*rows, strict=True)) or [()] * len(names)
         texts = [pa.array(map(as_text, column), pa.string(), size=len(rows)) for column in columns]
         stored = np.zeros((first_line - 1 + len(rows), len(names)), bool)
@@ -102,7 +102,7 @@ class Cells:
         return replace(self, table=self.table.filter(rows), lines=self.lines[rows])
 
     def _is_padding(self, position: int) -> bool:
-        """A column with neither a name nor any value."""
+        """Say whether a column of text has neither a name nor any value."""
         if self.typed or self.table.column_names[position].strip():
             return False
         return not pc.any(pc.not_equal(pc.utf8_trim_whitespace(self.table[position]), "")).as_py()

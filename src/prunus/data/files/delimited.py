@@ -22,7 +22,7 @@ from prunus.data.frames import check_size
 from prunus.data.text.dates import Dates
 
 CHUNK = 32 * 2**20  # characters
-_DELIMITERS = "\t;|,"  # among equals the first, since a comma may be a decimal mark
+_DELIMITERS = "\t;|,"  # the first wins a tie, since a comma may be a decimal mark
 _END = "end of chunk"
 _QUOTED = r'"(?:[^"]|"")*+"'
 _SPARE_SPACES = r"(?<![^\r\n ]) +| +(?![^\r\n])"
@@ -35,7 +35,7 @@ def _read_line(text: TextIO) -> str:
 
 
 def _records(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
-    """The rows of these lines, and the number of the line that each ends on."""
+    """Parse lines into rows, and return those with the number of the line that each ends on."""
     csv.field_size_limit(max(csv.field_size_limit(), CHUNK))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
     rows, ends = [], []
@@ -46,12 +46,12 @@ def _records(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[in
 
 
 def _squeezed(text: str) -> str:
-    """With one space for each run of them, and none at the ends of lines."""
+    """Reduce each run of spaces outside quotes to one, and drop those at both ends of a line."""
     return re.sub(f"({_QUOTED})|{_SPARE_SPACES}", r"\1", text)
 
 
 def _is_parted_by_spaces(lines: list[str]) -> bool:
-    """As opposed to one column of names, dates or addresses."""
+    """Say whether spaces separate columns, rather than words within names, dates or addresses."""
     body = [_squeezed(line).rstrip() for line in lines if line.strip()][1:]
     rows = _records(body, " ")[0]
     width, n_rows = header.usual_width(rows)
@@ -64,7 +64,7 @@ def _is_parted_by_spaces(lines: list[str]) -> bool:
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """The one that gives the most rows the same width."""
+    """Return the delimiter that gives the most rows the same width."""
 
     def merit(delimiter: str) -> tuple[int, int]:
         width, n_rows = header.usual_width(_records(lines, delimiter)[0])
@@ -75,7 +75,7 @@ def _find_delimiter(lines: list[str]) -> str:
 
 
 def _are_aligned(lines: list[str]) -> bool:
-    """Whether spaces pad the columns; otherwise two in a row enclose a blank."""
+    """Say whether runs of spaces pad the columns. If not, two spaces in a row enclose a blank."""
     as_typed, squeezed = (_records(x, " ")[0] for x in (lines, list(map(_squeezed, lines))))
     is_as_even = header.usual_width(squeezed)[1] >= header.usual_width(as_typed)[1]
     return is_as_even and squeezed != as_typed
@@ -87,7 +87,7 @@ class _Head:
     delimiter: str
     spaced: bool  # a space follows each delimiter, or runs of spaces are the delimiter
     n_lines: int  # before the data
-    rest: str  # what was read beyond them
+    rest: str  # the text that was read beyond those lines
     notes: list[str]
 
 
@@ -123,7 +123,7 @@ def _read_head(text: TextIO, reading: Reading) -> _Head:
 
 
 def _fit_names(names: list[str], body: list[list[str]]) -> tuple[list[str], list[str]]:
-    """As many names as the rows have cells, where the difference has a plain cause; and notes."""
+    """Fit the names to the rows' width if the difference has a plain cause; return notes too."""
     check_size(0, len(names))
     names, width = list(names), header.usual_width(body)[0]
     while len(names) > width > 0 and not names[-1].strip():
@@ -139,7 +139,7 @@ def _fit_names(names: list[str], body: list[list[str]]) -> tuple[list[str], list
 
 
 def _parse(chunk: str, head: _Head) -> tuple[pa.Table, dict[int, str]] | None:
-    """The regular rows, and the text of the others by row; None if a quote is still open."""
+    """Return a chunk's regular rows, and the others' text by row, or None if a quote stays open."""
     irregular: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -150,10 +150,10 @@ def _parse(chunk: str, head: _Head) -> tuple[pa.Table, dict[int, str]] | None:
         chunk = _squeezed(chunk)
     elif head.spaced:  # Arrow sees a quote only right after the delimiter
         chunk = re.sub(f"(?<={re.escape(head.delimiter)}) +({_QUOTED})", r"\1", chunk)
+    if chunk[-1:] not in "\r\n":
+        chunk += "\n"
     # Arrow accepts a quote that never closes, but then this last row goes missing.
-    ending = (
-        "\n" * (chunk[-1:] not in "\r\n") + f'"{_END}"' + head.delimiter * (len(head.names) - 1)
-    )
+    ending = f'"{_END}"' + head.delimiter * (len(head.names) - 1)
     content, keys = (chunk + ending).encode(), [str(place) for place in range(len(head.names))]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(content),
@@ -172,7 +172,7 @@ def _parse(chunk: str, head: _Head) -> tuple[pa.Table, dict[int, str]] | None:
 
 
 def _line_numbers(table: pa.Table, irregular: dict[int, str], first: int, quoted: bool) -> Array:
-    """The line that each row starts on, regular or not, and that of the next chunk."""
+    """Return the line on which each row starts, regular or not, and then the next chunk's line."""
     heights = np.ones(len(table) + len(irregular), np.int64)
     if quoted:
         regular = np.delete(np.arange(len(heights)), list(irregular))
@@ -184,7 +184,7 @@ def _line_numbers(table: pa.Table, irregular: dict[int, str], first: int, quoted
 
 
 def _settle_irregular(cells: Cells, by_line: dict[int, str], is_last: bool) -> Cells:
-    """Rows of the wrong width: empty ones and footnotes are left out, and others refused."""
+    """Leave out rows of the wrong width if they are empty or footnotes, and refuse the others."""
     width, notes = cells.table.num_columns, []
     for line, text in by_line.items():
         records = _records(io.StringIO(text, newline="").readlines(), cells.delimiter)[0]
@@ -226,6 +226,6 @@ def read_delimited(text: TextIO, reading: Reading) -> Iterator[Cells]:
 
 
 def _unclosed_quote(chunk: str, delimiter: str) -> int:
-    """How many lines come before the row whose quote stays open."""
+    """Count the lines before the row whose quote is never closed."""
     _, ends = _records(io.StringIO(chunk[:CHUNK], newline="").readlines(), delimiter)
     return [0, *ends][-2]

@@ -29,16 +29,19 @@ _EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def _n_cells(corners: list[tuple[bytes, bytes]]) -> int:
-    """In the block from A1 that holds these cells, each given as its letters and number."""
+    """Count the cells in the block from A1 that covers these (column letters, row number) pairs."""
     columns = {letters for letters, _ in corners}
     widths = (sum((code - 64) * 26**i for i, code in enumerate(x[::-1])) for x in columns)
     return max(widths, default=0) * max((int(row) for _, row in corners), default=0)
 
 
 def _check_sheet(xml: bytes, shared_lengths: list[int]) -> None:
-    """A sheet is read as one dense block, with a copy of a shared text in each cell that has it."""
+    """Refuse a sheet that would have too many cells or too much text in memory.
+
+    A sheet is read as one dense block, with a copy of a shared text in each cell that has it.
+    """
     declared = _n_cells(_EXTENT.findall(xml[:4096]))
-    if not 1 < declared <= bounds.MAX_SHEET_CELLS:  # that counts cells with only a colour too
+    if not 1 < declared <= bounds.MAX_SHEET_CELLS:  # an extent includes merely coloured cells
         n_cells = _n_cells(_FILLED_CELL.findall(xml))
         bounds.refuse_above(bounds.MAX_SHEET_CELLS, n_cells, "Cells in a sheet", _REMEDY)
     if max(shared_lengths, default=0) * xml.count(b' t="s"') > bounds.MAX_SHEET_TEXT:
@@ -48,7 +51,7 @@ def _check_sheet(xml: bytes, shared_lengths: list[int]) -> None:
 
 
 def _checked_copy(path: Path, copy: Path) -> Path:
-    """Calamine refuses archives that spreadsheets open, so it gets one that Python has packed."""
+    """Check a workbook's size and repack it: Calamine refuses archives that spreadsheets open."""
     with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as packed:
         size = sum(member.file_size for member in archive.infolist())
         bounds.refuse_above(bounds.MAX_TEXT_BYTES, size, "Unpacked bytes in the workbook", _REMEDY)
@@ -91,11 +94,11 @@ def _pick_sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[Calamin
     sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     sheet = max(sheets, key=lambda sheet: sheet.height)
     note = f"Read sheet {sheet.name!r}, the longest of {listed(names)}; sheet= picks another."
-    return sheet, [note] * (len(names) > 1)
+    return sheet, [note] if len(names) > 1 else []
 
 
 def _values(sheet: CalamineSheet) -> list[list[Any]]:
-    """All rows from the sheet's first, and the columns from the first that is used."""
+    """Return a sheet's cells, starting at its first row and at the first column that is used."""
     rows: list[list[Any]] = []
     try:
         rows.extend(sheet.iter_rows() if sheet.height else ())

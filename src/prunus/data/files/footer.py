@@ -34,7 +34,7 @@ def drop_empty_rows(cells: Cells) -> Cells:
 
 
 def _summarises(cells: pa.ChunkedArray, by_mean: bool, is_labelled: bool) -> bool:
-    """Whether the last cell is the sum of the numbers above it or, `by_mean`, their mean."""
+    """Say whether the last cell is the sum of the numbers above it or, `by_mean`, their mean."""
     text = TextColumn("", cells, Origin())
     if text.plain is not None:
         numbers = text.plain
@@ -51,13 +51,16 @@ def _summarises(cells: pa.ChunkedArray, by_mean: bool, is_labelled: bool) -> boo
 
 
 def _holds_values(above: pa.ChunkedArray) -> bool:
-    """Whether the cells are numbers or dates, among which a word cannot be data."""
+    """Say whether the cells are numbers or dates, among which a word cannot be data."""
     cells = [cell for cell in above[-200:].to_pylist() if not is_blank(cell)]
     return len(cells) >= _FEWEST_SUMMED and all(map(is_value, cells))
 
 
 def _is_footer(cells: Cells, index: int, scoring: bool) -> bool:
-    """For training it is enough that the row looks like one; scoring keeps what could be data."""
+    """Say whether a row is a total or a footnote.
+
+    For training it is enough that the row looks like one; scoring keeps whatever could be data.
+    """
     above = [column[:index] for column in cells.table.columns]
     row = [column[index].as_py().strip() for column in cells.table.columns]
     places = [place for place, cell in enumerate(row) if cell and cell != "-"]
@@ -102,7 +105,7 @@ def drop_footers(cells: Cells, scoring: bool) -> Cells:
 
 
 def is_footnote(row: Row, width: int) -> bool:
-    """Whether a short last line is a remark rather than a broken row of data."""
+    """Say whether a short last line is a remark rather than a broken row of data."""
     cells = filled(row)
     is_remark = _REMARK.match(cells[0]) or _TOTAL.fullmatch(cells[0])
     return bool(is_remark) or (

@@ -13,7 +13,7 @@ JSON_LINES = (".jsonl", ".ndjson")
 FEATHER = (".feather", ".arrow", ".ipc")
 ARFF = (".arff",)
 NOT_DELIMITED = (*PARQUET, *WORKBOOKS, *JSON_LINES, *FEATHER, *ARFF, *STATISTICAL)
-DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".data", ".dat")  # and any suffix that is not listed
+DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".data", ".dat")  # unknown suffixes are text too
 
 _UNREAD = {
     "JSON (if it has an object on each line, end its name in .jsonl)": ".json .geojson",
@@ -52,7 +52,7 @@ def is_parquet(path: PathLike) -> bool:
 
 
 def refuse_unread(path: PathLike, first_bytes: bytes) -> None:
-    """For a file that is about to be read as delimited text."""
+    """Refuse to read a file as delimited text if its name or first bytes show another format."""
     by_name = (what for what, suffixes in _UNREAD.items() if suffix_of(path) in suffixes.split())
     by_content = (what for start, what in _FIRST_BYTES.items() if first_bytes.startswith(start))
     if what := next(by_name, None) or next(by_content, None):

@@ -10,7 +10,7 @@ from prunus.common.messages import InputError
 from prunus.data.files.cells import Reading
 from prunus.data.text.numbers import BLANK_WORDS
 
-HEAD_ROWS = 300  # with any value, among which the header is looked for
+HEAD_ROWS = 300  # the header is looked for among this many rows that are not empty
 _VALUE = re.compile(r"[-+(]?[$€£¥]? ?[-.,]?\d[-+\d.,:/ '\xa0\u202feET]*[%)$€£Z]?")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{0,20}\.?\d{1,20}([eE][-+]?\d\d?)?", re.ASCII)
 _YEARS = range(1900, 2101)
@@ -23,7 +23,7 @@ def filled(row: Row) -> list[str]:
 
 
 def is_value(cell: str) -> bool:
-    """Whether it looks like a number, a date or a time."""
+    """Say whether a cell looks like a number, a date or a time."""
     return bool(_VALUE.fullmatch(cell.strip()))
 
 
@@ -32,7 +32,7 @@ def is_blank(cell: str) -> bool:
 
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
-    """The commonest number of cells in a row (the greater, on a tie), and how many rows have it."""
+    """Return the commonest row width (the greater, on a tie), and how many rows have it."""
     widths = Counter(len(row) for row in rows if filled(row))
     return max(widths.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
 
@@ -47,14 +47,14 @@ def _column(rows: Sequence[Row], place: int) -> list[str]:
 
 
 def _candidates(rows: Sequence[Row]) -> list[int]:
-    """The well-filled rows above the data; the first is there even if it is data."""
+    """List the well-filled rows above the data. The first one is listed even if it is data."""
     body = rows[len(rows) // 2 :]
     used = Counter(place for row in body for place, cell in enumerate(row) if cell.strip())
     n_used = sum(count >= len(body) / 10 for count in used.values())
     numeric = _numeric_columns(body)
 
     def is_wordy(row: Row) -> bool:
-        """It has words where the data has numbers."""
+        """Say whether a row has words where the data has numbers."""
         cells = [row[place] for place in numeric if place < len(row) and not is_blank(row[place])]
         return sum(not is_value(cell) for cell in cells) >= max(len(cells) / 2, 1)
 
@@ -70,7 +70,7 @@ def _candidates(rows: Sequence[Row]) -> list[int]:
 
 
 def _are_labels(numbers: list[float]) -> bool:
-    """Numbers that head columns: years, or a count such as 0, 1, 2."""
+    """Say whether numbers could be column names: years, or a count such as 0, 1, 2."""
     is_count = len(numbers) > 1 + (numbers[:1] != [0]) and all(
         b == a + 1 for a, b in pairwise(numbers)
     )
@@ -87,11 +87,10 @@ def _is_like_its_column(cell: str, column: list[str]) -> bool:
 
 
 def _is_data(row: Row, body: Sequence[Row]) -> bool:
-    """Whether the row that would be the header is like the rows under it."""
+    """Say whether the row that would be the header is like the rows under it."""
     row = [cell.strip() for cell in row]
-    body = [
-        other for other in body if filled(other) != filled(row)
-    ]  # as in files joined end to end
+    # Files that were joined end to end repeat their header.
+    body = [other for other in body if filled(other) != filled(row)]
     numeric = [x for x in _numeric_columns(body) if x < len(row) and not is_blank(row[x])]
     if not body or not all(is_value(row[place]) for place in numeric):
         return False
@@ -105,7 +104,7 @@ def _is_data(row: Row, body: Sequence[Row]) -> bool:
 
 
 def _holds_units(row: Row, body: Sequence[Row]) -> bool:
-    """Whether the row under the header has new words over numbers, and nothing else."""
+    """Say whether the row under the header holds units: only new words, some above numbers."""
     numeric = _numeric_columns(body)
     said = [(place, cell.strip()) for place, cell in enumerate(row) if not is_blank(cell)]
     is_new = all(not is_value(cell) and cell not in _column(body, x) for x, cell in said)
@@ -121,7 +120,7 @@ class Header:
 
 
 def find_header(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> Header:
-    """The header is the row with the most names, of the well-filled ones above the data.
+    """Find the header: of the well-filled rows above the data, the one with the most names.
 
     `lines` numbers the rows, which start at the `header_line` if there is one.
     """
@@ -138,7 +137,7 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> 
             i for i, row in enumerate(full) if i == candidates[0] or any(map(is_value, row))
         )
         note = f"The table starts on line {lines[occupied[first]]}; the text above it is left out."
-        return Header(names, occupied[first], [note] * bool(first))
+        return Header(names, occupied[first], [note] if first else [])
 
     best = max(candidates, key=lambda i: len({x for x in filled(full[i]) if not is_value(x)}))
     line, start = lines[occupied[best]], occupied[best] + 1
@@ -148,7 +147,7 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> 
             f"({', '.join(filled(full[best]))[:50]!r}). Give no_header=True to name the columns "
             f"column1, column2 and so on; or header_line={line}, if those are their names."
         )
-    notes = [f"The header is on line {line}; the text above it is left out."] * bool(best)
+    notes = [f"The header is on line {line}; the text above it is left out."] if best else []
     if full[best + 2 :] and _holds_units(full[best + 1], full[best + 2 :]):
         units, start = ", ".join(filled(full[best + 1]))[:50], occupied[best + 1] + 1
         notes.append(f"Left out line {lines[start - 1]}, a row of units: {units!r}.")

@@ -39,7 +39,7 @@ def _is_part(file: PurePath, filesystem: Any) -> bool:
 
 
 def data_files(path: PathLike, found: Iterable[PathLike], filesystem: Any = None) -> list[str]:
-    """The Parquet files among those under a path, but for what Spark and its kin keep hidden."""
+    """Return the Parquet files among those found, except what Spark and its kin keep hidden."""
     typed = set(PurePath(path).parts)
     files = sorted(
         file.as_posix()
@@ -60,7 +60,7 @@ def data_files(path: PathLike, found: Iterable[PathLike], filesystem: Any = None
 
 
 def _table_folder(name: str) -> str:
-    """The folder above those such as `year=2024`."""
+    """Return the folder that holds a file's table, above any partitions such as `year=2024`."""
     return next(folder for folder in PurePath(name).parents if "=" not in folder.name).as_posix()
 
 
@@ -73,13 +73,13 @@ def _blaming(name: str) -> Iterator[None]:
 
 
 def _folder_keys(name: str) -> dict[str, str | None]:
-    """The columns that folders such as `year=2024` stand for."""
+    """Return the column values that a file's partition folders, such as `year=2024`, stand for."""
     pairs = (folder.split("=", 1) for folder in PurePath(name).parent.parts if "=" in folder)
     return {unquote(key): None if text == _BLANK_KEY else unquote(text) for key, text in pairs}
 
 
 def _key_type(texts: list[str | None]) -> pa.DataType:
-    """Whole numbers or dates if they spell the same, so that a code keeps its leading zeros."""
+    """Type a partition key as integers or dates if that keeps its text, leading zeros included."""
     typed = pa.array(texts, pa.string())
     for candidate in (pa.int64(), pa.date32()):
         with contextlib.suppress(pa.ArrowInvalid):
@@ -121,7 +121,7 @@ def _common_field(mine: pa.Field, theirs: pa.Field) -> pa.Field:
 
 
 def _common_schema(so_far: pa.Schema, other: pa.Schema, first: str, name: str) -> pa.Schema:
-    """Types that hold the values of both, such as floats for whole numbers and floats."""
+    """Return a schema whose types hold both schemas' values: floats for integers and floats."""
     if so_far.equals(other):
         return so_far
     _check_same_columns(first, so_far.names, name, other.names)
@@ -140,7 +140,7 @@ def _common_schema(so_far: pa.Schema, other: pa.Schema, first: str, name: str) -
 
 @dataclass(frozen=True)
 class Piece:
-    """Some row groups of one file."""
+    """Consecutive row groups of one Parquet file."""
 
     name: str
     keys: dict[str, str | None]
@@ -163,7 +163,7 @@ class Piece:
 def lay_out(
     files: Sequence[str], most_cells: float = math.inf, filesystem: Any = None
 ) -> tuple[pa.Schema, list[Piece]]:
-    """The columns of the whole table, and its rows in pieces of about `most_cells`."""
+    """Return the whole table's schema, and its rows in pieces of about `most_cells` cells."""
     schema, pieces, all_keys = None, [], []
     for name in files:
         with _blaming(name), pq.ParquetFile(name, filesystem=filesystem, **_OPTIONS) as file:

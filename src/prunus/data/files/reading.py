@@ -47,12 +47,12 @@ def read_table(
         Delimited text ("-" is standard input), a workbook, Parquet, Feather, JSON Lines, ARFF,
         SPSS, Stata or SAS, by its suffix; or one of them packed.
     sheet : str, optional
-        Of a workbook; by default the longest visible one.
+        The sheet of a workbook to read; by default the longest visible one.
     encoding : str, default="utf-8"
     delimiter : str, optional
-        What parts the cells, if it is not found: a character, "tab" or "space".
+        What separates the cells, if it is not detected: a character, "tab" or "space".
     header_line : int, optional
-        The line of the names, from 1, if it is not found.
+        The line that holds the column names, counted from 1, if it is not detected.
     no_header : bool, default=False
         The file has no names, so call its columns column1, column2 and so on.
     decimal : {".", ","}, optional
@@ -96,7 +96,7 @@ def as_declared(frame: Frame, declared: Declared) -> tuple[pd.DataFrame, Sequenc
 
 
 def _without_rare_spellings(settled: Settled, table: pd.DataFrame) -> Settled:
-    """A frame's attrs outlive its columns, so they name no level that a model would not."""
+    """Drop the spellings of rare levels, which a model would not name: attrs outlive columns."""
     columns = {name: column for name, column in settled.columns.items() if name in table}
     for name, column in columns.items():
         if column.variants and len(table) >= SMALL_TABLE:

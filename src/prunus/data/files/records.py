@@ -79,7 +79,7 @@ def read_arff(path: Path, reading: Reading) -> Cells:
 
 
 def _with_labels(codes: pd.Series, labels: dict[Any, str], ordered: bool) -> pd.Series:
-    """Codes as their labels, unless only a few have one, as 99 may among ages."""
+    """Replace codes by their labels, unless at most half have one, as 99 may among ages."""
     present = set(codes.dropna())
     if 2 * len(present & set(labels)) <= len(present):
         return codes

@@ -46,7 +46,7 @@ _DAMAGE = (
 
 
 def matching_files(path: PathLike) -> list[str]:
-    """The file itself, or the Parquet files of a folder or of a pattern."""
+    """List the files that a path means: itself, or the Parquet files of a folder or a pattern."""
     if not is_parquet(path) or os.path.isfile(path):
         return [os.fspath(path)]
     from prunus.data.files.parquet import data_files
@@ -74,7 +74,7 @@ def _parquet_batches(path: PathLike, whole: bool) -> Iterator[Cells]:
 
 
 def _only_table(path: PathLike, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    """Beside a table, an archive may hold notes, and what macOS adds."""
+    """Return an archive's one table, passing over any notes and the files that macOS adds."""
     members = [
         member
         for member in archive.infolist()
@@ -92,7 +92,7 @@ def _only_table(path: PathLike, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 @contextlib.contextmanager
 def _unpacked(path: PathLike) -> Iterator[tuple[str, IO[bytes]]]:
-    """The name and bytes of a file, or of the table that is packed in it."""
+    """Yield the name and byte stream of a file, or of the table that is packed in it."""
     if path == STANDARD_INPUT:
         yield "The input", sys.stdin.buffer
     elif suffix_of(path) == ".zip":
@@ -137,7 +137,7 @@ def _refuse_options(path: PathLike, reading: Reading, *names: str) -> None:
 def _batches_of_copy(
     name: str, stream: IO[bytes], reading: Reading, whole: bool
 ) -> Iterator[Cells]:
-    """The readers of other formats need a file of their own."""
+    """Read a packed table from a temporary copy, since formats other than text need a file."""
     with tempfile.TemporaryDirectory() as folder:
         with open(copy := Path(folder, PurePath(name).name), "wb") as target:
             while block := stream.read(2**24):
@@ -156,7 +156,10 @@ def _text_batches(name: str, stream: Any, reading: Reading) -> Iterator[Cells]:
 
 
 def _explained(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]:
-    """A table's rows in order, in at least one batch. `whole` says that all will be kept."""
+    """Yield a table's rows in order, in at least one batch, and explain any failure to read.
+
+    `whole` says that the caller will keep all the rows.
+    """
     try:
         "a".encode(reading.encoding)
     except LookupError:
@@ -173,12 +176,12 @@ def _explained(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]
 
 
 def batches_to_score(path: PathLike, reading: Reading) -> Iterator[Cells]:
-    """Every row that could be data, in order, in at least one batch."""
+    """Yield every row of a file that could be data, in order, in at least one batch."""
     return (drop_footers(cells, scoring=True) for cells in _explained(path, reading, whole=False))
 
 
 def read_file(path: PathLike, reading: Reading, scoring: bool = False) -> Frame:
-    """A whole file, with its text still as it was typed."""
+    """Read a whole file, leaving its text as it was typed."""
     parts, n_rows, n_bytes = [], 0, 0
     for part in _explained(path, reading, whole=True):
         parts.append(part)

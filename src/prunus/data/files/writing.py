@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 20_000
 
 
 def _has_plain_text(stored: pa.DataType) -> bool:
-    """Whether Arrow's own text for a type is what a person would expect."""
+    """Say whether Arrow's own text for a type is what a person would expect."""
     is_text = stored in (pa.string(), pa.large_string(), pa.string_view())
     is_plain = pa.types.is_primitive(stored) or pa.types.is_decimal(stored)
     return is_text or (
@@ -42,7 +42,7 @@ def _as_text(value: Any) -> str | None:
 
 
 class CsvWriter:
-    """Writes cells as they are, but for text that a spreadsheet would run as a formula."""
+    """A CSV writer that keeps cells as they are, except text that a spreadsheet would run."""
 
     def __init__(self, text: Any, delimiter: str, decimal: str) -> None:
         self.text, self.delimiter, self.decimal = text, delimiter, decimal
@@ -93,7 +93,7 @@ def check_table_path(path: str | None) -> None:
 def table_writer(
     path: str | None, first: pa.Table, notes: list[str], delimiter: str = ",", decimal: str = "."
 ) -> Iterator[Callable[[pa.Table], None]]:
-    """A function that appends tables shaped like `first`, to a file or to standard output."""
+    """Yield a function that appends tables shaped like `first` to a file or standard output."""
     suffixes = [suffix.lower() for suffix in Path(path or "").suffixes[-2:]]
     with contextlib.ExitStack() as stack:
         stream: Any = stack.enter_context(replacing(path)) if path else sys.stdout.buffer

@@ -37,7 +37,7 @@ def time_of_day(microseconds: int) -> time:
 
 
 def _amounts(parts: dict[str, pa.Array]) -> tuple[Array, Array]:
-    """The microseconds in the days, and in the rest; NaN in both where there is neither."""
+    """Return the microseconds in the days and in the rest; both are NaN where there is neither."""
     units = {"days": DAY, "hours": HOUR, "minutes": MINUTE, "seconds": SECOND}
     each = np.array([part_as_numbers(parts[name]) * unit for name, unit in units.items()])
     absent = np.where(np.isnan(each).all(axis=0), np.nan, 0)

@@ -27,12 +27,12 @@ _SHORT_NUMBER = r"^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.(0|\d{0,9}[1-9]))?$"
 
 
 def is_stored_number(cell: object) -> bool:
-    """Whether it is a real number whose text has a decimal point, whatever a person would type."""
+    """Say whether a cell is a fractional float, whose text has a point whatever the locale."""
     return isinstance(cell, float | np.floating) and not float(cell).is_integer()
 
 
 def text_column(frame: Frame, position: int, categories: bool = False) -> "TextColumn | None":
-    """None unless the column holds text. Declared categories count only with `categories`."""
+    """Return a column's text, or None if it has none. Categoricals count only with `categories`."""
     name, origin = frame.names[position], frame.origin
     if isinstance(frame.cells, pa.Table) and frame.cells[position].type == pa.string():
         stored = None if origin.stored_numbers is None else origin.stored_numbers[:, position]
@@ -54,7 +54,7 @@ def text_column(frame: Frame, position: int, categories: bool = False) -> "TextC
 
 
 class TextColumn:
-    """Works on the distinct texts, and only as far as the answer needs.
+    """A column of text, which is examined by its distinct texts and only as far as is needed.
 
     `stored` marks the cells that were real numbers. Each text stands for `repeats` rows, or one.
     """
@@ -73,7 +73,7 @@ class TextColumn:
 
     @cached_property
     def typed_in(self) -> "TextColumn":
-        """Without the cells that were real numbers, which say nothing about the decimal mark."""
+        """The column without the cells stored as numbers, which show no typed decimal mark."""
         if self.stored is None:
             return self
         return TextColumn(self.name, pc.if_else(self.stored, None, self.texts), self.origin)
@@ -89,7 +89,7 @@ class TextColumn:
 
     @cached_property
     def distinct(self) -> pa.Array:
-        """The same, without the spaces around them."""
+        """The distinct texts, without the spaces around them."""
         return pc.utf8_trim(self.raw, PADDING)
 
     @cached_property
@@ -103,12 +103,12 @@ class TextColumn:
 
     @cached_property
     def counts(self) -> Array:
-        """As `rows`, but none for the texts that stand for a blank among numbers."""
+        """The row count of each distinct text, or 0 if it stands for a blank among numbers."""
         return self.rows * ~is_blank_word(self.distinct)
 
     @cached_property
     def blank_words(self) -> tuple[str, ...]:
-        """Those texts, but for the empty one."""
+        """The texts in the column that stand for a blank among numbers, except the empty one."""
         if self.plain is not None or self.iso_dates is not None:
             return ("NA",) if pc.any(pc.equal(self.texts, "NA")).as_py() else ()
         return tuple(sorted(set(self.raw.filter(is_blank_word(self.distinct)).to_pylist()) - {""}))
@@ -133,7 +133,7 @@ class TextColumn:
 
     @cached_property
     def plain(self) -> Array | None:
-        """The numbers, if all are written as a program would write them. It is the usual case."""
+        """The numbers if all are written as a program would write them, as is usual; else None."""
         numbers = self.cast(pa.float64())
         return None if numbers is None else numbers.to_numpy()
 
@@ -158,7 +158,7 @@ class TextColumn:
         return Clock.of(self.distinct)
 
     def _mostly(self, fits: Array) -> bool:
-        """Whether what does not fit is a few strays, rather than the column's nature."""
+        """Say whether so few texts fail to fit that they are strays, not the column's nature."""
         counts = self.counts
         fitting, strays = counts[fits & (counts > 0)], counts[~fits & (counts > 0)]
         if not strays.size:
@@ -168,7 +168,7 @@ class TextColumn:
         return bool(strays.sum() <= max(0.01 * counts.sum(), 1) and fitting.sum() >= 5)
 
     def _may_be(self, fits: Callable[[pa.Array], Any]) -> bool:
-        """Whether enough of a few rows fit that all rows are worth trying."""
+        """Say whether enough of a sample fits that all rows are worth trying."""
         if len(self._glance) > 50:
             return bool(np.mean(fits(self._glance)) >= 0.3)
         has_seen_all = len(self.texts) < _GLANCE and len(self._glance) > 0
@@ -176,7 +176,7 @@ class TextColumn:
 
     @cached_property
     def has_codes(self) -> bool:
-        """Whole numbers with leading zeros, or with more digits than 64 bits hold."""
+        """Whether the column has whole numbers with leading zeros, or too long for 64 bits."""
         if self.plain is not None:
             if (np.floor(self.plain) < self.plain).any():
                 return False
@@ -193,7 +193,7 @@ class TextColumn:
 
     @cached_property
     def has_short_numbers(self) -> bool:
-        """Whether the texts can be had back from the numbers, so that none of them merge."""
+        """Whether the column's texts can be recovered from their numbers, so that none merge."""
         if not matches(self.distinct, _SHORT_NUMBER).all():
             return False
         written = self.distinct.filter(self.counts > 0).unique()
@@ -201,7 +201,7 @@ class TextColumn:
 
     @cached_property
     def kind(self) -> str:
-        """One of number, date, month, time, duration, boolean and category."""
+        """The column's kind: number, date, month, time, duration, boolean or category."""
         if self.plain is not None:
             return "category" if self.has_codes else "number"
         if self.iso_dates is not None:
@@ -239,12 +239,11 @@ class TextColumn:
         return "" if self.iso_dates is not None else self.dates.order(self.counts)
 
     def problem(self, wrong: Array, complaint: str) -> InputError:
-        """The error for the first row whose distinct text is marked as wrong."""
+        """Return the error for the first row whose distinct text is marked as wrong."""
         rows = np.flatnonzero((wrong & (self.counts > 0))[self.codes])
         value = self.distinct[self.codes[rows[0]]].as_py()[:60]
-        place = f" on {self.origin.where(rows[0])}"
-        place += f" (and {counted(len(rows) - 1, 'more row')})" * (len(rows) > 1)
-        place *= self.repeats is None
+        more = f" (and {counted(len(rows) - 1, 'more row')})" if len(rows) > 1 else ""
+        place = f" on {self.origin.where(rows[0])}{more}" if self.repeats is None else ""
         return InputError(f"Column {self.name!r} has {value!r}{place}, {complaint}")
 
 
@@ -253,5 +252,5 @@ def _are_clocks(texts: pa.Array) -> Array:
 
 
 def _are_months(texts: pa.Array) -> Array:
-    """A rough test, since reading months takes a pass for each pattern."""
+    """Mark the texts that look like months. It is rough: reading takes a pass for each pattern."""
     return matches(texts, r"(?i)^(\d{4}\D(\d\d?|[a-z]{3,9})|\d\d?\D\d{4}|[a-z]{3,9}\W*\d{2,4})$")

@@ -88,7 +88,7 @@ def as_categories(
 ) -> tuple[pd.Series, dict[str, str]]:
     """Return the categories, with each stray spelling of a word read as its usual one.
 
-    Also gives what each text became, where that differs; "" is a blank.
+    Also return what each text became, where that differs; "" is a blank.
     """
     labels, renames = text.distinct, {}
     if len(labels) <= bounds.MAX_LEVELS:  # with more, it can only be left out
@@ -105,7 +105,7 @@ def as_categories(
 
 
 def merging_note(name: str, labels: list[str], rows: list[int], usual: dict[str, str]) -> str:
-    """Notes are saved with the model, so the example is never of a rare level."""
+    """Describe the merged spellings. Models save notes, so the example is never a rare level."""
     totals, n_merged = Counter[str](), 0
     for label, count in zip(labels, rows, strict=True):
         totals[usual.get(label, label)] += count

@@ -66,11 +66,11 @@ class Dates:
 
     @property
     def fits(self) -> Array:
-        """Marks the texts that are a date, day first or month first."""
+        """A mask of the texts that are dates, whether day first or month first."""
         return ~np.isnat(self.readings["dmy"]) | ~np.isnat(self.readings["mdy"])
 
     def order(self, counts: Array) -> str | None:
-        """The order that more rows fit; "" if it does not matter, and None if they do not tell."""
+        """Return the order that more rows fit: "" if it does not matter, None if it is unclear."""
         day_first, month_first = self.readings["dmy"], self.readings["mdy"]
         if np.array_equal(day_first, month_first, equal_nan=True):
             return ""
@@ -81,12 +81,12 @@ class Dates:
 
 
 def in_century(years: Array, first_year: int) -> Array:
-    """The years with the same last two digits, among the hundred from `first_year` on."""
+    """Move years into the hundred from `first_year` on, keeping their last two digits."""
     return first_year + (years - first_year) % 100
 
 
 def find_first_year(moments: Array) -> int:
-    """Where to start the century of these dates' two-digit years, so that they form one run."""
+    """Return the year that starts a century in which these dates' two-digit years form one run."""
     years = np.unique(in_century(moments.astype("M8[Y]").astype(np.int64) + 1970, FIRST_YEAR))
     if not years.size:
         return FIRST_YEAR
@@ -113,7 +113,7 @@ def _calendar(year: Array, month: Array, day: Array) -> Array:
 
 
 def _time_of_day(parts: dict[str, pa.Array], numbers: dict[str, Array]) -> Array:
-    """In UTC, where the text has a zone."""
+    """Return each text's time since midnight: in UTC if it has a zone, and NaT if it is invalid."""
     hour, minute, second, east, east_minutes = (
         np.nan_to_num(numbers[name])
         for name in ("hour", "minute", "second", "east", "east_minutes")

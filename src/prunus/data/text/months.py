@@ -43,6 +43,6 @@ class Months:
         return self.fits["%b-%y"]
 
     def spelling(self, counts: Array) -> str:
-        """The pattern that most rows fit; "" for the standard one."""
+        """Return the pattern that most rows fit, or "" for the ISO one."""
         pattern = max(PATTERNS, key=lambda pattern: counts @ self.fits[pattern])
         return "" if pattern == ISO else pattern

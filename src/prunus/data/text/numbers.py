@@ -38,13 +38,13 @@ def matches(texts: pa.Array, pattern: str) -> Array:
 
 
 def part_as_numbers(part: pa.Array) -> Array:
-    """A group that a regular expression has captured; NaN where it is empty or a word."""
+    """Convert a group that a pattern captured to numbers, with NaN where it is empty or a word."""
     is_number = pc.utf8_is_digit(pc.utf8_slice_codeunits(part, -1))
     return pc.cast(pc.if_else(is_number, part, None), pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def captured(texts: pa.Array, pattern: str) -> dict[str, pa.Array]:
-    """The named groups of a pattern, which is written in lower case; nulls where it fails."""
+    """Return the named groups of a lower-case pattern in each text, with nulls where it fails."""
     found = pc.extract_regex(pc.utf8_lower(pc.utf8_normalize(texts, "NFKC")), pattern)
     return dict(zip(found.type.names, found.flatten(), strict=True))
 
@@ -76,14 +76,14 @@ class Numerals:
         return cls(bare, fits, units == "%", units)
 
     def mark(self, counts: Array) -> str | None:
-        """The decimal mark that more rows fit; None if the texts do not tell."""
+        """Return the decimal mark that more rows fit, or None if the texts do not tell."""
         point, comma = (counts @ self.fits[mark] for mark in ".,")
         if point == comma:
             return "." if np.isin(self.units, ["$", "£"]).any() else None
         return "." if point > comma else ","
 
     def values(self, mark: str) -> Array:
-        """NaN where a text is no number."""
+        """Read the texts as numbers with this decimal mark, with NaN where a text is no number."""
         texts = pc.if_else(self.fits[mark], self.bare, None)
         for separator in ("," if mark == "." else ".", " ", "'", "’"):
             texts = pc.replace_substring(texts, separator, "")

@@ -23,7 +23,7 @@ def _only(choices: Collection[Any]) -> Any:
 
 
 def _give(origin: Origin, keyword: str, *values: str) -> str:
-    """How to answer a question about a table's spelling."""
+    """Return the sentence that tells the user which option settles a doubt about spelling."""
     choices = " or ".join(f"{keyword}={value!r}" for value in values)
     return (
         f"Give {choices}." if origin.is_file else f"Pass the frame to read_table, with {choices}."
@@ -32,7 +32,7 @@ def _give(origin: Origin, keyword: str, *values: str) -> str:
 
 @dataclass(eq=False)
 class TextReader:
-    """Converts text to numbers, dates, months, times and durations.
+    """A converter of text to numbers, dates, months, times and durations.
 
     One reader serves all batches of a file, and holds each column to the spelling it first showed.
     """
@@ -44,7 +44,10 @@ class TextReader:
     def convert(
         self, wanted: Mapping[TextColumn, Column], remedy: str = ""
     ) -> dict[TextColumn, tuple[pd.Series, Column]]:
-        """Each text's values, and its column with what was settled. `remedy` ends an error."""
+        """Return each text's values, and its column with the spelling that was settled.
+
+        `remedy` ends the message of an error about a cell that cannot be read.
+        """
         numbers = [text.typed_in for text, column in wanted.items() if column.kind == "number"]
         dates = [text for text, column in wanted.items() if column.kind in ("date", "datetime")]
         marks = _MARKS & {text.mark for text in numbers}
@@ -72,7 +75,7 @@ class TextReader:
     def _choose(
         self, column: Column, given: str | None, shown: str | None, peers: set[str], among: set[str]
     ) -> str | None:
-        """From the user, an earlier batch, the column itself, its peers, or training."""
+        """Take a spelling from the user, an earlier batch, the column, its peers or training."""
         earlier = self.spellings.get(column.name)
         choice = given or (earlier if earlier in among else shown)
         if choice is None:
@@ -126,7 +129,7 @@ class TextReader:
         return conversions.as_months(text, column.first_year, remedy), column
 
     def _with_century(self, column: Column, short: Any) -> Column:
-        """`short` are the dates that were written with two digits for the year."""
+        """Set and note a column's century, given `short`, its dates that had two-digit years."""
         if not (short := short[~np.isnat(short)]).size:
             return column
         first = column.first_year if self.trained else find_first_year(short)

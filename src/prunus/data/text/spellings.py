@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from prunus.common.messages import InputError, no_such
 from prunus.model.schema import RARE_ROWS
 
-RARE_SPELLING = 0.1  # of the rows that have the usual one
+RARE_SPELLING = 0.1  # as a share of the rows that have the usual spelling
 PADDING = " \t\r\n\xa0\u200b\ufeff\0"
 
 
@@ -28,7 +28,7 @@ def fold(text: str) -> str:
 
 
 def is_word(text: str) -> bool:
-    """Unlike single letters and codes with digits, in which case may matter."""
+    """Say whether a text is a word. In single letters and codes with digits, case may matter."""
     return sum(map(str.isalpha, text)) > 1 and not any(map(str.isdigit, text))
 
 
@@ -65,7 +65,7 @@ def usual_spellings(texts: Sequence[str], counts: Sequence[int]) -> dict[str, st
 
 
 def find_names(wanted: str, names: Sequence[str]) -> list[int]:
-    """The columns of that name or, failing that, those that differ in case or spacing."""
+    """Return the positions of a name or, failing that, of those that differ in case or spacing."""
     for simplify in (str, fold, lambda name: re.sub(r"[ _-]", "", fold(name))):
         simple = simplify(wanted)
         if found := [place for place, name in enumerate(names) if simplify(name) == simple]:
@@ -74,7 +74,7 @@ def find_names(wanted: str, names: Sequence[str]) -> list[int]:
 
 
 def find_name(wanted: str, names: Sequence[str]) -> int:
-    """As `find_names`, where there must be just one."""
+    """Return the position of the one column with a name, allowing for case and spacing."""
     found = find_names(wanted, names)
     if not found:
         raise no_such("column", wanted, names)

@@ -1,4 +1,4 @@
-"""Extra rows for a student to learn from, made of the cells of real rows that are alike."""
+"""Synthetic rows for a guided tree to learn from, made of the cells of similar real rows."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ EXTRA_ROWS = 6000
 MOST_EXTRA_EACH = 40  # for each real row
 NEIGHBOURS = 16
 POOL = 1500  # the rows among which neighbours are sought
-_ROWS_AT_ONCE = 64  # whose distances fit in the cache
+_ROWS_AT_ONCE = 64  # few enough that their distances fit in the cache
 
 
 def _neighbours(points: Array) -> Array:
-    """For each point, the nearest in each of a few parts of them all. One is itself."""
+    """Split the points into a few parts, and return each point's nearest in each. One is itself."""
     n_parts = min(NEIGHBOURS, len(points))
     size, points = len(points) // n_parts, points.astype(np.float32)
     # With a last coordinate, one product gives the distances, but for a constant in each row.
@@ -28,10 +28,10 @@ def _neighbours(points: Array) -> Array:
 def draw_donors(
     points: Array, n_columns: int, effort: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """For the real rows and then the extra ones: each one's parent, and the donor of each cell.
+    """Draw synthetic rows, and return each row's parent and the source row of each of its cells.
 
-    A cell comes from the parent, or from one of its neighbours among `points`. A real row is its
-    own parent and donor.
+    The real rows come first, and each is its own parent and source. A synthetic row's cell comes
+    from its parent, or from one of the parent's neighbours among `points`.
     """
     real, pool = np.arange(len(points)), rng.permutation(len(points))[: POOL * min(effort, 2)]
     nearest = _neighbours(points[pool])
@@ -41,6 +41,6 @@ def draw_donors(
     parents, others = (np.append(real, pool[x]).astype(np.int32) for x in (places, partners))
     coins = np.frombuffer(rng.bytes(n_columns * len(parents) // 8 + 1), np.uint8)
     swapped = np.unpackbits(coins, count=n_columns * len(parents)).reshape(n_columns, len(parents))
-    donors = swapped * (others - parents)
-    donors += parents
-    return parents, donors
+    sources = swapped * (others - parents)
+    sources += parents
+    return parents, sources

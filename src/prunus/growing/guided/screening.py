@@ -31,9 +31,9 @@ def _scout(
 def worth_teaching(
     data: Dataset, positions: Array, plan: Plan, workers: Workers
 ) -> tuple[Array, Array]:
-    """The columns to keep, and those of them whose many levels differ over the whole table.
+    """Return the teacher's columns, and those of them whose many levels differ at the root.
 
-    Many-level columns that show no signal go and, in a wide table, the weakest columns.
+    Many-level columns that show no signal are dropped, and so are a wide table's weakest columns.
     """
     most = np.clip(MOST_CELLS // len(data), FEWEST_COLUMNS, MOST_COLUMNS)
     doubtful = positions[plan.many_levels[positions]]

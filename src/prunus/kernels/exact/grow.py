@@ -59,7 +59,7 @@ def _mark_sides(
 
 @helper
 def _list_levels(node: Record, entries: Array, level_left: Array, levels: Array) -> None:
-    """List the levels that do not go with the others. Rare ones, if here, decide where that is."""
+    """List the levels that do not go the default way, which is that of any rare levels here."""
     if rank_of(entries[0]) == OTHER:
         node.others_left = level_left[OTHER]
     previous = BLANK
@@ -73,7 +73,7 @@ def _list_levels(node: Record, entries: Array, level_left: Array, levels: Array)
 
 @inlined
 def _copy_node(source: Array, destination: Array) -> None:
-    """A word at a time; Numba would copy a record a byte at a time."""
+    """Copy a node's record a word at a time, since Numba would copy it a byte at a time."""
     words, copies = source.view(np.int64), destination.view(np.int64)
     for position in range(words.size):
         copies[position] = words[position]

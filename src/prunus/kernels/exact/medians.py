@@ -17,7 +17,7 @@ TREE_WEIGHT, TREE_SUM, RIGHT_ERROR, RIGHT_MEDIAN = range(4)
 
 @helper
 def weighted_median(rows: Array, weight: float) -> float:
-    """Midway between the two middle values where the weight divides evenly."""
+    """Return the weighted median of rows sorted by target, midway if the weight divides evenly."""
     below, low = 0.0, -1
     for position in range(rows.size):
         row = rows[position]
@@ -31,7 +31,7 @@ def weighted_median(rows: Array, weight: float) -> float:
 
 @inlined
 def _place_of_weight(running: Array, size: int, wanted: float) -> tuple[int, float, float]:
-    """The first place at which the weight exceeds `wanted`, and the weight and sum before it."""
+    """Return the first place where the weight exceeds `wanted`, and the two sums before it."""
     step = 1
     while 2 * step <= size:
         step *= 2
@@ -100,7 +100,7 @@ def scan_medians(
     scratch: Scratch,
     running: Array,
 ) -> int:
-    """The counterpart of `scan_sums`."""
+    """Scan a sorted column for absolute error; return the best split's position, or -1."""
     for position in range(head.size):
         scratch.spill[position] = head[position]
     for position in range(body.size):

@@ -38,7 +38,7 @@ def is_constant(entries: Array) -> bool:
 
 @inlined
 def _random_fraction(seed: int, node: Record, column: int) -> float:
-    """SplitMix64 of the node and column, so that no draw depends on the order of the work."""
+    """Draw from [0, 1) by SplitMix64 of the node and column, so the order of work cannot matter."""
     bits = seed + np.uint64((np.int64(node.start) << 32) + node.end) * np.uint64(0x9E3779B97F4A7C15)
     bits += np.uint64(column) * np.uint64(0xD1B54A32D192ED03)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -56,7 +56,10 @@ def _count_values(entries: Array) -> int:
 
 @inlined
 def _highest_gain(splitter: Record, rows: Array) -> float:
-    """No column can beat a split on the target itself. In a tiny node one soon equals it."""
+    """Return an upper bound on any column's gain, so that a search can stop on reaching it.
+
+    No column can beat a split on the target itself, and in a tiny node one soon equals it.
+    """
     if splitter.criterion != SQUARED_ERROR or splitter.has_vectors or rows.size > _TINY:
         return splitter.risk
     highest = 0.0
@@ -81,7 +84,7 @@ def _scan_column(
     running: Array | None,
     vectors: Array | None,
 ) -> None:
-    """Scan with blanks where they sort, on the right, and then with them on the left."""
+    """Scan a column with its blanks on the right, where they sort, and then on the left."""
     n_known = entries.size
     while rank_of(entries[n_known - 1]) == BLANK:
         n_known -= 1

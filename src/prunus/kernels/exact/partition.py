@@ -15,7 +15,10 @@ _ONE = np.uint64(1)
 def move_rows(
     rows: Array, origins: Array, start: int, middle: int, end: int, scratch: Scratch
 ) -> None:
-    """The notes come in as 1 for each row that goes left, and go out as how far each row moved."""
+    """Partition a node's rows, so that those that go left come first.
+
+    `scratch.notes` comes in as 1 for each row that goes left, and goes out as how far each moved.
+    """
     notes, spare, spare_origins = scratch.notes, scratch.spare_rows, scratch.spill
     next_left, n_right = np.uint64(start), np.uint64(0)
     for row in range(np.uint64(start), np.uint64(end)):

@@ -44,7 +44,7 @@ def _is_cut(body: Array, n_left: Any, first: int) -> bool:
 def scan_sums(
     splitter: Record, head: Array, body: Array, first: int, last: int, rows: Array, table: Array
 ) -> int:
-    """Scan for a number or two classes."""
+    """Scan a sorted column for a number or two classes; return the best split's position, or -1."""
     centre, node_weight = splitter.centre, splitter.weight
     mean = splitter.total / node_weight
     weight = total = 0.0
@@ -79,7 +79,10 @@ def scan_classes(
     bins: Bins,
     scratch: Scratch,
 ) -> int:
-    """Scan for three or more classes, at a cost a row that does not grow with their number."""
+    """Scan a sorted column for three or more classes; return the best split's position, or -1.
+
+    The cost of a row does not grow with the number of classes.
+    """
     left, total, table, terms = bins.left, bins.total, bins.xlogx, scratch.terms
     criterion, node_weight = splitter.criterion, splitter.weight
     for slot in range(SUMS + splitter.n_sums):
@@ -136,7 +139,7 @@ def scan_classes(
 
 @inlined
 def allowed_splits(splitter: Record, head: Array, body: Array) -> tuple[int, int]:
-    """The `first` and `last` that leave enough real rows on both sides."""
+    """Return the range of positions in `body` whose splits leave enough real rows on both sides."""
     if head.size == 0 and splitter.real_end == splitter.start + body.size:  # all rows are real
         return splitter.min_leaf - 1, body.size - splitter.min_leaf
     wanted = splitter.min_leaf
@@ -157,7 +160,7 @@ def allowed_splits(splitter: Record, head: Array, body: Array) -> tuple[int, int
 
 @helper
 def drawn_cut(draw: float, body: Array, first: int, last: int) -> tuple[int, int]:
-    """A `first` and `last` that hold just one of the cuts between these two."""
+    """Narrow the range from `first` to `last` to the one cut that the fraction `draw` picks."""
     n_cuts = 0
     for position in range(max(first, 0), last):
         n_cuts += rank_of(body[position]) != rank_of(body[position + 1])

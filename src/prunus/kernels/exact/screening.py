@@ -38,7 +38,10 @@ def set_steps(splitter: Record, rows: Array, steps: Array) -> None:
 
 @helper
 def _strays(walk: Array, size: Any, n_left: Any, n_right: Any, n_skipped: Any, bar: Any) -> bool:
-    """All numbers have 32 bits, so that eight go at once."""
+    """Say whether the walk strays far enough at any split to beat the best so far.
+
+    All numbers have 32 bits, so that the processor handles eight at once.
+    """
     n_far = np.int32(0)
     for position in range((size + _LANES - 1) & -_LANES):
         place, reached = np.int32(position), np.float32(walk[position])
@@ -60,7 +63,7 @@ def _walk_on(entries: Array, steps: Array, reached: int, walk: Array) -> int:
 def may_win(
     splitter: Record, head: Array, body: Array, first: int, last: int, scratch: Scratch
 ) -> bool:
-    """False only if no split that a scan would try can exceed `splitter.floor`."""
+    """Say whether a column needs a scan: False only if no split can exceed `splitter.floor`."""
     if not (splitter.stride and splitter.floor > 0):
         return True
     # A winner strays by radius * sqrt(rows on the left * rows on the right), rounding allowed for.

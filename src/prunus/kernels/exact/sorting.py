@@ -13,7 +13,7 @@ _LARGEST = 2**63 - 1
 
 @kernel
 def pack_keys(values: Array, row_bits: int, keys: Array) -> None:
-    """Integers that sort as the values do, with their low bits given up for the row's index.
+    """Write integer keys that sort as the values do, but with the row's index in their low bits.
 
     Sorting these is several times as fast as an argsort of the values.
     """
@@ -55,7 +55,7 @@ def rank_keys(keys: Array, values: Array, row_bits: int, is_code: bool, entries:
 
 @kernel
 def settle_keys(keys: Array, values: Array, row_bits: int) -> bool:
-    """Swap the few neighbours that are out of order. Gives up, with False, if they are many."""
+    """Swap the few neighbouring keys that are out of order, or return False if they are many."""
     mask, n_swaps = (1 << row_bits) - 1, 0
     for position in range(1, keys.size):
         while (
@@ -73,7 +73,7 @@ def settle_keys(keys: Array, values: Array, row_bits: int) -> bool:
 
 @kernel
 def filter_entries(entries: Array, numbers: Array, kept: Array) -> None:
-    """Copy the entries of the rows that have a new number (not -1). `kept` just holds them."""
+    """Copy the entries of the rows that have a new number (not -1). They must just fill `kept`."""
     n_kept = np.uint64(0)
     for position in range(entries.size):
         if n_kept == kept.size:
@@ -84,21 +84,21 @@ def filter_entries(entries: Array, numbers: Array, kept: Array) -> None:
 
 
 @kernel
-def copy_entries(entries: Array, ranks: Array, donors: Array, copies: Array, room: Array) -> None:
-    """The sorted entries of rows that each repeat the value of a donor: a counting sort.
+def copy_entries(entries: Array, ranks: Array, sources: Array, copies: Array, room: Array) -> None:
+    """Write the sorted entries of new rows that each copy a source row's value, by counting sort.
 
-    `ranks` numbers the donors' distinct values without gaps.
+    `ranks` numbers the distinct values of the original rows without gaps.
     """
     starts, labels = room[: entries.size], room[entries.size :]
     for position in range(entries.size):
         starts[position] = 0
         labels[ranks[row_of(entries[position])]] = entries[position] - row_of(entries[position])
-    for row in range(donors.size):
-        starts[np.uint32(ranks[np.uint32(donors[row])])] += 1
+    for row in range(sources.size):
+        starts[np.uint32(ranks[np.uint32(sources[row])])] += 1
     filled = 0
     for rank in range(entries.size):
         starts[rank], filled = filled, filled + starts[rank]
-    for row in range(donors.size):
-        place = np.uint32(ranks[np.uint32(donors[row])])
+    for row in range(sources.size):
+        place = np.uint32(ranks[np.uint32(sources[row])])
         copies[np.uint64(starts[place])] = labels[place] + row
         starts[place] += 1

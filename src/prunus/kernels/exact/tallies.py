@@ -85,7 +85,7 @@ def target_variance(splitter: Record, rows: Array) -> float:
 
 @inlined
 def set_dispersion(splitter: Record, rows: Array) -> None:
-    """For Poisson, from how far each row's events lie from those that its exposure would give."""
+    """Estimate a Poisson node's dispersion from each row's events less weight times the rate."""
     rate, squares = splitter.total / splitter.weight, 0.0
     for position in range(rows.size):
         squares += (rows[position].weight * (rows[position].target - rate)) ** 2

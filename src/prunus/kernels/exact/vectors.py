@@ -24,7 +24,7 @@ def add_vector(tally: Array, row: Record, vectors: Array, centres: Array) -> Non
 def tally_vectors(
     splitter: Record, weight: float, rows: Array, vectors: Array, bins: Bins
 ) -> float:
-    """Fill `bins.total` from a node's rows, and give their risk."""
+    """Fill `bins.total` from a node's rows, and return their risk."""
     first, risk = vectors[np.uint64(rows[0].target)], 0.0
     by_logarithms = takes_logarithms(splitter.criterion)
     splitter.n_sums, splitter.total, bins.total[WEIGHT] = first.size, 0.0, weight
@@ -54,7 +54,7 @@ def scan_vectors(
     bins: Bins,
     vectors: Array,
 ) -> int:
-    """The counterpart of `scan_sums`."""
+    """Scan a sorted column for several outputs; return the best split's position, or -1."""
     left, best = bins.left, -1
     for slot in range(left.size):
         left[slot] = 0.0

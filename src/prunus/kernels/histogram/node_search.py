@@ -35,7 +35,7 @@ from prunus.kernels.records import (
 
 
 class SearchedNodes(NamedTuple):
-    """Some nodes with their statistics and best splits, a row each."""
+    """A batch of nodes with their statistics and best splits, one to a row of each array."""
 
     nodes: Array  # NODE records, whose `low_row` and `high_row` are the cells beside the threshold
     totals: Array  # the last part of a tally: the centred sum, or the weight of each class
@@ -194,7 +194,7 @@ def search_histograms(
     found: SearchedNodes,
     first: int,
 ) -> None:
-    """Describe and split the nodes from `first` on, whose histograms these are.
+    """Find the statistics and best split of each node from `first` on, given their histograms.
 
     `order` lists the columns to search; among equal splits the earlier column wins.
     """

@@ -24,13 +24,13 @@ IN_FLIGHT = 16  # values whose searches overlap
 
 class Histograms(NamedTuple):
     counts: Array  # [node, plane, cell]
-    sums: Array  # likewise
+    sums: Array  # [node, plane, cell]
     squares: Array  # by node: the sum of squares of a centred numeric target
 
 
 @kernel
 def find_bins(values: Array, highs: Array, bins: Array) -> None:
-    """`numpy.searchsorted` without its mispredicted branches. The last of `highs` is NaN."""
+    """Write each value's bin, like `numpy.searchsorted` but branch-free. `highs` ends in NaN."""
     for start in range(0, values.size, IN_FLIGHT):
         some, found = values[start : start + IN_FLIGHT], bins[start : start + IN_FLIGHT]
         for lane in range(some.size):
@@ -45,7 +45,7 @@ def find_bins(values: Array, highs: Array, bins: Array) -> None:
 
 @inlined
 def side_of(sides: Array, code: int) -> Any:
-    """1 if a split sends this bin left. `sides` has a bit for each bin."""
+    """Return 1 if a split sends this bin left, or else 0. `sides` has a bit for each bin."""
     return np.uint32((sides[np.uint32(code >> 3)] >> (code & 7)) & 1)
 
 

@@ -29,7 +29,10 @@ def merge(first: int, second: int, keys: Array, heap: Array) -> int:
 
 @kernel
 def visit_by_key(right: Array, keys: Array, heap: Array, order: Array) -> None:
-    """Fill `order` with splits: next the highest key whose parent is done. `heap` starts as -1."""
+    """Fill `order` with splits, always taking the highest key whose parent is already listed.
+
+    `heap` must come in filled with -1.
+    """
     top = 0
     for position in range(order.size):
         order[position] = node = top
@@ -43,7 +46,7 @@ def visit_by_key(right: Array, keys: Array, heap: Array, order: Array) -> None:
 def collapse_penalties(
     right: Array, gains: Array, sizes: Array, heap: Array, penalty: Array
 ) -> None:
-    """Weakest-link pruning in n log n: write the penalty at which each split goes.
+    """Write the penalty at which weakest-link pruning removes each split, in n log n time.
 
     A block is a set of splits that collapse together, at their mean gain. Going up, each split
     starts a block and absorbs the strongest blocks below it for as long as they would outlast it.

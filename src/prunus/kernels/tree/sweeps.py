@@ -26,7 +26,7 @@ def sum_upwards(right: Array, amounts: Array) -> None:
 
 
 def summed(right: Array, at_leaves: Array) -> Array:
-    """Amounts given at the leaves, summed for every node, in place."""
+    """Sum amounts that are given at the leaves for every node, in place, and return them."""
     sum_upwards(right, at_leaves.reshape(len(right), -1))
     return at_leaves
 

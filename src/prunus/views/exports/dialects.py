@@ -20,26 +20,32 @@ def _string(dialect: str, text: str) -> str:
 
 
 def _in_hex(text: str, quoted: Callable[[str], str]) -> str:
-    """MySQL reads other characters by the connection's character set and by the server's mode."""
+    """Quote text for MySQL, in hex unless it is printable ASCII without a backslash.
+
+    MySQL reads other characters by the connection's character set and by the server's mode.
+    """
     return (
         quoted(text) if re.fullmatch(r"[ -\[\]-~]*", text) else f"_utf8mb4 X'{text.encode().hex()}'"
     )
 
 
 def _without_variables(text: str, quoted: Callable[[str], str]) -> str:
-    """Spark fills in `${name}` before it parses, even inside quotes."""
+    """Quote text for Spark, which would otherwise fill in `${name}` even inside quotes."""
     return quoted(text).replace("${", r"\u0024{")
 
 
 def _in_pieces(text: str, quoted: Callable[[str], str]) -> str:
-    """SQL Server drops a backslash with the line break after it, and sqlcmd fills in `$(name)`."""
+    """Quote text for SQL Server, in pieces that are split at line breaks and inside `$(`.
+
+    SQL Server drops a backslash with the line break after it, and sqlcmd fills in `$(name)`.
+    """
     pieces = [piece for piece in re.split(r"([\r\n])|(?<=\$)(?=\()", text) if piece] or [""]
     return " + ".join(f"NCHAR({ord(x)})" if x in ("\r", "\n") else f"N{quoted(x)}" for x in pieces)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    name: str  # sqlglot's
+    name: str  # sqlglot's name for the dialect
     double: str = "DOUBLE"
     number: str
     string: str  # a cell as text
@@ -60,8 +66,8 @@ class Dialect:
 
     # The rows of `source` with more values each, worked out once. Rows keep their order.
     with_values: str = "(\nSELECT t.*, {named}\nFROM {source}\n) AS t"
-    with_leaf: str = ""  # where that needs another way
-    value: str = "{name}"  # one of those
+    with_leaf: str = ""  # replaces `with_values` for the leaf, where that would be too costly
+    value: str = "{name}"  # how a query refers to one of the added values
     own_columns: str = "t.*"
 
     name_case: str = "exact"

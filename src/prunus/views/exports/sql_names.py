@@ -50,7 +50,7 @@ class Names:
         return _identifier(self.dialect.name, without_nul(held))
 
     def new(self, wanted: Iterable[str]) -> list[str]:
-        """Names for new columns: allowed by the database, and not among the table's own."""
+        """Return names for new columns that the database allows, and the table does not have."""
         dialect = self.dialect
         allowed = [re.sub(dialect.not_in_names, "_", name).rstrip() for name in wanted]
         names = unused_names(allowed, self.columns)

@@ -47,7 +47,7 @@ SECONDS = {
 
 
 def month_formula(column: Column) -> str:
-    """March 2015 as 201503, from the spelling that training had or from a date."""
+    """Return SQL that reads March 2015 as 201503, from training's spelling or from a date."""
     pattern = column.spelling or "%Y-%m"
     is_year_first, n_digits = pattern.startswith("%Y"), 2 if "%y" in pattern else 4
     year = _number(
@@ -68,7 +68,7 @@ def month_formula(column: Column) -> str:
 
 
 def translated(formula: str, dialect: Dialect, **values: str) -> str:
-    """A formula in a dialect, with its names replaced by other SQL."""
+    """Translate a PostgreSQL formula to a dialect, and replace its names by the SQL in `values`."""
 
     def replaced(node: exp.Expression) -> exp.Expression:
         return exp.var(values[node.name]) if isinstance(node, exp.Column) else node

@@ -20,7 +20,7 @@ _CORNER = (Path.MOVETO, Path.LINETO, Path.CURVE3, Path.CURVE3, Path.LINETO)
 
 
 def new_figure(width: float, height: float, detached: bool = False) -> Figure:
-    """A figure that pyplot shows, or a `detached` one, for a file."""
+    """Return a figure that pyplot shows or, if `detached`, one that is only for a file."""
     if detached:
         return Figure(figsize=(width, height), layout="constrained")
     import matplotlib.pyplot as plt
@@ -31,7 +31,7 @@ def new_figure(width: float, height: float, detached: bool = False) -> Figure:
 def draw_scene(
     scene: Scene, ax: Axes | None = None, detached: bool = False, fontsize: float | None = None
 ) -> Axes:
-    """Scaled to fit the axes. `fontsize` caps the text, since larger text would overlap."""
+    """Draw a scene, scaled to fit the axes. `fontsize` only caps the text: larger would overlap."""
     if ax is None:
         figure = new_figure(scene.width / _POINTS, scene.height / _POINTS, detached)
         figure.set_layout_engine("none")
@@ -74,7 +74,7 @@ def draw_scene(
 
 
 def render_scene(scene: Scene, kind: str) -> bytes:
-    """As "svg", "png" or "pdf"."""
+    """Return a scene as the bytes of a file, whose `kind` is "svg", "png" or "pdf"."""
     if kind == "svg":
         return to_svg(scene).encode()
     figure, stream = draw_scene(scene, detached=True).figure, io.BytesIO()

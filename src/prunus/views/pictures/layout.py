@@ -26,7 +26,7 @@ _MOST_CHARACTERS = 150
 
 @dataclass
 class Place:
-    """A node that is drawn."""
+    """The position, words and branch thickness of a node that is drawn."""
 
     lines: list[str]
     thickness: float
@@ -40,7 +40,7 @@ class Place:
 
 
 def unfolded(model: Model, max_leaves: int, max_depth: int, keep: int | None = None) -> set[int]:
-    """The splits to draw: those above `keep`, then the ones that matter most."""
+    """Choose the splits to draw: those on the path to `keep`, then the ones that matter most."""
     tree = model.tree
     gains = relative_gains(tree)
     path = set(tree.path(keep)) if keep is not None else set()
@@ -71,9 +71,10 @@ def lay_out(
     top: float,
     below: float = 0.0,
 ) -> tuple[dict[int, Place], float]:
-    """The places of the drawn nodes, in preorder, and the bottom edge. Ends share one x.
+    """Return the places of the drawn nodes, in preorder, and the picture's bottom edge.
 
-    `below` is more room under each end, for a taller picture beside it.
+    Ends, which are leaves and folded subtrees, share one x. `below` is extra room under each end,
+    for a taller picture beside it.
     """
     tree, opened = model.tree, unfolded(model, max_leaves, max_depth, keep)
     places: dict[int, Place] = {}

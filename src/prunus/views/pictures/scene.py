@@ -42,7 +42,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Line:
-    """From a start, along y to the end's level, round a corner, and along x to the end."""
+    """A line that runs along y to its end's level, rounds a corner, and runs along x to its end."""
 
     x: float
     y: float
@@ -96,7 +96,7 @@ def _advance(character: str, bold: bool) -> float:
 
 
 def text_width(words: str, size: float = FONT_SIZE, bold: bool = False) -> float:
-    """In DejaVu Sans, which is wider than the fonts that a browser may put in its place."""
+    """Measure text in DejaVu Sans, which is wider than the fonts that a browser may substitute."""
     return size * sum(_advance(character, bold) for character in words)
 
 
@@ -116,7 +116,7 @@ def _element(shape: Shape) -> str:
         )
         stroke = f'stroke="{shape.colour}" stroke-width="{shape.width:.1f}"'
         return f'<path d="{path}" fill="none" {stroke}/>'
-    weight = ' font-weight="bold"' * shape.bold
+    weight = ' font-weight="bold"' if shape.bold else ""
     return (
         f'<text x="{shape.x:.1f}" y="{shape.baseline:.1f}" fill="{shape.colour}" '
         f'font-size="{shape.size:g}" text-anchor="{shape.anchor}"{weight}>'

@@ -45,7 +45,7 @@ def _level_list(condition: Levels, codes: list[int], most: int | None, *more: st
 
 
 def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
-    """The main words, and whether they leave blanks and new categories still to be mentioned."""
+    """Return a condition's main words, and whether blanks and new levels still need a mention."""
     name = formats.printable(condition.column.name)
     if condition.only_blanks:
         return f"{name} is blank", False, False
@@ -73,7 +73,7 @@ def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
 
 
 def brief(condition: Condition, most: int | None = None) -> str:
-    """For pictures and text: what training never saw is left to a star. Lists stop at `most`."""
+    """Word a condition briefly, with a star for what training never saw. Lists stop at `most`."""
     words, blank, new = _parts(condition, most)
     # A star stands for blanks and new levels together, so it will not do where they part ways.
     parts_from_new = isinstance(condition, Levels) and not condition.negated
@@ -84,33 +84,33 @@ def brief(condition: Condition, most: int | None = None) -> str:
         else:
             words += ", or blank"
         blank = False
-    return words + "*" * (blank or new)
+    return f"{words}*" if blank or new else words
 
 
 def step(model: Model, node: int, rule: Rule, most: int | None = None) -> str:
-    """The branch into a node, with a mark if its question was set by hand."""
+    """Word the branch into a node, with a mark if its question was set by hand."""
     if not node:
         return "All rows"
     return hand_mark(model, node) + brief(last_step(model, node, rule), most)
 
 
 def hand_mark(model: Model, node: int) -> str:
-    return "† " * bool(node and model.is_by_hand[model.tree.parent[node]])
+    return "† " if node and model.is_by_hand[model.tree.parent[node]] else ""
 
 
 def hand_notes(model: Model) -> list[str]:
-    return [HAND_NOTE] * bool(model.is_by_hand.any())
+    return [HAND_NOTE] if model.is_by_hand.any() else []
 
 
 def complete(condition: Condition) -> str:
-    """With nothing left to a footnote."""
+    """Word a condition in full, naming blanks and new categories instead of using a footnote."""
     words, blank, new = _parts(condition, None)
-    extras = " or ".join(["blank"] * blank + ["new"] * new)
+    extras = " or ".join(word for word, applies in (("blank", blank), ("new", new)) if applies)
     return f"{words} (or {extras})" if extras else words
 
 
 def bare(condition: Condition, most: int | None = None) -> str:
-    """For a row whose value is neither blank nor new."""
+    """Word a condition for a row whose value is neither blank nor new."""
     return _parts(condition, most)[0]
 
 

@@ -14,7 +14,7 @@ _AMBIGUOUS = re.compile(r"^$|^\s|\s$|, | or | and |\*$|^(blank|new)$|^not ")
 
 
 def level(label: object) -> str:
-    """A category, in quotes if it could be mistaken for part of the sentence around it."""
+    """Format a level, in quotes if it could be mistaken for part of the sentence around it."""
     text = printable(label)
     return f'"{text}"' if _AMBIGUOUS.search(text) else text
 
@@ -25,8 +25,8 @@ def moment(microseconds: float) -> datetime:
 
 def _clock(microseconds: int, with_seconds: bool, width: int = 2) -> str:
     minutes, rest = divmod(microseconds, MINUTE)
-    seconds = f":{rest / SECOND:09.6f}".rstrip("0").removesuffix(".") * bool(rest or with_seconds)
-    return f"{minutes // 60:0{width}}:{minutes % 60:02}{seconds}"
+    seconds = f":{rest / SECOND:09.6f}".rstrip("0").removesuffix(".")
+    return f"{minutes // 60:0{width}}:{minutes % 60:02}{seconds if rest or with_seconds else ''}"
 
 
 def _time_of_day(microseconds: int, spelling: str) -> str:
@@ -42,17 +42,17 @@ def _duration(microseconds: int, spelling: str) -> str:
     if spelling in (clock.HOURS, clock.HOURS_AND_SECONDS) or microseconds < DAY:
         return _clock(microseconds, spelling != clock.HOURS, 1)
     days, rest = divmod(microseconds, DAY)
-    return counted(days, "day") + f" {_clock(rest, True, 1)}" * bool(rest)
+    return counted(days, "day") + (f" {_clock(rest, True, 1)}" if rest else "")
 
 
 def month(number: float) -> date:
-    """The first day of an encoded month."""
+    """Return the first day of an encoded month."""
     years, months = divmod(math.floor(number), 12)
     return date(1970 + years, months + 1, 1)
 
 
 def threshold(column: Column, value: float) -> str:
-    """A value of an ordered column, in the spelling that the training table had."""
+    """Format a value of an ordered column in the spelling that the training table had."""
     if column.kind == "number":
         return exact(value)
     if column.kind == "month":
@@ -63,4 +63,4 @@ def threshold(column: Column, value: float) -> str:
         return _duration(int(value), column.spelling)
     if column.kind == "date":
         return moment(value).date().isoformat()
-    return moment(value).isoformat(" ") + " UTC" * column.utc
+    return moment(value).isoformat(" ") + (" UTC" if column.utc else "")
