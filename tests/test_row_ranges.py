@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from prunus import DecisionTreeRegressor, PrunedTreeRegressor, load
-from prunus.predicting.answers import with_extras
+from prunus.predicting.predict import with_extras
 from prunus.views.exports.verify import run_export
 
 

@@ -7,16 +7,15 @@ from prunus.common.messages import PrunusWarning
 
 if TYPE_CHECKING:
     from prunus.data.files.reading import read_table
+    from prunus.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
     from prunus.estimators.diagnose import compare, evaluate, hold_out, stability
-    from prunus.estimators.sklearn_views import export_graphviz, export_text, plot_tree
-    from prunus.estimators.trees import (
-        DecisionTreeClassifier,
-        DecisionTreeRegressor,
+    from prunus.estimators.loading import load
+    from prunus.estimators.pruned import (
         PrunedTreeClassifier,
         PrunedTreeRegressor,
         PrunedTreeSurvival,
-        load,
     )
+    from prunus.estimators.sklearn_views import export_graphviz, export_text, plot_tree
     from prunus.explorer.launch import explore
 
 __version__ = "0.3.0"
@@ -41,17 +40,21 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
-    **dict.fromkeys(("compare", "evaluate", "hold_out", "stability"), "estimators.diagnose"),
-    **dict.fromkeys(("export_graphviz", "export_text", "plot_tree"), "estimators.sklearn_views"),
-    "explore": "explorer.launch",
-    "read_table": "data.files.reading",
+    "estimators.cart": ("DecisionTreeClassifier", "DecisionTreeRegressor"),
+    "estimators.pruned": ("PrunedTreeClassifier", "PrunedTreeRegressor", "PrunedTreeSurvival"),
+    "estimators.loading": ("load",),
+    "estimators.diagnose": ("compare", "evaluate", "hold_out", "stability"),
+    "estimators.sklearn_views": ("export_graphviz", "export_text", "plot_tree"),
+    "explorer.launch": ("explore",),
+    "data.files.reading": ("read_table",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'prunus' has no attribute {name!r}")
-    return getattr(import_module(f"prunus.{_HOMES.get(name, 'estimators.trees')}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"prunus.{home}"), name)
+    raise AttributeError(f"module 'prunus' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

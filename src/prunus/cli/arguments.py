@@ -7,6 +7,7 @@ import click
 
 from prunus.cli.flags import flag_for
 from prunus.model.options import DECLARED
+from prunus.model.roles import roles_taken
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -36,24 +37,21 @@ def output(description: str) -> Decorator:
 
 model_file = click.argument("model_path", metavar="MODEL")
 data_file = click.argument("data", metavar="DATA")
-weight = click.option("--weight", metavar="COLUMN", help="Each row's weight.")
-frequency = click.option(
-    "--frequency", metavar="COLUMN", help="How many equal rows each row stands for."
-)
 
-parts = _together(
-    click.option(
-        "--exposure", metavar="COLUMN", help="The target counts events in this much time."
-    ),
-    click.option(
-        "--event", metavar="COLUMN", help="The target is a time; this says if the event came then."
-    ),
-)
+
+def role_flags(with_folds: bool) -> Decorator:
+    return _together(
+        *(
+            click.option(x.flag, x.keyword, metavar="COLUMN", help=x.help)
+            for x in roles_taken(with_folds).values()
+        )
+    )
+
+
 known_target = click.option(
     "--target",
     multiple=True,
     metavar="COLUMN",
-    callback=lambda context, option, names: names if names[1:] else next(iter(names), None),
     help="The true outcome; by default as in training.",
 )
 extras = _together(
@@ -86,18 +84,6 @@ reading = _together(
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="Of 03/04/25."),
 )
 
-folds = _together(
-    click.option(
-        "--group-by", "groups", metavar="COLUMN", help="Keep each group's rows in one fold."
-    ),
-    click.option(
-        "--order-by",
-        "order",
-        metavar="COLUMN",
-        help="Validate on rows later than those trained on.",
-    ),
-)
-
 targets = click.option(
     "--target",
     required=True,
@@ -114,9 +100,6 @@ roles = _together(
     _columns("--categorical", "Read as categories, exactly as typed."),
     _columns("--numeric", "Read as numbers."),
     _columns("--ignore", "Leave out."),
-    weight,
-    frequency,
-    parts,
-    folds,
+    role_flags(with_folds=True),
 )
 fitting = _together(*map(flag_for, (name for name in DECLARED if name != "categorical")))

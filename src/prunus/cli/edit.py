@@ -6,6 +6,7 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say, say_if_saved
+from prunus.cli.flags import pop_roles
 from prunus.common.messages import InputError
 
 _TAKES = {
@@ -43,10 +44,7 @@ def _chosen_action(given: dict[str, Any]) -> tuple[str, int, dict[str, Any]]:
 @click.option("--max-leaves", type=int, metavar="N", help="The most leaves under that node.")
 @click.option("--refresh", is_flag=True, help="Keep the questions, with figures from DATA.")
 @arguments.known_target
-@arguments.weight
-@arguments.frequency
-@arguments.parts
-@arguments.folds
+@arguments.role_flags(with_folds=True)
 @click.option("--quick", is_flag=True, help="Skip the honest score, which repeats the edits.")
 @click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML report here.")
 @arguments.output("Save the edited model here; it may be MODEL itself.")
@@ -59,13 +57,13 @@ def edit(
     from prunus.common.atomic import write_file
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
-    from prunus.data.roles import ROLES
+    from prunus.data.rows import read_rows
     from prunus.diagnostics.checkup import with_honest_score
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
     from prunus.pruning.resize import sizes_of
     from prunus.steering import edits
-    from prunus.steering.rows import Workbench, read_rows, repeatable
+    from prunus.steering.rows import Workbench, repeatable
     from prunus.views.words.candidates import candidates_table
 
     action, node, options = _chosen_action(given)
@@ -73,8 +71,8 @@ def edit(
         raise InputError("--candidates changes nothing, so it takes no -o or --report.")
     check_outputs([output, report], [data])
     check_outputs([report], [model_path])
-    model, roles = load_model(model_path), {role: given.pop(role) for role in ROLES}
-    rows = read_rows(model, read_file(data, Reading(**given)), **roles)
+    model, roles = load_model(model_path), pop_roles(given.pop("target"), given)
+    rows = read_rows(read_file(data, Reading(**given)), roles, model)
     notices(rows.notes)
     bench = Workbench.of(model, rows)
     if action == "candidates":

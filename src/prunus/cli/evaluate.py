@@ -7,11 +7,12 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, say, show_table
+from prunus.cli.flags import pop_roles
 from prunus.common.atomic import write_file
 
 if TYPE_CHECKING:
     from prunus.diagnostics.validation import Validation
-    from prunus.tasks.wording import Wording
+    from prunus.views.words.targets.base import Wording
 
 
 @click.command()
@@ -21,27 +22,22 @@ if TYPE_CHECKING:
 @click.option("--by", metavar="COLUMN", help="Also give the figures for each period or segment.")
 @click.option("--gains", is_flag=True, help="Also print the gains and the calibration.")
 @click.option("--report", type=click.Path(dir_okay=False), help="Write a report with these rows.")
-@arguments.weight
-@arguments.frequency
-@arguments.parts
+@arguments.role_flags(with_folds=False)
 @arguments.reading
 def evaluate(model_path: str, data: str, gains: bool, report: str | None, **given: Any) -> None:
     """Score a model on new labelled rows, overall and leaf by leaf."""
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
+    from prunus.diagnostics.labelled import Labelled
     from prunus.diagnostics.validation import validate
     from prunus.model.loading import load_model
-    from prunus.predicting.labelled import read_labelled
-    from prunus.tasks import wording_of
     from prunus.views.words import validation, verdict
+    from prunus.views.words.targets import wording_of
 
-    roles = {
-        name: given.pop(name)
-        for name in ("target", "weight", "frequency", "by", "exposure", "event")
-    }
+    roles, by = pop_roles(given.pop("target"), given), given.pop("by")
     check_outputs([report], [model_path, data])
     model = load_model(model_path)
-    rows = read_labelled(model, read_file(data, Reading(**given), scoring=True), **roles)
+    rows = Labelled.of(model, read_file(data, Reading(**given), scoring=True), roles, by)
     result, words = validate(model, rows), wording_of(model)
     segments = result.segments
     if report:

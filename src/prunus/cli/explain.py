@@ -25,7 +25,7 @@ def explain(
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
     from prunus.model.loading import load_model
-    from prunus.predicting.routing import route
+    from prunus.predicting.tables import route
     from prunus.views.words.rules import explain_rows
 
     if output:
@@ -35,9 +35,9 @@ def explain(
         return
     model = load_model(model_path)
     routed = route(model, read_file(data, Reading(**reading), scoring=True))
-    if max(row, default=0) > len(routed.leaves):
-        raise InputError(f"There is no row {max(row):,}: the table has {len(routed.leaves):,}.")
-    lines = explain_rows(model, routed)
+    if max(row, default=0) > (n_rows := len(routed.matrix)):
+        raise InputError(f"There is no row {max(row):,}: the table has {n_rows:,}.")
+    lines = explain_rows(routed)
     for line in (lines.iloc[[number - 1 for number in row]] if row else lines).itertuples():
         say(f"Row {line.Index + 1}, leaf {line.leaf}: {line.reason}")
     notices(routed.notices)

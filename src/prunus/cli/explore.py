@@ -6,7 +6,7 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, say
-from prunus.cli.flags import make_options, pop_fields
+from prunus.cli.flags import make_options, pop_fields, pop_roles
 
 
 @click.command()
@@ -35,8 +35,8 @@ def explore(
     from prunus.explorer.setup import Source
     from prunus.model.loading import load_model
 
-    port, browser, given["more_targets"] = given.pop("port"), not given.pop("no_browser"), ()
-    roles, reading = pop_fields(Roles, given), pop_fields(Reading, given)
+    port, browser = given.pop("port"), not given.pop("no_browser")
+    roles, reading = pop_roles([given.pop("target")], given), pop_fields(Reading, given)
     check_outputs([output], [data, validation])
     frame = read_file(data, reading)
     source = Source(
@@ -47,7 +47,7 @@ def explore(
         other_code=repr(validation),
         saved=load_model(model_path) if model_path else None,
         saved_code=f"prunus.load({model_path!r})",
-        options=make_options(given, Roles(None), frame.names),
+        options=make_options(given, Roles({}), frame.names),
     )
     explorer = launch(source, roles, output, port, browser)
     say("Press Finish on the page, or Ctrl-C here, to stop.", err=True)

@@ -59,7 +59,7 @@ def export(
 ) -> None:
     """Write a tree as SQL, Python, ONNX, a picture, rules or a page."""
     from prunus.model.loading import load_model
-    from prunus.predicting.answers import with_extras
+    from prunus.predicting.predict import with_extras
 
     chosen = {
         key: x

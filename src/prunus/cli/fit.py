@@ -8,7 +8,7 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, notices, progress_bar, say
-from prunus.cli.flags import make_options, pop_fields
+from prunus.cli.flags import make_options, pop_fields, pop_roles
 from prunus.common.atomic import is_stream, write_file
 from prunus.common.messages import InputError
 
@@ -45,12 +45,10 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     """
     from prunus.cli import summary
     from prunus.data.files.cells import Reading
-    from prunus.data.roles import Roles
 
     quick, diagnose, validation = (given.pop(name) for name in ("quick", "diagnose", "validation"))
     cluster = {name: given.pop(name) for name in ("workers", "scheduler", "dashboard")}
-    given["target"], *given["more_targets"] = given["target"]
-    roles, reading = pop_fields(Roles, given), pop_fields(Reading, given)
+    roles, reading = pop_roles(given.pop("target"), given), pop_fields(Reading, given)
     on_cluster = any(cluster.values())
     if diagnose and (quick or validation or on_cluster):
         raise InputError(
@@ -120,14 +118,17 @@ def _fit_here(
 ) -> tuple["Model", "Dataset"]:
     from prunus.common.workers import limit_arrow
     from prunus.data.files.sources import read_file
-    from prunus.data.training import check_shape, make_dataset
+    from prunus.data.rows import read_rows
+    from prunus.data.training import check_shape
     from prunus.fit.pipeline import fit_model
 
     limit_arrow(given["n_jobs"])
     frame = read_file(path, reading)
     check_shape(frame, roles)
     options = make_options(given, roles.matched(frame.names), frame.names)
-    data = make_dataset(frame, roles, options, validation and read_file(validation, reading))
+    data = read_rows(
+        frame, roles, options, validation=validation and read_file(validation, reading)
+    )
     return fit_model(data, options), data
 
 

@@ -3,18 +3,19 @@
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from prunus.common.messages import InputError
 from prunus.model.options import DECLARED, Options, SizingOptions, TreeOptions
+from prunus.model.roles import ROLES
 
 if TYPE_CHECKING:
     from prunus.data.roles import Roles
 
-_OTHER_FLAGS = {"sample_weight": "--weight", "n_leaves": "--leaves", "nodes": "--node"}
+_OTHER_FLAGS = {"n_leaves": "--leaves", "nodes": "--node"}
 # Where Python takes a dict, the flag is given once for each entry.
 _ENTRIES: dict[str, dict[str, Any]] = {
     "costs": {
@@ -83,6 +84,15 @@ def pop_fields(kind: Any, arguments: dict[str, Any]) -> Any:
     return kind(**{field.name: arguments.pop(field.name) for field in fields(kind)})
 
 
+def pop_roles(targets: Sequence[str | None], arguments: dict[str, Any]) -> "Roles":
+    """Take the roles, and how to read the columns, out of a command's arguments."""
+    from prunus.data.roles import READINGS, Roles
+
+    keywords = {role.keyword: arguments.pop(role.keyword, None) for role in ROLES.values()}
+    readings = {name: arguments.pop(name) for name in ("task", *READINGS) if name in arguments}
+    return replace(Roles.of(targets, keywords), **readings)
+
+
 def _class_weight(given: Sequence[str]) -> Any:
     if not given or list(given) == ["balanced"]:
         return "balanced" if given else None
@@ -119,5 +129,4 @@ def make_options(arguments: dict[str, Any], roles: "Roles", names: list[str]) ->
             raise InputError(
                 f"--method none chooses no size, so it takes no --{name.replace('_', '-')}."
             )
-    given.setdefault("min_samples_leaf", 1)
-    return Options(**given, textbook=True)
+    return Options.plain_cart(**given)

@@ -10,14 +10,21 @@ from prunus.common.messages import counted
 
 
 def write_scored(
-    model_path: str, data: str, output: str | None, reading: dict[str, Any], added: Any
+    model_path: str,
+    data: str,
+    output: str | None,
+    reading: dict[str, Any],
+    added: Any,
+    *extras: Any,
 ) -> None:
     from prunus.data.files.cells import Reading
     from prunus.model.loading import load_model
     from prunus.predicting.files import score_file
+    from prunus.predicting.predict import with_extras
 
     check_outputs([output], [model_path, data])
-    n_rows, notes = score_file(load_model(model_path), data, Reading(**reading), output, added)
+    model = with_extras(load_model(model_path), *extras)
+    n_rows, notes = score_file(model, data, Reading(**reading), output, added)
     notices(notes)
     if output:
         say(f"Wrote {counted(n_rows, 'row')} to {output}.", err=True)
@@ -32,13 +39,13 @@ def write_scored(
 @arguments.reading
 def predict(model_path: str, data: str, output: str | None, reasons: bool, **reading: Any) -> None:
     """Add the prediction, probabilities and leaf to each row."""
-    from prunus.predicting.answers import node_outputs, with_extras
+
     from prunus.views.words import rules
 
     extras = reading.pop("coverage"), reading.pop("times")
 
-    def added(model: Any, routed: Any) -> Any:
-        table = node_outputs(with_extras(model, *extras)).iloc[routed.leaves]
-        return table.assign(reason=rules.reasons(model, routed)) if reasons else table
+    def added(routed: Any) -> Any:
+        table = routed.prediction.table()
+        return table.assign(reason=rules.reasons(routed)) if reasons else table
 
-    write_scored(model_path, data, output, reading, added)
+    write_scored(model_path, data, output, reading, added, *extras)

@@ -10,10 +10,10 @@ from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
-from prunus.tasks import wording_of
 from prunus.views.words import verdict
 from prunus.views.words.rules import rules_table
 from prunus.views.words.scores import score_of
+from prunus.views.words.targets import wording_of
 from prunus.views.words.text import tree_text
 
 _MOST_SIZES = 12
@@ -62,7 +62,7 @@ def show_sizes(model: Model, every: bool = False) -> None:
         f"Sizes{some}"
         + (f", by {model.provenance.validation}:" if model.provenance.validation else ":")
     )
-    score = wording.of_own_figures.score_name
+    score = wording.own_scores.name
 
     def figure(value: float) -> str:
         return "" if math.isnan(value) else formats.exact(float(f"{value:.4g}"))

@@ -14,6 +14,7 @@ from prunus.cluster.growing import GrowingTree, grow_together
 from prunus.cluster.histograms import HELD_OUT, Context
 from prunus.cluster.samples import Sampling, score_samples
 from prunus.cluster.store import BlockStore
+from prunus.cluster.tallies import rows_like
 from prunus.common.arrays import Array
 from prunus.common.workers import progress
 from prunus.data.dataset import describe_cross_validation
@@ -28,11 +29,10 @@ from prunus.model.fitted import Model
 from prunus.model.options import Check, Options, Support, one_of
 from prunus.model.schema import Target
 from prunus.model.tree import Tree
+from prunus.predicting.figures import NodeFigures
 from prunus.pruning.loads import with_outliers
 from prunus.pruning.trials import Moments, Trial
-from prunus.tasks import wording_of
-from prunus.tasks.base import UnitSums
-from prunus.tasks.ranking import ranking_of_nodes
+from prunus.tasks.truth import UnitSums
 
 MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 _GROWTH = "max_depth max_leaf_nodes min_samples_split min_samples_leaf min_weight_fraction_leaf"
@@ -77,7 +77,7 @@ class DaskBackend(Backend):
         training = {MAIN: whole} | {
             fold: whole - held
             for fold, held in enumerate(by_fold)
-            if 0 < held[0] < whole[0] and not plan.options.textbook
+            if 0 < held[0] < whole[0] and plan.procedure.chooses_size
         }
         n_columns, self._n_folds = len(self.schema.columns), len(training) - 1
         main, *others = trees = [
@@ -110,9 +110,11 @@ class DaskBackend(Backend):
         leaves, (n_rows, weight, squares), offsets = tree.leaves, sums[:3], sums[3:].T
         shifts = offsets[leaves] / weight[leaves, None]
         variance = np.maximum(squares[leaves] / weight[leaves] - (shifts**2).sum(axis=1), 0)
-        rows = task.rows_like(leaves, tree.observed[leaves] + shifts, variance, weight[leaves])
+        rows = rows_like(
+            task.target, leaves, tree.observed[leaves] + shifts, variance, weight[leaves]
+        )
         n_rows = summed(tree.right, n_rows.copy()).astype(np.int64)
-        return task.statistics(tree.right, *rows) | {"n_rows": n_rows}
+        return task.loss.statistics(tree.right, *rows) | {"n_rows": n_rows}
 
     def finish(self, model: Model, trials: list[Trial]) -> Model:
         tree, options = model.grown, self.options
@@ -162,23 +164,23 @@ class DaskBackend(Backend):
         _, steady, trials = best_sized(inner)
         model, with_them = finished(prepared, inner, steady, trials), None
         if self.context.has_outliers:
-            with_them = task.score(inner._held_out_sums(model.tree, as_given=True)[0])
+            with_them = task.measure.score(inner._held_out_sums(model.tree, as_given=True)[0])
         ours, trivial, losses, totals = inner._held_out_sums(steady.tree, as_given=False)
-        words = wording_of(replace(model, target=target or model.target))
+        figures = NodeFigures.of(replace(model, target=target or model.target))
         sampled = self.store.on_samples(score_samples, self.sampling, self.options)
         drift, new_units = (
-            harder if harder and harder.score < task.score(ours) else None
+            harder if harder and harder.score < task.measure.score(ours) else None
             for harder in ((sampled.drift, sampled.new_units) if sampled else (None, None))
         )
         return HonestScore(
-            score_name=task.score_name,
-            score=task.score(ours),
-            interval=task.interval(ours),
-            baseline=task.score(trivial),
+            score_name=task.measure.name,
+            score=task.measure.score(ours),
+            interval=task.measure.interval(ours),
+            baseline=task.measure.score(trivial),
             method=f"{n_rows[HELD_OUT]:,.0f} {self._manner}held-out rows",
             drift=drift,
             new_units=new_units,
             with_outliers=with_them,
-            ranking=ranking_of_nodes(words, totals, n_rows[HELD_OUT]),
+            ranking=figures.ranking(totals, n_rows[HELD_OUT]),
             loss=tuple((losses / totals.sum()).tolist()) or None,
         )

@@ -7,13 +7,14 @@ import numpy as np
 
 from prunus.cluster.blocks import MOST_LOTS, Block
 from prunus.cluster.histograms import HELD_OUT, Context
+from prunus.cluster.tallies import merged
 from prunus.common.arrays import Array
 from prunus.growing import noise
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.tree import Tree
 from prunus.predicting.routing import descend
 from prunus.pruning.trials import Moments, all_loss_sums, loss_sums
-from prunus.tasks.base import ScoredRows, UnitSums
+from prunus.tasks.truth import ScoredRows, Truth, UnitSums
 
 _CELLS_AT_ONCE = 100_000
 
@@ -37,12 +38,14 @@ def fold_losses(
     block: Block, context: Context, tree: Tree, fold: int, centre: float
 ) -> list[Array]:
     """A fold tree's loss sums on the rows that it did not see, and their moments."""
-    rows = context.plan.task.merged(_scored(block, context, tree, context.folds(block) == fold))
+    rows = merged(
+        context.plan.task.target, _scored(block, context, tree, context.folds(block) == fold)
+    )
     return [all_loss_sums(tree, context.plan, rows), np.array(Moments.of(rows, centre))]
 
 
 def training_losses(block: Block, context: Context, tree: Tree) -> list[Array]:
-    rows = context.plan.task.merged(_scored(block, context, tree, context.trains(block)))
+    rows = merged(context.plan.task.target, _scored(block, context, tree, context.trains(block)))
     return [loss_sums(tree, context.plan, tree.value, rows)[:, LOSS]]
 
 
@@ -57,7 +60,7 @@ def given_sums(block: Block, context: Context, tree: Tree) -> list[Array]:
     That is by weight: in each of the task's values, and in their squares.
     """
     leaves, y, weight, _ = _scored(block.as_given, context, tree, context.trains(block.as_given))
-    offsets = context.plan.task.as_values(y) - tree.observed[leaves]
+    offsets = context.plan.task.loss.as_values(y) - tree.observed[leaves]
     amounts = [np.ones(len(y)), weight, weight * (offsets**2).sum(axis=1), *(weight * offsets.T)]
     return [np.array([np.bincount(leaves, x, len(tree)) for x in amounts], float)]
 
@@ -71,12 +74,15 @@ def held_out_sums(
     task, held = context.plan.task, context.folds(block) == HELD_OUT
     leaves, y, weight, _ = _scored(block, context, tree, held)
     if context.factors is not None:  # a score takes the user's weights, and no class's
-        weight = weight / context.factors[task.stratum_of(y)]
-    lots, decisions = context.lots(block)[held], task.decisions(tree.value)
-    both, n_strata = (decisions[leaves], decisions[np.zeros_like(leaves)]), len(task.strata)
-    sums = (UnitSums.of(lots, weight, task.row_losses(x, y), y - centre, MOST_LOTS) for x in both)
-    plain = (task.plain_losses(answers, y) for answers in both)
-    totals = np.bincount(leaves * n_strata + task.stratum_of(y), weight, len(tree) * n_strata)
+        weight = weight / context.factors[task.strata.of(y)]
+    lots, decisions = context.lots(block)[held], task.answers.decisions(tree.value)
+    both, n_strata = (decisions[leaves], decisions[np.zeros_like(leaves)]), len(task.strata.labels)
+    sums = (
+        UnitSums.of(lots, weight, task.measure.losses(x, Truth(y, weight)), y - centre, MOST_LOTS)
+        for x in both
+    )
+    plain = (task.measure.plain_losses(answers, y) for answers in both)
+    totals = np.bincount(leaves * n_strata + task.strata.of(y), weight, len(tree) * n_strata)
     return [
         *map(np.array, sums),
         np.array([weight @ losses for losses in plain if losses is not None]),

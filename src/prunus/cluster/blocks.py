@@ -8,14 +8,20 @@ import pandas as pd
 
 from prunus.cluster.binning import Binning
 from prunus.cluster.samples import KEY, POSITION, WEIGHT, Samples, Y, most_extreme
+from prunus.cluster.tallies import compact_type
 from prunus.common.arrays import Array
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError
 from prunus.data import columns as kinds
 from prunus.data.frames import as_frame, factorize
-from prunus.data.role_columns import complete_column, encode_target, encode_weights, expanded_rows
+from prunus.data.role_columns import (
+    complete_column,
+    encode_target,
+    weights_and_repeats,
+)
 from prunus.fit.outliers import Restraint
-from prunus.tasks.base import Task, Truth
+from prunus.tasks.base import Task
+from prunus.tasks.truth import Truth
 
 MAIN = -1  # the "fold" of the tree that trains on every row
 MOST_LOTS = 2**16
@@ -59,7 +65,7 @@ class Encoding:
     @property
     def row_bytes(self) -> int:
         codes = len(self.binning.highs) * self.code_type.itemsize
-        return codes + self.task.compact_type.itemsize + 8 * (self.factors is not None) + 4
+        return codes + compact_type(self.task.target).itemsize + 8 * (self.factors is not None) + 4
 
 
 def fold_of(keys: Array, n_folds: int, seed: int) -> Array:
@@ -83,9 +89,7 @@ def _value_keys(columns: dict[int, Array], names: list[str], n_rows: int) -> Arr
     return keys
 
 
-def bin_partition(
-    X: Any, y: Any, weight: Any, groups: Any, frequency: Any, rows: range, how: Encoding
-) -> Block:
+def bin_partition(X: Any, by_role: dict[str, Any], rows: range, how: Encoding) -> Block:
     """`rows` are the partition's positions in the whole table."""
     if len(X) != len(rows):
         raise InputError(
@@ -93,13 +97,13 @@ def bin_partition(
             "Fit on files that do not change meanwhile, or persist the frame."
         )
     frame, schema = as_frame(X), how.binning.schema
-    weights = encode_weights(weight, len(X), allow_all_zero=True)
-    lines = np.arange(len(X)) if frequency is None else expanded_rows(frequency, X.shape)
+    weights, repeats = weights_and_repeats(by_role, X.shape)
+    lines = np.arange(len(X)) if repeats is None else repeats
     lines = lines[weights[lines] > 0]
-    live = slice(None) if frequency is None and len(lines) == len(X) else lines
-    outcomes, weights = encode_target(how.task, y.iloc[live]), weights[live]
+    live = slice(None) if repeats is None and len(lines) == len(X) else lines
+    outcomes, weights = encode_target(how.task.target, by_role["target"].iloc[live]), weights[live]
     positions = rows.start + lines
-    nth_copy = 0 if frequency is None else np.arange(len(lines)) - np.searchsorted(lines, lines)
+    nth_copy = 0 if repeats is None else np.arange(len(lines)) - np.searchsorted(lines, lines)
 
     def cells(name: str) -> pd.Series:
         return frame.column(frame.names.index(name)).iloc[live]
@@ -109,7 +113,7 @@ def bin_partition(
         for index, column in enumerate(schema.columns)
         if len(how.binning.highs[index]) > 1
     }
-    if groups is not None:
+    if (groups := by_role.get("groups")) is not None:
         keys = _label_keys(complete_column(groups, "groups", len(X)).iloc[live], positions)
     elif how.entity:
         keys = _label_keys(cells(how.entity), positions)
@@ -136,11 +140,15 @@ def bin_partition(
     n_lots = MOST_LOTS // how.n_folds * how.n_folds
     lots = [fold_of(by, n_lots, how.seed) for by in (positions + (nth_copy << 32), keys)]
     block = Block(
-        codes, outcomes.astype(how.task.compact_type), np.empty(0), np.column_stack(lots), samples
+        codes,
+        outcomes.astype(compact_type(how.task.target)),
+        np.empty(0),
+        np.column_stack(lots),
+        samples,
     )
     if how.factors is None:
         return block
-    weights = weights * how.factors[how.task.stratum_of(block.y)]
+    weights = weights * how.factors[how.task.strata.of(block.y)]
     kept = slice(None) if weights.all() else weights > 0  # a whole class can weigh nothing
     return Block(codes[kept], block.y[kept], weights[kept], block.lots[kept], samples)
 
@@ -154,7 +162,7 @@ def join_blocks(*blocks: Block) -> Block:
 def restrain_block(block: Block, restraint: Restraint, how: Encoding, scale: float) -> Block:
     """Return the block with its outliers restrained, and all its weights times `scale`."""
     weight = block.weights(np.arange(len(block.y)))
-    factors = 1.0 if how.factors is None else how.factors[how.task.stratum_of(block.y)]
+    factors = 1.0 if how.factors is None else how.factors[how.task.strata.of(block.y)]
     kept = restraint.factors(how.task, Truth(block.y.astype(float), weight / factors))
     return block._replace(weight=scale * kept * weight, given_weight=block.weight)
 

@@ -17,6 +17,7 @@ from prunus.cluster.reading import entities_of, partitions_of, read_survey, rety
 from prunus.cluster.samples import Inspection, Sampling, inspect_samples
 from prunus.cluster.store import BlockStore
 from prunus.cluster.survey import Survey
+from prunus.cluster.tallies import histogram_planes
 from prunus.cluster.text import Retyping
 from prunus.common import bounds
 from prunus.common.arrays import Array
@@ -25,10 +26,10 @@ from prunus.common.workers import Workers
 from prunus.data.features import declared_categories
 from prunus.data.frames import as_frame, by_position, check_size
 from prunus.data.identifiers import named_as_identifiers, nearly_all_distinct
-from prunus.data.rare_levels import pools_levels
+from prunus.data.role_columns import target_with
+from prunus.data.role_names import with_roles
 from prunus.data.roles import Roles
 from prunus.data.settled import Settled
-from prunus.data.training import with_role_names
 from prunus.data.typing import Declared
 from prunus.diagnostics.evaluation import HonestScore
 from prunus.fit.pipeline import fit_with
@@ -36,9 +37,13 @@ from prunus.fit.planning import seed_of
 from prunus.fit.preparing import Prepared, identifier_notes, rare_level_notes, unit_notes
 from prunus.model.fitted import Model
 from prunus.model.options import Options, check_options, is_auto
-from prunus.model.schema import Schema
-from prunus.tasks import TASKS
+from prunus.model.roles import ROLES, keyword_of
+from prunus.model.schema import Schema, Target
+from prunus.tasks import task_with
 from prunus.tasks.base import Task
+from prunus.tasks.classes import Classes
+from prunus.tasks.number import Number
+from prunus.tasks.truth import Truth
 
 FOLDS = 5
 SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 2_000_000  # at most, in which to look for leaks and copies
@@ -48,10 +53,11 @@ MOSTLY_DISTINCT = 0.9  # of the rows; with fewer, folds by value would hold out 
 def refuse_unsupported(options: Options, roles: Roles) -> None:
     check_options(options)
     DaskBackend.support.require(options)
-    if roles.order is not None:
-        raise InputError("order= is not supported on a Dask frame.")
-    if roles.special:
-        raise InputError(f"A Dask frame is not supported with {roles.special}. Fit in memory.")
+    for role in roles.given.keys() & ROLES.keys():
+        if not ROLES[role].on_cluster:
+            raise InputError(f"{keyword_of(role)}= is not supported on a Dask frame.")
+    if roles.targets[1:]:
+        raise InputError("Fitting several outputs is not supported on a Dask frame.")
 
 
 def fit_on_cluster(
@@ -80,51 +86,57 @@ def open_backend(
     settled: Settled | None = None,
 ) -> Iterator[tuple[Prepared, DaskBackend]]:
     """Survey the frame, bin it and inspect its samples. The `roles` are Dask Series."""
-    kind, y, groups, frequency = (
-        TASKS[roles.task or ""],
-        roles.target,
-        roles.groups,
-        roles.frequency,
-    )
     refuse_unsupported(options, roles)
-    kind.check_options(options)
-    partitions = partitions_of(
-        X, y=y, sample_weight=roles.weight, groups=groups, frequency=frequency
-    )
-    frame, target = as_frame(X._meta), str(y.name or "y")
+    is_number, screens = roles.task == Number.name, options.procedure.screens_table
+    (Number if is_number else Classes)(Target("")).check_options(options)
+    partitions, has_groups = partitions_of(X, roles), "groups" in roles.given
+    frame, target = as_frame(X._meta), str(roles.target.name or "y")
     check_size(0, len(frame.names))
     categorical = declared_categories(options.categorical, frame)
-    suspects = set() if options.textbook else set(frame.names) - categorical - set(roles.numeric)
+    suspects = set(frame.names) - categorical - set(roles.numeric) if screens else set()
     with current_client(Workers.from_n_jobs(options.n_jobs).threads) as client:
-        survey = read_survey(client, partitions, frame.names, categorical, kind)
-        retyping = Retyping.of(
-            survey, Declared(categorical, roles.numeric), target, options.textbook
-        )
+        survey = read_survey(client, partitions, frame.names, categorical, roles.task)
+        retyping = Retyping.of(survey, Declared(categorical, roles.numeric), target, screens)
         if retyping.columns or retyping.classes:
             partitions = retyped(partitions, retyping)
-            survey = read_survey(client, partitions, frame.names, categorical, kind)
-        if frequency is not None and not nearly_all_distinct(survey.n_lines, survey.n_rows):
+            survey = read_survey(client, partitions, frame.names, categorical, roles.task)
+        if "frequency" in roles.given and not nearly_all_distinct(survey.n_lines, survey.n_rows):
             suspects = named_as_identifiers(suspects)
         spelt = (settled or frame.settled).columns | {x.name: x for x in retyping.columns}
-        schema = schema_of(survey, Settled(spelt), suspects, frame.named, pools_levels(options))
-        schema = with_role_names(schema, roles.ignore, roles.given)
-        task = kind.of(target, lambda: list(survey.totals)).with_options(options)
+        schema = schema_of(
+            survey, Settled(spelt), suspects, frame.named, options.procedure.pools_levels
+        )
+        # Arithmetic on a Series keeps its name, so only a plain column's is remembered.
+        columns = {
+            role: x if type(x.expr).__name__ == "Projection" else x.rename(None)
+            for role, x in roles.given.items()
+        }
+        schema = with_roles(schema, roles.ignore, columns, {})
+        task = task_with(target_with(target, () if is_number else survey.totals)).with_options(
+            options
+        )
         entities = entities_of(survey, suspects)
         how = _encoding(
-            survey, schema, task, options, entities[0] if entities and groups is None else None
+            survey, schema, task, options, entities[0] if entities and not has_groups else None
         )
-        n_trees = 1 if options.textbook else how.n_folds  # that each row trains
+        n_trees = how.n_folds if options.procedure.chooses_size else 1  # that each row trains
         check_room(client, survey.n_rows * (how.row_bytes + 4 * n_trees))
         store = BlockStore(client, partitions, survey.lengths, how)
-        grouped = groups is not None or bool(how.entity)
+        grouped = has_groups or bool(how.entity)
         sampling = Sampling(schema, task, how.sample_step, grouped, name_source)
         found = _inspect(store, sampling, how, options)
 
         notes = rare_level_notes(schema) if grouped else found.prepared.notes
         notes += unit_notes([f"Rows with the same {how.entity!r}"] * bool(how.entity))
         notes = [*retyping.notes, *identifier_notes(schema, entities), *notes]
+        totals = np.array([survey.totals[label] for label in task.strata.labels])
+        exact = found.prepared.plan.task.with_rows(Truth(np.arange(len(totals)), totals), options)
+        plan = replace(found.prepared.plan, task=exact)  # the samples only estimate the shares
         prepared = replace(
-            found.prepared, notes=notes, is_weighted=bool(survey.lightest < survey.heaviest)
+            found.prepared,
+            plan=plan,
+            notes=notes,
+            is_weighted=bool(survey.lightest < survey.heaviest),
         )
         keyed = found.has_units or found.share_distinct >= MOSTLY_DISTINCT
         layout = found.column_order, how.n_folds, keyed, prepared.restraint is not None
@@ -142,7 +154,7 @@ def _encoding(
     factors = _weight_factors(survey, task, options)
     bounds.refuse_above(
         bounds.MAX_LEVEL_CELLS,
-        binning.n_cells * sum(task.histogram_planes(factors is not None)[:2]),
+        binning.n_cells * sum(histogram_planes(task.target, factors is not None)),
         "Numbers in one node's histogram",
         "Use fewer columns, categories or classes.",
     )
@@ -164,6 +176,12 @@ def _inspect(store: BlockStore, sampling: Sampling, how: Encoding, options: Opti
 def _weight_factors(survey: Survey, task: Task, options: Options) -> Array | None:
     if survey.lightest == survey.heaviest and options.class_weight is None:
         return None
-    rows, totals = (np.array([by[x] for x in task.strata]) for by in (survey.rows, survey.totals))
-    factors = task.weight_factors(options, totals)
-    return factors if options.textbook else factors * rows[factors > 0].sum() / (factors @ totals)
+    rows, totals = (
+        np.array([by[x] for x in task.strata.labels]) for by in (survey.rows, survey.totals)
+    )
+    factors = task.strata.factors(options, totals)
+    return (
+        factors * rows[factors > 0].sum() / (factors @ totals)
+        if options.procedure.ignores_units
+        else factors
+    )

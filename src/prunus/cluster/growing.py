@@ -12,9 +12,10 @@ from prunus.cluster.blocks import MAIN
 from prunus.cluster.connection import FAN_IN, reduce_in_order
 from prunus.cluster.histograms import Context, Routes
 from prunus.cluster.store import BlockStore
+from prunus.cluster.tallies import from_tallies
 from prunus.common.arrays import Array
 from prunus.common.workers import progress
-from prunus.growing.assemble import link, structure, trust
+from prunus.growing.assemble import link, shape_from, trust
 from prunus.kernels.histogram.node_search import SearchedNodes
 from prunus.model.tree import Tree
 from prunus.pruning.best_first import best_first_order
@@ -82,22 +83,17 @@ class GrowingTree:
 
         means = nodes["value"][:, None] + self.known.totals / nodes["weight"][:, None]
         impurity = nodes["risk"] / nodes["weight"] / plan.impurity_unit
-        statistics = plan.task.from_tallies(means, impurity)
-        return Tree(
-            **structure(
-                nodes,
-                np.concatenate(levels),
-                binning.schema,
-                *flanks,
-                self.fold == MAIN,
-                plan.options.textbook,
-            ),
+        statistics = from_tallies(plan.task.target, means, impurity)
+        shape = shape_from(
+            nodes, np.concatenate(levels), binning.schema, *flanks, plan, self.fold == MAIN
+        )
+        return shape.with_figures(
             n_rows=nodes["n_rows"].astype(np.int64),
             weight=nodes["weight"].copy(),
             **statistics,
             impurity=impurity,
             value=statistics["observed"],
-            trust=trust(nodes, link(nodes["column"].astype(np.int64)), plan),
+            trust=trust(nodes, shape.right, plan),
         )
 
 

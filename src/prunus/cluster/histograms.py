@@ -10,6 +10,7 @@ import numpy as np
 
 from prunus.cluster.binning import Binning
 from prunus.cluster.blocks import Block
+from prunus.cluster.tallies import histogram_planes
 from prunus.common.arrays import Array
 from prunus.diagnostics.refitting import OUTER_FOLDS
 from prunus.kernels.histogram.node_search import SearchedNodes, search_histograms
@@ -50,11 +51,13 @@ class Context:
     @property
     def is_centred(self) -> bool:
         """Whether sums are taken from a node's mean, so that a large offset costs no precision."""
-        return self.plan.task.is_quantity
+        return self.plan.task.loss.link != "logit"
 
     @property
     def planes(self) -> tuple[int, int]:
-        return self.plan.task.histogram_planes(self.factors is not None or self.has_outliers)[:2]
+        return histogram_planes(
+            self.plan.task.target, self.factors is not None or self.has_outliers
+        )
 
     @property
     def histogram_bytes(self) -> int:
@@ -66,7 +69,7 @@ class Context:
         return Histograms(np.zeros(counts, count_type), np.zeros(sums), np.zeros(n_nodes))
 
     def blank_nodes(self, n_nodes: int) -> SearchedNodes:
-        return SearchedNodes.blank(n_nodes, self.plan.task.class_slots, self.binning.most_bins)
+        return SearchedNodes.blank(n_nodes, self.plan.class_slots, self.binning.most_bins)
 
     def few_at_a_time(self, n_nodes: int) -> list[slice]:
         step = max(CACHED_BYTES // self.histogram_bytes, 1)
@@ -152,7 +155,7 @@ def find_splits(
     columns = np.zeros(len(binning.highs), COLUMN)
     columns["categorical"] = binning.unordered
     columns = context.plan.marked(columns, np.arange(len(columns)))
-    slots = np.empty(context.plan.task.histogram_planes(False)[2], np.uint32)
+    slots = np.empty(len(context.plan.task.target.classes), np.uint32)
     bins = Bins.allocate(binning.most_bins, splitters["class_slots"][0], np.empty(0))
     found = context.blank_nodes(len(splitters))
     found.nodes["depth"], found.nodes["value"] = depth, splitters["centre"]

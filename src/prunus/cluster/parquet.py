@@ -21,6 +21,7 @@ from prunus.data.frames import arrow_to_pandas, factorize
 from prunus.data.roles import Roles, unlabelled_notes
 from prunus.model.fitted import Model
 from prunus.model.options import Options
+from prunus.model.roles import ROLES
 from prunus.model.schema import Column
 
 PARTITION_CELLS = 2_000_000
@@ -111,7 +112,7 @@ def fit_parquet(
         texts = [
             Column(name, "number")
             for role, name in roles.named.items()
-            if role in ("weight", "frequency")
+            if role in ROLES and ROLES[role].holds == "number"
         ]
         if rows and needed.field(target).type in (pa.string(), pa.large_string()):
             texts += settle_texts({target: rows}, roles.declared(), notes)
@@ -129,7 +130,7 @@ def fit_parquet(
         series: dict[str, Any] = {role: frame[name] for role, name in roles.named.items()}
         model = fit_on_cluster(
             frame[features],
-            replace(roles, task=task, **series),
+            replace(roles, task=task, given=series),
             options,
             scored,
             name_source=lambda row: f"row {row + 1}" + " of those with a target" * bool(n_blank),

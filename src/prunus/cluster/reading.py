@@ -14,24 +14,22 @@ from prunus.common.messages import InputError
 from prunus.data.columns import with_century
 from prunus.data.frames import is_dask, require_dask_frame
 from prunus.data.rare_levels import without_rare_levels
+from prunus.data.roles import Roles
 from prunus.data.settled import Settled
+from prunus.model.roles import keyword_of
 from prunus.model.schema import Column, Schema
-from prunus.tasks.base import Task
 
 
-def partitions_of(X: Any, **others: Any) -> list[tuple[Any, ...]]:
-    """Each partition of X, with those of the other columns."""
+def partitions_of(X: Any, roles: Roles) -> list[tuple[Any, dict[str, Any]]]:
+    """Return each partition of X, with that of each role."""
     require_dask_frame(X)
-    for name, other in others.items():
-        aligned = is_dask(other) and other.ndim == 1 and other.npartitions == X.npartitions
-        if not aligned and (other is not None or name == "y"):
-            raise InputError(f"{name} must be a Dask Series with the partitions of X.")
+    for role in ("target", *roles.given):
+        values: Any = roles.given.get(role)
+        if not (is_dask(values) and values.ndim == 1 and values.npartitions == X.npartitions):
+            raise InputError(f"{keyword_of(role)} must be a Dask Series with the partitions of X.")
     # Optimising each on its own would merge their partitions differently.
-    lazy = [
-        [None] * X.npartitions if part is None else part.to_delayed(optimize_graph=False)
-        for part in (X, *others.values())
-    ]
-    return list(zip(*lazy, strict=True))
+    lazy = (part.to_delayed(optimize_graph=False) for part in (X, *roles.given.values()))
+    return [(x, dict(zip(roles.given, rest, strict=True))) for x, *rest in zip(*lazy, strict=True)]
 
 
 def read_survey(
@@ -39,11 +37,11 @@ def read_survey(
     partitions: list[Any],
     names: list[str],
     categorical: Collection[str],
-    kind: type[Task],
+    task_name: str | None,
 ) -> Survey:
     surveys = [
-        dask.delayed(survey_partition)(X, y, weight, frequency, names, categorical, kind)
-        for X, y, weight, _, frequency in partitions
+        dask.delayed(survey_partition)(*partition, names, categorical, task_name)
+        for partition in partitions
     ]
     surveys = reduce_in_order(dask.delayed(merge_surveys), surveys, most=16)
     survey = merge_surveys(*client.gather(wait_visibly(client.compute(surveys), "Reading")))
@@ -59,7 +57,7 @@ def read_survey(
 
 def retyped(partitions: list[Any], retyping: Retyping) -> list[Any]:
     shared = dask.delayed(retyping, traverse=False)
-    return [(shared.features(X), shared.target(y), *rest) for X, y, *rest in partitions]
+    return [(shared.features(X), shared.by_role(by_role)) for X, by_role in partitions]
 
 
 def entities_of(survey: Survey, suspects: Collection[str]) -> list[str]:

@@ -51,9 +51,11 @@ class Sampling:
     name_source: Callable[[int], str]
 
     def _dataset(self, rows: Array) -> Dataset:
-        groups = np.unique(rows[:, KEY], return_inverse=True)[1] if self.grouped else None
+        by_role = (
+            {"groups": np.unique(rows[:, KEY], return_inverse=True)[1]} if self.grouped else {}
+        )
         y, weight = rows[:, Y].copy(), rows[:, WEIGHT].copy()
-        data = Dataset(self.schema, self.task, rows[:, :Y], y, weight, groups)
+        data = Dataset(self.schema, self.task, rows[:, :Y], y, weight, by_role)
         return replace(
             data, sources=rows[:, POSITION].astype(np.int64), name_source=self.name_source
         )

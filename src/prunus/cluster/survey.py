@@ -23,12 +23,12 @@ from prunus.data.identifiers import IDENTIFIER_NAME, has_too_many_values, names_
 from prunus.data.role_columns import (
     complete_column,
     encode_target,
-    encode_weights,
-    expanded_rows,
-    task_for,
+    target_of,
+    weights_and_repeats,
 )
+from prunus.model.roles import keyword_of
 from prunus.model.schema import Column, Kind, as_labels
-from prunus.tasks.base import Task
+from prunus.tasks import task_with
 
 MAX_LEVELS = 10_000
 
@@ -153,30 +153,28 @@ class Survey:
 
 def survey_partition(
     X: pd.DataFrame,
-    y: Any,
-    weight: Any,
-    frequency: Any,
+    by_role: dict[str, Any],
     names: list[str],
     categorical: Collection[str],
-    kind: type[Task],
+    task_name: str | None,
 ) -> Survey:
     if not len(X):
         return Survey((0,))
     frame = as_frame(X)
     if differing := sorted(set(frame.names) ^ set(names)):
         raise InputError(f"The partitions disagree about their columns: {listed(differing)}.")
-    outcomes = complete_column(y, "A partition of the target y", len(X))
-    weights = encode_weights(weight, len(X), allow_all_zero=True)
-    refuse_misaligned(X, y=y, sample_weight=weight, frequency=frequency)
-    counts = np.ones(len(X), np.int64)
-    if frequency is not None:
-        counts = np.bincount(expanded_rows(frequency, X.shape), minlength=len(X))
-    if not (live := weights * counts > 0).any():
+    outcomes = complete_column(by_role["target"], "target", len(X))
+    refuse_misaligned(X, **{keyword_of(role): values for role, values in by_role.items()})
+    weights, repeats = weights_and_repeats(by_role, X.shape)
+    if not (live := weights > 0).any():
         return Survey((len(X),))
-    task, weights, counts = task_for(outcomes, kind), weights[live], counts[live]
-    strata = task.stratum_of(encode_target(task, outcomes)[live])
+    counts = (
+        np.ones(len(X), np.int64) if repeats is None else np.bincount(repeats, minlength=len(X))
+    )
+    task, weights, counts = task_with(target_of(outcomes, task_name)), weights[live], counts[live]
+    strata = task.strata.of(encode_target(task.target, outcomes)[live])
     rows, totals = (
-        +Counter(dict(zip(task.strata, sums.tolist(), strict=False)))
+        +Counter(dict(zip(task.strata.labels, sums.tolist(), strict=False)))
         for sums in (
             np.bincount(strata, counts).astype(np.int64),
             np.bincount(strata, weights * counts),

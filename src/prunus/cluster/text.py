@@ -62,12 +62,12 @@ class Retyping:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, survey: Survey, declared: Declared, target: str, textbook: bool) -> "Retyping":
+    def of(cls, survey: Survey, declared: Declared, target: str, screens: bool) -> "Retyping":
         notes: list[str] = []
         seen = {found.column.name: found.level_rows for found in survey.columns if found.is_text}
         columns = settle_texts(seen, declared, notes)
         notes += numbers_in_text_notes([x for x in columns if x.name not in declared.numeric])
-        labels = [label for label in survey.rows if isinstance(label, str) and not textbook]
+        labels = [label for label in survey.rows if isinstance(label, str) and screens]
         rows = [survey.rows[label] for label in labels]
         if classes := usual_spellings(labels, rows):
             notes.append(merging_note(target, labels, rows, classes))
@@ -76,5 +76,5 @@ class Retyping:
     def features(self, X: pd.DataFrame) -> pd.DataFrame:
         return converted(X, self.columns) if len(X) else X
 
-    def target(self, y: Any) -> Any:
-        return y.replace(self.classes) if self.classes else y
+    def by_role(self, given: dict[str, Any]) -> dict[str, Any]:
+        return given | {"target": given["target"].replace(self.classes)} if self.classes else given

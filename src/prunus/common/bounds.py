@@ -25,9 +25,9 @@ MAX_MODEL_BYTES = 512 * 2**20
 MAX_EXPORT_VALUES = 2_000_000  # leaves times outputs
 
 
-def default_depth(n_rows: int, textbook: bool) -> int:
+def default_depth(n_rows: int, grows_in_full: bool) -> int:
     """Where growth stops without `max_depth`: peeling off a few rows a level is quadratic."""
-    return max(1_000, 10_000_000 // max(n_rows, 1)) if textbook else 100
+    return max(1_000, 10_000_000 // max(n_rows, 1)) if grows_in_full else 100
 
 
 def refuse_above(limit: int, count: int, what: str, remedy: str) -> None:

@@ -8,8 +8,10 @@ import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.data.frames import by_position
+from prunus.model.roles import ROLES
 from prunus.model.schema import Schema
-from prunus.tasks.base import EXPOSURE, Task, Truth
+from prunus.tasks.base import Task
+from prunus.tasks.truth import Truth
 
 Fold: TypeAlias = tuple[Array, Array]  # masks of the training and the validation rows
 
@@ -25,9 +27,8 @@ class Dataset:
     matrix: Array
     y: Array  # the target, as the task encodes it
     weight: Array
-    groups: Array | None = None  # codes
-    order: Array | None = None  # ranks in time
-    outcomes: Array | None = None  # what `y` was made of; see `prunus.tasks.base`
+    by_role: dict[str, Array] = field(default_factory=dict)  # such as the codes of the groups
+    outcomes: Array | None = None  # what `y` was made of; see `prunus.tasks.truth`
     entities: dict[str, Array] = field(default_factory=dict)  # codes, by a name like `customer_id`
     sources: Array | None = None  # each row's position in the user's table, if that differs
     n_sources: int = 0  # the rows of that table
@@ -46,6 +47,19 @@ class Dataset:
         return len(self.y)
 
     @property
+    def groups(self) -> Array | None:
+        return self.by_role.get("groups")
+
+    @property
+    def order(self) -> Array | None:
+        """Each row's rank in time, if folds have to look forward."""
+        return self.by_role.get("order")
+
+    def without_fold_roles(self) -> "Dataset":
+        kept = {role: x for role, x in self.by_role.items() if not ROLES[role].shapes_folds}
+        return replace(self, by_role=kept)
+
+    @property
     def usable_columns(self) -> Array:
         if self.column_order is not None:
             return self.column_order
@@ -57,7 +71,7 @@ class Dataset:
 
     @property
     def row_weight(self) -> Array:
-        """How much each row matters. `weight` is that times any exposure."""
+        """How much each row matters. For a rate, `weight` is that times the row's extent."""
         return self.truth.row_weight
 
     @property
@@ -73,8 +87,7 @@ class Dataset:
         return replace(steady, task=self.task.rescaled(steady.truth))
 
     def with_row_weight(self, weight: Array) -> "Dataset":
-        exposure = None if self.outcomes is None else self.outcomes[:, EXPOSURE]
-        return replace(self, weight=weight if exposure is None else weight * exposure)
+        return replace(self, weight=weight * self.truth.extent)
 
     def rows_of(self, mask: Array) -> Array:
         """The positions of a mask's rows, in `row_order`."""
@@ -105,8 +118,7 @@ class Dataset:
             weight=self.weight[rows],
             given_weight=None if self.given_weight is None else self.given_weight[rows],
             outcomes=None if self.outcomes is None else self.outcomes[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            order=None if self.order is None else self.order[rows],
+            by_role={role: values[rows] for role, values in self.by_role.items()},
             entities={name: codes[rows] for name, codes in self.entities.items()},
             sources=self.sources_of(rows),
             units=None if self.units is None else self.units[rows],

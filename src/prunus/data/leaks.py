@@ -28,6 +28,13 @@ def _is_rounded_copy(y: Array, n_rows: int) -> bool:
     return bool(back < ROUNDING * np.abs(y - np.median(y)).sum())
 
 
+def _breaks_in_order(steps: Array, task: Task) -> int:
+    """Count the steps of `y`, along a sorted column, that a copy of it would not have."""
+    if task.target.classes:
+        return max(int(np.count_nonzero(steps)) - (task.target.width - 1), 0)
+    return int(min((steps < 0).sum(), (steps > 0).sum()))
+
+
 def _determines(values: Array, y: Array, categorical: bool, task: Task, spare: int) -> bool:
     """Say whether each of few values has one outcome, or the outcome follows the values' order.
 
@@ -35,7 +42,7 @@ def _determines(values: Array, y: Array, categorical: bool, task: Task, spare: i
     """
     order = np.argsort(values, kind="stable")
     values, y = values[order], y[order]
-    if task.is_quantity and not categorical and _is_rounded_copy(y[~np.isnan(values)], len(y)):
+    if not (task.target.classes or categorical) and _is_rounded_copy(y[~np.isnan(values)], len(y)):
         return True
     sets = np.cumsum(np.append(False, (values[1:] != values[:-1]) & ~np.isnan(values[:-1])))
     allowed = spare + min(SLIPS * len(y), _off_mode(np.zeros_like(sets), y) / 4)
@@ -43,7 +50,7 @@ def _determines(values: Array, y: Array, categorical: bool, task: Task, spare: i
         return False
     if sets[-1] < len(y) // 4:
         return True
-    return not categorical and task.breaks_in_order(np.diff(y)) <= 2 * allowed
+    return not categorical and _breaks_in_order(np.diff(y), task) <= 2 * allowed
 
 
 def perfect_predictors(data: Dataset) -> list[str]:
@@ -54,7 +61,7 @@ def perfect_predictors(data: Dataset) -> list[str]:
     if len(rows) < _FEWEST_ROWS or np.ptp(data.y[rows]) == 0:
         return []
     rows = np.random.default_rng(0).permutation(rows)  # or equal values would be in order of `y`
-    secrets = [(task, y) for task, y in data.task.secrets(data.truth) if np.ptp(y[rows])]
+    outcomes = [(task, y) for task, y in data.task.leakable(data.truth) if np.ptp(y[rows])]
     glance = rows[:: max(len(rows) // _GLANCE, 1)]
     return [
         column.name
@@ -65,6 +72,6 @@ def perfect_predictors(data: Dataset) -> list[str]:
                 _determines(data.matrix[x, index], y[x], column.kind == "category", task, spare)
                 for x, spare in ((glance, 3), (rows, 0))
             )
-            for task, y in secrets
+            for task, y in outcomes
         )
     ]

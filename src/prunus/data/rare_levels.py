@@ -8,15 +8,9 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
-from prunus.model.options import Options
 from prunus.model.schema import RARE_ROWS, SMALL_TABLE, UNSEEN, Column, Schema
 
 RARE_AMONG_NAMES = 20  # rows; in a column of mostly rare levels, a few alike are just one family
-
-
-def pools_levels(options: Options) -> bool:
-    """Textbook CART treats every level alike."""
-    return not options.textbook and options.search != "greedy"
 
 
 def without_rare_levels(column: Column, counts: Array, n_rows: int) -> Column:

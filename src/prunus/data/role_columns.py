@@ -1,5 +1,7 @@
-"""Encoding the columns that have a role: the target, weights, frequencies, groups and order."""
+"""Encoding the columns that have a role, for a table in memory or a partition of one."""
 
+import math
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -7,64 +9,64 @@ import pandas as pd
 
 from prunus.common import bounds
 from prunus.common.arrays import Array
-from prunus.common.messages import InputError, counted
+from prunus.common.formats import label_text
+from prunus.common.messages import InputError, counted, listed
 from prunus.data import columns as kinds
 from prunus.data.frames import as_series, factorize
-from prunus.model.schema import Column
-from prunus.tasks.base import Task
+from prunus.model.roles import ROLES, keyword_of
+from prunus.model.schema import DAY, Column, Label, Target, as_labels, reads_as_yes
+from prunus.tasks.classes import Classes
 
 
-def expanded_rows(frequency: Any, shape: tuple[int, int]) -> Array:
-    """Each row's position in a table of this shape, as many times as the row stands for."""
-    counts = encode_frequencies(frequency, shape[0])
-    most = min(bounds.MAX_ROWS, bounds.MAX_CELLS // shape[1])
-    remedy = "Divide the counts by a round number."
-    bounds.refuse_above(most, counts.sum(), "The rows that frequency stands for", remedy)
-    return np.repeat(np.arange(shape[0]), counts)
-
-
-def complete_column(values: Any, what: str, n_rows: int) -> pd.Series:
-    series = as_series(values, what)
-    if len(series) != n_rows:
-        raise InputError(f"{what} has {len(series):,} values for {counted(n_rows, 'row')}.")
+def complete_column(values: Any, role: str, n_rows: int) -> pd.Series:
+    """Return the values that were given for a role, and refuse any blank among them."""
+    series = one_a_row(values, role, n_rows)
     if n_blank := int(series.isna().sum()):
         raise InputError(
-            f"{what} is blank (NaN) in {counted(n_blank, 'row')}. Fill them in or leave them out."
+            f"{_called(role)} is blank (NaN) in {counted(n_blank, 'row')}. Fill them in or leave "
+            "them out."
         )
     return series
 
 
-def encode_groups(groups: Any, n_rows: int) -> Array:
-    return pd.factorize(complete_column(groups, "groups=", n_rows), sort=True)[0]
+def _called(role: str) -> str:
+    if role in ROLES:
+        return f"{keyword_of(role)}="
+    return "The target y" if role.startswith("target") else role
 
 
-def encode_order(order: Any, n_rows: int) -> Array:
-    """Each row's rank in time."""
-    values = complete_column(order, "order=", n_rows)
-    is_ranked = isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered
-    if not is_ranked and pd.api.types.infer_dtype(values.astype(object)) == "string":
-        values = values.astype(str)
-        if not values.str.fullmatch(r"\d{4}\W?(\d\d|Q\d|W\d\d)").all():  # sorts as time does
-            name = "it" if values.name is None else repr(values.name)
-            raise InputError(f"order= needs numbers or dates, but {name} is text.")
-    return pd.factorize(values, sort=True)[0]
+_NO = ("0", "false", "no", "n")
 
 
-def task_for(values: pd.Series, kind: type[Task]) -> Task:
-    name = "y" if values.name is None else str(values.name)
-    return kind.of(name, lambda: factorize(name, values)[1])
+def _numbers(role: str, values: Any, n_rows: int) -> Array:
+    column = Column(keyword_of(role), "number")
+    return np.array(kinds.encode(column, complete_column(values, role, n_rows)))
 
 
-def encode_target(task: Task, values: pd.Series) -> Array:
-    y = np.array(kinds.encode(task.column, values))
-    task.check_encoded(y, values)
-    kinds.refuse_merging(task.target.name, values, y)
-    return y
+def encode_weights(weight: Any, n_rows: int) -> Array:
+    if weight is None:
+        return np.ones(n_rows)
+    weights = _numbers("weight", weight, n_rows)
+    wrong = ~np.isfinite(weights) | (weights < 0)
+    if wrong.any():
+        raise InputError(
+            f"Weights must be finite and not negative, but {weights[wrong][0]:g} is among them "
+            f"({counted(int(wrong.sum()), 'such row')})."
+        )
+    return weights
 
 
-def encode_frequencies(frequency: Any, n_rows: int) -> Array:
-    values = complete_column(frequency, "frequency", n_rows)
-    counts = kinds.encode(Column("frequency", "number"), values)
+def weights_and_repeats(
+    by_role: Mapping[str, Any], shape: tuple[int, int]
+) -> tuple[Array, Array | None]:
+    """Return each row's weight; and, given frequencies, its position as often as it stands for.
+
+    A row that stands for none has no weight.
+    """
+    weights = encode_weights(by_role.get("weight"), shape[0])
+    if "frequency" not in by_role:
+        return weights, None
+    counts = _numbers("frequency", by_role["frequency"], shape[0])
     wrong = ~((counts >= 0) & (counts <= bounds.MAX_CLUSTER_ROWS) & (np.floor(counts) == counts))
     if wrong.any():
         raise InputError(
@@ -72,22 +74,97 @@ def encode_frequencies(frequency: Any, n_rows: int) -> Array:
             f"{bounds.MAX_CLUSTER_ROWS:,}, but {counts[wrong][0]:g} is among them. Give shares "
             "and survey weights as weights."
         )
-    return counts.astype(np.int64)
+    most = min(bounds.MAX_ROWS, bounds.MAX_CELLS // shape[1])
+    remedy = "Divide the counts by a round number."
+    bounds.refuse_above(most, int(counts.sum()), "The rows that frequency stands for", remedy)
+    return weights * (counts > 0), np.repeat(np.arange(shape[0]), counts.astype(np.int64))
 
 
-def encode_weights(weight: Any, n_rows: int, allow_all_zero: bool = False) -> Array:
-    if weight is None:
-        return np.ones(n_rows)
-    if np.isscalar(weight):
-        weight = np.full(n_rows, weight)
-    values = complete_column(weight, "sample_weight", n_rows)
-    weights = np.array(kinds.encode(Column("sample_weight", "number"), values))
-    wrong = ~np.isfinite(weights) | (weights < 0)
-    if wrong.any():
+def _refuse_unordered(keyword: str, values: pd.Series) -> None:
+    is_ranked = isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered
+    if is_ranked or pd.api.types.infer_dtype(values.astype(object)) != "string":
+        return
+    if (
+        not values.astype(str).str.fullmatch(r"\d{4}\W?(\d\d|Q\d|W\d\d)").all()
+    ):  # sorts as time does
+        name = "it" if values.name is None else repr(values.name)
+        raise InputError(f"{keyword}= needs numbers or dates, but {name} is text.")
+
+
+def _encode_events(values: pd.Series, happened: Label | None) -> Array:
+    """Return 1 where the event happened, and 0 where the row was censored."""
+    name = str(values.name or "event")
+    codes, distinct = factorize(name, values)
+    texts = [label_text(label).strip().casefold() for label in distinct]
+    if happened is not None:
+        return np.equal(texts, label_text(happened).casefold())[codes].astype(float)
+    if not all(reads_as_yes(text) or text in _NO for text in texts):
         raise InputError(
-            f"Weights must be finite and not negative, but {weights[wrong][0]:g} is among them "
-            f"({counted(int(wrong.sum()), 'such row')})."
+            f"{name!r} must say whether the event happened: 1 or 0, true or false, yes or no. It "
+            f"has {listed(sorted(distinct, key=label_text))}. Name the value that means the event, "
+            "with event_class=."
         )
-    if not weights.any() and not allow_all_zero:
-        raise InputError("Sample weights must contain at least one non-zero number.")
-    return weights
+    return np.array(list(map(reads_as_yes, texts)), float)[codes]
+
+
+def encode_role(role: str, values: pd.Series, target: Target) -> Array:
+    """Return a role's values as numbers: amounts, 1 for an event, codes of groups or ranks."""
+    holds = ROLES[role].holds
+    if holds == "event":
+        return _encode_events(values, target.follow_up.happened if target.follow_up else None)
+    if holds in ("number", "amount"):
+        return _numbers(role, values, len(values))
+    if holds == "moment":
+        _refuse_unordered(keyword_of(role), values)
+        is_unranked = getattr(values.dtype, "ordered", None) is False
+        values = values.astype(object) if is_unranked else values
+    return pd.factorize(values, sort=True)[0]
+
+
+def target_of(values: pd.Series, task: str | None) -> Target:
+    """Return the target of one column, with its classes if the task is classification."""
+    name = "y" if values.name is None else str(values.name)
+    return target_with(name, factorize(name, values)[1] if task == Classes.name else ())
+
+
+def target_with(name: str, classes: Collection[Any]) -> Target:
+    if any(isinstance(value, float) and math.isinf(value) for value in classes):
+        raise InputError(f"The target {name!r} contains infinity, which is no class.")
+    remedy = "Group the rare ones or, if it is a number, use regression."
+    bounds.refuse_above(bounds.MAX_CLASSES, len(classes), f"Classes in the target {name!r}", remedy)
+    return Target(name, tuple(sorted(set(as_labels(list(classes))))))
+
+
+def encode_target(target: Target, values: pd.Series) -> Array:
+    """Return one column of a target as numbers or codes, and refuse what no tree can learn."""
+    y, most = np.array(kinds.encode(target.column, values)), bounds.MAX_MAGNITUDE
+    if target.classes and not (known := y >= 0).all():
+        raise InputError(
+            f"The target {target.name!r} has the class {values[~known].tolist()[0]!r}, "
+            "which the tree never saw. Leave those rows out, or fit a new tree."
+        )
+    if not (largest := np.abs(y).max(initial=0.0)) <= most or 0 < largest < 1 / most:
+        raise InputError(
+            f"The target {target.name!r} reaches {largest:g}. It cannot contain infinity, "
+            f"and its size must be between {1 / most:g} and {most:g}."
+        )
+    kinds.refuse_merging(target.name, values, y)
+    return y
+
+
+def one_a_row(values: Any, role: str, n_rows: int) -> pd.Series:
+    """Return the values that were given for a role. A single number stands for every row."""
+    what = _called(role)
+    series = as_series(np.full(n_rows, values) if np.isscalar(values) else values, what)
+    if len(series) != n_rows:
+        raise InputError(f"{what} has {len(series):,} values for {counted(n_rows, 'row')}.")
+    return series
+
+
+def in_days(values: pd.Series, notes: list[str]) -> pd.Series:
+    """Return durations as numbers of days, and any other values as they are."""
+    name = str(values.name or "y")
+    if kinds.kind_of(name, values) != "duration":
+        return values
+    notes.append(f"{name!r} holds durations, which are read as numbers of days.")
+    return pd.Series(kinds.encode(Column(name, "duration"), values) / DAY, name=values.name)

@@ -1,8 +1,8 @@
 """What the user says about the columns of a training table."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -10,19 +10,18 @@ from prunus.common.messages import InputError, counted, no_such
 from prunus.data.columns import kind_of
 from prunus.data.text.spellings import find_name, find_names
 from prunus.data.typing import Declared
+from prunus.model.roles import ROLES, keyword_of, roles_taken, target_role
 from prunus.model.schema import CALENDAR_KINDS, CLOCK_KINDS
 from prunus.tasks.classes import Classes
 from prunus.tasks.number import Number
-from prunus.tasks.outputs import role_of
 
-ROLES = ("target", "weight", "frequency", "groups", "order", "exposure", "event")
 READINGS = ("categorical", "numeric", "ignore")
 _MOST_WHOLE_CLASSES = 10
 _PANDAS_INDEX = "__index_level_0__"  # row numbers, as pandas stores them in Parquet
 
 
 def exact_names(given: Collection[str] | str, names: Sequence[str]) -> list[str]:
-    """The names as the table spells them. `a,b` names two columns, unless it names one."""
+    """Return the names as the table spells them. `a,b` names two columns, unless it names one."""
     exact = []
     for item in [given] if isinstance(given, str) else map(str, given):
         for name in [item] if find_names(item, names) else item.split(","):
@@ -34,99 +33,102 @@ def exact_names(given: Collection[str] | str, names: Sequence[str]) -> list[str]
 
 @dataclass(frozen=True, eq=False)
 class Roles:
-    """Each of the `ROLES` is the name of one of the table's columns, or values for its rows."""
+    """The target and the other `ROLES`, each as the name of a column or as values for the rows."""
 
-    target: Any
-    weight: Any = None
-    frequency: Any = None
-    groups: Any = None
-    order: Any = None
-    exposure: Any = None
-    event: Any = None  # with it, the target is a time
-    more_targets: Sequence[Any] = ()
-    task: str | None = None  # one of `TASKS`; by default the target decides
+    given: dict[str, Any]
+    task: str | None = None  # "classification" or "regression"; by default the target decides
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     ignore: Sequence[str] = ()
 
+    @classmethod
+    def of(
+        cls, targets: Sequence[Any], keywords: Mapping[str, Any], with_folds: bool = True
+    ) -> Self:
+        """Return the roles of a call, from its outputs and its keywords."""
+        roles = {role.keyword: name for name, role in roles_taken(with_folds).items()}
+        for keyword in keywords.keys() - roles.keys():
+            raise TypeError(f"This call got an unexpected keyword argument {keyword!r}.")
+        given = {target_role(place): target for place, target in enumerate(targets)}
+        given |= {name: keywords.get(keyword) for keyword, name in roles.items()}
+        return cls({role: x for role, x in given.items() if x is not None})
+
     @property
-    def given(self) -> dict[str, Any]:
-        more = {role_of(place): x for place, x in enumerate(self.more_targets, 1)}
-        return {x: getattr(self, x) for x in ROLES if getattr(self, x) is not None} | more
+    def target(self) -> Any:
+        return self.given.get("target")
 
     @property
     def targets(self) -> list[str]:
         """The roles of the outputs."""
-        return list(map(role_of, range(1 + len(self.more_targets))))
+        return [role for role in self.given if role not in ROLES]
 
     @property
-    def special(self) -> str:
-        """What makes the target more than one column, if anything does."""
-        kinds = {
-            "exposure=": self.exposure is not None,
-            "event=": self.event is not None,
-            "several outputs": self.more_targets,
-        }
-        given = [name for name, is_given in kinds.items() if is_given]
-        if given[1:]:
-            raise InputError(f"Give {given[0]} or {given[1]}, not both.")
-        return "".join(given)
-
-    def with_implied_task(self, criterion: object) -> "Roles":
-        """Counts and times are numbers, however few values they have."""
-        has_number = self.special in ("exposure=", "event=")
-        if has_number and self.task == Classes.name:
-            raise InputError(f"{self.special} needs a number as the target, and not classes.")
-        is_implied = has_number or (criterion == "poisson" and not self.task)
-        return replace(self, task=Number.name) if is_implied else self
+    def outcomes(self) -> list[str]:
+        """The roles of all the columns that make up the target."""
+        return [role for role in self.given if role not in ROLES or ROLES[role].is_outcome]
 
     @property
     def named(self) -> dict[str, str]:
         """The roles that columns of the table have."""
         return {role: name for role, name in self.given.items() if isinstance(name, str)}
 
-    def matched(self, names: Sequence[str]) -> "Roles":
-        """With every name as the table spells it."""
-        exact: dict[str, Any] = {role: names[find_name(x, names)] for role, x in self.named.items()}
+    def holds(self, role: str) -> str:
+        """Say what a role's values are, as `Role.holds` does. A target may also be "classes"."""
+        if role in ROLES:
+            return ROLES[role].holds
+        return "amount" if self.task == Number.name else "classes"
+
+    def with_implied_task(self, criterion: object) -> Self:
+        """Return the roles with counts and times as numbers, however few values they have."""
+        parts = [f"{keyword_of(role)}=" for role in self.outcomes if role in ROLES]
+        clashing = [*parts, "several outputs"] if self.targets[1:] else parts
+        if clashing[1:]:
+            raise InputError(f"Give {clashing[0]} or {clashing[1]}, not both.")
+        if parts and self.task == Classes.name:
+            raise InputError(f"{parts[0]} needs a number as the target, and not classes.")
+        is_implied = parts or (criterion == "poisson" and not self.task)
+        return replace(self, task=Number.name) if is_implied else self
+
+    def _taken(self) -> dict[str, str]:
+        """Return the named roles whose columns are no longer there to learn from."""
+        return {role: x for role, x in self.named.items() if self.holds(role) != "moment"}
+
+    def matched(self, names: Sequence[str]) -> Self:
+        """Return the roles with every name as the table spells it."""
+        exact = {role: names[find_name(name, names)] for role, name in self.named.items()}
         lists: dict[str, Any] = {key: exact_names(getattr(self, key), names) for key in READINGS}
-        more = [exact.get(role, self.given[role]) for role in self.targets[1:]]
-        plain = {role: name for role, name in exact.items() if role in ROLES}
-        roles = replace(self, **plain, **lists, more_targets=more)
-        for target in set(self.targets) & set(exact):
-            others = [name for role, name in exact.items() if role not in (target, "order")]
-            if exact[target] in (*others, *roles.ignore):
-                raise InputError(
-                    f"Column {exact[target]!r} is the target, so it can have no other role."
-                )
+        roles = replace(self, given=self.given | exact, **lists)
+        taken = [*roles._taken().values(), *roles.ignore]
+        for role in self.targets:
+            if taken.count(name := exact.get(role, "")) > 1:
+                raise InputError(f"Column {name!r} is the target, so it can have no other role.")
         return roles
 
     def features(self, names: Sequence[str]) -> list[str]:
-        """The columns to learn from. The one that orders the rows is among them."""
-        taken = {name for role, name in self.named.items() if role != "order"}
-        taken |= {*self.ignore, _PANDAS_INDEX} if self.named else set()
+        """Return the columns to learn from."""
+        taken = {*self._taken().values(), *self.ignore, _PANDAS_INDEX} if self.named else ()
         if not (features := [name for name in names if name not in taken]):
             raise InputError("The table has no column to predict from.")
         return features
 
-    def holds_numbers(self, role: str) -> bool:
-        is_number = role in self.targets and self.task == Number.name
-        return is_number or role in ("weight", "frequency", "exposure")
-
     def declared(self, categorical: Collection[str] = ()) -> Declared:
-        """How to read the table's text, with more columns as `categorical`."""
-        named = self.named
-        numeric = {
-            *self.numeric,
-            *(name for role, name in named.items() if self.holds_numbers(role)),
-        }
-        categorical = {*categorical, *self.categorical}
-        if "groups" in named and named["groups"] not in (*numeric, named.get("order")):
-            categorical.add(named["groups"])
-        ignore = set(self.ignore) - set(named.values())
-        return Declared(categorical, numeric, ignore, named.get("target", ""))
+        """Return how to read the table's text, with more columns as `categorical`."""
+
+        def holding(*kinds: str) -> set[str]:
+            return {name for role, name in self.named.items() if self.holds(role) in kinds}
+
+        numeric = {*self.numeric, *holding("number", "amount")}
+        groups = holding("group") - numeric - holding("moment")
+        return Declared(
+            {*categorical, *self.categorical, *groups},
+            numeric,
+            set(self.ignore) - set(self.named.values()),
+            self.named.get("target", ""),
+            holding("amount"),
+        )
 
     def decide_task(self, outcomes: pd.Series) -> tuple[str, str]:
-        """The task's name, and why. It needs the target's distinct values, or 11 of them."""
+        """Return the task's name and the reason for it, from the target's distinct values."""
         name = str(outcomes.name or "y")
         kind = kind_of(name, outcomes)
         if kind in (*CALENDAR_KINDS, *CLOCK_KINDS) and self.task != Classes.name:
@@ -145,7 +147,7 @@ class Roles:
 
 
 def unlabelled_notes(target: str, n_rows: int, n_blank: int) -> list[str]:
-    """The note on rows without a target, which are left out. Some row must have one."""
+    """Return the note on rows without a target, which are left out. Some row must have one."""
     if n_blank == n_rows:
         raise InputError(
             f"No row has a value for {target!r}." if n_rows else "The table has no rows."

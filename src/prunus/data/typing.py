@@ -17,7 +17,7 @@ from prunus.data.text import conversions
 from prunus.data.text.column import TextColumn, text_column
 from prunus.data.text.numbers import matches
 from prunus.data.text.reader import TextReader
-from prunus.model.schema import BOOLEANS, Column
+from prunus.model.schema import BOOLEANS, CLOCK_KINDS, Column
 
 Typed = tuple[pd.Series, Column]  # a column's values, and how they were spelt
 
@@ -31,6 +31,8 @@ class Declared:
     ignore: Collection[str] = ()
     target: str = ""  # here times and months are classes, since a tree cannot predict them
 
+    amounts: Collection[str] = ()  # the numeric ones that may be durations instead
+
     def __post_init__(self) -> None:
         categorical, numeric = set(self.categorical), set(self.numeric)
         for name in sorted(categorical & numeric | (categorical | numeric) & set(self.ignore)):
@@ -38,7 +40,8 @@ class Declared:
 
     def kind_of(self, text: TextColumn) -> str:
         if text.name in self.numeric:
-            return "number"
+            lasts = text.name in self.amounts and text.kind in CLOCK_KINDS
+            return "duration" if lasts else "number"
         if text.name in self.categorical:
             if text.is_boolean:
                 return "boolean"
@@ -46,7 +49,7 @@ class Declared:
         mixed_keys = IDENTIFIER_NAME.search(text.name) and text.plain is None
         if mixed_keys and matches(text.distinct, r"\pL.*\d|\d.*\pL").any():
             return "category"
-        if text.name == self.target and text.kind in ("month", "time", "duration"):
+        if text.name == self.target and text.kind in ("month", "time"):
             return "category"
         return text.kind
 
@@ -64,7 +67,7 @@ def type_texts(
         if kind not in ("category", "boolean", "code")
     }
     is_file = any(text.origin.is_file for text in texts)
-    remedy = ", or name the column in categorical=" + " or ignore=" * is_file
+    remedy = f", or name the column in categorical={' or ignore=' if is_file else ''}"
     typed = TextReader(notes=notes).convert(ordered, remedy)
     for text, kind in kinds.items():
         if kind == "code":

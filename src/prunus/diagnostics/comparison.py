@@ -49,7 +49,7 @@ def compare_models(
     folds = refitter.without_outliers(folds)
     tree = cross_validate(refitter, folds, refits)
     kept = {name: getattr(options, name) for name in ("costs", "class_weight", "n_jobs")}
-    plain = Options(textbook=True, min_samples_leaf=1, **kept)
+    plain = Options.plain_cart(**kept)
     unpruned = cross_validate(replace(refitter, options=plain, model=None), folds)
     results = {TRIVIAL: tree.trivial, UNPRUNED: unpruned.scored, THIS: tree.scored}
     data = reweigh(refitter.data, options)
@@ -99,8 +99,10 @@ def _lead(better: Predictions, worse: Predictions) -> str | None:
         return f"has a lift of {_lift(better):.1f} in its top tenth, against {_lift(worse):.1f}"
     if rows.task.costs is not None:
         saving = better.saving_over(worse)
-        return None if saving is None else rows.task.describe_lead(saving)
-    return rows.task.describe_lead(lead) if lead > Z * better.standard_error(losses) else None
+        return None if saving is None else rows.task.measure.describe_lead(saving)
+    return (
+        rows.task.measure.describe_lead(lead) if lead > Z * better.standard_error(losses) else None
+    )
 
 
 def _summary(results: dict[str, Predictions]) -> str:

@@ -13,6 +13,7 @@ from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter, trivial_values
 from prunus.model.fitted import Decision, Estimate, HarderRows, Model, Ranking
 from prunus.tasks import task_of
+from prunus.tasks.classes import Classes
 from prunus.tasks.ranking import RARE, TOP, captured_by
 
 _REPLAYED = ", with the edits repeated in each; but choices made by hand saw all the rows"
@@ -114,7 +115,7 @@ class Evaluation(HonestScore, Ranked):
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions, indexed by the rows' positions."""
         scored, rows = self.every_row, self.every_row.rows
-        table = rows.task.outputs(scored.values, scored.decisions)
+        table = rows.task.answers.outputs(scored.values, scored.decisions)
         table = table.assign(**rows.task.parted(rows.truth), fold=scored.folds)
         return table.set_axis(rows.sources).sort_index(kind="stable")
 
@@ -132,25 +133,28 @@ def cross_validate(
     data, decision = refitter.data, refitter.model.decision if refitter.model else None
     models = list(map(refitter.as_chosen, refits or refit_folds(refitter, folds)))
     folds = refitter.without_outliers(folds)
-    values, n_leaves = zip(
-        *(refitter.predict(x, *fold) for x, fold in zip(models, folds, strict=True)), strict=True
-    )
-    decisions = [task_of(x).decisions(part) for x, part in zip(models, values, strict=True)]
+    said = (refitter.predict(x, *fold) for x, fold in zip(models, folds, strict=True))
+    values, n_leaves = zip(*said, strict=True)
+    decisions = [task_of(x).answers.decisions(part) for x, part in zip(models, values, strict=True)]
     positions = np.concatenate([np.flatnonzero(held) for _, held in folds])
-    rows = replace(data, matrix=data.matrix[:, :0], task=data.task.deciding(decision)).take(
-        positions
-    )
+    task = data.task
+    if decision and decision.costs is not None:
+        task = Classes(task.target, np.array(decision.costs))
+    rows = replace(data, matrix=data.matrix[:, :0], task=task).take(positions)
     by_row = np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds])
     scored = Predictions(rows, np.vstack(values), np.concatenate(decisions), by_row)
     trivial = scored.with_values(np.vstack([trivial_values(data, a, b.sum()) for a, b in folds]))
-    nested = len(folds) > 1 and not refitter.options.textbook
-    is_edited = bool(refitter.model and refitter.model.steering)
+    method = data.describe(folds)
+    if len(folds) > 1 and refitter.options.procedure.chooses_size:
+        method = f"nested {method}"
+    if refitter.model and refitter.model.steering:
+        method += _REPLAYED
     return Evaluation(
-        score_name=data.task.score_name,
+        score_name=data.task.measure.name,
         score=scored.score,
         interval=scored.interval,
         baseline=trivial.score,
-        method="nested " * nested + data.describe(folds) + _REPLAYED * is_edited,
+        method=method,
         ranking=scored.ranking,
         loss=scored.plain_loss_beside(trivial),
         is_cheaper=scored.saving_over(trivial) is not None,
@@ -160,5 +164,5 @@ def cross_validate(
         trivial=trivial,
         positions=positions,
         every_row=scored,
-        importances=np.mean([model.importances() for model in models], axis=0),
+        importances=np.mean(list(map(refitter.importances, models)), axis=0),
     )

@@ -14,34 +14,30 @@ from prunus.tasks.base import Task
 _BANDS, _FEWEST_IN_A_BAND = 10, 10
 
 
-def gains_table(estimates: Array, rows: Array, weight: Array, totals: Array) -> pd.DataFrame:
-    """Of some groups, best first. `totals` are their weighted events, or sums of the number."""
-    table = pd.DataFrame({"estimate": estimates, "rows": rows, "weight": weight, "total": totals})
-    table = table.sort_values("estimate", ascending=False, kind="stable")
-    weights, sums = table.pop("weight"), table.pop("total")
-    table["observed"] = sums / weights
-    table["share"] = weights.cumsum() / weights.cumsum().iloc[-1]
-    whole = sums.cumsum().iloc[-1]
-    table["captured"] = sums.cumsum() / whole if whole > 0 and (sums >= 0).all() else np.nan
+def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFrame:
+    """Return the gains of some groups, best first.
+
+    `groups` has each row's index into the `estimates`, and so does the table's index.
+    """
+    rows, order = scored.rows, np.argsort(-estimates, kind="stable")
+    counts, shares, weights, sums = (
+        np.bincount(groups, x, len(estimates))[order]
+        for x in (rows.weight > 0, rows.row_weight, rows.weight, rows.weight * scored.amounts)
+    )
+    table = pd.DataFrame({"estimate": estimates[order], "rows": counts.astype(np.int64)}, order)
+    table["observed"] = sums / np.where(weights > 0, weights, np.nan)
+    reach, found = np.cumsum(shares), np.cumsum(sums)
+    table["share"] = reach / reach[-1]
+    table["captured"] = found / found[-1] if found[-1] > 0 and (sums >= 0).all() else np.nan
     table["lift"] = table.captured / table.share
     return table
-
-
-def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFrame:
-    """`groups` has each row's index into the `estimates`, and so does the table's index."""
-    weight = scored.rows.weight
-    rows, *sums = (
-        np.bincount(groups, x, len(estimates))
-        for x in (weight > 0, weight, weight * scored.amounts)
-    )
-    return gains_table(estimates, rows.astype(np.int64), *sums)
 
 
 def means_by(task: Task, groups: Array, amounts: Array, weight: Array, size: int) -> pd.DataFrame:
     """Each group's `rows` and `observed` mean, and that mean's interval; NaN without rows."""
     count, total = np.bincount(groups, weight > 0, size), np.bincount(groups, weight, size)
     observed = np.bincount(groups, weight * amounts, size) / np.where(total > 0, total, np.nan)
-    low, high = task.group_interval(groups, amounts, weight, size)
+    low, high = task.ranges.of_groups(groups, amounts, weight, size)
     return pd.DataFrame({"rows": count.astype(int), "observed": observed, "low": low, "high": high})
 
 

@@ -7,6 +7,7 @@ table. So rows are also held out by whatever the tree may lean on, to see if it 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -72,10 +73,15 @@ class Refits:
     def of(cls, refitter: Refitter, folds: list[Fold], label: str, column: str = "") -> Self:
         return cls(refitter, folds, refit_folds(refitter, folds, label), column)
 
+    @cached_property
+    def _as_fitted(self) -> Evaluation:
+        return cross_validate(self.refitter, self.folds, self.models)
+
     def scored(self, size: Model | None = None) -> Evaluation:
         """Score the refits at the size of the model, or of another that was cut from it."""
-        refitter = replace(self.refitter, model=size or self.refitter.model)
-        return cross_validate(refitter, self.folds, self.models)
+        if size is None:
+            return self._as_fitted
+        return cross_validate(replace(self.refitter, model=size), self.folds, self.models)
 
     def as_harder_rows(self, size: Model | None) -> HarderRows:
         return HarderRows(self.column, self.scored(size).score)
@@ -145,7 +151,7 @@ def _on_new_units(refitter: Refitter, usual: Evaluation) -> Refits | None:
         return None
     asked = refitter.options
     plain = Options(search="fair", cv=2, random_state=asked.random_state, n_jobs=asked.n_jobs)
-    is_quick = asked.textbook or asked.search == "greedy"
+    is_quick = asked.procedure.search == "greedy"
     scout = refitter if is_quick else replace(refitter, options=plain, model=None)
     shuffled = Refits.of(scout, refitter.shuffled_folds(refitter.data.units), label).scored()
     drops = [_drop(Refits.of(scout, folds, label).scored(), shuffled, 2) for _, folds in keys]

@@ -6,35 +6,40 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus.model.fitted import Estimate, Model
+from prunus.predicting.figures import NodeFigures
 from prunus.pruning.weakest_link import score_losses
 from prunus.tasks import fitted_task
-from prunus.tasks.ranking import captured_by, ranking_of_nodes
-from prunus.tasks.wording import Wording
+from prunus.tasks.base import Task
+from prunus.tasks.ranking import captured_by
 
 
-def on_training_rows(model: Model, words: Wording) -> Estimate:
-    tree, task = model.tree, words.task
-    totals = task.real_totals(tree, model.options)
+def on_training_rows(model: Model) -> Estimate:
+    figures = NodeFigures.of(model)
+    tree, task = model.tree, figures.task
+    totals = task.strata.real_totals(tree, model.options)
     score = 1 - score_losses(tree, task)[tree.leaves].sum()
     baseline, loss = 1 - score_losses(tree, fitted_task(model))[0], None
     if task.costs is not None:
         spent = (totals @ task.costs) / totals[0].sum()
-        loss = float(spent[tree.leaves, words.decisions[tree.leaves]].sum()), float(spent[0].min())
-    ranking = ranking_of_nodes(words, totals, tree.n_rows[0])
+        loss = (
+            float(spent[tree.leaves, figures.decisions[tree.leaves]].sum()),
+            float(spent[0].min()),
+        )
+    ranking = figures.ranking(totals, tree.n_rows[0])
     return Estimate(
         float(score), math.nan, math.nan, float(baseline), "", ranking=ranking, loss=loss
     )
 
 
-def read_from_gains(words: Wording, measured: Estimate, training: Estimate) -> Estimate | None:
+def read_from_gains(task: Task, measured: Estimate, training: Estimate) -> Estimate | None:
     """The figures of another decision. It picks a top share of the rows, whose gains are known."""
-    task, event = words.task, words.task.target.event
+    event = task.target.event
     if not (measured.ranking and training.ranking) or event is None:
         return None
     share, rate, loss = training.ranking.picked[0], measured.ranking.rate, None
     captured = captured_by(measured.ranking, share)
     if task.costs is not None:
-        if task.width > 2:
+        if task.target.width > 2:
             return None
         found = rate * captured
         cells = np.array([[1 - rate - share + found, share - found], [rate - found, found]])

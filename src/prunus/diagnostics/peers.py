@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
 from prunus.common.arrays import Array
 from prunus.common.workers import Workers, single_threaded_blas
@@ -22,32 +23,29 @@ _LEAST_CURVATURE = 1e-3  # or one confident mistake would set a leaf's step
 def _linear(data: Dataset, matrix: Array) -> Array:
     design, outcomes = (
         Design.of(data.matrix, data.schema, data.usable_columns),
-        data.task.as_values(data.y),
+        data.task.loss.as_values(data.y),
     )
     with single_threaded_blas():
         ridge = Ridge(
-            design(data.matrix), outcomes, data.weight, not data.task.is_quantity, data.units
+            design(data.matrix), outcomes, data.weight, data.task.loss.link == "logit", data.units
         )
         return ridge.predict(design(matrix))
 
 
-def _softmax(scores: Array) -> Array:
-    """`scores` has a row for each class."""
-    odds = np.exp(scores - scores.max(axis=0))
-    return np.divide(odds, odds.sum(axis=0))
-
-
 def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Workers) -> Array:
     """Friedman's stochastic gradient boosting, with Newton steps for classes."""
-    (n_columns, n_rows), are_chances = coded.codes.shape, not data.task.is_quantity
-    outcomes, start = data.task.as_values(data.y).T, data.task.mean_values(data.y, data.weight)
+    (n_columns, n_rows), are_chances = coded.codes.shape, data.task.loss.link == "logit"
+    outcomes, start = (
+        data.task.loss.as_values(data.y).T,
+        data.task.loss.mean_values(data.y, data.weight),
+    )
     start = np.log(np.maximum(start, 1e-9)) if are_chances else start
     scores, planter = np.repeat(start[:, None], n_rows, axis=1), Planter(data, coded, 1, rng)
     limits = Limits(BOOSTED_LEAF, max(n_columns // 3, min(n_columns, 5)), BOOSTED_DEPTH)
     for _ in workers.steps(TREES):
         said, curvature = scores[:, : len(data)], np.ones(outcomes.shape)
         if are_chances:
-            said = _softmax(said)
+            said = softmax(said, axis=0)
             curvature = np.maximum(said * (1 - said), _LEAST_CURVATURE)
         steps = np.ascontiguousarray(LEARNING_RATE * (outcomes - said) / curvature)
         for slot in range(are_chances and len(scores) == 2, len(scores)):
@@ -55,7 +53,7 @@ def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Wor
             planter.add_tree(
                 steps[slot, :, None], data.weight * curvature[slot], limits, sums, sums
             )
-    return (_softmax(scores) if are_chances else scores).T
+    return (softmax(scores, axis=0) if are_chances else scores).T
 
 
 def peer_values(data: Dataset, fold: Fold, workers: Workers) -> dict[str, Array]:
@@ -76,4 +74,4 @@ def peer_values(data: Dataset, fold: Fold, workers: Workers) -> dict[str, Array]
         FOREST: random_forest(part, coded, TREES, rng, workers).values[len(train) :],
         BOOSTED: _boosted(part, coded, rng, workers)[len(train) :],
     }
-    return {name: data.task.normalised(data.task.clipped(x)) for name, x in said.items()}
+    return {name: data.task.loss.normalised(data.task.loss.clipped(x)) for name, x in said.items()}

@@ -11,11 +11,14 @@ from prunus.common.arrays import Array
 from prunus.data.columns import encode
 from prunus.data.dataset import Dataset
 from prunus.data.role_columns import complete_column, encode_weights
-from prunus.model.fitted import Model, Ranking
+from prunus.model.fitted import Ranking
+from prunus.predicting.predict import Prediction
 from prunus.tasks import task_of
-from prunus.tasks.base import Truth, UnitSums
 from prunus.tasks.intervals import Z, ratio_error
+from prunus.tasks.losses import by_class
+from prunus.tasks.measures import key_of
 from prunus.tasks.ranking import ranking_of
+from prunus.tasks.truth import Truth, UnitSums
 
 _TIME_BLOCKS = 20
 
@@ -33,7 +36,7 @@ class Predictions:
 
     def with_values(self, values: Array) -> "Predictions":
         """Another model's for the same rows, with the decisions of least expected loss."""
-        return replace(self, values=values, decisions=self.rows.task.best(values))
+        return replace(self, values=values, decisions=self.rows.task.answers.best(values))
 
     @property
     def truth(self) -> Truth:
@@ -41,11 +44,11 @@ class Predictions:
 
     @cached_property
     def losses(self) -> Array:
-        return self.rows.task.losses(self.decisions, self.truth)
+        return self.rows.task.measure.losses(self.decisions, self.truth)
 
     @cached_property
     def value_losses(self) -> Array:
-        return self.rows.task.value_losses(self.values, self.rows.y)
+        return self.rows.task.loss.row_losses(self.values, self.rows.y)
 
     @cached_property
     def mean_loss(self) -> float:
@@ -68,31 +71,36 @@ class Predictions:
         return np.arange(len(rows))
 
     def _sums(self, losses: Array) -> UnitSums:
-        return self.rows.task.unit_sums(self._units, losses, self.truth)
+        return self.rows.task.measure.unit_sums(self._units, losses, self.truth)
 
     @cached_property
     def score(self) -> float:
-        return self.rows.task.score(self._sums(self.losses))
+        return self.rows.task.measure.score(self._sums(self.losses))
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self.rows.task.interval(self._sums(self.losses))
+        return self.rows.task.measure.interval(self._sums(self.losses))
 
     def standard_error(self, losses: Array) -> float:
         """Of the sum of these losses, one for each row, on the scale of the score."""
-        return self.rows.task.standard_error(self._sums(losses))
+        return self.rows.task.measure.standard_error(self._sums(losses))
 
     @property
     def confusion(self) -> pd.DataFrame | None:
-        return self.rows.task.confusion(self.decisions, self.rows.y, self.rows.weight)
+        rows = self.rows
+        if not (classes := rows.task.target.classes):
+            return None
+        cells = by_class((len(classes),) * 2, rows.y.astype(np.int64), self.decisions, rows.weight)
+        return pd.DataFrame(cells, *(pd.Index(classes, name=x) for x in ("actual", "predicted")))
 
     def measures(self) -> pd.Series:
-        rows = self.rows
-        return rows.task.measures(self.values, self.decisions, rows.y, rows.weight, self.score)
+        measure = self.rows.task.measure
+        others = measure.others(self.values, self.decisions, self.truth)
+        return pd.Series({key_of(measure): self.score} | others)
 
     @cached_property
     def ranked_column(self) -> int:
-        return self.rows.task.ranked_column(self.rows.y, self.rows.weight)
+        return self.rows.task.answers.ranked_column(self.rows.y, self.rows.weight)
 
     @property
     def estimates(self) -> Array:
@@ -102,7 +110,7 @@ class Predictions:
     @cached_property
     def amounts(self) -> Array:
         """What those estimate."""
-        return self.rows.task.amounts(self.rows.y, self.ranked_column)
+        return self.rows.task.answers.amounts(self.rows.y, self.ranked_column)
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -115,7 +123,7 @@ class Predictions:
     def saving_over(self, other: "Predictions") -> float | None:
         """In cost a row; None without costs, or if luck could explain it."""
         rows = self.rows
-        ours, theirs = (rows.task.row_costs(x.decisions, rows.y) for x in (self, other))
+        ours, theirs = (rows.task.answers.row_costs(x.decisions, rows.y) for x in (self, other))
         if ours is None or theirs is None:
             return None
         saving = float(np.average(theirs - ours, weights=rows.weight))
@@ -124,17 +132,18 @@ class Predictions:
     def plain_loss_beside(self, other: "Predictions") -> tuple[float, float] | None:
         """The mean cost or absolute error of each, if they have one."""
         rows = self.rows
-        ours, theirs = (rows.task.plain_losses(x.decisions, rows.y) for x in (self, other))
+        ours, theirs = (rows.task.measure.plain_losses(x.decisions, rows.y) for x in (self, other))
         if ours is None or theirs is None:
             return None
         total = rows.weight.sum()
         return float(rows.weight @ ours / total), float(rows.weight @ theirs / total)
 
 
-def score_sums(model: Model, leaves: Array, y: Any, weight: Any) -> UnitSums:
-    """Of labelled rows in these leaves, as one unit. A class that is new to the tree is wrong."""
-    task, weight = task_of(model), encode_weights(weight, len(leaves), allow_all_zero=True)
-    decisions, y = task.decisions(model.tree.value), complete_column(y, "The target y", len(leaves))
-    actual = encode(task.column, y)
-    losses = task.row_losses(decisions[leaves], actual)
-    return UnitSums.of(np.zeros_like(leaves), weight, losses, actual - decisions[0], 1)
+def score_sums(prediction: Prediction, y: Any, weight: Any) -> UnitSums:
+    """Return the sums that score one output, as one unit. A class new to the tree is wrong."""
+    model, n_rows = prediction.model, len(prediction.leaves)
+    actual = encode(model.target.column, complete_column(y, "target", n_rows))
+    truth = Truth(actual, encode_weights(weight, n_rows))
+    losses = task_of(model).measure.losses(prediction.decisions(), truth)
+    offsets = actual - model.tree.observed[0, 0]
+    return UnitSums.of(np.zeros(n_rows, np.int64), truth.weight, losses, offsets, 1)

@@ -104,7 +104,7 @@ def recurring_keys(data: Dataset, least_likeness: float) -> list[Key]:
     """Return the few ways to group the rows under which their outcomes are most alike."""
     rows, columns = data.rows_of(data.weight > 0), data.schema.columns
     ranks = {int(index): ranks_of(data.matrix[rows, index]) for index in data.usable_columns}
-    weight, outcomes = data.weight[rows], np.array(data.task.as_numbers(data.y[rows]))
+    weight, outcomes = data.weight[rows], np.array(data.task.loss.as_numbers(data.y[rows]))
     errors = weight * (outcomes - np.average(outcomes, 1, weight)[:, None])
     candidates = [(x, i) for i, x in ranks.items() if _recurs(x)]
     coarse = [x for x in ranks.values() if not nearly_all_distinct(x.max() + 1, len(rows))]

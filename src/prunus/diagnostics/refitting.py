@@ -13,7 +13,7 @@ from prunus.common.messages import InputError
 from prunus.common.workers import Item, Result, Workers
 from prunus.data.dataset import Dataset, Fold
 from prunus.data.missing import typical
-from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
+from prunus.data.rare_levels import pool_rare_levels, recode
 from prunus.fit.arranging import arrange
 from prunus.fit.folds import HOLDOUT_PARTS, given_folds, k_folds, one_split
 from prunus.fit.outliers import find_restraint
@@ -21,12 +21,12 @@ from prunus.fit.pipeline import fit_model
 from prunus.fit.planning import reweigh, seed_of
 from prunus.model.fitted import Model
 from prunus.model.options import Options, check_options
-from prunus.predicting.routing import descend_model
+from prunus.predicting.predict import Prediction, predict
 from prunus.pruning.resize import resize, sizes_of
 from prunus.steering.replay import replay
 from prunus.steering.rows import Workbench
-from prunus.tasks import fitted_task
 from prunus.tasks.base import Task
+from prunus.tasks.classes import Classes
 
 OUTER_FOLDS = 5
 QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are quick
@@ -34,7 +34,7 @@ QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are qui
 
 def trivial_values(data: Dataset, train: Array, n_rows: int) -> Array:
     """What a tree without questions would give each of some rows, if trained on `train`."""
-    return np.tile(data.task.mean_values(data.y[train], data.weight[train]), (n_rows, 1))
+    return np.tile(data.task.loss.mean_values(data.y[train], data.weight[train]), (n_rows, 1))
 
 
 def _smallest_size_around(model: Model) -> Array:
@@ -48,11 +48,11 @@ def _smallest_size_around(model: Model) -> Array:
 def _task(data: Dataset, model: Model | None) -> Task:
     """With one event for every fold: a decision's own, or else the one that a fit would take."""
     task = data.task
-    if task.is_quantity or not (model and (model.decision or model.steering)):
-        return task.with_event(np.bincount(task.stratum_of(data.y), data.weight, len(task.strata)))
+    if not (task.target.classes and model and (model.decision or model.steering)):
+        return task.with_event(task.strata.totals(data.y, data.weight))
     if model.target.classes != task.target.classes:
         raise InputError("These rows have other classes than the tree. Score them with validate.")
-    return replace(fitted_task(model), costs=task.costs)  # type: ignore[type-var]
+    return Classes(model.target, task.costs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,9 @@ class Refitter:
                 "A list of folds cannot be repeated on a part of the rows. Give the model a number "
                 "or a splitter as cv."
             )
-        seen = pool_rare_levels(data) if pools_levels(options) else data  # as a fit sees it
+        seen = (
+            pool_rare_levels(data) if options.procedure.pools_levels else data
+        )  # as a fit sees it
         arranged = arrange(seen, Workers.from_n_jobs(options.n_jobs))[0]
         data = replace(arranged, schema=data.schema, matrix=data.matrix, task=_task(data, model))
         if restraint := find_restraint(replace(arranged, task=data.task), options):
@@ -105,14 +107,29 @@ class Refitter:
     def random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([seed_of(self.options.random_state), stream])
 
-    def leaves(self, model: Model, rows: Array | slice = slice(None)) -> Array:
-        """Where these rows end in a model, which may know fewer levels than the data has."""
-        return descend_model(model, recode(self.data.matrix[rows], self.data.schema, model.schema))
+    def prediction(self, model: Model, rows: Array | slice = slice(None)) -> Prediction:
+        """Return what a model says of these rows. It may know fewer levels than the data has."""
+        return predict(model, recode(self.data.matrix[rows], self.data.schema, model.schema))
+
+    def importances(self, refit: Model) -> Array:
+        """Return the share of a refit's gain that comes from each column of the data."""
+        return refit.importances()
+
+    def part(self, rows: Array) -> Dataset:
+        """Return some rows as a table to fit on."""
+        part = replace(self.data.take(rows), given_weight=None)
+        if hasattr(self.options.cv, "split") and not hasattr(self.options.cv, "test_fold"):
+            # Unless its folds are predefined, a splitter takes these rows for a whole table.
+            present, sources = np.unique(part.sources_of(slice(None)), return_inverse=True)
+            return replace(part, sources=sources, n_sources=len(present))
+        return part
 
     def fit_afresh(self, rows: Array, workers: Workers) -> Model:
-        part = replace(self.data.take(rows), given_weight=None)
+        return self.fit_on(self.part(rows), workers)
+
+    def fit_on(self, part: Dataset, workers: Workers) -> Model:
         if self.options.sizing.folds == "none":  # only the outer folds can use these
-            part = replace(part, groups=None, order=None)
+            part = part.without_fold_roles()
         if self.model and self.model.steering:
             return replay(Workbench.of(self.model, part, workers))
         return fit_model(part, self.options, workers)
@@ -139,14 +156,14 @@ class Refitter:
 
         Where the user cut a branch off, the rows of that node get one value in the refit too.
         """
-        chosen, values = self.model, refit.tree.value[self.leaves(refit, held)]
+        chosen, values = self.model, self.prediction(refit, held).values()
         if not (chosen and chosen.provenance.resized) or chosen.steering:
             return values, refit.n_leaves
         cut_off = (_smallest_size_around(chosen) & ~chosen.cut)[chosen.grown.reached(chosen.cut)]
         if not cut_off.any():
             return values, refit.n_leaves
         data = reweigh(self.data, self.options)
-        nodes, groups = self.leaves(chosen), self.leaves(refit)
+        nodes, groups = self.prediction(chosen).leaves, self.prediction(refit).leaves
         for node in np.flatnonzero(cut_off):
             if (inside := train & (nodes == node) & (data.weight > 0)).any():
                 value = trivial_values(data, inside, 1)
@@ -178,10 +195,11 @@ class Refitter:
         """The outer folds or, where five more fits would be slow, a held-out fifth."""
         if not isinstance(self.options.cv, str | Integral):
             return self.outer_folds()
-        divide = k_folds if self.is_small else one_split
-        return divide(self.data.as_given, OUTER_FOLDS, self.random(1))
+        return self._quickly_divided(self.data.as_given)
+
+    def _quickly_divided(self, data: Dataset) -> list[Fold]:
+        return (k_folds if self.is_small else one_split)(data, OUTER_FOLDS, self.random(1))
 
     def shuffled_folds(self, units: Array | None) -> list[Fold]:
         """Return quick folds that keep these units whole, whatever folds the user asked for."""
-        data = replace(self.data.as_given, units=units, groups=None, order=None)
-        return (k_folds if self.is_small else one_split)(data, OUTER_FOLDS, self.random(1))
+        return self._quickly_divided(replace(self.data.as_given.without_fold_roles(), units=units))

@@ -9,7 +9,6 @@ import pandas as pd
 from prunus.common.messages import InputError
 from prunus.diagnostics.refitting import Refitter
 from prunus.model.fitted import Model
-from prunus.tasks import task_of
 
 KEPT = 0.8  # drawn without replacement: a row's copies would leak between the inner folds
 NO_QUESTION = "(no question)"
@@ -67,14 +66,12 @@ def measure_stability(refitter: Refitter, n_resamples: int = 10) -> Stability:
 def stability_of(refitter: Refitter, whole: Model, refits: list[Model]) -> Stability:
     """Of a tree on all the rows, given refits that each had a random `KEPT` of them."""
     data, n_resamples = refitter.data, len(refits)
-    reference, *answers = (
-        task_of(model).decisions(model.tree.value)[refitter.leaves(model)]
-        for model in (whole, *refits)
-    )
+    reference, *answers = (refitter.prediction(model).decisions() for model in (whole, *refits))
     moved = [
-        np.average(data.task.disagreement(x, reference), weights=data.row_weight) for x in answers
+        np.average(data.task.measure.disagreement(x, reference), weights=data.row_weight)
+        for x in answers
     ]
-    changed, effect = data.task.describe_change(float(np.mean(moved)))
+    changed, effect = data.task.measure.describe_change(float(np.mean(moved)))
     firsts, n_leaves = list(map(_first_column, refits)), [model.n_leaves for model in refits]
     used = [model.schema.names[index] for model in refits for index in model.used_columns]
 

@@ -1,6 +1,6 @@
 """This very tree on other labelled rows, against what it promised."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,17 +8,15 @@ import pandas as pd
 
 from prunus.common.arrays import Array
 from prunus.common.messages import counted
-from prunus.data.columns import encode
-from prunus.data.dataset import Dataset
-from prunus.data.outcomes import encode_parts
 from prunus.diagnostics.gains import Ranked, gains_by, means_by
+from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.fitted import Estimate, Model
-from prunus.predicting.labelled import Labelled
-from prunus.tasks import task_of, wording_of
-from prunus.tasks.base import Task, Truth
+from prunus.predicting.figures import NodeFigures
+from prunus.tasks import real_weights, task_of
+from prunus.tasks.classes import Classes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,25 +46,21 @@ class Validation(Ranked):
     @property
     def loss(self) -> float:
         """The mean Brier score, squared error or deviance."""
-        rows, values = self.scored.rows, self.scored.values
-        if rows.task.is_quantity:
-            losses = rows.task.row_losses(self.scored.decisions, rows.y)
-        else:
-            of_truth = values[np.arange(len(rows)), rows.y.astype(np.int64)]
-            losses = 1 - 2 * of_truth + np.einsum("nk,nk->n", values, values)
-        return float(np.average(losses, weights=rows.weight))
+        return self.scored.mean_loss
 
     @cached_property
     def by_node(self) -> tuple[Array, Array]:
         """For inner nodes too: their rows, and the rate or mean of what the views show there."""
-        tree, rows, shown = self.model.tree, self.scored.rows, wording_of(self.model).shown
+        tree, rows, shown = self.model.tree, self.scored.rows, NodeFigures.of(self.model).shown
 
         def totals(amounts: Array) -> Array:
             return summed(tree.right, np.bincount(self.leaves, amounts, len(tree)))
 
         weight, sums = totals(rows.weight), np.zeros(len(tree))
         for column in np.unique(shown):
-            sums += (shown == column) * totals(rows.weight * rows.task.amounts(rows.y, column))
+            sums += (shown == column) * totals(
+                rows.weight * rows.task.answers.amounts(rows.y, column)
+            )
         return totals(np.ones(len(rows))), sums / np.where(weight > 0, weight, np.nan)
 
     @property
@@ -82,15 +76,11 @@ class Validation(Ranked):
             decision=self.model.decision,
         )
 
-    @cached_property
-    def _training_totals(self) -> Array:
-        return task_of(self.model).real_totals(self.model.tree, self.model.options)
-
     def _shares(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """Each leaf's share of the training rows, and of these. Both are weighted, or neither."""
-        tree, weight = self.model.tree, self.scored.rows.weight
+        tree, weight = self.model.tree, self.scored.rows.row_weight
         is_weighted = self.model.provenance.weighted and np.ptp(weight)
-        before = (self._training_totals.sum(axis=1) if is_weighted else tree.n_rows)[tree.leaves]
+        before = (real_weights(self.model) if is_weighted else tree.n_rows)[tree.leaves]
         now = np.bincount(self.leaves[rows], weight[rows] if is_weighted else None, len(tree))
         return before / before.sum(), now[tree.leaves] / now.sum()
 
@@ -116,14 +106,15 @@ class Validation(Ranked):
         rows, task = self.scored.rows, task_of(self.model)
         if self.model.options.class_weight is None:
             return rows.weight
-        if task.n_outputs > 1:
+        if task.target.n_outputs > 1:
             return np.multiply(
-                rows.weight, rows.task.row_factors(self.model.options, rows.y, rows.weight)
+                rows.weight, rows.task.strata.row_factors(self.model.options, rows.y, rows.weight)
             )
-        strata, totals = rows.task.stratum_of(rows.y), self._training_totals[0]
+        strata = rows.task.strata.of(rows.y)
+        totals = task.strata.real_totals(self.model.tree, self.model.options)[0]
         if self.model.tree.class_rows is None:  # a file of version 1 has only reweighted totals
             totals = np.bincount(strata, rows.weight, len(totals))[: len(totals)]
-        factors = task.weight_factors(self.model.options, totals)
+        factors = task.strata.factors(self.model.options, totals)
         return np.multiply(rows.weight, np.append(factors, 1.0)[strata])
 
     @cached_property
@@ -133,13 +124,13 @@ class Validation(Ranked):
         `off` marks a gap that the luck of neither set of rows explains. `share` is the leaf's share
         of these rows, `training_share` of those, and `psi` its part of the index.
         """
-        tree, rows, words = self.model.tree, self.scored.rows, wording_of(self.model)
-        amounts = rows.task.amounts(rows.y, words.shown[self.leaves])
+        tree, rows, figures = self.model.tree, self.scored.rows, NodeFigures.of(self.model)
+        amounts = rows.task.answers.amounts(rows.y, figures.shown[self.leaves])
         table = means_by(rows.task, self.leaves, amounts, self._as_fitted(), len(tree))
-        promised, (lowest, highest) = words.estimates, words.ranges
-        if words.are_medians:  # the table has means, so it is held against the means of training
-            promised = words.of_nodes(tree.observed)
-            lowest, highest = words.task.ranges(tree, promised)
+        promised, (lowest, highest) = figures.estimates, figures.ranges
+        if figures.are_medians:  # the table has means, so it is held against the means of training
+            promised = figures.observed
+            lowest, highest = figures.task.ranges.of_nodes(tree, promised)
         gap = table.observed - promised
         luck = np.where(
             gap > 0,
@@ -148,7 +139,7 @@ class Validation(Ranked):
         )
         table["off"] = gap.abs() > luck + 1e-9 * np.abs(promised)
         table.insert(0, "leaf", self.model.node_numbers)
-        for name, values in {**words.rule_columns(), "promised": promised}.items():
+        for name, values in {**figures.subjects(), "promised": promised}.items():
             table.insert(table.columns.get_loc("observed"), name, values)
         (before, now), table = self._shares(), table.iloc[tree.leaves].reset_index(drop=True)
         return table.assign(share=now, training_share=before, psi=self._psi_terms())
@@ -182,40 +173,19 @@ class Validation(Ranked):
         return pd.DataFrame.from_dict(table, orient="index").rename_axis(self.by.name)
 
 
-def _with_one_target(
-    model: Model, outcomes: pd.Series, weight: Array
-) -> tuple[Task, Truth, Array, int]:
-    """The task, the rows and the nodes' values; and how many rows have a class new to the tree."""
-    encoded = encode(task_of(model).column, outcomes)
-    task, y, values = task_of(model).with_strangers(encoded, model.tree.value)
-    task.check_encoded(y, outcomes)
-    return task, Truth(y, weight), values, int((y != encoded).sum())
-
-
 def validate(model: Model, labelled: Labelled) -> Validation:
-    task, values, n_strangers = task_of(model), model.tree.value, 0
-    decisions, fixed = task.decisions(values), task.best(values[:1])
-    live = np.flatnonzero(labelled.weights)
-    outcomes, weight = (
-        {role: x.iloc[live] for role, x in labelled.outcomes.items()},
-        labelled.weights[live],
-    )
-    if len(outcomes) == 1:
-        task, truth, values, n_strangers = _with_one_target(model, outcomes["target"], weight)
-    else:
-        task, truth = task.joined(encode_parts(task, outcomes), weight)
-    exposed = truth.weight > 0
-    live, truth = live[exposed], truth.take(exposed)
-    rows = Dataset(
-        model.schema, task, np.empty((len(live), 0)), truth.y, truth.weight, outcomes=truth.outcomes
-    )
-    leaves = labelled.leaves(model)[live]
-    strangers = f"Counted as wrong: {counted(n_strangers, 'row')} of a class new to the tree."
-    return Validation(
-        model,
-        Predictions(rows, values[leaves], decisions[leaves]),
-        Predictions(rows, values[0 * leaves], fixed[0 * leaves]),
-        leaves,
-        None if labelled.by is None else labelled.by.iloc[live],
-        labelled.notes + [strangers] * bool(n_strangers),
-    )
+    rows, said, task = labelled.rows, labelled.prediction(model), task_of(model)
+    values, root, notes = said.values(), model.tree.value[:1], list(rows.notes)
+    fixed, everyone = task.answers.best(root), np.zeros_like(said.leaves)
+    if isinstance(task, Classes):  # its decision may have changed since the rows were read
+        if rows.task.target.width > task.target.width:
+            n_strangers = int((rows.y == task.target.width).sum())
+            notes.append(
+                f"Counted as wrong: {counted(n_strangers, 'row')} of a class new to the tree."
+            )
+            values, root = (np.pad(x, ((0, 0), (0, 1))) for x in (values, root))
+            task = task.with_strangers()
+        rows = replace(rows, task=task)
+    scored = Predictions(rows, values, said.decisions())
+    trivial = Predictions(rows, root[everyone], fixed[everyone])
+    return Validation(model, scored, trivial, said.leaves, labelled.by, notes)

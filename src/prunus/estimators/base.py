@@ -1,8 +1,8 @@
-"""What the estimators share: fitting, predicting, resizing and saving."""
+"""What the estimators share: predicting, validating, resizing and saving."""
 
 import copy
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from typing import Any, ClassVar, Self
 
@@ -18,24 +18,24 @@ from prunus.common.arrays import Array
 from prunus.common.atomic import PathLike
 from prunus.common.messages import notify
 from prunus.data.dataset import Dataset
-from prunus.data.frames import as_frame, is_dask, refuse_misaligned
+from prunus.data.frames import as_frame, is_dask
+from prunus.data.new_rows import with_recalled
 from prunus.data.outcomes import split_outputs
 from prunus.data.roles import Roles
-from prunus.data.training import make_dataset
-from prunus.diagnostics.predictions import score_sums
+from prunus.data.rows import read_rows
+from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.validation import validate
 from prunus.estimators.docstrings import documented
 from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model
 from prunus.model.options import NOT_SAVED, Options
+from prunus.model.roles import ROLES
 from prunus.model.saving import save_model
-from prunus.predicting.labelled import read_labelled, trained_column
-from prunus.predicting.routing import Routed, route
+from prunus.predicting.predict import Prediction
+from prunus.predicting.tables import Routed, route
 from prunus.pruning.pruning_table import pruning_table
 from prunus.pruning.resize import resize, resizing_notes, sizes_of
-from prunus.tasks import task_of
-from prunus.tasks.base import Task
 from prunus.tasks.plan import columns_to_try
 
 NOT_DATA = {"check_input": UNUSED}
@@ -43,7 +43,7 @@ NOT_DATA = {"check_input": UNUSED}
 
 @documented
 class TreeEstimator(BaseEstimator):
-    _task: ClassVar[type[Task]]
+    _task: ClassVar[str]
     _textbook: ClassVar[bool]
     n_jobs: int | None
     model_: Model
@@ -67,45 +67,38 @@ class TreeEstimator(BaseEstimator):
         lost = [name for name, x in vars(fitted).items() if isinstance(x, str) and x == NOT_SAVED]
         return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})
 
-    def _roles(self, y: Any, sample_weight: Any, **roles: Any) -> Roles:
-        first, *more = split_outputs(y)
-        return Roles(first, sample_weight, more_targets=more, task=self._task.name, **roles)
+    def _roles(self, y: Any, **keywords: Any) -> Roles:
+        return replace(Roles.of(split_outputs(y), keywords), task=self._task)
 
-    def _dataset(
-        self, X: Any, y: Any, options: Options, sample_weight: Any, **roles: Any
-    ) -> Dataset:
-        is_column = isinstance(y, np.ndarray) and y.shape[1:] == (1,)
+    def _dataset(self, X: Any, roles: Roles, options: Options) -> Dataset:
+        is_column = isinstance(roles.target, np.ndarray) and roles.target.shape[1:] == (1,)
         if is_column and not self.__sklearn_tags__().target_tags.multi_output:
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
-        return make_dataset(X, self._roles(y, sample_weight, **roles), options)
+        return read_rows(X, roles, options)
 
-    def _training_rows(
-        self, X: Any, y: Any, options: Options, sample_weight: Any, **roles: Any
-    ) -> Dataset:
-        """For refits, which need the exposure or events of a tree that was fitted with them."""
-        parts = task_of(self.model_).parts if hasattr(self, "model_") else {}
-        for role in parts.keys() & {"exposure", "event"}:
-            if roles[role] is None:
-                roles[role] = trained_column(role, parts[role], as_frame(X))
-        return self._dataset(X, y, options, sample_weight, **roles)
+    def _rows_to_refit(self, X: Any, roles: Roles, options: Options) -> Dataset:
+        """Read training rows again, with the columns beside the target that the tree had."""
+        if hasattr(self, "model_"):
+            outcomes = (name for name, role in ROLES.items() if role.is_outcome)
+            roles = with_recalled(roles, self.model_, as_frame(X), outcomes)
+        return self._dataset(X, roles, options)
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Self:
-        options = self._options()
+    def _fit(self, X: Any, y: Any, **keywords: Any) -> Self:
+        options, roles = self._options(), self._roles(y, **keywords)
         if is_dask(X):
             from prunus.cluster.fit import fit_on_cluster
 
-            model = fit_on_cluster(X, self._roles(y, sample_weight, **roles), options)
+            model = fit_on_cluster(X, roles, options)
         else:
-            model = fit_model(self._dataset(X, y, options, sample_weight, **roles), options)
+            model = fit_model(self._dataset(X, roles, options), options)
         notify((*model.notes, *model.warnings))
         return self._adopt(model)
 
     def _adopt(self, model: Model) -> Self:
-        self.model_, task = model, task_of(model)
-        self._answers = task.as_given(task.decisions(model.tree.value))  # by node
+        self.model_ = model
         self.n_features_in_ = len(model.schema.columns)
-        self.n_outputs_ = task.n_outputs
+        self.n_outputs_ = model.target.n_outputs
         self.max_features_ = columns_to_try(model.options.max_features, self.n_features_in_)
         for stale in ("feature_names_in_", "tree_"):
             self.__dict__.pop(stale, None)
@@ -123,13 +116,13 @@ class TreeEstimator(BaseEstimator):
         notify(routed.notices)
         return routed
 
-    def _look_up(self, X: Any, by_node: Array, name: str) -> Any:
-        """Each row's entry of a table by node; lazily, for a Dask frame."""
+    def _predicted(self, X: Any, wanted: Callable[[Prediction], Array], name: str) -> Any:
+        """Return one part of the rows' prediction; lazily and under this name, for a Dask frame."""
         if is_dask(X):
-            from prunus.cluster.predict import look_up_lazily
+            from prunus.cluster.predict import predict_lazily
 
-            return look_up_lazily(self._model, X, by_node, name)
-        return by_node.take(self._route(X).leaves, axis=0)
+            return predict_lazily(self._model, X, wanted, name)
+        return wanted(self._route(X).prediction)
 
     def predict(self, X: Any, check_input: bool = True) -> Any:
         """Give each row its answer.
@@ -145,8 +138,7 @@ class TreeEstimator(BaseEstimator):
             The number, rate or relative hazard; or the likeliest class, unless `costs` or `decide`
             say otherwise. Several outputs have a column each.
         """
-        check_is_fitted(self)
-        return self._look_up(X, self._answers, "prediction")
+        return self._predicted(X, Prediction.answers, "prediction")
 
     def apply(self, X: Any, check_input: bool = True) -> Any:
         """Find each row's leaf.
@@ -161,7 +153,7 @@ class TreeEstimator(BaseEstimator):
         ndarray of int
             The numbers that every view shows.
         """
-        return self._look_up(X, self._model.node_numbers, "leaf")
+        return self._predicted(X, Prediction.leaf_numbers, "leaf")
 
     def decision_path(self, X: Any, check_input: bool = True) -> csr_matrix:
         """Find the nodes that each row passes.
@@ -177,7 +169,7 @@ class TreeEstimator(BaseEstimator):
             Rows by node numbers, with a 1 where the row passes the node.
         """
         tree, numbers = self._model.tree, self._model.node_numbers
-        nodes = self._route(X).leaves
+        nodes = self._route(X).prediction.leaves
         starts = np.concatenate([[0], np.cumsum(tree.depth[nodes] + 1)])
         passed, rows = np.empty(starts[-1], np.int64), np.arange(len(nodes))
         while rows.size:
@@ -186,43 +178,14 @@ class TreeEstimator(BaseEstimator):
         shape = (len(starts) - 1, numbers.max() + 1)
         return csr_matrix((np.ones_like(passed), passed, starts), shape=shape)
 
-    def score(
-        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None, event: Any = None
-    ) -> float:
-        """Score this tree on labelled rows. For its score on new rows, use `prunus.evaluate`.
-
-        Parameters
-        ----------
-        $X
-        $y
-        $sample_weight
-        $parts
-
-        Returns
-        -------
-        float
-            The accuracy, R², share of the deviance explained, or concordance.
-        """
-        task = task_of(self._model)
-        if is_dask(X):
-            from prunus.cluster.predict import score_lazily
-
-            return score_lazily(self._model, X, y, sample_weight)
-        if len(task.parts) > 1 or exposure is not None or event is not None:
-            return self.validate(X, y, sample_weight, exposure=exposure, event=event).score
-        refuse_misaligned(X, y=y, sample_weight=sample_weight)
-        return task.score(score_sums(self._model, self._route(X).leaves, y, sample_weight))
-
     def validate(
         self,
         X: Any,
         y: Any,
         sample_weight: Any = None,
         *,
-        frequency: Any = None,
-        exposure: Any = None,
-        event: Any = None,
         by: Any = None,
+        **roles: Any,
     ) -> ValidationResult:
         """Hold this very tree against other labelled rows, with no refit.
 
@@ -230,9 +193,7 @@ class TreeEstimator(BaseEstimator):
         ----------
         $X
         $y
-        $sample_weight
-        $frequency
-        $parts
+        $roles
         by : column name or array-like, optional
             Also give the figures for each of its values: for dates by period, and for many
             numbers in five bands.
@@ -243,10 +204,10 @@ class TreeEstimator(BaseEstimator):
             With `score`, `interval`, `measures`, `gains`, `calibration`, `ks` and `psi`; `groups`,
             each leaf against its promise; and `segments`, if `by` is given.
         """
-        result = validate(
-            self._model,
-            read_labelled(self._model, X, y, sample_weight, frequency, by, exposure, event),
+        given = Roles.of(
+            split_outputs(y), roles | {"sample_weight": sample_weight}, with_folds=False
         )
+        result = validate(self._model, Labelled.of(self._model, X, given, by))
         notify(result.notes)
         return ValidationResult(**vars(result))
 

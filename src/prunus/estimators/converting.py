@@ -8,7 +8,7 @@ from prunus.common.messages import notify
 from prunus.estimators.docstrings import documented
 from prunus.estimators.sklearn_trees import float32_notes, to_sklearn, tree_arrays
 from prunus.estimators.viewing import ViewableTree
-from prunus.predicting.answers import with_extras
+from prunus.predicting.predict import with_extras
 from prunus.views.exports import onnx
 
 

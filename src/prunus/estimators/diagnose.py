@@ -1,6 +1,9 @@
 """`evaluate`, `compare`, `stability` and `hold_out` for an estimator, fitted or not."""
 
+from dataclasses import replace
 from typing import Any
+
+from sklearn.pipeline import Pipeline
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
@@ -11,14 +14,27 @@ from prunus.diagnostics.refitting import Refitter
 from prunus.diagnostics.stability import Stability, measure_stability
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
+from prunus.estimators.pipelines import PipelineRefitter
 from prunus.estimators.results import EvaluationResult
+from prunus.model.options import AUTO
 
 
-def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, **roles: Any) -> Refitter:
-    if not isinstance(model, TreeEstimator):
-        raise InputError(f"model must be a prunus estimator, not a {type(model).__name__}.")
-    options, fitted = model._options(), getattr(model, "model_", None)
-    return Refitter.of(model._training_rows(X, y, options, sample_weight, **roles), options, fitted)
+def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, roles: dict[str, Any]) -> Refitter:
+    tree = model[-1] if isinstance(model, Pipeline) else model
+    if not isinstance(tree, TreeEstimator):
+        raise InputError(
+            f"model must be a prunus estimator or a Pipeline that ends in one, not a "
+            f"{type(tree).__name__}."
+        )
+    given, fitted = (
+        tree._roles(y, sample_weight=sample_weight, **roles),
+        getattr(tree, "model_", None),
+    )
+    if tree is model or len(model) == 1:
+        return Refitter.of(tree._rows_to_refit(X, given, tree._options()), tree._options(), fitted)
+    # The options name the columns that the steps give, which X itself may lack.
+    data = tree._rows_to_refit(X, given, replace(tree._options(), categorical=AUTO))
+    return PipelineRefitter.of(data, tree._options(), fitted).with_steps(model[:-1], X, y)
 
 
 @documented
@@ -28,12 +44,8 @@ def evaluate(
     y: Any,
     sample_weight: Any = None,
     *,
-    groups: Any = None,
-    order: Any = None,
-    frequency: Any = None,
-    exposure: Any = None,
-    event: Any = None,
     cv: Any = None,
+    **roles: Any,
 ) -> Any:
     """Score a model on new rows, by nested cross-validation.
 
@@ -45,10 +57,7 @@ def evaluate(
     $model
     $X
     $y
-    $sample_weight
-    $folds
-    $frequency
-    $parts
+    $roles_and_folds
     $outer_cv
 
     Returns
@@ -57,13 +66,7 @@ def evaluate(
         With `score`, `interval`, `baseline`, `measures`, `confusion`, `predictions`, `gains` and
         `calibration`; for a Dask frame, a `HonestScore` with the first three.
     """
-    roles = {
-        "groups": groups,
-        "order": order,
-        "frequency": frequency,
-        "exposure": exposure,
-        "event": event,
-    }
+
     if is_dask(X) and isinstance(model, TreeEstimator):
         from prunus.cluster.fit import score_on_cluster
 
@@ -74,8 +77,10 @@ def evaluate(
             raise InputError(
                 "On a Dask frame, evaluate takes no cv, and no pruned, decided or edited model."
             )
-        return score_on_cluster(X, model._roles(y, sample_weight, **roles), model._options())
-    refitter = _refitter(model, X, y, sample_weight, **roles)
+        return score_on_cluster(
+            X, model._roles(y, sample_weight=sample_weight, **roles), model._options()
+        )
+    refitter = _refitter(model, X, y, sample_weight, roles)
     return EvaluationResult(**vars(honest_score(refitter, refitter.outer_folds(cv))))
 
 
@@ -86,12 +91,8 @@ def compare(
     y: Any,
     sample_weight: Any = None,
     *,
-    groups: Any = None,
-    order: Any = None,
-    frequency: Any = None,
-    exposure: Any = None,
-    event: Any = None,
     cv: Any = None,
+    **roles: Any,
 ) -> Comparison:
     """Set a tree beside simpler and stronger models, on the folds that `evaluate` uses.
 
@@ -100,10 +101,7 @@ def compare(
     $model
     $X
     $y
-    $sample_weight
-    $folds
-    $frequency
-    $parts
+    $roles_and_folds
     $outer_cv
 
     Returns
@@ -112,19 +110,8 @@ def compare(
         With a `table` of the trivial answer, an unpruned tree, this tree, a linear model, a forest
         and boosted trees; and a `summary`.
     """
-    refitter = _refitter(
-        model,
-        X,
-        y,
-        sample_weight,
-        groups=groups,
-        order=order,
-        frequency=frequency,
-        exposure=exposure,
-        event=event,
-    )
-    folds = refitter.outer_folds(cv)
-    return compare_models(refitter, folds)
+    refitter = _refitter(model, X, y, sample_weight, roles)
+    return compare_models(refitter, refitter.outer_folds(cv))
 
 
 @documented
@@ -134,12 +121,8 @@ def stability(
     y: Any,
     sample_weight: Any = None,
     *,
-    groups: Any = None,
-    order: Any = None,
-    frequency: Any = None,
-    exposure: Any = None,
-    event: Any = None,
     n_resamples: int = 10,
+    **roles: Any,
 ) -> Stability:
     """Measure how much the tree changes when it is fitted on a random four fifths of the rows.
 
@@ -148,10 +131,7 @@ def stability(
     $model
     $X
     $y
-    $sample_weight
-    $folds
-    $frequency
-    $parts
+    $roles_and_folds
     n_resamples : int, default=10
         How many times to refit.
 
@@ -160,20 +140,7 @@ def stability(
     Stability
         With `first_question`, `columns`, `n_leaves`, `changed` and a `summary`.
     """
-    return measure_stability(
-        _refitter(
-            model,
-            X,
-            y,
-            sample_weight,
-            groups=groups,
-            order=order,
-            frequency=frequency,
-            exposure=exposure,
-            event=event,
-        ),
-        n_resamples,
-    )
+    return measure_stability(_refitter(model, X, y, sample_weight, roles), n_resamples)
 
 
 @documented
@@ -182,12 +149,7 @@ def hold_out(
     X: Any,
     y: Any,
     sample_weight: Any = None,
-    *,
-    groups: Any = None,
-    order: Any = None,
-    frequency: Any = None,
-    exposure: Any = None,
-    event: Any = None,
+    **roles: Any,
 ) -> Array:
     """Choose a quarter of the rows to set aside, as `explore` does.
 
@@ -199,15 +161,11 @@ def hold_out(
         Fitted or not. It gives the kind of target, and the seed.
     $X
     $y
-    $sample_weight
-    $folds
-    $frequency
-    $parts
+    $roles_and_folds
 
     Returns
     -------
     ndarray of bool
         True for the rows of X that are set aside.
     """
-    roles = {"groups": groups, "order": order, "frequency": frequency}
-    return _refitter(model, X, y, sample_weight, **roles, exposure=exposure, event=event).held_out()
+    return _refitter(model, X, y, sample_weight, roles).held_out()

@@ -1,12 +1,19 @@
-"""Descriptions that many docstrings share. A line such as `$X` in one is replaced by its entry."""
+"""Descriptions that many docstrings share. A line such as `$X` in one is replaced by its entry.
+
+`$roles` describes the keywords of `ROLES`. A function that takes them as `**roles` gets them in its
+signature too; with `$roles_and_folds`, also those that shape folds.
+"""
 
 import inspect
 import re
 import textwrap
 from dataclasses import fields
+from functools import partial
+from inspect import Parameter
 from typing import Any, TypeVar
 
 from prunus.model.options import DECLARED
+from prunus.model.roles import ROLES, roles_taken
 
 Documented = TypeVar("Documented")
 
@@ -16,27 +23,13 @@ _SHARED = {
     sparse matrices will do. Columns are matched by name, or else by position.""",
     "y": """y : array-like or column name
     Each row's class, number, count or time; or a table, with a column for each output.""",
-    "sample_weight": """sample_weight : array-like, optional
-    How much each row matters. A heavy row is still one row of evidence.""",
-    "frequency": """frequency : array-like, optional
-    How many equal rows each row stands for.""",
     "check_input": """check_input : bool, default=True
     Accepted as in scikit-learn. Input is always checked.""",
-    "exposure": """exposure : array-like, optional
-    For counts: the time, say, in which each row's events came. The tree predicts a rate.""",
-    "event": """event : array-like
-    For survival: 1, true or yes where the event came at that time; other rows are censored.""",
-    "parts": """exposure, event : array-like, optional
-    As in `fit`, for counts or survival. By default, the columns of X with their names.""",
     "interval": """interval : float, optional
     Add `prediction_low` and `prediction_high`: the range of `predict_interval` at this coverage.
 times : list of float, optional
     For survival, add the share that is left at each of these times.""",
-    "folds": """groups : array-like, optional
-    Rows with the same value, such as one customer's, stay in one fold.
-order : array-like, optional
-    A time for each row. Folds then train on the past, and validate on what follows.""",
-    "model": """model : prunus estimator
+    "model": """model : prunus estimator, or a Pipeline that ends in one
     Fitted or not. It is refitted with its current parameters, and keeps what was done by hand.""",
     "outer_cv": """cv : int, splitter or list of (train, validation) positions, optional
     The outer folds: by default the model's own splitter if it has one, or else five.""",
@@ -74,14 +67,31 @@ def _options(estimator: Any) -> str:
     return "\n".join(entries)
 
 
+def _roles(function: Any, with_folds: bool) -> str:
+    signature = inspect.signature(function)
+    own = {name: x for name, x in signature.parameters.items() if name != "roles"}
+    if "roles" in signature.parameters:
+        for role in roles_taken(with_folds).values():
+            keyword = Parameter(role.keyword, Parameter.KEYWORD_ONLY, default=None, annotation=Any)
+            own.setdefault(role.keyword, keyword)
+        function.__signature__ = signature.replace(parameters=list(own.values()))
+    return "\n".join(
+        f"{role.keyword} : array-like or column name, optional\n    {role.help}"
+        for role in ROLES.values()
+        if role.keyword in own
+    )
+
+
+def _entry(item: Any, found: re.Match[str]) -> str:
+    if found[1].startswith("roles"):
+        return _roles(item, with_folds=found[1] == "roles_and_folds")
+    return _options(item) if found[1] == "options" else _SHARED[found[1]]
+
+
 def documented(public: Documented) -> Documented:
     """Fill in the docstring of a function, or those of a class and its methods."""
-
-    def entry(found: re.Match[str]) -> str:
-        return _options(public) if found[1] == "options" else _SHARED[found[1]]
-
     for item in (public, *filter(inspect.isfunction, vars(public).values())):
-        item.__doc__ = item.__doc__ and re.sub(
-            r"(?m)^\$(\w+)$", entry, inspect.cleandoc(item.__doc__)
-        )
+        if item.__doc__:
+            text = inspect.cleandoc(item.__doc__)
+            item.__doc__ = re.sub(r"(?m)^\$(\w+)$", partial(_entry, item), text)
     return public

@@ -18,10 +18,10 @@ from prunus.data.normal import fill_from_normal
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.steering.sketch import Question
-from prunus.tasks import wording_of
 from prunus.views.conditions import branch
 from prunus.views.exports.numeric import NumericTree, numeric_tree
 from prunus.views.words import phrases
+from prunus.views.words.targets import wording_of
 
 _WHOLE_IN_FLOAT32 = 2**24
 
@@ -36,7 +36,7 @@ def _impurities(model: Model) -> Array:
     if made.search != "guided":
         return tree.impurity
     if not model.target.classes:
-        return tree.variance
+        return tree.variance[:, 0]
     if made.criterion == "entropy":
         return np.asarray(entropy(tree.observed, base=2, axis=1))
     return np.subtract(1, (tree.observed**2).sum(axis=1))
@@ -57,7 +57,7 @@ def _arrays(model: Model, n_features: int, feature: Array, threshold: Array, swa
     nodes["missing_go_to_left"] = splits & (tree.blank_left != swapped)
     nodes["impurity"], nodes["n_node_samples"] = _impurities(model), tree.n_rows
     nodes["weighted_n_node_samples"] = tree.weight
-    widths = np.array([output.task.width for output in outputs], np.intp)
+    widths = np.array([output.task.target.width for output in outputs], np.intp)
     values = np.zeros((len(tree), len(outputs), widths.max()))
     for place, output in enumerate(outputs):
         values[:, place, : widths[place]] = output.tree.value
@@ -138,17 +138,20 @@ class DecidedTreeClassifier(DecisionTreeClassifier):
 def _estimator(model: Model, arrays: Any, names: list[str] | None) -> Any:
     words, criterion = wording_of(model), model.provenance.criterion
     is_guided = model.provenance.search == "guided"
-    if words.outputs[0].task.is_quantity:
+    if not words.outputs[0].task.target.classes:
         made = DecisionTreeRegressor(criterion="squared_error" if is_guided else criterion)
     else:
         is_decided = (
-            words.task.n_outputs == 1 and (words.decisions != model.tree.value.argmax(axis=1)).any()
+            words.task.target.n_outputs == 1
+            and (words.figures.decisions != model.tree.value.argmax(axis=1)).any()
         )
         kind = DecidedTreeClassifier if is_decided else DecisionTreeClassifier
         made = kind(criterion="log_loss" if model.options.criterion == "log_loss" else criterion)
         if is_decided:
-            made.answers_ = words.task.as_given(words.decisions[np.argsort(model.node_numbers)])
-        classes = [x.task.as_given(np.arange(x.task.width)) for x in words.outputs]
+            made.answers_ = words.task.answers.as_given(
+                words.figures.decisions[np.argsort(model.node_numbers)]
+            )
+        classes = [x.task.answers.as_given(np.arange(x.task.target.width)) for x in words.outputs]
         made.classes_ = classes if classes[1:] else classes[0]
         made.n_classes_ = arrays.n_classes if classes[1:] else arrays.n_classes[0]
     made.tree_, made.n_outputs_ = arrays, arrays.n_outputs

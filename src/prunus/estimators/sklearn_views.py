@@ -29,7 +29,7 @@ def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> 
         _refuse_shuffled("feature_names", names, model.schema.names if model.schema.named else ())
         columns = (amend(c, name=name) for c, name in zip(model.schema.columns, names, strict=True))
         model = replace(model, schema=amend(model.schema, columns=tuple(columns)))
-    own = task_of(model).column.levels
+    own = task_of(model).target.column.levels
     if own and class_names is not None and not isinstance(class_names, bool):
         _refuse_shuffled("class_names", names := _names("class_names", class_names, own), own)
         model = replace(model, target=amend(model.target, classes=names))

@@ -7,19 +7,25 @@ from typing import Any, Self
 import pandas as pd
 
 from prunus.common.messages import notify
+from prunus.data.outcomes import split_outputs
+from prunus.data.roles import Roles
+from prunus.data.rows import read_rows
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
 from prunus.model.fitted import Edit, Model
 from prunus.steering import edits
-from prunus.steering.rows import Workbench, read_rows
+from prunus.steering.rows import Workbench
 from prunus.views.words.candidates import candidates_table
 
 
 @documented
 class SteerableTree(TreeEstimator):
-    def _bench(self, X: Any, y: Any, weight: Any, **roles: Any) -> Workbench:
+    def _bench(
+        self, X: Any, y: Any, weight: Any, roles: dict[str, Any], with_folds: bool = False
+    ) -> Workbench:
         model = replace(self._model, options=replace(self._model.options, n_jobs=self.n_jobs))
-        data = read_rows(model, X, y, weight=weight, **roles)
+        given = Roles.of(split_outputs(y), roles | {"sample_weight": weight}, with_folds)
+        data = read_rows(X, given, model)
         notify(data.notes)
         return Workbench.of(model, data)
 
@@ -37,10 +43,7 @@ class SteerableTree(TreeEstimator):
         X: Any,
         y: Any,
         sample_weight: Any = None,
-        *,
-        frequency: Any = None,
-        exposure: Any = None,
-        event: Any = None,
+        **roles: Any,
     ) -> pd.DataFrame:
         """List the best question on each column at a node, best first.
 
@@ -49,9 +52,7 @@ class SteerableTree(TreeEstimator):
         $node
         $X
         $y
-        $sample_weight
-        $frequency
-        $parts
+        $roles
 
         Returns
         -------
@@ -59,10 +60,7 @@ class SteerableTree(TreeEstimator):
             The `column`, the `question` and its `gain`: the drop in the node's impurity, less what
             luck gives such a column. Then each side's rows, and its rate or mean; left is yes.
         """
-        return candidates_table(
-            self._bench(X, y, sample_weight, frequency=frequency, exposure=exposure, event=event),
-            node,
-        )
+        return candidates_table(self._bench(X, y, sample_weight, roles), node)
 
     def split(
         self,
@@ -75,9 +73,7 @@ class SteerableTree(TreeEstimator):
         threshold: Any = None,
         levels: Any = None,
         blanks: str | None = None,
-        frequency: Any = None,
-        exposure: Any = None,
-        event: Any = None,
+        **roles: Any,
     ) -> Self:
         """Set a node's question. On its own column the branches below stay; on another they go.
 
@@ -86,7 +82,6 @@ class SteerableTree(TreeEstimator):
         $node
         $X
         $y
-        $sample_weight
         column : name or position, optional
             By default the node's own. Without a threshold or levels, prunus finds the cut.
         threshold : number, date or time, optional
@@ -95,14 +90,11 @@ class SteerableTree(TreeEstimator):
             The categories that go left.
         blanks : {"left", "right"}, optional
             By default they stay where they were if a threshold moves, or go where they fit best.
-        $frequency
-        $parts
+        $roles
 
         $returns_new
         """
-        bench = self._bench(
-            X, y, sample_weight, frequency=frequency, exposure=exposure, event=event
-        )
+        bench = self._bench(X, y, sample_weight, roles)
         return self._edited(edits.split(bench, node, column, threshold, levels, blanks))
 
     def grow(
@@ -114,11 +106,7 @@ class SteerableTree(TreeEstimator):
         *,
         exclude: Any = (),
         max_leaves: int | None = None,
-        groups: Any = None,
-        order: Any = None,
-        frequency: Any = None,
-        exposure: Any = None,
-        event: Any = None,
+        **roles: Any,
     ) -> Self:
         """Grow each leaf under a node onward, and size it as a fit does. Every question stays.
 
@@ -127,27 +115,15 @@ class SteerableTree(TreeEstimator):
         $node
         $X
         $y
-        $sample_weight
         exclude : list of columns, optional
             No question that grows under this node, now or later, asks about them.
         max_leaves : int, optional
             The most leaves that the node may have under it.
-        $folds
-        $frequency
-        $parts
+        $roles_and_folds
 
         $returns_new
         """
-        bench = self._bench(
-            X,
-            y,
-            sample_weight,
-            groups=groups,
-            order=order,
-            frequency=frequency,
-            exposure=exposure,
-            event=event,
-        )
+        bench = self._bench(X, y, sample_weight, roles, with_folds=True)
         return self._edited(edits.grow(bench, node, exclude, max_leaves))
 
     def refresh(
@@ -155,10 +131,7 @@ class SteerableTree(TreeEstimator):
         X: Any,
         y: Any,
         sample_weight: Any = None,
-        *,
-        frequency: Any = None,
-        exposure: Any = None,
-        event: Any = None,
+        **roles: Any,
     ) -> Self:
         """Keep every question, and take all figures and answers from these rows.
 
@@ -166,16 +139,8 @@ class SteerableTree(TreeEstimator):
         ----------
         $X
         $y
-        $sample_weight
-        $frequency
-        $parts
+        $roles
 
         $returns_new
         """
-        return self._edited(
-            edits.refresh(
-                self._bench(
-                    X, y, sample_weight, frequency=frequency, exposure=exposure, event=event
-                )
-            )
-        )
+        return self._edited(edits.refresh(self._bench(X, y, sample_weight, roles)))

@@ -7,10 +7,12 @@ import pandas as pd
 from prunus.common.atomic import PathLike, write_file
 from prunus.common.messages import InputError, notify
 from prunus.data.frames import as_frame
+from prunus.data.outcomes import split_outputs
+from prunus.data.roles import Roles
+from prunus.diagnostics.labelled import Labelled
 from prunus.estimators.docstrings import documented
 from prunus.estimators.steerable import SteerableTree
-from prunus.predicting.answers import with_extras
-from prunus.predicting.labelled import read_labelled
+from prunus.predicting.predict import with_extras
 from prunus.views.exports import dot, python
 from prunus.views.words import rules, text
 
@@ -43,7 +45,7 @@ class ViewableTree(SteerableTree):
         DataFrame
             A row for each row of X: its `leaf`, its `prediction`, and the `reason` in a sentence.
         """
-        table = rules.explain_rows(self._model, self._route(X))
+        table = rules.explain_rows(self._route(X))
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
     def to_text(self, *, max_depth: int | None = None) -> str:
@@ -137,7 +139,11 @@ class ViewableTree(SteerableTree):
         from prunus.views.pictures.drawing import draw_scene, save_scene
         from prunus.views.pictures.tree import Style, tree_scene
 
-        leaf = None if highlight is None else int(self._route(_one_row(highlight)).leaves[0])
+        leaf = (
+            None
+            if highlight is None
+            else int(self._route(_one_row(highlight)).prediction.leaves[0])
+        )
         scene = tree_scene(self._model, Style(max_leaves, max_depth, leaf))
         if path is not None:
             save_scene(scene, path)
@@ -198,12 +204,8 @@ class ViewableTree(SteerableTree):
         y: Any = None,
         sample_weight: Any = None,
         *,
-        groups: Any = None,
-        order: Any = None,
-        frequency: Any = None,
-        exposure: Any = None,
-        event: Any = None,
         new_rows: tuple[Any, ...] | None = None,
+        **roles: Any,
     ) -> None:
         """Write one self-contained HTML page for a reader who is no analyst.
 
@@ -214,13 +216,10 @@ class ViewableTree(SteerableTree):
         path : str or path
         $X
         $y
-        $sample_weight
-        $folds
-        $frequency
-        $parts
+        $roles_and_folds
         new_rows : (X, y) or (X, y, sample_weight), optional
             Other labelled rows, whose figures are shown beside those of training. Their X holds
-            any exposure or event, under its name.
+            the columns of any other roles, under their names.
         """
         from prunus.diagnostics.checkup import check_up
         from prunus.diagnostics.refitting import Refitter
@@ -230,18 +229,18 @@ class ViewableTree(SteerableTree):
         if new_rows is not None:
             if not isinstance(new_rows, tuple | list) or len(new_rows) not in (2, 3):
                 raise InputError("new_rows must be (X, y), or (X, y, sample_weight).")
-            labelled = read_labelled(self._model, *new_rows)
-            notify(labelled.notes)
+            new_X, new_y, *weights = new_rows
+            given = Roles.of(
+                split_outputs(new_y), dict(zip(["sample_weight"], weights, strict=False))
+            )
+            labelled = Labelled.of(self._model, new_X, given)
+            notify(labelled.rows.notes)
+        given, options = (
+            self._roles(y, sample_weight=sample_weight, **roles),
+            self._fitted_options(),
+        )
         if X is not None:
-            options = self._fitted_options()
-            roles = {
-                "groups": groups,
-                "order": order,
-                "frequency": frequency,
-                "exposure": exposure,
-                "event": event,
-            }
-            data = self._training_rows(X, y, options, sample_weight, **roles)
+            data = self._rows_to_refit(X, given, options)
             checkup = check_up(Refitter.of(data, options, self._model), self._model)
         write_file(path, render_report(self._model, checkup, labelled))
 

@@ -9,36 +9,30 @@ import pandas as pd
 from prunus.common.atomic import PathLike, check_writable
 from prunus.common.messages import InputError, unused_names
 from prunus.data.files.reading import read_table
-from prunus.data.frames import as_frame, as_series, refuse_misaligned
+from prunus.data.frames import Frame, as_frame, as_series, refuse_misaligned
+from prunus.data.new_rows import with_recalled
 from prunus.data.roles import Roles
 from prunus.explorer.server import Explorer
 from prunus.explorer.setup import Source
 from prunus.model.fitted import Model
 
 
-def _as_saved(roles: Roles, model: Model) -> Roles:
-    """With the target of a saved tree, and its weights, where none were named."""
-    target, schema = model.target, model.schema
-    if target.outputs:
+def _as_saved(roles: Roles, model: Model, frame: Frame) -> Roles:
+    """Return the roles, with the saved tree's own where none were named."""
+    if model.target.outputs:
         raise InputError("explore takes a tree of one output.")
-    saved = {
-        "target": target.name,
-        "exposure": target.exposure,
-        "event": target.follow_up and target.follow_up.status,
-        "weight": schema.weight,
-        "frequency": schema.frequency,
-    }
-    named: dict[str, Any] = {role: x for role, x in saved.items() if x and role not in roles.given}
-    return replace(roles, **named, task="classification" if target.classes else "regression")
+    roles = replace(roles, given={"target": model.target.name} | roles.given)
+    task = "classification" if model.target.classes else "regression"
+    return replace(with_recalled(roles, model, frame), task=task)
 
 
 def launch(
     source: Source, roles: Roles, output: PathLike | None, port: int, browser: bool
 ) -> Explorer:
-    if source.options.textbook:
+    if not source.options.procedure.chooses_size:
         raise InputError("explore sizes its trees, so it takes no method='none'.")
     if source.saved:
-        roles = _as_saved(roles, source.saved)
+        roles = _as_saved(roles, source.saved, source.frame)
         if (follow_up := source.saved.target.follow_up) and follow_up.happened is not None:
             source = replace(
                 source, options=replace(source.options, event_class=follow_up.happened)
@@ -69,7 +63,7 @@ def explore(
     ----------
     X : DataFrame or array
     y : array-like or column name, optional
-        The target. The page can choose another column, and weights, exposure or events.
+        The target. The page can choose another column, and give columns their roles.
     model : prunus estimator, optional
         A fitted one is offered as a start. Of an unfitted one, the parameters are used.
     validation : DataFrame, optional
@@ -111,7 +105,9 @@ def explore(
         source = replace(source, saved=saved, saved_code="fitted", options=options)
     if output is not None:
         check_writable(output)
-    explorer = launch(source, Roles(target, groups=groups, order=order), output, port, browser)
+    explorer = launch(
+        source, Roles.of([target], {"groups": groups, "order": order}), output, port, browser
+    )
     is_interactive = hasattr(sys, "ps1") or "IPython" in sys.modules
     if not is_interactive if block is None else block:
         explorer.wait()

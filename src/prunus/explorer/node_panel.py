@@ -16,12 +16,12 @@ from prunus.model.schema import UNSEEN, Column
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
 from prunus.steering.suggestions import candidates
-from prunus.tasks import wording_of
-from prunus.tasks.wording import Wording
 from prunus.views.conditions import walk
 from prunus.views.profiles import Profile, profile_of
 from prunus.views.words import phrases, thresholds
 from prunus.views.words.candidates import question_words
+from prunus.views.words.targets import wording_of
+from prunus.views.words.targets.base import Wording
 
 _MOST_CANDIDATES, _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 12, 15, 30, 4
 _SMALL_BINS, _LARGE_BINS, _MOST_BARS = 12, 40, 60
@@ -89,7 +89,7 @@ class NodePanel:
         return self.bench.data.schema.columns[question.column]
 
     def _profile(self, question: Question, rows: Array, n_bins: int) -> Profile:
-        shown = self.words.shown[self.node]
+        shown = self.words.figures.shown[self.node]
         return profile_of(self.bench, rows, question.column, shown, n_bins, question.threshold)
 
     def _bars(self, question: Question, profile: Profile, means: Array) -> list[Bar]:
@@ -120,7 +120,9 @@ class NodePanel:
         data, rows, listed = self.bench.data, self._rows, self.candidates[:_MOST_CANDIDATES]
         charted = rows[:: len(rows) // _CHARTED_ROWS + 1]
         profiles = [self._profile(question, charted, _SMALL_BINS) for question, _ in listed]
-        impurity = data.task.impurity(self.bench.plan.criterion, data.y[rows], data.weight[rows])[0]
+        impurity = data.task.loss.impurity(
+            self.bench.plan.criterion, data.y[rows], data.weight[rows]
+        )[0]
         scale = np.concatenate([x.means[x.rows >= min(x.rows.max(), 10)] for x in profiles])
         charts = (self._bars(x, each, scale) for (x, _), each in zip(listed, profiles, strict=True))
         return [

@@ -14,11 +14,12 @@ from prunus.explorer.node_panel import NodePanel
 from prunus.explorer.setup import Setup
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
-from prunus.tasks import wording_of
+from prunus.model.roles import ROLES
 from prunus.views.exports.dialects import DIALECTS
 from prunus.views.page import charts, report
 from prunus.views.page.nodes import Nodes
 from prunus.views.words import phrases, verdict
+from prunus.views.words.targets import wording_of
 from prunus.views.words.validation import score_on
 
 _EXAMPLES = 4
@@ -27,7 +28,9 @@ _EXAMPLES = 4
 @cache
 def templates() -> jinja2.Environment:
     loaders = map(jinja2.PackageLoader, ("prunus.explorer", "prunus.views.page"))
-    return report.templates().overlay(loader=jinja2.ChoiceLoader(list(loaders)))
+    environment = report.templates().overlay(loader=jinja2.ChoiceLoader(list(loaders)))
+    environment.globals["role_labels"] = {name: role.label for name, role in ROLES.items()}
+    return environment
 
 
 def _columns(setup: Setup) -> list[dict[str, Any]]:

@@ -85,7 +85,7 @@ class Explorer:
     @property
     def model(self) -> Any:
         """The tree as it now stands, as a fitted estimator; None before the start."""
-        from prunus.estimators.trees import estimator_of
+        from prunus.estimators.loading import estimator_of
 
         return estimator_of(work.model) if (work := self.session.state.work) else None
 

@@ -12,13 +12,14 @@ import msgspec
 from prunus.common.atomic import PathLike
 from prunus.common.messages import InputError
 from prunus.common.workers import Advance, progress
-from prunus.data.roles import READINGS, ROLES, Roles
+from prunus.data.roles import READINGS, Roles
 from prunus.diagnostics.checkup import check_up
 from prunus.diagnostics.refitting import Refitter
 from prunus.explorer.page import render_page, render_panel
 from prunus.explorer.setup import Setup, Source
 from prunus.explorer.state import State
 from prunus.explorer.work import Work
+from prunus.model.roles import ROLES
 from prunus.model.saving import save_model
 from prunus.pruning.resize import sizes_of
 from prunus.steering.rows import repeatable
@@ -83,13 +84,13 @@ def _roles(action: Action, names: list[str]) -> Roles:
         raise InputError("That does not match the table. Reload the page.")
     having = {
         use: [x for x, own in zip(names, action.uses, strict=True) if own == use]
-        for use in (*ROLES, *READINGS)
+        for use in ("target", *ROLES, *READINGS)
     }
-    for role in ROLES:
+    for role in ("target", *ROLES):
         if having[role][1:]:
             raise InputError(f"Only one column can be the {role}, but {len(having[role])} are.")
-    chosen: dict[str, Any] = {role: next(iter(having[role]), None) for role in ROLES}
-    return Roles(**chosen, task=action.task, **{x: having[x] for x in READINGS})
+    given = {role: having[role][0] for role in ("target", *ROLES) if having[role]}
+    return Roles(given, action.task, *(having[reading] for reading in READINGS))
 
 
 def _split(work: Work, action: Action) -> Work:

@@ -15,16 +15,16 @@ from prunus.data.files.cells import Reading
 from prunus.data.files.reading import as_declared
 from prunus.data.frames import Frame
 from prunus.data.roles import READINGS, Roles, unlabelled_notes
-from prunus.data.training import KEYWORDS, make_dataset
+from prunus.data.rows import read_rows
 from prunus.data.typing import Declared
+from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model
 from prunus.model.options import Options
-from prunus.predicting.labelled import Labelled, read_labelled
-from prunus.steering.rows import Workbench, read_rows
-
-FOLD_ROLES = ("groups", "order")
+from prunus.model.roles import roles_taken
+from prunus.steering.rows import Workbench
+from prunus.tasks import task_with
 
 
 def call(function: str, *arguments: str, **keywords: Any) -> str:
@@ -78,7 +78,7 @@ class Setup:
 
     def _dataset(self, table: pd.DataFrame) -> Dataset:
         roles = replace(self.roles, categorical=(), numeric=(), ignore=())
-        return make_dataset(table, roles, self.source.options)
+        return read_rows(table, roles, self.source.options)
 
     @cached_property
     def whole(self) -> Dataset:
@@ -96,32 +96,32 @@ class Setup:
         return self._parts[0]
 
     def fit(self) -> Model:
-        task = self.whole.task.parts["target"].name  # a quarter fewer rows must not change it
+        # A quarter fewer rows must not change the task.
+        task = "classification" if self.whole.task.target.classes else "regression"
         data = replace(self, roles=replace(self.roles, task=task))._dataset(self.train)
         return fit_model(data, self.source.options)
 
     def check_saved(self) -> Model:
         if not (saved := self.source.saved):
             raise InputError("No saved tree was named when this page was started.")
-        named = self.roles.named
-        if saved.target.names != [named[x] for x in ("target", "exposure", "event") if x in named]:
+        outcomes = set(task_with(saved.target).parts)
+        if (saved.target.name, outcomes) != (self.roles.target, set(self.roles.outcomes)):
             raise InputError(f"The saved tree has another target: {', '.join(saved.target.names)}.")
         return saved
 
     def named(self, with_folds: bool = False) -> dict[str, str]:
-        """The roles beside the target."""
-        unwanted = {"target", *FOLD_ROLES * (not with_folds)}
-        return {role: name for role, name in self.roles.named.items() if role not in unwanted}
+        """Return the columns that have a role beside the target, by keyword."""
+        taken = roles_taken(with_folds)
+        return {taken[role].keyword: x for role, x in self.roles.named.items() if role in taken}
 
     def labelled(self, model: Model) -> tuple[Labelled, Labelled]:
-        """The training rows, and those set aside."""
-        train, aside = (
-            read_labelled(model, x, self.roles.target, **self.named()) for x in self._parts
-        )
+        """Return the training rows, and those set aside."""
+        roles = Roles.of([self.roles.target], self.named())
+        train, aside = (Labelled.of(model, table, roles) for table in self._parts)
         return train, aside
 
     def rows(self, model: Model, with_folds: bool) -> Dataset:
-        return read_rows(model, self.train, self.roles.target, **self.named(with_folds))
+        return read_rows(self.train, Roles.of([self.roles.target], self.named(with_folds)), model)
 
     def bench(self, model: Model, with_folds: bool) -> Workbench:
         return Workbench.of(model, self.rows(model, with_folds))
@@ -135,7 +135,7 @@ class Setup:
         **keywords: Any,
     ) -> str:
         """A call that takes labelled rows."""
-        roles = {KEYWORDS.get(role, role): x for role, x in self.named(with_folds).items()}
+        roles = self.named(with_folds)
         return call(function, *before, table, repr(self.roles.target), **roles, **keywords)
 
     def script(self, steps: list[str]) -> str:

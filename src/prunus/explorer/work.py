@@ -7,11 +7,11 @@ from typing import Any
 from prunus.common import bounds, formats
 from prunus.common.messages import InputError
 from prunus.common.workers import Workers
+from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.validation import Validation, validate
 from prunus.explorer.setup import Setup, call
 from prunus.model.fitted import Model
 from prunus.predicting import deciding
-from prunus.predicting.labelled import Labelled
 from prunus.pruning.resize import resize
 from prunus.steering import edits, suggestions
 from prunus.steering.rows import Workbench

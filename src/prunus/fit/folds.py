@@ -17,7 +17,7 @@ HOLDOUT_PARTS = 4  # a quarter of the rows validate
 def _deal(data: Dataset, n_parts: int, rng: np.random.Generator) -> Array:
     """Each row's part, or -1 if it has no weight."""
     live = data.rows_of(data.weight > 0)
-    parts, strata = np.full(len(data), -1), data.task.stratum_of(data.y)
+    parts, strata = np.full(len(data), -1), data.task.strata.of(data.y)
     if data.order is not None:  # consecutive blocks; rows of one moment stay together
         earlier = np.searchsorted(np.sort(data.order[live]), data.order[live])
         parts[live] = earlier * n_parts // len(live)
@@ -70,19 +70,27 @@ def _mask(rows: Any, n_rows: int) -> Array:
     return np.bincount(rows.astype(np.int64), minlength=n_rows) > 0
 
 
+def _split(data: Dataset, splitter: Any) -> Any:
+    """Run a splitter on the user's rows, of which some may be repeated here, and some left out."""
+    if data.sources is None:
+        return splitter.split(data.matrix, data.y, data.groups)
+    present, firsts = np.unique(data.sources, return_index=True)
+    # A row that is left out belongs to no fold in the end, so a neighbour can stand in for it.
+    rows = firsts.take(np.searchsorted(present, np.arange(data.n_sources)), mode="clip")
+    table = data.take(rows)
+    return splitter.split(table.matrix, table.y, table.groups)
+
+
 def given_folds(data: Dataset, cv: Any) -> list[Fold]:
-    """The folds of a splitter or a list."""
+    """Return the folds of a splitter or a list. Both name the rows of the user's table."""
     if data.order is not None:
         raise InputError("order makes its own folds, so cv must be a number.")
-    pairs = cv.split(data.matrix, data.y, data.groups) if hasattr(cv, "split") else cv
-    # A list names rows of the user's table, each of which may stand for several here.
-    sources = np.arange(len(data)) if hasattr(cv, "split") else data.sources_of(slice(None))
-    n_named = len(data) if hasattr(cv, "split") else data.n_sources
+    pairs, sources = _split(data, cv) if hasattr(cv, "split") else cv, data.sources_of(slice(None))
     folds = []
     for pair in pairs:
         if not isinstance(pair, Collection) or len(pair) != 2:
             raise InputError("cv must list (train, validation) pairs of row positions.")
-        train, held = (_mask(rows, n_named)[sources] for rows in pair)
+        train, held = (_mask(rows, data.n_sources)[sources] for rows in pair)
         if (train & held).any():
             raise InputError("A fold of cv validates on rows that it trains on.")
         if data.groups is not None and np.isin(data.groups[held], data.groups[train]).any():
@@ -98,7 +106,7 @@ def make_folds(data: Dataset, options: Options, seed: int, by_default: int) -> l
     cv, kind, method = options.cv, options.sizing.folds, f"method={options.method!r}"
     if kind == "none" and (data.groups is not None or data.order is not None):
         raise InputError(f"{method} has no folds, so it takes no groups or order.")
-    if kind == "none" or options.textbook:
+    if kind == "none" or not options.procedure.chooses_size:
         return []
     if not is_auto(cv) and not isinstance(cv, Integral):
         if len(folds := given_folds(data, cv)) > 1 and kind == "one":

@@ -22,7 +22,8 @@ from prunus.model.options import FEWEST_IN_A_LEAF, Options
 from prunus.model.schema import RARE_ROWS, Target
 from prunus.pruning.loads import HARM, SURPRISE
 from prunus.tasks import task_with
-from prunus.tasks.base import Task, Truth
+from prunus.tasks.base import Task
+from prunus.tasks.truth import Truth
 
 MOST_OUTLIERS = 0.1  # of the rows; more are a part of the data
 TAIL = 20  # the rows after a gap, whose spacing shows how heavy the tail is
@@ -39,7 +40,7 @@ class Restraint:
 
     def capped(self, task: Task, truth: Truth) -> Array:
         """Return the share of its weight that each row keeps, whatever its target."""
-        most, weight = np.take(self.heaviest, task.stratum_of(truth.y)), truth.row_weight
+        most, weight = np.take(self.heaviest, task.strata.of(truth.y)), truth.row_weight
         return np.divide(most, weight, out=np.ones(len(weight)), where=weight > most)
 
     def wild(self, task: Task, truth: Truth) -> list[Array]:
@@ -77,8 +78,8 @@ def _gaps(sizes: Array) -> list[tuple[float, float]]:
 
 def _heaviest(task: Task, truth: Truth) -> Array:
     """Return a cap on weights by stratum, since a whole class may be weighted up on purpose."""
-    weight, strata = truth.row_weight, task.stratum_of(truth.y)
-    usual = np.ones(len(task.strata))
+    weight, strata = truth.row_weight, task.strata.of(truth.y)
+    usual = np.ones(len(task.strata.labels))
     if not np.ptp(weight):
         return usual * np.inf
     for stratum in np.unique(strata):
@@ -114,7 +115,7 @@ def _is_predictable(data: Dataset, amounts: Array) -> bool:
 
 def find_restraint(data: Dataset, options: Options) -> Restraint | None:
     """Return the rule for these rows' outliers, or None if they have none."""
-    if options.textbook or options.outliers == "keep":
+    if not options.procedure.restrains_outliers:
         return None
     rows, task = data.rows_of(data.weight > 0), data.task
     truth = data.truth.take(rows)

@@ -39,7 +39,7 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
 
 
 def _validating_on_last_rows(data: Dataset, options: Options) -> Options:
-    if not is_auto(options.cv) or options.textbook or data.order is not None:
+    if not (is_auto(options.cv) and options.procedure.chooses_size and data.order is None):
         raise InputError("validation= takes the place of cv, order= and method='none'.")
     rows = np.arange(data.n_sources)
     return replace(options, cv=[(rows[: -data.n_validation], rows[-data.n_validation :])])
@@ -54,11 +54,11 @@ def finished(prepared: Prepared, backend: Backend, model: Model, trials: list[Tr
     """Return a sized model with its last figures, and with what preparing its rows found."""
     model = backend.finish(model, trials)
     task, directions = prepared.plan.task, prepared.plan.directions
-    totals = task.real_totals(model.grown, model.options)[0]
+    totals = task.strata.real_totals(model.grown, model.options)[0]
     monotone = tuple(directions.tolist()) if directions.any() else ()
     return replace(
         model,
-        target=amend(model.target, event=task.with_event(totals).target.event),
+        target=amend(model.target, event=task.strata.event(totals)),
         provenance=amend(
             model.provenance,
             weighted=prepared.is_weighted,

@@ -12,18 +12,18 @@ from prunus.model.options import Options, is_auto
 from prunus.model.schema import RARE_ROWS, Schema
 from prunus.pruning.shrinkage import towards_ancestors
 from prunus.tasks.base import Task
+from prunus.tasks.classes import Classes
 from prunus.tasks.plan import Plan
 
 SHRINKAGES = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
 
 
 def make_plan(options: Options, data: Dataset) -> Plan:
-    task, search, prune_on = data.task, options.search, options.prune_on
-    criterion = task.criterion(options)
-    if options.textbook:  # `ccp_alpha` is scikit-learn's, and `cp` rpart's
-        prune_on = "impurity" if options.cp is None else "error"
-    if is_auto(search):
-        search = "greedy" if options.textbook or criterion == "error" else "fair"
+    task, search, prune_on = data.task, options.procedure.search, options.procedure.prune_on
+    criterion, rise = (
+        task.criterion(options),
+        task.rise(options) if isinstance(task, Classes) else 1,
+    )
     many_levels = np.array([x.has_many_levels for x in data.schema.columns]) & (search != "greedy")
     scoring = options.scoring
     return Plan(
@@ -32,10 +32,10 @@ def make_plan(options: Options, data: Dataset) -> Plan:
         criterion=criterion,
         search=search,
         prune_on=prune_on,
-        scoring=task.default_scoring(options, criterion) if is_auto(scoring) else scoring,
+        scoring=task.defaults(options)[1] if is_auto(scoring) else scoring,
         shrinkages=_shrinkages(options, criterion),
         shrink=towards_ancestors,
-        directions=_directions(options.monotonic_cst, data.schema, task) * task.rise(options),
+        directions=_directions(options.monotonic_cst, data.schema, task) * rise,
         seed=seed_of(options.random_state),
         many_levels=many_levels,
         # Beside a single named level, the pool is just the other answer.
@@ -74,7 +74,7 @@ def _directions(constraints: Any, schema: Schema, task: Task) -> Array:
         if direction and column.kind == "category" and not column.ordered:
             raise InputError(f"monotonic_cst cannot apply to {column.name!r}, which has no order.")
         directions[schema.position(name)] = direction
-    if directions.any() and task.width > 2:
+    if directions.any() and task.target.width > 2:
         raise InputError("monotonic_cst needs a number or two classes as the target.")
     return directions
 
@@ -86,8 +86,8 @@ def reweigh(data: Dataset, options: Options) -> Dataset:
         weight = weight / weight.max()
     if options.class_weight is not None:
         rows, weight = data.rows_of(weight > 0), weight.copy()
-        weight[rows] *= data.task.row_factors(options, data.y[rows], weight[rows])
-    if not options.textbook:
+        weight[rows] *= data.task.strata.row_factors(options, data.y[rows], weight[rows])
+    if options.procedure.ignores_units:
         weight = weight / weight.max()  # equal weights become exactly 1
         weight = weight / weight[data.rows_of(weight > 0)].mean()
     return data.with_row_weight(weight)

@@ -10,7 +10,7 @@ from prunus.common.messages import listed
 from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.data.leaks import perfect_predictors
-from prunus.data.rare_levels import pool_rare_levels, pools_levels
+from prunus.data.rare_levels import pool_rare_levels
 from prunus.fit.arranging import arrange
 from prunus.fit.outliers import Restraint, find_restraint, outlier_warnings
 from prunus.fit.planning import make_plan, reweigh
@@ -44,17 +44,21 @@ def prepare(
     others.
     """
     given, joined, warnings = data, list[str](), list[str]()
-    data.task.check_rows(data.y[data.weight > 0], options)
-    if not options.textbook:
-        pooled = pool_rare_levels(data) if pools_levels(options) and not is_pooled else data
+    if options.procedure.screens_table:
+        pooled = (
+            pool_rare_levels(data) if options.procedure.pools_levels and not is_pooled else data
+        )
         data, joined = arrange(pooled, workers, sampled)
         warnings = leak_warnings(replace(data, schema=given.schema, matrix=given.matrix))
-        if options.search == "greedy":  # as in textbook CART, the earlier of equal columns wins
+        if options.search == "greedy":  # as in plain CART, the earlier of equal columns wins
             data = replace(data, column_order=None)
     own_folds = isinstance(options.cv, str | Integral) and data.order is None
     notes = rare_level_notes(data.schema) + unit_notes(joined, own_folds)
     widest = extremes or data
-    data = replace(data, task=data.task.with_rows(widest.y[widest.weight > 0]))
+    data = replace(
+        data,
+        task=data.task.with_rows(widest.truth.take(widest.rows_of(widest.weight > 0)), options),
+    )
     weighed = reweigh(data, options)
     if restraint := find_restraint(widest, options):
         warnings += outlier_warnings(widest, restraint, sampled)

@@ -27,7 +27,7 @@ def best_sized(backend: Backend, *rivals: Backend) -> tuple[Backend, Model, list
 
 
 def _balanced(model: Model, backend: Backend) -> Model:
-    if model.options.textbook or not model.sizes:
+    if not (backend.plan.procedure.balances_totals and model.sizes):
         return model
     tree = balanced(model.grown, model.cut, backend.plan)
     if np.array_equal(tree.value, model.grown.value):
@@ -38,8 +38,8 @@ def _balanced(model: Model, backend: Backend) -> Model:
 
 def _grown_and_sized(backend: Backend) -> tuple[Model, list[Trial]]:
     (tree, trials), plan = backend.grow(), backend.plan
-    if plan.options.textbook:
-        return _textbook_model(backend, replace(tree, value=node_values(tree, 0.0, plan))), trials
+    if not plan.procedure.chooses_size:
+        return _unsized_model(backend, replace(tree, value=node_values(tree, 0.0, plan))), trials
     sizes, best = sequence_of(tree, plan), 0
     if trials:
         scores = HeldOutScores.of(totals_by_size(trials, sizes), trials, plan)
@@ -52,7 +52,7 @@ def _grown_and_sized(backend: Backend) -> tuple[Model, list[Trial]]:
     return _model(backend, tree, shrinkage, choice, sizes), trials
 
 
-def _textbook_model(backend: Backend, tree: Tree) -> Model:
+def _unsized_model(backend: Backend, tree: Tree) -> Model:
     """The whole tree, or what a given penalty leaves of it."""
     model, options = _model(backend, tree, 0.0, Choice(tree.is_split), None), backend.plan.options
     if options.cp is None and not options.ccp_alpha:

@@ -1,15 +1,13 @@
 """From the kernel's records to a Tree."""
 
-from typing import Any
-
 import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.growing.engine import Nodes
 from prunus.growing.thresholds import midpoints, readable_thresholds
-from prunus.kernels.tree.sweeps import link_children, summed
+from prunus.kernels.tree.sweeps import link_children
 from prunus.model.schema import Schema
-from prunus.tasks.base import Task
+from prunus.model.tree import Shape
 from prunus.tasks.plan import Plan
 
 
@@ -19,21 +17,21 @@ def link(column: Array) -> Array:
     return right
 
 
-def structure(
+def shape_from(
     nodes: Nodes | Array,
     levels: Array,
     schema: Schema,
     low: Array,
     high: Array,
-    readable: bool = False,
-    textbook: bool = False,
-) -> dict[str, Any]:
-    """The fields of a Tree that route rows. `low` and `high` flank each split's threshold."""
+    plan: Plan,
+    readable: bool,
+) -> Shape:
+    """Return the shape of the kernel's nodes. `low` and `high` flank each split's threshold."""
     column = nodes["column"].astype(np.int64)
     splits = np.flatnonzero(column >= 0)
     threshold = np.zeros(len(column))
     threshold[splits] = (
-        readable_thresholds(schema, column[splits], low, high, textbook)
+        readable_thresholds(schema, column[splits], low, high, plan.procedure.shortens_thresholds)
         if readable
         else midpoints(low, high)
     )
@@ -50,16 +48,16 @@ def structure(
         levels = np.concatenate(lists)
     is_category = np.array([*(other.kind == "category" for other in schema.columns), False])
     threshold[is_category[column]] = np.nan
-    return {
-        "column": column,
-        "right": link(column),
-        "depth": nodes["depth"].astype(np.int64),
-        "threshold": threshold,
-        "blank_left": nodes["blank_left"].copy(),
-        "others_left": others_left,
-        "level_starts": np.concatenate([[0], np.cumsum(counts)]),
-        "levels": levels,
-    }
+    return Shape(
+        column=column,
+        right=link(column),
+        depth=nodes["depth"].astype(np.int64),
+        threshold=threshold,
+        blank_left=nodes["blank_left"].copy(),
+        others_left=others_left,
+        level_starts=np.concatenate([[0], np.cumsum(counts)]),
+        levels=levels,
+    )
 
 
 def trust(nodes: Nodes | Array, right: Array, plan: Plan) -> Array:
@@ -82,11 +80,11 @@ def flanks(nodes: Nodes, matrix: Array) -> tuple[Array, Array]:
     return matrix[nodes["low_row"][splits], column], high
 
 
-def too_fine(fields: dict[str, Any], high: Array) -> Array:
+def too_fine(shape: Shape, high: Array) -> Array:
     """Marks the splits whose `high` flank would go left, were it rounded to float32."""
-    marked, splits = np.zeros(len(fields["column"]), bool), fields["column"] >= 0
+    marked, splits = np.zeros(len(shape), bool), shape.is_split
     with np.errstate(over="ignore"):
-        marked[splits] = high.astype(np.float32) <= fields["threshold"][splits].astype(np.float32)
+        marked[splits] = high.astype(np.float32) <= shape.threshold[splits].astype(np.float32)
     return marked
 
 
@@ -95,9 +93,3 @@ def leaves_in_order(nodes: Nodes) -> Array:
     return np.repeat(
         np.arange(len(nodes["column"])), (nodes["end"] - nodes["start"]) * (nodes["column"] < 0)
     )
-
-
-def statistics(right: Array, leaves: Array, y: Array, weight: Array, task: Task) -> dict[str, Any]:
-    """The fields of a Tree that describe the rows in these leaves."""
-    n_rows = summed(right, np.bincount(leaves, minlength=len(right)).astype(float))
-    return {"n_rows": n_rows.astype(np.int64)} | task.statistics(right, leaves, y, weight)

@@ -95,7 +95,7 @@ def grow_records(
     splitter = splitter.copy()
     splitter["screened"] = _can_screen(splitter, traits, rows["weight"])
     notes = np.empty(len(rows), np.int32)  # threads share it, each within its own node's range
-    xlogx, vectors = _entropy_table(splitter, y, weight), plan.task.vectors
+    xlogx, vectors = _entropy_table(splitter, y, weight), plan.task.loss.vectors
     budget = max(_CELLS_A_TASK // (len(traits) + 1), 1)
     by_thread: dict[int, _Buffers] = {}
 

@@ -15,7 +15,7 @@ from prunus.data.missing import Imputation, plan_imputation
 from prunus.growing import assemble
 from prunus.growing.backend import Backend
 from prunus.growing.engine import grow_records
-from prunus.growing.figures import with_own_figures
+from prunus.growing.figures import tree_of, with_own_figures
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model
@@ -26,8 +26,8 @@ from prunus.predicting.routing import descend
 from prunus.pruning.best_first import limit_leaves
 from prunus.pruning.residuals import FEWEST_ROWS, optimism_of
 from prunus.pruning.trials import Moments, Trial, all_loss_sums, loss_sums
-from prunus.tasks.base import ScoredRows
 from prunus.tasks.plan import Plan, count_of
+from prunus.tasks.truth import ScoredRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class ExactBackend(Backend):
         self._train = folds[0][0] if self._keeps_a_folds_tree else data.as_given.weight > 0
         most_leaves = len(data) // count_of(plan.min_leaf, len(data))
         deepest = min(plan.options.max_depth or 62, 62)
-        plan.task.check_size(min(most_leaves, 2**deepest), data.schema)
+        _refuse_too_large(len(plan.task.target.classes), min(most_leaves, 2**deepest), data.schema)
 
     @classmethod
     def is_wanted(cls, data: Dataset, options: Options) -> bool:
@@ -98,22 +98,15 @@ class ExactBackend(Backend):
         del columns
 
         flanks, leaves = assemble.flanks(nodes, matrix), assemble.leaves_in_order(nodes)
-        fields = assemble.structure(
-            nodes, levels, data.schema, *flanks, readable, plan.options.textbook
-        )
-        y, weight = data.y[origins], data.weight[origins]
-        fields |= assemble.statistics(fields["right"], leaves, y, weight, plan.task)
-        return Tree(
-            **fields,
-            impurity=np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
-            value=nodes["value"][:, None].copy()
-            if medians
-            else plan.task.plain_values(
-                fields["observed"], fields["weight"], plan.keeps_rparts_rates
-            ),
-            trust=assemble.trust(nodes, fields["right"], plan),
-            too_fine=assemble.too_fine(fields, flanks[1]),
-        )
+        shape = assemble.shape_from(nodes, levels, data.schema, *flanks, plan, readable)
+        known = {
+            "impurity": np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
+            "trust": assemble.trust(nodes, shape.right, plan),
+            "too_fine": assemble.too_fine(shape, flanks[1]),
+        }
+        if medians:
+            known["value"] = nodes["value"][:, None].copy()
+        return tree_of(shape, leaves, data.y[origins], data.weight[origins], plan, **known)
 
     def try_fold(self, fold: Fold) -> Trial:
         return self._trial(self.grow_on(fold[0], self.workers.alone(), readable=False), fold[1])
@@ -177,8 +170,27 @@ class ExactBackend(Backend):
             fills=imputation.fills,
             normal=imputation.normal,
             notes=imputation.notes,
-            warnings=_depth_warnings(model),
+            warnings=_depth_warnings(model, self.plan),
         )
+
+
+def _refuse_too_large(n_classes: int, most_leaves: int, schema: Schema) -> None:
+    """Refuse a tree of many classes that would not fit in memory."""
+    if n_classes <= bounds.FEW_CLASSES:
+        return
+    widest = max(schema.columns, key=lambda column: len(column.levels))
+    bounds.refuse_above(
+        bounds.MAX_CLASS_CELLS,
+        2 * most_leaves * n_classes,
+        f"{n_classes:,} classes times the nodes that this tree could have",
+        "Raise min_samples_leaf, set max_depth, or group the rare classes.",
+    )
+    bounds.refuse_above(
+        bounds.MAX_LEVEL_CELLS,
+        len(widest.levels) * n_classes,
+        f"{n_classes:,} classes times the categories of {widest.name!r}",
+        "Group the rare ones, or leave the column out.",
+    )
 
 
 def _with_fine_columns(schema: Schema, tree: Tree) -> Schema:
@@ -190,8 +202,8 @@ def _with_fine_columns(schema: Schema, tree: Tree) -> Schema:
     return amend(schema, columns=tuple(columns))
 
 
-def _depth_warnings(model: Model) -> tuple[str, ...]:
-    limit = bounds.default_depth(model.grown.n_rows[0], model.options.textbook)
+def _depth_warnings(model: Model, plan: Plan) -> tuple[str, ...]:
+    limit = plan.default_depth(model.grown.n_rows[0])
     if model.options.max_depth or model.grown.depth[model.cut].max(initial=0) + 1 < limit:
         return ()
     return (f"The tree stopped at the default limit of depth {limit:,}. Set max_depth to go on.",)

@@ -69,14 +69,25 @@ class Forest(NamedTuple):
     values: Array  # the values of every row, from all the trees
 
 
+def _limits(link: str, n_columns: int) -> tuple[int, int]:
+    """Return the fewest rows in a leaf of the forest, and the columns that a node draws."""
+    if link == "logit":  # of few columns, the square root is too few to find an interaction
+        return 2, max(math.isqrt(n_columns), min(math.ceil(n_columns / 2), 5))
+    return 15 if link == "log" else 3, max(n_columns // 3, 1)
+
+
 def random_forest(
     data: Dataset, coded: Coded, n_trees: int, rng: np.random.Generator, workers: Workers
 ) -> Forest:
-    is_binary = data.task.width == 2 and not data.task.is_quantity  # one chance gives the other
-    outcomes = data.task.as_vectors(data.task.as_values(data.y))[:, int(is_binary) :].copy()
+    is_binary = (
+        data.task.target.width == 2 and data.task.loss.link == "logit"
+    )  # one chance gives the other
+    outcomes = data.task.loss.as_vectors(data.task.loss.as_values(data.y))[
+        :, int(is_binary) :
+    ].copy()
     (n_columns, n_rows), width = coded.codes.shape, outcomes.shape[1]
     n_trees *= min(width, 2)  # trees vary more where each node draws a direction
-    limits = forest.Limits(*data.task.forest_limits(n_columns), forest.DEEPEST)
+    limits = forest.Limits(*_limits(data.task.loss.link, n_columns), forest.DEEPEST)
     planter, votes = Planter(data, coded, width, rng), np.zeros((len(data), 1))
     sums, own_sums = np.zeros((n_rows, width)), np.zeros(outcomes.shape)
     for _ in workers.steps(n_trees):
@@ -84,6 +95,6 @@ def random_forest(
     mean = np.average(outcomes, axis=0, weights=data.weight)
     held_out = np.where(votes > 0, sums[: len(data)] / np.maximum(votes, 1), mean)
     sums[: len(data)] += own_sums
-    unit = data.task.as_vectors(np.ones(width))
+    unit = data.task.loss.as_vectors(np.ones(width))
     parts = held_out / unit, sums / (n_trees * unit)
     return Forest(*(np.hstack([1 - x, x]) if is_binary else x for x in parts))

@@ -73,15 +73,13 @@ def _in_range(cells: Array, quantiles: Array) -> Array:
     return np.clip(np.where(np.isnan(cells), median, cells), low, high) / np.maximum(-low, high)
 
 
-def _logistic(scores: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(scores, -30, 30)))
-
-
 def _platt_scaling(scores: Array, hits: Array, weight: Array) -> Array:
     """The intercept and slope that turn one class's scores into chances, by Newton's method."""
+    from scipy.special import expit
+
     inputs, line = np.column_stack([np.ones(len(scores)), scores]), np.zeros(2)
     for _ in range(10):
-        chances = _logistic(inputs @ line)
+        chances = expit(inputs @ line)
         curvature = (inputs.T * (weight * chances * (1 - chances))) @ inputs + 0.01 * np.eye(2)
         line += np.linalg.solve(curvature, inputs.T @ (weight * (hits - chances)) - 0.01 * line)
     return line
@@ -156,7 +154,9 @@ class Ridge:
     def _calibrated(self, scores: Array) -> Array:
         if self._lines is None:
             return self._mean + scores
-        chances = _logistic(self._lines[0] + np.maximum(self._lines[1], 0) * scores)
+        from scipy.special import expit
+
+        chances = expit(np.clip(self._lines[0] + np.maximum(self._lines[1], 0) * scores, -30, 30))
         return chances / chances.sum(axis=1, keepdims=True)
 
     def predict(self, inputs: Array) -> Array:

@@ -9,15 +9,16 @@ from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.tree import Tree
-from prunus.tasks.base import ScoredRows, Task
+from prunus.tasks.base import Task
 from prunus.tasks.plan import Noise
+from prunus.tasks.truth import ScoredRows
 
 FEWEST_DRAWS = 50  # independent rows that a table is always worth, however few its groups
 
 
 def _residuals(data: Dataset, rows: Array, leaves: Array) -> Array:
     """Each row's distance from the mean of its leaf, in each of the task's `as_numbers`."""
-    weight, outcomes = data.weight[rows], data.task.as_numbers(data.y[rows])
+    weight, outcomes = data.weight[rows], data.task.loss.as_numbers(data.y[rows])
     totals = np.bincount(leaves, weight)[leaves]
     return np.array(
         [part - np.bincount(leaves, weight * part)[leaves] / totals for part in outcomes]
@@ -49,20 +50,24 @@ def measure_noise(data: Dataset, many_levels: Array) -> Noise:
         for index in np.flatnonzero(many_levels):
             levels = pd.factorize(data.matrix[rows, index], use_na_sentinel=False)[0]
             by_column[index] *= _design_effect(errors, units, levels)
-    return Noise(design_effect, by_column, data.task.kurtosis(errors))
+    # The test of levels allows for the kurtosis of classes by itself.
+    kurtosis = 0 if data.task.target.classes else np.mean(errors**4) / np.mean(errors**2) ** 2 - 3
+    return Noise(design_effect, by_column, float(kurtosis))
 
 
 def weighted_sums(tree: Tree, task: Task, rows: ScoredRows) -> list[Array]:
     """By leaf, what `with_weights` needs. The sums of different rows add up."""
     squared_weight = np.bincount(rows.leaves, rows.squared_weight, len(tree))
-    return [squared_weight, *task.weighted_sums(tree, rows.leaves, rows.y, rows.weight)]
+    return [squared_weight, *task.ranges.weighted_sums(tree, rows)]
 
 
 def with_weights(tree: Tree, task: Task, by_leaf: list[Array]) -> Tree:
     """A weighted tree, with how many equal rows each node's are worth."""
     squared_weight, *sums = (summed(tree.right, part.astype(float)) for part in by_leaf)
     effective = np.clip(tree.weight**2 / np.maximum(squared_weight, 1e-300), 1, tree.n_rows)
-    return task.with_weighted_sums(replace(tree, effective_rows=effective), squared_weight, *sums)
+    return task.ranges.with_weighted_sums(
+        replace(tree, effective_rows=effective), squared_weight, *sums
+    )
 
 
 def with_design_effect(tree: Tree, design_effect: float) -> Tree:

@@ -47,7 +47,7 @@ def midpoints(low: Array, high: Array) -> Array:
     return np.where(np.isnan(high), np.inf, chosen)
 
 
-def _textbook_midpoints(low: Array, high: Array) -> Array:
+def _sklearn_midpoints(low: Array, high: Array) -> Array:
     """Between short decimals the midpoint is short too, and later rows may lie just on it.
 
     scikit-learn works in float32, whose rounding decides where those go, so that is followed.
@@ -70,11 +70,11 @@ def _textbook_midpoints(low: Array, high: Array) -> Array:
 
 
 def readable_thresholds(
-    schema: Schema, positions: Array, low: Array, high: Array, textbook: bool = False
+    schema: Schema, positions: Array, low: Array, high: Array, shortened: bool = True
 ) -> Array:
-    """A threshold t with low <= t < high for each split; infinity where `high` is NaN.
+    """Return a threshold t with low <= t < high for each split; infinity where `high` is NaN.
 
-    A `textbook` tree cuts numbers at scikit-learn's midpoints.
+    Unless they are `shortened`, numbers are cut at scikit-learn's midpoints.
     """
     is_number = np.array([column.kind == "number" for column in schema.columns])[positions]
     whole = np.array([column.whole or column.kind == "month" for column in schema.columns])[
@@ -86,8 +86,8 @@ def readable_thresholds(
         finite_high = np.where(np.isfinite(high), high, np.where(np.isfinite(low), low, 0.0))
         below = np.nextafter(finite_high - 1, -np.inf)
         finite_low = np.where(np.isfinite(low), low, np.floor(below + 0.5))
-        chosen = (_textbook_midpoints if textbook else _shortest_decimals)(finite_low, finite_high)
-        chosen = np.where(whole & ~(is_number & textbook), np.floor(chosen), chosen)
+        chosen = (_shortest_decimals if shortened else _sklearn_midpoints)(finite_low, finite_high)
+        chosen = np.where(whole & (~is_number | shortened), np.floor(chosen), chosen)
         if step.any():
             chosen = np.where(step > 0, _roundest_moments(finite_low, finite_high, step), chosen)
         chosen = np.where(

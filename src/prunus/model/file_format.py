@@ -10,11 +10,13 @@ from prunus.model.sizes import Curve, HeldOut
 
 FORMAT = "prunus"
 VERSION = 5
+OF_RATES = ("deviance", "events", "exposure", "row_weight")
 # These are on all nodes or on none.
 OPTIONAL = (
+    "variance",
+    *OF_RATES,
     "effective_rows",
     "class_rows",
-    "details",
     "survival",
     "predicted_survival",
     "quantiles",
@@ -47,10 +49,14 @@ class Node(Record, frozen=True):
     impurity: Amount
     risk: Amount
     loss: Amount
-    variance: Amount = 0.0
+    variance: tuple[Amount, ...] | None = None
+    deviance: Amount | None = None
+    events: Amount | None = None
+    exposure: Amount | None = None
+    row_weight: Annotated[float, Meta(gt=0, le=1e150)] | None = None
     effective_rows: Annotated[float, Meta(ge=1, lt=2**53)] | None = None
     class_rows: tuple[Annotated[int, Meta(ge=0, lt=2**53)], ...] | None = None
-    details: tuple[Amount, ...] | None = None
+
     survival: tuple[tuple[Amount, ...], tuple[Amount, ...]] | None = None
     predicted_survival: tuple[Annotated[float, Meta(ge=0, le=1)], ...] | None = None
     median: Amount | None = None

@@ -47,6 +47,7 @@ class Decision(Record, frozen=True):
     threshold: float | None = None  # the least chance at which the answer is the event
     top: float | None = None  # or the largest share of the rows that may get that answer
     costs: tuple[tuple[float, ...], ...] | None = None  # in place of the fit's
+    ignores_weights: bool = False  # `top` is a share of plain rows, as in files of version 4
 
 
 class Ranking(Record, frozen=True):
@@ -120,7 +121,7 @@ class Model:
     cut: Array
     numbers: Array  # by node of the grown tree: the number that users see, under every cut
     costs: Array | None = None  # [actual, predicted]
-    sizes: Sizes | None = None  # an unpruned textbook tree works them out only when asked
+    sizes: Sizes | None = None  # an unpruned tree works them out only when asked
     held_out: HeldOut | None = None  # of the chosen cut
     estimate: Estimate | None = None
     decision: Decision | None = None

@@ -13,9 +13,9 @@ from prunus.common.arrays import Array
 from prunus.common.atomic import PathLike
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError
-from prunus.model.file_format import FORMAT, VERSION, ModelFile, Node, Split
+from prunus.model.file_format import FORMAT, OF_RATES, OPTIONAL, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
-from prunus.model.migrations import decode_any_version
+from prunus.model.migrations import RELEASED, decode_any_version
 from prunus.model.saved_options import options_from_plain
 from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, Target
 from prunus.model.sizes import Sizes
@@ -47,7 +47,7 @@ def load_model(path: PathLike) -> Model:
         header = msgspec.json.decode(content, type=_Header)
         _require(header.format == FORMAT, 'it does not say "format": "prunus"')
         if header.version <= VERSION:
-            _require(header.version >= 1, f"there is no format version {header.version}")
+            _require(header.version in RELEASED, f"no release wrote format {header.version}")
             return _model(decode_any_version(content, header.version))
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{name} is damaged, or is not a prunus model: {error}") from None
@@ -150,12 +150,25 @@ def _threshold(split: Split, schema: Schema) -> float:
     return split.threshold
 
 
-def _on_all_or_none(figures: list[Any], shape: tuple[int, ...]) -> Array | None:
-    if all(figure is None for figure in figures):
-        return None
-    complete = all(figure is not None and np.shape(figure) == shape for figure in figures)
-    _require(complete, "some nodes lack their counts")
-    return np.array(figures)
+def _figures(file: ModelFile, n_times: int) -> dict[str, Any]:
+    """Return the figures that all nodes have or none, and refuse any that the target needs."""
+    target, figures = file.target, {}
+    is_rate = len(target.names) > target.n_outputs
+    is_number = not (is_rate or (target.outputs or [target])[0].classes)
+    shapes = {
+        "variance": (target.n_outputs,),
+        "class_rows": (target.width,),
+        "predicted_survival": (n_times,),
+        "quantiles": (len(LEVELS),),
+    }
+    for name in set(OPTIONAL) - {"survival"}:
+        each = [getattr(node, name) for node in file.nodes]
+        is_needed = (is_rate and name in OF_RATES) or (is_number and name == "variance")
+        if is_needed or any(x is not None for x in each):
+            complete = all(x is not None and np.shape(x) == shapes.get(name, ()) for x in each)
+            _require(complete, "some nodes lack their counts")
+            figures[name] = np.array(each)
+    return figures
 
 
 def _check_values(target: Target, values: Array) -> None:
@@ -167,7 +180,7 @@ def _check_values(target: Target, values: Array) -> None:
         if part.classes:
             valid = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
             _require(valid, "probabilities do not add up to 1")
-    _require(not (target.exposure or target.follow_up) or (values >= 0).all(), "a negative rate")
+    _require(len(target.names) == target.n_outputs or (values >= 0).all(), "a negative rate")
 
 
 def _survival(file: ModelFile) -> Array | None:
@@ -191,7 +204,6 @@ def _tree(file: ModelFile) -> Tree:
     observed = np.array([node.observed for node in nodes])
     value = np.array([node.value for node in nodes])
     _check_values(file.target, np.vstack([observed, value]))
-    n_details = len(file.target.outputs) or 2 * (len(file.target.names) > 1)
     splits, survival = [node.split or _LEAF for node in nodes], _survival(file)
     n_times = 0 if survival is None else survival[0].shape[1]
     tree = Tree(
@@ -206,19 +218,13 @@ def _tree(file: ModelFile) -> Tree:
         n_rows=np.array([node.rows for node in nodes]),
         weight=np.array([node.weight for node in nodes]),
         observed=observed,
-        variance=np.array([node.variance for node in nodes]),
         impurity=np.array([node.impurity for node in nodes]),
         value=value,
         trust=np.array([1.0 if split.trust is None else split.trust for split in splits]),
-        effective_rows=_on_all_or_none([node.effective_rows for node in nodes], ()),
-        class_rows=_on_all_or_none([node.class_rows for node in nodes], (width,)),
-        details=_on_all_or_none([node.details for node in nodes], (n_details,)),
         survival=survival,
-        predicted_survival=_on_all_or_none([x.predicted_survival for x in nodes], (n_times,)),
         medians=None if survival is None else np.array([node.median for node in nodes], float),
-        quantiles=_on_all_or_none([node.quantiles for node in nodes], (len(LEVELS),)),
+        **_figures(file, n_times),
     )
-    _require((tree.details is not None) == bool(n_details), "some nodes lack their counts")
     _require(not tree.drops(tree.n_rows).any(), "children's rows do not add up to their parent's")
     _require((np.abs(tree.drops(tree.weight)) <= 1e-6 * tree.weight).all(), "weights do not add up")
     return tree
@@ -251,6 +257,7 @@ def _costs(file: ModelFile, rows: tuple[tuple[float, ...], ...] | None) -> Array
 def _check_decision(file: ModelFile) -> None:
     event, monotone = file.target.event, file.recipe.monotone
     _require(event is None or 0 <= event < len(file.target.classes), "the event is no class")
+    _require(len(file.target.class_shares) in (0, len(file.target.classes)), "bad class shares")
     _require(len(monotone) in (0, len(file.schema.columns)), "bad monotone constraints")
     if file.estimate and (ranking := file.estimate.ranking):
         is_whole = len(ranking.captured) > 1 and ranking.n_events > 0 and 0 < ranking.rate < 1
@@ -258,6 +265,7 @@ def _check_decision(file: ModelFile) -> None:
     if decision := file.decision:
         shares = [x for x in (decision.threshold, decision.top) if x is not None]
         _require(all(0 <= x <= 1 and event is not None for x in shares), "a bad decision")
+        _require(file.target.classes, "a decision without classes")
         _costs(file, decision.costs)
 
 

@@ -36,6 +36,38 @@ METHODS = {
 }
 
 
+class Procedure(NamedTuple):
+    """What a fit does beside growing a tree. The defaults are those of a tree that sizes itself."""
+
+    chooses_size: bool = True
+    screens_table: bool = True  # for identifiers, stray classes, copies and leaks
+    pools_levels: bool = True
+    restrains_outliers: bool = True
+    ignores_units: bool = True  # of the weights, and of several outputs
+    shortens_thresholds: bool = True  # or else they are scikit-learn's midpoints
+    balances_totals: bool = True
+    keeps_rparts_rates: bool = False  # although their total then falls short
+    search: str = "fair"
+    prune_on: str = "impurity"
+    class_criterion: str = "entropy"
+    poisson_scoring: str = "poisson_deviance"
+
+
+_PLAIN_CART = Procedure(
+    chooses_size=False,
+    screens_table=False,
+    pools_levels=False,
+    restrains_outliers=False,
+    ignores_units=False,
+    shortens_thresholds=False,
+    balances_totals=False,
+    keeps_rparts_rates=True,
+    search="greedy",
+    class_criterion="gini",
+    poisson_scoring="squared_error",
+)
+
+
 class Check(NamedTuple):
     holds: Callable[[Any], object]
     wanted: str  # ends "max_depth must be ..."
@@ -231,6 +263,26 @@ class Options(ClassOptions, TextbookOptions, SizingOptions):
     """What the user asks of one fit. `textbook` marks `DecisionTree*`, which chooses no size."""
 
     textbook: bool = False
+
+    @classmethod
+    def plain_cart(cls, **options: Any) -> "Options":
+        """Return the options of `DecisionTree*`, with these changes."""
+        options.setdefault("min_samples_leaf", 1)
+        return cls(**options, textbook=True)
+
+    @property
+    def procedure(self) -> Procedure:
+        """What these options come to. No other code asks whether the tree is a textbook one."""
+        if self.textbook:  # `ccp_alpha` is scikit-learn's, and `cp` rpart's
+            return _PLAIN_CART._replace(prune_on="impurity" if self.cp is None else "error")
+        usual = "greedy" if self.criterion == "error" else "fair"
+        return Procedure(
+            pools_levels=self.search != "greedy",
+            restrains_outliers=self.outliers != "keep",
+            keeps_rparts_rates=self.prune_on == "error",
+            search=usual if is_auto(self.search) else self.search,
+            prune_on=self.prune_on,
+        )
 
     @property
     def sizing(self) -> SizingMethod:

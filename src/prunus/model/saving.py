@@ -23,7 +23,7 @@ def largest_worth_trying(n_leaves: int) -> int:
 def trim(model: Model, sizes: Sizes, resizable: bool = True) -> tuple[Model, Sizes]:
     """Keep the chosen tree and, if `resizable`, the sizes up to a few times its leaves."""
     if resizable:
-        n_sizes = int((sizes.n_leaves() <= largest_worth_trying(model.n_leaves)).sum())
+        n_sizes = sizes.n_within(largest_worth_trying(model.n_leaves))
     else:
         strongest_dropped = sizes.collapse[~model.cut].max()
         n_sizes = int((sizes.penalty >= strongest_dropped).sum())
@@ -67,7 +67,6 @@ def _node(model: Model, sizes: Sizes, node: int) -> Node:
         impurity=float(tree.impurity[node]),
         risk=float(sizes.risk[node]),
         loss=float(sizes.loss[node]),
-        variance=float(tree.variance[node]),
         median=None if math.isnan(median) else median,
         split=split,
         **{name: x[node].tolist() for name in OPTIONAL if (x := getattr(tree, name)) is not None},

@@ -73,12 +73,20 @@ class Column(Record, frozen=True):
         return self.unordered and len(self.levels) + self.n_rare > FEW_LEVELS
 
 
+class RoleColumn(Record, frozen=True):
+    """What a model remembers of the values that had a role in training."""
+
+    name: str = ""  # of the column that other tables hold them in; empty if none is known to
+    # Their mean and standard deviation, if training saw them but not a column of that name.
+    moments: tuple[float, float] | None = None
+    in_days: bool = False  # they were durations
+
+
 class Schema(Record, frozen=True):
     columns: tuple[Column, ...]
     named: bool  # an array's columns have no names of their own, and are matched by position
     others: tuple[str, ...] = ()  # the table's columns that were ignored, or had another role
-    weight: str = ""  # the one of those that held the weights
-    frequency: str = ""
+    roles: dict[str, RoleColumn] = {}
 
     @property
     def names(self) -> list[str]:
@@ -98,6 +106,7 @@ class FollowUp(Record, frozen=True):
 
     status: str  # the column that says whether the event happened at that time
     happened: Label | None = None  # its value where it did, unless that is 1, true or yes
+    spelling: str = "1, true or yes"  # that value, as training had it
     times: tuple[float, ...] = ()  # and the cumulative hazard of all the training rows at each
     hazards: tuple[float, ...] = ()
 
@@ -107,6 +116,7 @@ class Target(Record, frozen=True):
     classes: tuple[Label, ...] = ()  # empty for a number
     span: tuple[float, float] | None = None  # of a number: the means of its lowest and highest rows
     event: int | None = None  # the class whose chance is shown and ranked; of many, only if named
+    class_shares: tuple[float, ...] = ()  # of the training weight, before any `class_weight`
     exposure: str = ""  # for counts: the column that they are a rate of
     follow_up: FollowUp | None = None  # for survival, whose `name` is that of the time
     outputs: tuple["Target", ...] = ()  # if there are several
@@ -114,9 +124,18 @@ class Target(Record, frozen=True):
 
     @property
     def names(self) -> list[str]:
-        """Of all the columns that make it up."""
+        """The names of all the columns that make up the target."""
         more = [self.exposure, self.follow_up.status if self.follow_up else ""]
         return [x.name for x in self.outputs] or [self.name, *filter(None, more)]
+
+    @property
+    def column(self) -> Column:
+        """The column by which a single target is encoded."""
+        return Column(self.name, "category" if self.classes else "number", self.classes)
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.outputs) or 1
 
     @property
     def width(self) -> int:

@@ -48,6 +48,13 @@ class Sizes:
         ordered = np.sort(self.collapse)
         return len(ordered) + 1 - np.searchsorted(ordered, self.penalty, side="right")
 
+    def n_within(self, most_leaves: int) -> int:
+        """Count the sizes with at most so many leaves."""
+        return int((self.n_leaves() <= most_leaves).sum())
+
+    def largest_cut(self, most_leaves: int) -> Array:
+        return self.cut(self.n_within(most_leaves) - 1)
+
     def find(self, cut: Array) -> int | None:
         """The size that equals this cut, if there is one."""
         same = np.flatnonzero(self.n_leaves() == cut.sum() + 1)

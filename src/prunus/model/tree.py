@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -61,6 +61,10 @@ class Shape:
     def asks_levels(self) -> Array:
         """Marks the splits on categories."""
         return np.isnan(self.threshold)
+
+    def with_figures(self, **figures: Any) -> "Tree":
+        """Return a tree of this shape, with these statistics."""
+        return Tree(**{field.name: getattr(self, field.name) for field in fields(Shape)}, **figures)
 
     def listed_levels(self, node: int) -> Array:
         return self.levels[self.level_starts[node] : self.level_starts[node + 1]]
@@ -141,20 +145,23 @@ class Tree(Shape):
     n_rows: Array
     weight: Array
     observed: Array  # a row a node: the share of each class, or the mean
-    variance: Array  # of a numeric target
     impurity: Array
     value: Array  # the model's estimate, shaped like `observed`
     trust: Array  # the part of a split's difference that other rows can be expected to show
+    # Only some kinds of target have the next few. The others leave them as None.
+    variance: Any = None  # a row a node: of each output that is a number
+    deviance: Any = None  # of a rate: the mean around the node's own
+    events: Any = None  # of a rate: their plain count
+    exposure: Any = None  # of a rate: its plain total
+    row_weight: Any = None  # of a rate: the rows' weight, without their exposure
+    survival: Any = None  # a node's Kaplan-Meier curve: two rows, of times and of shares
+    medians: Any = None  # of survival; NaN where half the rows never had the event
+    predicted_survival: Array | None = None  # a row a node, at the times of the root's curve
     effective_rows: Array | None = None  # as independent rows of equal weight, if they are not
     held_out_means: Array | None = None  # `observed` as rows that did not order the levels show it
     class_rows: Array | None = None  # a row a node: the rows of each class, if they are weighted
     # During a fit: marks the splits that float32 would move a row over.
     too_fine: Array | None = None
-    # A row a node: plain events and exposure; or each output's variance.
-    details: Array | None = None
-    survival: Array | None = None  # a node's Kaplan-Meier curve: two rows, of times and of shares
-    predicted_survival: Array | None = None  # a row a node, at the times of the root's curve
-    medians: Array | None = None  # of survival; NaN where half the rows never had the event
     quantiles: Array | None = None  # a row a node: how far new rows lie from its value, at `LEVELS`
 
     @property

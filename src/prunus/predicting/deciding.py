@@ -7,7 +7,8 @@ from prunus.common import formats
 from prunus.common.messages import InputError
 from prunus.model.fitted import Decision, Model
 from prunus.model.options import Options, is_between
-from prunus.tasks import fitted_task, wording_of
+from prunus.predicting.figures import NodeFigures
+from prunus.tasks import fitted_task
 
 
 def decide(
@@ -17,7 +18,7 @@ def decide(
     costs: Any = None,
     event_class: Any = None,
 ) -> Model:
-    """A threshold or a budget keeps the costs, for scoring. New costs replace both."""
+    """Return the model with a threshold, a budget or new costs. The first two keep its costs."""
     if not model.target.classes:
         raise InputError(
             f"This tree predicts a number, {model.target.name!r}, and a decision needs classes. "
@@ -43,15 +44,14 @@ def decide(
 
 
 def decision_notes(model: Model) -> list[str]:
-    """Why a threshold or a budget picks no row, if it does not."""
-    words, tree, decision = wording_of(model), model.tree, model.decision
-    if not decision or words.task.threshold is None:
+    """Say why a threshold or a budget picks no row, if it picks none."""
+    figures, leaves = NodeFigures.of(model), model.tree.leaves
+    chances, threshold = figures.estimates[leaves], figures.task.threshold
+    if threshold is None or chances.max() >= threshold:
         return []
-    chances = words.estimates[tree.leaves]
-    if chances.max() >= words.task.threshold:
-        return []
-    share = tree.n_rows[tree.leaves][chances == chances.max()].sum() / tree.n_rows[0]
+    share = figures.shares[leaves][chances == chances.max()].sum()
+    event = formats.printable(model.target.classes[figures.shown[0]])
     return [
-        f"No row is picked. The highest chance of {words.subject(0)} is "
+        f"No row is picked. The highest chance of {event} is "
         f"{formats.percent(chances.max(), 1)}, and {formats.percent(share, 1)} of the rows have it."
     ]

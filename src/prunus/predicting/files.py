@@ -16,7 +16,7 @@ from prunus.data.files.sources import batches_to_score
 from prunus.data.files.writing import check_table_path, table_writer
 from prunus.data.text.reader import TextReader
 from prunus.model.fitted import Model
-from prunus.predicting.routing import Routed, route
+from prunus.predicting.tables import Routed, route
 
 
 def score_file(
@@ -24,9 +24,9 @@ def score_file(
     path: PathLike,
     reading: Reading,
     output: str | None,
-    added: Callable[[Model, Routed], pd.DataFrame],
+    added: Callable[[Routed], pd.DataFrame],
 ) -> tuple[int, list[str]]:
-    """Write each row as it was typed, then the columns that `added` gives. Gives rows and notes."""
+    """Write each row as typed with the columns that `added` gives. Return rows and notes."""
     check_table_path(output)
     reader = TextReader(model.schema.columns)
     novelties, counts, notes = Counter[str](), Counter[str](), reader.notes
@@ -36,7 +36,7 @@ def score_file(
             routed = route(model, cells.as_frame(reading), reader=reader)
             novelties.update(routed.novelties)
             counts.update(rows=len(cells.table), novel=routed.n_novel, empty=cells.n_empty)
-            table, extra = cells.table.replace_schema_metadata(), added(model, routed)
+            table, extra = cells.table.replace_schema_metadata(), added(routed)
             for old, name in zip(extra, unused_names(extra, cells.names), strict=True):
                 kind = pa.string() if extra[old].dtype.kind == "O" else None
                 table = table.append_column(name, pa.array(extra[old], kind))
@@ -56,4 +56,6 @@ def score_file(
             advance(len(table))
     if counts["empty"]:
         notes.append(f"Left out {counted(counts['empty'], 'line')} without any value.")
-    return counts["rows"], notes + [novelty_notice(novelties, counts["novel"])] * bool(novelties)
+    if novelties:
+        notes.append(novelty_notice(novelties, counts["novel"]))
+    return counts["rows"], notes

@@ -47,7 +47,7 @@ def with_outliers(steady: Tree, cut: Array, statistics: dict[str, Any], plan: Pl
     else:
         loads = tree.observed - steady.observed
         if plan.balances_by_ratio:  # balancing then spreads the rest in proportion
-            loads = np.maximum(loads, 0) if plan.task.is_quantity else np.zeros_like(loads)
+            loads = np.maximum(loads, 0) if plan.task.loss.link != "logit" else np.zeros_like(loads)
         credibility = _credibility(steady, tree.n_rows - steady.n_rows, cut)
         values = steady.value + damped(tree, loads, credibility)
     return balanced(replace(tree, value=values), cut, plan)

@@ -25,7 +25,7 @@ def pruning_table(model: Model) -> pd.DataFrame:
     held_out = list(sizes.held_out) or [_UNKNOWN] * len(rows)
 
     if (chosen := sizes.find(model.cut)) is None:  # the chosen cut lies outside the sequence
-        chosen = int((sizes.n_leaves() <= model.n_leaves).sum())
+        chosen = sizes.n_within(model.n_leaves)
         rows = np.insert(rows, chosen, [model.n_leaves, np.nan, *tree.total(model.cut, amounts)], 0)
         held_out.insert(chosen, model.held_out or _UNKNOWN)
 

@@ -16,7 +16,7 @@ MATCHED = 0.9  # the share of held-out rows that widened ranges are made to hold
 
 def _standardised(tree: Tree, nodes: Array, y: Array) -> Array:
     """Return each row's distance from its node's mean, in that node's standard deviations."""
-    distances, spreads = np.abs(y - tree.observed[nodes, 0]), np.sqrt(tree.variance[nodes])
+    distances, spreads = np.abs(y - tree.observed[nodes, 0]), np.sqrt(tree.variance[nodes, 0])
     return np.divide(distances, spreads, out=np.full(len(y), np.nan), where=spreads > 0)
 
 
@@ -30,7 +30,7 @@ class FoldTree:
 
     @classmethod
     def of(cls, tree: Tree, sizes: Sizes, most_leaves: int, leaves: Array) -> "FoldTree":
-        cut = sizes.cut(int((sizes.n_leaves() <= most_leaves).sum()) - 1)
+        cut = sizes.largest_cut(most_leaves)
         reached = tree.reached(cut)
         kept = Sizes((sizes.collapse * cut)[reached], sizes.risk[:0], sizes.loss[:0], sizes.penalty)
         return cls(tree.apply_cut(cut), kept, np.cumsum(reached)[tree.under_cut(cut, leaves)] - 1)
@@ -80,7 +80,7 @@ def with_quantiles(
 def cut_worth_keeping(sizes: Sizes, cut: Array) -> Array:
     """Return the largest cut that a saved model would hold."""
     most = largest_worth_trying(int(cut.sum()) + 1)
-    return np.logical_or(cut, sizes.cut(int((sizes.n_leaves() <= most).sum()) - 1))
+    return np.logical_or(cut, sizes.largest_cut(most))
 
 
 def optimism_of(tree: Tree, nodes: Array, y: Array, held_out: Array) -> float:

@@ -10,14 +10,13 @@ from msgspec.structs import replace as amend
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.model.fitted import Model
-from prunus.model.options import Options
 from prunus.model.sizes import Sizes
 from prunus.pruning.weakest_link import cut_at, node_risks, weakest_links
-from prunus.tasks import fitted_task
+from prunus.tasks import fitted_task, task_with
 
 
 def sizes_of(model: Model) -> Sizes:
-    """The model's pruning sequence. A textbook tree's comes from its node statistics alone."""
+    """Return the model's pruning sequence. If none is stored, its node statistics give it."""
     if model.sizes:
         return model.sizes
     tree, task, made = model.grown, fitted_task(model), model.provenance
@@ -25,7 +24,7 @@ def sizes_of(model: Model) -> Sizes:
     if made.scoring in ("cost", "absolute_error"):
         loss = node_risks(tree, task, "error", made.criterion)
     else:
-        loss = tree.share * task.with_options(Options()).node_losses(tree)  # without any costs
+        loss = tree.share * task_with(model.target).loss.node_losses(tree)  # without any costs
     collapse, penalty = weakest_links(tree, risk)
     return Sizes(collapse, risk, loss, penalty)
 
@@ -46,7 +45,7 @@ def resize(
     elif n_leaves is not None:
         if not isinstance(n_leaves, Integral) or n_leaves < 1:
             raise InputError(f"n_leaves must be a whole number from 1 up, not {n_leaves!r}.")
-        cut = sizes.cut(int((sizes.n_leaves() <= n_leaves).sum()) - 1)
+        cut = sizes.largest_cut(n_leaves)
         if model.n_leaves <= n_leaves and model.cut.sum() > cut.sum():
             cut = model.cut  # a chosen cut outside the sequence is a row of the table too
     else:

@@ -21,11 +21,11 @@ def damped(tree: Tree, means: Array, damping: Array) -> Array:
 
 def shrunk(tree: Tree, means: Array, damping: Array, task: Task) -> Array:
     """Return the damped means as valid values of the task."""
-    return means if (damping == 1).all() else task.normalised(damped(tree, means, damping))
+    return means if (damping == 1).all() else task.loss.normalised(damped(tree, means, damping))
 
 
 def towards_ancestors(tree: Tree, shrinkage: float, task: Task) -> Array:
-    return shrunk(tree, tree.value, tree.trust / (1 + shrinkage / task.evidence(tree)), task)
+    return shrunk(tree, tree.value, tree.trust / (1 + shrinkage / task.loss.evidence(tree)), task)
 
 
 def monotone(tree: Tree, values: Array, plan: Plan) -> Array:
@@ -59,13 +59,13 @@ def balanced(tree: Tree, cut: Array, plan: Plan) -> Tree:
     means = sums[cut] / tree.weight[cut, None]
     values[cut] = np.where(np.isclose(means, values[cut], 1e-13, 0), values[cut], means)
     values[0], ends = tree.observed[0], np.append(tree.value[:, -1], tree.observed[:, -1])
-    is_bounded = not plan.balances_by_ratio and plan.task.n_outputs == 1
+    is_bounded = not plan.balances_by_ratio and plan.task.target.n_outputs == 1
     balance_downwards(
         tree.right,
         tree.weight,
         plan.directions[tree.column],
         plan.balances_by_ratio,
-        not plan.task.is_quantity,
+        plan.task.loss.link == "logit",
         np.tile([ends.min(), ends.max()] if is_bounded else [-np.inf, np.inf], (len(tree), 1)),
         values,
     )

@@ -14,8 +14,8 @@ from prunus.pruning.pre_pruning import totals_by_limits
 from prunus.pruning.residuals import FoldTree
 from prunus.pruning.shrinkage import node_values
 from prunus.pruning.weakest_link import TIE, cut_at, node_risks, weakest_links
-from prunus.tasks.base import ScoredRows
 from prunus.tasks.plan import Plan
+from prunus.tasks.truth import ScoredRows
 
 _NOTHING = np.empty((0, 0))
 _KEPT_LEAVES = 256  # and four times those of its best size
@@ -51,11 +51,11 @@ def loss_sums(tree: Tree, plan: Plan, values: Array, rows: ScoredRows) -> Array:
         losses.SCORINGS[plan.scoring],
         *rows,
         tree.parent,
-        plan.task.as_vectors(values),
+        plan.task.loss.as_vectors(values),
         np.einsum("nk,nk->n", values, values),
-        plan.task.codes(values),
+        plan.task.answers.codes(values),
         _NOTHING if costs is None else costs,
-        _NOTHING if plan.task.vectors is None else plan.task.vectors,
+        _NOTHING if plan.task.loss.vectors is None else plan.task.loss.vectors,
         sums,
     )
     return sums
@@ -147,7 +147,7 @@ class HeldOutScores:
         return cls(
             error=np.maximum(totals[..., LOSS], 0) / weight,
             std=standard_error(totals, totals[..., losses.LOSS_SQUARED]),
-            score=plan.task.held_out_scores(
+            score=plan.task.loss.held_out_scores(
                 totals, weight, rows.squares - rows.offsets**2 / weight
             ),
             advantage_std=standard_error(totals - at_root, totals[..., losses.ADVANTAGE_SQUARED]),

@@ -41,10 +41,11 @@ def options_at(bench: Workbench, rows: Array, depth: int) -> Options | None:
 
 def _risk(bench: Workbench, rows: Array) -> float:
     data, plan = bench.data, bench.plan
-    by_error = plan.prune_on == "error" and not data.task.is_quantity
+    by_error = plan.prune_on == "error" and data.task.loss.link == "logit"
     criterion = "error" if by_error else plan.criterion
     return float(
-        data.task.impurity(criterion, data.y[rows], data.weight[rows])[0] * data.weight[rows].sum()
+        data.task.loss.impurity(criterion, data.y[rows], data.weight[rows])[0]
+        * data.weight[rows].sum()
     )
 
 

@@ -23,8 +23,8 @@ def fit_at(bench: Workbench, rows: Array, depth: int, barred: set[int]) -> Model
     data = bench.data.take(rows)
     columns = (amend(x, left_out=i not in allowed) for i, x in enumerate(data.schema.columns))
     data = replace(data, schema=amend(data.schema, columns=tuple(columns)), column_order=None)
-    if options.sizing.folds == "none" or options.textbook:
-        data = replace(data, groups=None, order=None)
+    if options.sizing.folds == "none" or not options.procedure.chooses_size:
+        data = data.without_fold_roles()
     return fit_model(data, options, replace(bench.workers, quiet=True))
 
 

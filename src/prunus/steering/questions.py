@@ -11,12 +11,12 @@ from prunus.common.arrays import Array
 from prunus.common.messages import InputError, no_such
 from prunus.data import columns as kinds
 from prunus.data.frames import as_frame
+from prunus.data.new_rows import typed_like
 from prunus.data.text.reader import TextReader
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
 from prunus.growing.sorted_columns import sort_columns
 from prunus.model.schema import Column
-from prunus.predicting.labelled import typed_like
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
 from prunus.tasks.plan import Plan
@@ -34,22 +34,9 @@ def best_among(
     nodes, levels = grow_records(values, data.y, data.weight, splitter, plan, alone)
     if nodes["column"][0] < 0:
         return None
-    found = assemble.structure(
-        nodes,
-        levels,
-        data.schema,
-        *assemble.flanks(nodes, data.matrix),
-        True,
-        plan.options.textbook,
-    )
-    question = Question(
-        int(found["column"][0]),
-        float(found["threshold"][0]),
-        tuple(found["levels"].tolist()),
-        bool(found["others_left"][0]),
-        bool(found["blank_left"][0]),
-        float(assemble.trust(nodes, found["right"], plan)[0]),
-    )
+    flanks = assemble.flanks(nodes, data.matrix)
+    shape = assemble.shape_from(nodes, levels, data.schema, *flanks, plan, readable=True)
+    question = Question.at(shape, 0, float(assemble.trust(nodes, shape.right, plan)[0]))
     return question, float(nodes["score"][0] / nodes["weight"][0] / plan.impurity_unit)
 
 
@@ -65,15 +52,15 @@ def best_question(bench: Workbench, rows: Array, column: int) -> tuple[Question,
     return (replace(plain[0], trust=0.0), 0.0) if plain else None
 
 
-def _encoded(column: Column, given: list[Any], what: str) -> Array:
+def _encoded(column: Column, given: list[Any]) -> Array:
     frame = as_frame(pd.DataFrame({column.name: given}))
-    return kinds.encode(column, typed_like(frame, column.name, what, column, TextReader([column])))
+    return kinds.encode(column, typed_like(frame, column, TextReader([column])))
 
 
 def _at_threshold(index: int, column: Column, threshold: Any) -> Question:
     if column.unordered:
         raise InputError(f"{column.name!r} has categories, so give levels=, and no threshold=.")
-    (value,) = _encoded(column, [threshold], "threshold") if np.ndim(threshold) == 0 else [math.nan]
+    (value,) = _encoded(column, [threshold]) if np.ndim(threshold) == 0 else [math.nan]
     if not math.isfinite(value) or (column.ordered and value < 0):
         raise InputError(f"threshold must be one value of {column.name!r}, not {threshold!r}.")
     if column.ordered:
@@ -85,7 +72,7 @@ def _among_levels(index: int, column: Column, levels: Any, is_monotone: bool) ->
     if column.kind != "category":
         raise InputError(f"{column.name!r} has no categories, so give threshold=, and no levels=.")
     levels = list(levels) if np.iterable(levels) and not isinstance(levels, str) else [levels]
-    codes = _encoded(column, levels, "levels")
+    codes = _encoded(column, levels)
     for level, code in zip(levels, codes, strict=True):
         if not code >= 0:
             rare = " A level with very few rows cannot be named." * bool(column.n_rare)
@@ -115,7 +102,7 @@ def with_blanks_placed(bench: Workbench, rows: Array, question: Question) -> Que
     def risk(candidate: Question) -> float:
         left = candidate.sends_left(data.matrix, rows)
         return sum(
-            data.task.impurity(bench.plan.criterion, data.y[side], data.weight[side])[0]
+            data.task.loss.impurity(bench.plan.criterion, data.y[side], data.weight[side])[0]
             * data.weight[side].sum()
             for side in (rows[left], rows[~left])
             if side.size

@@ -7,8 +7,7 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
-from prunus.growing import assemble
-from prunus.growing.figures import with_own_figures
+from prunus.growing.figures import tree_of, with_own_figures
 from prunus.kernels.tree.losses import LOSS
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.fitted import Model, Steering
@@ -20,7 +19,7 @@ from prunus.pruning.trials import loss_sums
 from prunus.pruning.weakest_link import node_risks, weakest_links
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import NEW, Node, shape_of
-from prunus.tasks.base import ScoredRows
+from prunus.tasks.truth import ScoredRows
 
 USUAL_SHRINKAGE = 12.0  # the middle one of a fit's, for a tree whose own was towards a teacher
 
@@ -34,23 +33,6 @@ def _refuse_empty(shape: Shape, leaves: Array, nodes: list[Node]) -> None:
         )
 
 
-def _tree(bench: Workbench, shape: Shape, leaves: Array, nodes: list[Node]) -> Tree:
-    """With its values unshrunk."""
-    data, order = bench.data, np.argsort(leaves, kind="stable")
-    y, weight = data.y[bench.rows[order]], data.weight[bench.rows[order]]
-    spans = shape.spans(leaves[order])
-    each = [data.task.impurity(bench.plan.criterion, y[a:b], weight[a:b]) for a, b in spans]
-    impurity, value = map(np.array, zip(*each, strict=True))
-    fields = assemble.statistics(shape.right, leaves[order], y, weight, data.task)
-    return Tree(
-        **{name: getattr(shape, name) for name in Shape.__dataclass_fields__},
-        **fields,
-        impurity=impurity,
-        value=data.task.plain_values(value, fields["weight"], bench.plan.keeps_rparts_rates),
-        trust=np.array([node.question.trust if node.question else 1.0 for node in nodes]),
-    )
-
-
 def _has_outliers(bench: Workbench) -> bool:
     return bench.model.provenance.outliers or bench.prepared.restraint is not None
 
@@ -60,7 +42,7 @@ def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
     made, values = bench.model.provenance, tree.value.copy()
     strength = made.shrinkage if made.search in ("greedy", "fair") else USUAL_SHRINKAGE
     damping = (tree.trust if any(bench.plan.shrinkages) else 1) / (
-        1 + strength / bench.data.task.evidence(tree)
+        1 + strength / bench.data.task.loss.evidence(tree)
     )
     figures = np.column_stack([tree.n_rows, tree.observed])
     unknown = np.full(figures.shape[1], np.nan)
@@ -82,9 +64,10 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     plan, everyones = bench.plan, descend(shape, data.matrix, bench.workers)
     leaves = everyones[rows]
     _refuse_empty(shape, leaves, nodes)
-    tree = _tree(bench, shape, leaves, nodes)
+    trust = np.array([node.question.trust if node.question else 1.0 for node in nodes])
+    tree = tree_of(shape, leaves, data.y[rows], data.weight[rows], plan, trust=trust)
     tree = replace(tree, value=_values(bench, tree, nodes))
-    if plan.options.textbook:
+    if not plan.procedure.balances_totals:
         tree = replace(tree, value=monotone(tree, tree.value, plan))
     else:  # from the root down, so that branches whose rows are the same stay as they were
         tree = balanced(tree, np.zeros(len(tree), bool), plan)

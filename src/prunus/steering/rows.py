@@ -1,4 +1,4 @@
-"""The rows that an edit works on, read and prepared as a fit would, but in the model's terms."""
+"""The rows that an edit works on, prepared as a fit would, but in the model's terms."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,25 +11,14 @@ from msgspec.structs import replace as amend
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.common.workers import Workers
-from prunus.data import role_columns
 from prunus.data.dataset import Dataset
-from prunus.data.features import encode_features, learn_features
-from prunus.data.frames import Frame, as_frame, refuse_misaligned
-from prunus.data.identifiers import entity_codes
-from prunus.data.matching import find_columns
 from prunus.data.missing import plan_imputation
 from prunus.data.normal import fill_from_normal
-from prunus.data.outcomes import encode_parts, with_outcomes
-from prunus.data.rare_levels import pool_rare_levels, pools_levels, recode
-from prunus.data.text.reader import TextReader
-from prunus.data.typing import Declared, type_table
+from prunus.data.rare_levels import pool_rare_levels, recode
 from prunus.fit.preparing import Prepared, prepare
 from prunus.model.fitted import Model
 from prunus.model.options import AUTO, NOT_SAVED, Options, one_of
-from prunus.model.schema import Schema
-from prunus.predicting.labelled import free_values, read_labelled
 from prunus.predicting.routing import descend
-from prunus.tasks import fitted_task
 from prunus.tasks.plan import Plan
 
 
@@ -42,63 +31,6 @@ def repeatable(options: Options) -> Options:
     }
     lost["cv"] = options.cv if isinstance(options.cv, Integral) else AUTO
     return replace(options, **lost)
-
-
-def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
-    """A model file has no levels for a column that the tree never asks about."""
-    schema, columns = model.schema, list(model.schema.columns)
-    for index, column in enumerate(columns):
-        if (
-            column.kind != "category"
-            or column.levels
-            or column.left_out
-            or index in model.used_columns
-        ):
-            continue
-        name = frame.names[find_columns(frame, schema, [index], [])[column]]
-        declared = Declared([name] * column.as_typed, ignore=set(frame.names) - {name})
-        (learned,) = learn_features(type_table(frame, declared), live, {name})[0].columns
-        columns[index] = amend(learned, name=column.name)
-    return amend(schema, columns=tuple(columns))
-
-
-def read_rows(model: Model, table: Any, target: Any = None, **roles: Any) -> Dataset:
-    """`roles` are any of the other `ROLES`, each as a name or as values."""
-    frame, groups, order = as_frame(table), roles.get("groups"), roles.get("order")
-    refuse_misaligned(frame.cells, groups=groups, order=order)
-    shared = {x: roles.get(x) for x in ("weight", "frequency", "exposure", "event")}
-    given = read_labelled(model, frame, target, **shared)
-    features, rows, task = given.features, given.rows, fitted_task(model)
-    schema = _with_forgotten_levels(model, features, np.unique(rows[given.weights > 0]))
-    reader = TextReader(schema.columns, notes=given.notes)
-    usable = [index for index, column in enumerate(schema.columns) if not column.left_out]
-
-    def codes(values: Any, what: str, encode: Any) -> Any:
-        if values is None:
-            return None
-        return encode(free_values(model, frame, values, what, reader).iloc[rows], len(rows))
-
-    identifiers = {x.name for x in schema.columns if x.left_out and x.name in features.names}
-    entities = {
-        x: entity_codes(x, features.column(features.names.index(x))) for x in sorted(identifiers)
-    }
-    parts = encode_parts(task, given.outcomes)
-    data = Dataset(
-        schema,
-        task,
-        encode_features(schema, features, usable, reader)[rows],
-        parts[:, 0],
-        given.weights,
-        groups=codes(groups, "groups", role_columns.encode_groups),
-        order=codes(order, "order", role_columns.encode_order),
-        entities={name: found[rows] for name, found in entities.items() if found is not None},
-        sources=rows,
-        n_sources=len(frame),
-        name_source=frame.origin.name_row,
-        notes=tuple(reader.notes),
-        source=frame.settled.source,
-    )
-    return with_outcomes(data, parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +50,7 @@ class Workbench:
     def of(cls, model: Model, data: Dataset, workers: Workers | None = None) -> Self:
         options = repeatable(model.options)
         workers = workers or Workers.from_n_jobs(options.n_jobs)
-        pooled = pool_rare_levels(data) if pools_levels(options) else data
+        pooled = pool_rare_levels(data) if options.procedure.pools_levels else data
         columns = tuple(
             column
             if index in model.used_columns or column.levels or column.kind != "category"

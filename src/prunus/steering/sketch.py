@@ -25,14 +25,14 @@ class Question:
     trust: float = 1.0
 
     @classmethod
-    def at(cls, tree: Tree, node: int) -> "Question":
+    def at(cls, tree: Shape, node: int, trust: float = 1.0) -> "Question":
         return cls(
             int(tree.column[node]),
             float(tree.threshold[node]),
             tuple(tree.listed_levels(node).tolist()),
             bool(tree.others_left[node]),
             bool(tree.blank_left[node]),
-            float(tree.trust[node]),
+            float(tree.trust[node]) if isinstance(tree, Tree) else trust,
         )
 
     def recoded(self, source: Schema, wanted: Schema) -> "Question":

@@ -1,18 +1,19 @@
-"""All that differs between kinds of target, a file each. `base` says what a kind must provide."""
+"""All that differs between kinds of target. `base` says what a kind must provide."""
 
+import numpy as np
+
+from prunus.common.arrays import Array
 from prunus.model.fitted import Model
 from prunus.model.schema import Target
+from prunus.tasks import ranking
 from prunus.tasks.base import Task
 from prunus.tasks.classes import Classes
 from prunus.tasks.counts import Counts
 from prunus.tasks.number import Number
 from prunus.tasks.outputs import Outputs
 from prunus.tasks.survival import Survival
-from prunus.tasks.wording import Wording
 
-__all__ = ["TASKS", "Task", "Wording", "fitted_task", "task_of", "task_with", "wording_of"]
-
-TASKS: dict[str, type[Task]] = {task.name: task for task in (Classes, Number)}  # of one column
+__all__ = ["Task", "fitted_task", "real_weights", "task_of", "task_with"]
 
 
 def task_with(target: Target) -> Task:
@@ -20,21 +21,31 @@ def task_with(target: Target) -> Task:
         return Outputs(target)
     if target.follow_up:
         return Survival(target)
-    return (
-        Counts(target) if target.exposure else Classes(target) if target.classes else Number(target)
-    )
+    if target.exposure:
+        return Counts(target)
+    return Classes(target) if target.classes else Number(target)
 
 
 def fitted_task(model: Model) -> Task:
-    """As the fit had it, whatever was decided since."""
+    """Return the model's task as the fit had it, whatever was decided since."""
     return task_with(model.target) if model.costs is None else Classes(model.target, model.costs)
 
 
+def real_weights(model: Model) -> Array:
+    """Return each node's training rows, by the user's weights alone. Every share is of these."""
+    if not model.provenance.weighted:
+        return model.tree.n_rows
+    return np.sum(fitted_task(model).strata.real_totals(model.tree, model.options), axis=1)
+
+
 def task_of(model: Model) -> Task:
-    task = fitted_task(model)
-    return task.deciding(model.decision, model.tree) if model.decision else task
-
-
-def wording_of(model: Model, decimals: int | None = None) -> Wording:
-    task, are_medians = task_of(model), model.provenance.criterion == "absolute_error"
-    return task.wording(task, model.tree, decimals, are_medians)
+    """Return the model's task with the costs of its decision, and the threshold it comes to."""
+    if not (decision := model.decision):
+        return fitted_task(model)
+    tree, threshold = model.tree, decision.threshold
+    if decision.top is not None:
+        weights = tree.n_rows if decision.ignores_weights else real_weights(model)
+        chances = tree.value[tree.leaves, model.target.event]
+        threshold = ranking.threshold_within(chances, weights[tree.leaves], decision.top)
+    costs = model.costs if decision.costs is None else np.array(decision.costs)
+    return Classes(model.target, costs, threshold)

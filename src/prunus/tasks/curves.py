@@ -3,6 +3,7 @@
 import numpy as np
 
 from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.kernels.concordance import weigh_lower
 from prunus.model.schema import RARE_ROWS
 from prunus.model.tree import Tree
@@ -109,3 +110,14 @@ def discordance(hazards: Array, time: Array, event: Array, weight: Array) -> Arr
     ranks = 1 + np.unique(hazards, return_inverse=True)[1]
     as_later = _lower_before(places, ranks, weight * event)
     return np.add(as_later, event * _lower_before(-places, ranks.max() + 1 - ranks, weight))
+
+
+def of_nodes(tree: Tree, nodes: Array, times: Array, observed: bool = False) -> Array:
+    """Return the predicted or observed share without the event, by node and by time."""
+    if tree.survival is None:
+        raise InputError("times= needs a survival tree, which is fitted with event=.")
+    if observed or tree.predicted_survival is None:
+        shares = [survival_at(curve, times) for curve in tree.survival[nodes]]
+    else:
+        shares = [np.interp(times, tree.survival[0][0], x) for x in tree.predicted_survival[nodes]]
+    return np.reshape(shares, (len(nodes), len(times)))

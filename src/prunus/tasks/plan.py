@@ -10,7 +10,7 @@ import numpy as np
 from prunus.common import bounds
 from prunus.common.arrays import Array
 from prunus.kernels.records import CRITERIA, SPLITTER
-from prunus.model.options import Options
+from prunus.model.options import Options, Procedure
 from prunus.model.schema import Schema
 from prunus.model.tree import Tree
 from prunus.tasks.base import Task
@@ -47,22 +47,35 @@ class Plan:
     @property
     def impurity_unit(self) -> float:
         """The kernels count in nats and add outputs up; scikit-learn takes bits and a mean."""
-        return (math.log(2) if self.criterion == "entropy" else 1.0) * self.task.n_outputs
+        return (math.log(2) if self.criterion == "entropy" else 1.0) * self.task.target.n_outputs
 
     @property
     def balances_by_ratio(self) -> bool:
         """Whether estimates are chances or rates, which are scaled and not shifted."""
-        return self.criterion == "poisson" or not self.task.is_quantity
+        return self.criterion == "poisson" or self.task.loss.link == "logit"
+
+    @property
+    def procedure(self) -> Procedure:
+        return self.options.procedure
 
     @property
     def keeps_rparts_rates(self) -> bool:
         """Whether rates are smoothed exactly as in rpart, although their total then falls short."""
-        return self.task.has_exposure and (self.options.textbook or self.prune_on == "error")
+        return self.task.loss.link == "log" and self.procedure.keeps_rparts_rates
+
+    @property
+    def class_slots(self) -> int:
+        """How many sums the kernels keep by class or by output; see `prunus.kernels.records`."""
+        target = self.task.target
+        return target.width if target.outputs or target.width > 2 else 0
 
     @property
     def min_leaf(self) -> float:
         given = self.options.min_samples_leaf
         return self.task.fewest_in_a_leaf if isinstance(given, str) else given
+
+    def default_depth(self, n_rows: int) -> int:
+        return bounds.default_depth(n_rows, grows_in_full=not self.procedure.chooses_size)
 
     def least_penalty(self, root_risk: float) -> float:
         return self.options.ccp_alpha or (self.options.cp or 0.0) * root_risk
@@ -71,11 +84,11 @@ class Plan:
         """The limits of a tree on this many rows, with this total weight, for the kernels."""
         options, record = self.options, np.zeros(1, SPLITTER)
         record["criterion"] = CRITERIA[self.criterion]
-        record["class_slots"] = self.task.class_slots
-        record["has_vectors"] = self.task.n_outputs > 1
-        record["zero_rates"] = self.task.has_exposure or self.criterion == "entropy"
+        record["class_slots"] = self.class_slots
+        record["has_vectors"] = self.task.target.n_outputs > 1
+        record["zero_rates"] = self.task.loss.link == "log" or self.criterion == "entropy"
         record["n_real"] = record["n_weighed"] = _UNLIMITED
-        deepest = options.max_depth or bounds.default_depth(n_rows, options.textbook)
+        deepest = options.max_depth or self.default_depth(n_rows)
         record["max_depth"] = min(deepest, (options.max_leaf_nodes or _UNLIMITED) - 1, _UNLIMITED)
         record["min_split"] = count_of(options.min_samples_split, n_rows)
         record["min_leaf"] = count_of(self.min_leaf, n_rows)
@@ -100,7 +113,7 @@ class Plan:
 
     def unconstrained(self, options: Options) -> "Plan":
         """The plan for a tree that nobody reads, which has no limits but these options."""
-        criterion = self.task.plain_criterion
+        criterion = self.task.loss.plain_criterion
         free = np.zeros_like(self.directions)
         return replace(self, options=options, criterion=criterion, search="fair", directions=free)
 

@@ -7,7 +7,6 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.model.fitted import Ranking
 from prunus.tasks.intervals import wilson
-from prunus.tasks.wording import Wording
 
 RARE = 0.2  # under this rate, never answering the event is hard to beat on accuracy
 TOP = 0.1  # the share of the rows for which a verdict gives the lift
@@ -62,15 +61,6 @@ def ranking_of(
     captured = np.interp(_STEPS, np.append(0, reach / reach[-1]), np.append(0, found / found[-1]))
     picked = float(weight[is_picked].sum() / reach[-1]), float(events[is_picked].sum() / found[-1])
     return Ranking(rate, float(rate * n_rows), tuple(captured.round(6).tolist()), picked)
-
-
-def ranking_of_nodes(words: Wording, totals: Array, n_rows: float) -> Ranking | None:
-    """Of rows that are given as the weight of each class in each of a tree's nodes."""
-    if (event := words.task.target.event) is None:
-        return None
-    leaves = words.tree.leaves
-    is_picked, totals = words.decisions[leaves] == event, totals[leaves]
-    return ranking_of(words.estimates[leaves], is_picked, totals.sum(1), totals[:, event], n_rows)
 
 
 def captured_by(ranking: Ranking, share: float = TOP) -> float:

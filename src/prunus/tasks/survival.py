@@ -4,24 +4,29 @@ As LeBlanc and Crowley showed, a tree of relative hazards is a Poisson tree. A r
 number of events that an average row would expect in its time.
 """
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from msgspec.structs import replace as amend
 
-from prunus.common import formats
 from prunus.common.arrays import Array
-from prunus.common.messages import InputError, counted
+from prunus.common.messages import InputError
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.options import Options
-from prunus.model.schema import FollowUp, Target
+from prunus.model.schema import Target
 from prunus.model.tree import Tree
-from prunus.tasks import curves, intervals
-from prunus.tasks.base import EVENTS, TIME, Task, Truth, UnitSums
-from prunus.tasks.counts import Counts, CountsWording, refuse_negative
-from prunus.tasks.number import Number
-from prunus.tasks.wording import Wording
+from prunus.tasks import curves
+from prunus.tasks.base import Task
+from prunus.tasks.counts import check_rate_options, refuse_negative, with_event_totals
+from prunus.tasks.losses import Poisson
+from prunus.tasks.measures import Concordance
+from prunus.tasks.ranges import RateRanges
+from prunus.tasks.strata import EventStrata
+from prunus.tasks.truth import EVENTS, TIME, Truth
+
+_NAMES_NO_EVENT = re.compile(r"(?i)censor|(?<![a-z])(cens|cnsr|alive|survived|living)(?![a-z])")
 
 
 def _expected(time: Array, times: Any, hazards: Any) -> Array:
@@ -30,30 +35,45 @@ def _expected(time: Array, times: Any, hazards: Any) -> Array:
     return np.interp(np.where(time > 0, time, times[1] / 2), times, hazards)
 
 
-@dataclass(frozen=True, eq=False)
-class Survival(Counts):
+@dataclass(eq=False)
+class Survival(Task):
     name: ClassVar[str] = "survival"
-    score_name: ClassVar[str] = "concordance"
     leaf_price: ClassVar[float] = 0.24  # each leaf is also a curve to read
     fewest_in_a_leaf: ClassVar[int] = 15  # a curve of fewer says little
 
-    @property
-    def follow_up(self) -> FollowUp:
-        assert self.target.follow_up
-        return self.target.follow_up
+    target: Target
+    overall: float = 0.0  # the relative hazard of all the training rows, while a fit has them
 
-    @classmethod
-    def check_options(cls, options: Options) -> None:
-        super().check_options(replace(options, event_class=None))
+    def __post_init__(self) -> None:
+        assert self.target.follow_up
+        self.follow_up = self.target.follow_up
+        self.loss, self.measure = Poisson(self.overall), Concordance()
+        self.ranges, self.strata = RateRanges(), EventStrata()
+
+    def check_options(self, options: Options) -> None:
+        check_rate_options(replace(options, event_class=None))
 
     def with_options(self, options: Options) -> Self:
-        if options.textbook:
+        if not options.procedure.chooses_size:
             raise InputError("A survival tree finds its own size, so it takes no method='none'.")
         return self
 
+    def defaults(self, options: Options) -> tuple[str, str]:
+        return "poisson", "poisson_deviance"
+
+    def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:
+        status, value = self.follow_up.status, self.follow_up.spelling
+        if options.event_class is not None or not _NAMES_NO_EVENT.search(status):
+            return []
+        return [
+            f"The event is taken to have happened where {status!r} is {value}, but that name "
+            "suggests that those rows were censored, and then every curve is upside down. Name "
+            "the value that means the event, with event_class=."
+        ]
+
     @property
-    def parts(self) -> dict[str, Task]:
-        return {"target": Number(self.target), "event": Number(Target(self.follow_up.status))}
+    def parts(self) -> dict[str, Target]:
+        return {"target": self.target, "event": Target(self.follow_up.status)}
 
     def with_outcomes(self, given: Array, weight: Array) -> Self:
         time, event = given.T
@@ -89,15 +109,13 @@ class Survival(Counts):
         return self, Truth(event * (time <= times[-1]) / exposure, weight * exposure, outcomes)
 
     def parted(self, truth: Truth) -> dict[str, Array]:
-        assert truth.outcomes is not None
-        return {"time": truth.outcomes[:, TIME], "event": truth.outcomes[:, EVENTS]}
+        return {"time": truth.column(TIME), "event": truth.column(EVENTS)}
 
-    def secrets(self, truth: Truth) -> list[tuple[Task, Array]]:
+    def leakable(self, truth: Truth) -> list[tuple[Task, Array]]:
         return [(self, column) for column in self.parted(truth).values()]
 
-    def distances(self, truth: Truth, typical: float) -> Array:
-        """Return zeros: a row has at most one event, and only the order of times counts."""
-        return np.zeros(len(truth.y))
+    def rescaled(self, truth: Truth) -> Self:
+        return replace(self, overall=float(np.average(truth.y, weights=truth.weight)))
 
     def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
         order, survival = np.argsort(leaves, kind="stable"), np.empty(len(tree), object)
@@ -111,7 +129,7 @@ class Survival(Counts):
         at_risk = np.cumsum(summed(tree.right, leaving)[:, ::-1], axis=1)[:, ::-1]
         observed = np.array([curves.survival_at(curve, grid) for curve in survival])
         return replace(
-            super().described(tree, leaves, truth),
+            with_event_totals(tree, leaves, truth),
             survival=survival,
             medians=medians,
             predicted_survival=curves.predicted_curves(tree, observed, at_risk),
@@ -119,129 +137,7 @@ class Survival(Counts):
 
     def kept_target(self, tree: Tree, truth: Truth) -> Target:
         """Keep the hazard of all rows only on the grid, since its own pieces end at event times."""
-        assert tree.survival is not None
         grid = tree.survival[0][0]
         hazards = np.interp(grid, self.follow_up.times, self.follow_up.hazards)
         time, total = self.parted(truth)["time"], truth.weight.sum()
         return self._with_hazard(grid, hazards, time, truth.row_weight, total).target
-
-    def survival(self, tree: Tree, times: Array, observed: bool = False, nodes: Any = ...) -> Array:
-        assert tree.survival is not None
-        if observed or tree.predicted_survival is None:
-            return np.array([curves.survival_at(curve, times) for curve in tree.survival[nodes]])
-        grid = tree.survival[0][0]
-        return np.array([np.interp(times, grid, x) for x in tree.predicted_survival[nodes]])
-
-    def losses(self, decisions: Array, truth: Truth) -> Array:
-        """Only rows that one tree has ranked are compared."""
-        folds = np.zeros(len(decisions)) if truth.folds is None else truth.folds
-        rows = np.array([decisions, *self.parted(truth).values(), truth.row_weight])
-        wrong = np.zeros(len(decisions))
-        for fold in np.unique(folds):
-            wrong[folds == fold] = curves.discordance(*rows[:, folds == fold])
-        return np.divide(wrong * rows[-1], np.where(truth.weight > 0, truth.weight, 1))
-
-    def unit_sums(self, units: Array, losses: Array, truth: Truth) -> UnitSums:
-        """The `weight` is that of all pairs, which is twice what a ranking of ties gets wrong."""
-        pairs = 2 * self.losses(np.zeros(len(losses)), truth)
-        weight, wrong = (np.bincount(units, truth.weight * x) for x in (pairs, losses))
-        if not weight.any():  # with no pair to order, a guess is as good as any tree
-            weight[:], wrong[:] = 1.0, 0.5
-        return UnitSums(weight, wrong, 0 * weight, 0 * weight)
-
-    def unit_scales(self, sums: UnitSums) -> Array:
-        return sums.weight
-
-    def standard_error(self, sums: UnitSums) -> float:
-        """Twice that of a ratio, since each pair counts for both of its rows."""
-        return 2 * super().standard_error(sums)
-
-    def interval(self, sums: UnitSums) -> tuple[float, float]:
-        return intervals.share_interval(
-            self.score(sums), self.standard_error(sums), len(sums.weight)
-        )
-
-    @property
-    def wording(self) -> type[Wording]:
-        return SurvivalWording
-
-    def describe_lead(self, lead: float) -> str:
-        return f"puts {100 * lead:.1f} more pairs in every 100 in the right order"
-
-
-class HazardWording(CountsWording):
-    @property
-    def target(self) -> str:
-        return "survival"
-
-    @property
-    def quantity(self) -> str:
-        return "relative hazard"
-
-    @property
-    def score_name(self) -> str:
-        return Counts.score_name
-
-    @property
-    def medians(self) -> Array:
-        assert self.tree.medians is not None
-        return self.tree.medians
-
-    def figure(self, value: float) -> str:
-        return formats.rounded(value, 1.0, self.decimals)
-
-    def median(self, node: int) -> str:
-        median = float(self.medians[node])
-        return "not reached" if np.isnan(median) else formats.exact(float(f"{median:.4g}"))
-
-    def outcome(self, node: int) -> str:
-        return f"a relative hazard of {self.decision(node)} ({self.count(node)})"
-
-    def count(self, node: int) -> str:
-        return f"{counted(int(self.totals(EVENTS)[node]), 'event')}, median {self.median(node)}"
-
-    def details(self, node: int) -> dict[str, str]:
-        return {"Median": self.median(node), "Events": self.total(node, EVENTS)}
-
-    def more_rule_columns(self) -> dict[str, Array]:
-        return {"events": self.totals(EVENTS).astype(np.int64), "median": self.medians}
-
-    @property
-    def time(self) -> str:
-        return formats.printable(self.task.target.name)
-
-    def task_name(self) -> str:
-        return f"{self.time} until the event, or until last seen"
-
-    def does(self, score: float) -> str:
-        return f"explains {self.score(score)} of the deviance in survival"
-
-    def trivial(self) -> str:
-        return "giving all the same hazard"
-
-    def policy(self) -> list[str]:
-        return [
-            "A relative hazard of 2 means that the event comes at twice the usual pace. The median "
-            f"is the {self.time} by which half have had it."
-        ]
-
-
-class SurvivalWording(HazardWording):
-    """Rows are scored by concordance. Sizes are scored by deviance, which adds up over leaves."""
-
-    plain_score_name = "Concordance"
-
-    @property
-    def score_name(self) -> str:
-        return self.task.score_name
-
-    @property
-    def of_own_figures(self) -> Wording:
-        return HazardWording(self.task, self.tree, self.decimals)
-
-    def headline(self, score: float) -> str:
-        return f"a concordance of {self.score(score)}"
-
-    def does(self, score: float) -> str:
-        share = self.score(score)
-        return f"tells which of two rows has the event first {share} of the time (concordance)"

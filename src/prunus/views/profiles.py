@@ -46,7 +46,7 @@ def profile_of(
     else:
         own = [] if np.isnan(cut) else [cut]
         keys = np.unique([*_cuts(bench, column, values, n_bins), *own, np.inf, np.nan])
-    bins, amounts = np.searchsorted(keys, values), data.task.amounts(data.y[rows], shown)
+    bins, amounts = np.searchsorted(keys, values), data.task.answers.amounts(data.y[rows], shown)
     counts, weights, totals = (
         np.bincount(bins, x, len(keys)) for x in (None, weight, weight * amounts)
     )

@@ -37,7 +37,7 @@ def towards_teacher(tree: Tree, shrinkage: float, task: Task) -> Array:
     means = tree.observed if tree.held_out_means is None else tree.held_out_means
     observed = shrunk(tree, means, tree.trust, task)
     teachers_part = np.where(tree.depth, shrinkage / (tree.weight + shrinkage), 0)
-    return task.clipped(observed + teachers_part[:, None] * (tree.value - observed))
+    return task.loss.clipped(observed + teachers_part[:, None] * (tree.value - observed))
 
 
 class GuidedBackend(ExactBackend):
@@ -48,7 +48,7 @@ class GuidedBackend(ExactBackend):
         if len(data.task.target.names) > 1:
             raise InputError(f"search='guided' is not supported for {data.task.name}.")
         for limit, count, what in (
-            (MOST_VALUES, data.task.width, "Classes"),
+            (MOST_VALUES, data.task.target.width, "Classes"),
             (MOST_COLUMNS, data.matrix.shape[1], "Columns"),
             (MOST_CELLS, data.matrix.size, "Rows times columns"),
         ) * (plan.options.search == "guided"):
@@ -61,12 +61,13 @@ class GuidedBackend(ExactBackend):
     @classmethod
     def is_wanted(cls, data: Dataset, options: Options) -> bool:
         return options.search == "guided" or (
-            not (options.textbook or _CLASSICAL & set(options.changed()))
+            options.procedure.chooses_size
+            and not _CLASSICAL & set(options.changed())
             and bool(_SMOOTH.holds(options.criterion))
             and options.criterion != "poisson"
             and len(data.task.target.names) == 1
             and int(np.count_nonzero(data.weight)) >= FEWEST_ROWS
-            and data.task.width <= MOST_VALUES
+            and data.task.target.width <= MOST_VALUES
         )
 
     def grow_tree(

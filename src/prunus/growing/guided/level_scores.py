@@ -26,6 +26,18 @@ class LevelScores:
     by_row: Array  # from the other folds
 
 
+def _contrast(y: Array, weight: Array, groups: Array, width: int) -> Array:
+    """Return one number for each row, along which the groups differ most among `width` classes."""
+    if width <= 2:
+        return y
+    codes, size = y.astype(np.int64), (groups.max() + 1) * width
+    cells = np.bincount(groups * width + codes, weight, size).reshape(-1, width)
+    totals = cells.sum(axis=1, keepdims=True)
+    excess = (cells - totals * cells.sum(axis=0) / totals.sum()) / np.sqrt(totals + 1)
+    contrast: Array = np.linalg.eigh(excess.T @ excess)[1][:, -1]
+    return contrast[codes] * np.sign(contrast[np.argmax(np.abs(contrast))])
+
+
 def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelScores:
     n_slots, codes = len(data.schema.columns[position].levels) + 2, data.matrix[rows, position]
     slots = np.where(np.isnan(codes), n_slots - 1, codes + 1).astype(np.int64)
@@ -33,7 +45,7 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
     # A few rare rows are no evidence for where new levels belong.
     host = int(np.argmax(counts)) if 0 < counts[0] < RARE_ROWS else 0
     slots[slots == 0] = host
-    y = data.task.contrast(data.y[rows], weight, slots)
+    y = _contrast(data.y[rows], weight, slots, data.task.target.width)
     y = y - np.average(y, weights=weight)
     units = np.arange(len(rows)) if data.units is None else pd.factorize(data.units[rows])[0]
     cells = slots * FOLDS + np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS

@@ -8,7 +8,7 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
-from prunus.growing import assemble
+from prunus.growing.figures import statistics
 from prunus.growing.guided.level_scores import LevelScores, as_sets_of_levels, score_levels
 from prunus.growing.guided.screening import worth_teaching
 from prunus.growing.guided.student import learn_from_teacher
@@ -72,7 +72,7 @@ def _for_a_sample(splitter: Array, share: float) -> Array:
 
 
 def _statistics(tree: Tree, data: Dataset, rows: Array, leaves: Array) -> dict[str, Any]:
-    return assemble.statistics(tree.right, leaves, data.y[rows], data.weight[rows], data.task)
+    return statistics(tree, leaves, data.y[rows], data.weight[rows], data.task.loss)
 
 
 def _with_sets_of_levels(

@@ -9,10 +9,11 @@ from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
+from prunus.growing.figures import tree_of
 from prunus.growing.guided.teacher import teach
 from prunus.growing.sorted_columns import RankedColumns, sort_columns
 from prunus.model.tree import Tree
-from prunus.tasks.number import means_and_variances
+from prunus.tasks.losses import means_and_variances
 from prunus.tasks.plan import Plan
 
 MAIN_EFFORT = 4  # the main tree gets this many times the trees and synthetic rows of a fold's
@@ -63,19 +64,17 @@ def learn_from_teacher(
         splits = np.flatnonzero((nodes["column"] >= 0) & (nodes[side] >= 0))
         nodes[side][splits] = donors[nodes["column"][splits], nodes[side][splits]]
     flanks = assemble.flanks(nodes, data.matrix)
-    fields = assemble.structure(nodes, levels, data.schema, *flanks, readable)
-    leaves, right = np.empty(len(answers), np.int64), fields["right"]
+    shape = assemble.shape_from(nodes, levels, data.schema, *flanks, plan, readable)
+    leaves = np.empty(len(answers), np.int64)
     leaves[rows[columns.origins]] = assemble.leaves_in_order(nodes)
-    fields |= assemble.statistics(right, leaves[: len(data)], data.y, data.weight, data.task)
-    taught = [means_and_variances(right, leaves, part, weight) for part in answers.T]
+    taught = [means_and_variances(shape.right, leaves, part, weight) for part in answers.T]
     # Sizes are ordered by squared distance from the teacher, as squared loss will judge them.
-    risk = taught[0]["weight"] / weight.sum() * sum(part["variance"] for part in taught)
-    value = np.hstack([part["observed"] for part in taught])
-    tree = Tree(
-        **fields,
-        impurity=risk,
-        value=value,
-        trust=assemble.trust(nodes, right, plan),
-        too_fine=assemble.too_fine(fields, flanks[1]),
-    )
+    risk = taught[0]["weight"] / weight.sum() * sum(part["variance"][:, 0] for part in taught)
+    known = {
+        "impurity": risk,
+        "value": np.hstack([part["observed"] for part in taught]),
+        "trust": assemble.trust(nodes, shape.right, plan),
+        "too_fine": assemble.too_fine(shape, flanks[1]),
+    }
+    tree = tree_of(shape, leaves[: len(data)], data.y, data.weight, plan, **known)
     return replace(tree, impurity=risk / tree.share)

@@ -24,20 +24,20 @@ class Lesson(NamedTuple):
 
 
 def _blend(first: Array, second: Array, wanted: Array) -> Array:
-    """Least squares on two predictions, with neither coefficient below zero."""
+    """Return the least-squares weights of two predictions, with neither below zero."""
     inputs = np.column_stack([first, second])
-    both = np.linalg.lstsq(inputs, wanted)[0]
-    if (both >= 0).all():
-        return both
-    alone = np.diag(np.maximum(wanted @ inputs, 0) / np.maximum((inputs**2).sum(axis=0), 1e-300))
-    return alone[np.argmin(((inputs @ alone - wanted[:, None]) ** 2).sum(axis=0))]
+    if (weights := np.linalg.lstsq(inputs, wanted)[0]).min() < 0:
+        from scipy.optimize import nnls  # only now, since it takes longer to import than most fits
+
+        weights = nnls(inputs, wanted)[0]
+    return weights
 
 
 def teach(
     data: Dataset, ranked: RankedColumns, effort: int, rng: np.random.Generator, workers: Workers
 ) -> Lesson:
     """The models' shares need not add up to 1, which undoes the forest's pull towards the mean."""
-    outcomes, as_chances = data.task.as_values(data.y), not data.task.is_quantity
+    outcomes, as_chances = data.task.loss.as_values(data.y), data.task.loss.link == "logit"
     ends, mean = (outcomes.min(), outcomes.max()), np.average(outcomes, 0, data.weight)
     with single_threaded_blas():
         design = Design.of(data.matrix, data.schema, data.usable_columns)
@@ -49,4 +49,4 @@ def teach(
         parts, root = (forest.held_out, np.clip(ridge.held_out, *ends), outcomes), data.weight**0.5
         shares = _blend(*(((part - mean) * root[:, None]).ravel() for part in parts))
     values = mean + shares[0] * (forest.values - mean) + shares[1] * (linear - mean)
-    return Lesson(donors, data.weight[parents], data.task.normalised(np.clip(values, *ends)))
+    return Lesson(donors, data.weight[parents], data.task.loss.normalised(np.clip(values, *ends)))

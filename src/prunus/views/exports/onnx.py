@@ -17,9 +17,8 @@ from prunus.data.matching import as_trained, find_columns
 from prunus.data.text.reader import TextReader
 from prunus.model.fitted import Model
 from prunus.model.schema import DAY, SECOND, Column
-from prunus.predicting.answers import node_outputs
 from prunus.views.conditions import Levels
-from prunus.views.exports.decisions import check_exportable
+from prunus.views.exports.formula import formula_of
 from prunus.views.exports.numeric import NumericTree, numeric_tree
 from prunus.views.words import verdict
 
@@ -136,7 +135,7 @@ def to_onnx(model: Model) -> Any:
     _require("onnx")
     from onnx import TensorProto, helper
 
-    check_exportable(model)
+    table = formula_of(model).outputs
     read = [model.schema.columns[index] for index in _read_columns(model)]
     inputs = [
         helper.make_tensor_value_info(
@@ -148,7 +147,7 @@ def to_onnx(model: Model) -> Any:
         inputs = [helper.make_tensor_value_info("X", TensorProto.DOUBLE, ["rows", len(read)])]
     if not all(x.name for x in inputs):
         raise InputError("ONNX cannot take a column without a name. Name it, and fit again.")
-    table = node_outputs(model).iloc[model.tree.leaves]
+
     names = unused_names(table.columns, [x.name for x in inputs])
     graph, outputs = _Graph([*names, *(x.name for x in inputs)]), []
     leaves = graph.add("Cast", _find_leaves(graph, model), to=TensorProto.INT64)

@@ -5,15 +5,9 @@ from collections.abc import Iterator
 
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
-from prunus.predicting.answers import node_outputs
 from prunus.views.conditions import Condition, Range
-from prunus.views.exports.decisions import (
-    Decisions,
-    blank_words,
-    check_exportable,
-    decisions_of,
-    spellings_of,
-)
+from prunus.views.exports.formula import Branches, formula_of
+from prunus.views.exports.spellings import blank_words, spellings_of
 from prunus.views.words import thresholds, verdict
 
 _OPENING = '''\
@@ -125,19 +119,19 @@ def _test(name: str, condition: Condition) -> str:
 
 
 def to_python(model: Model) -> str:
-    check_exportable(model)
-    columns = {f"x{index}": model.schema.columns[index] for index in model.used_columns}
+    formula = formula_of(model)
+    columns = {f"x{index}": column for index, column in formula.inputs.items()}
     names = {column.name: name for name, column in columns.items()}
-    outputs = node_outputs(model).to_dict("records")
+    outputs = formula.outputs.to_dict("index")
 
-    def statements(decisions: Decisions | int, indent: str) -> Iterator[str]:
-        if isinstance(decisions, Decisions):
-            for conditions, then in decisions.arms:
+    def statements(branches: Branches | int, indent: str) -> Iterator[str]:
+        if isinstance(branches, Branches):
+            for conditions, then in branches.arms:
                 tests = (_test(names[condition.column.name], condition) for condition in conditions)
                 yield f"{indent}if {' and '.join(tests)}:"
                 yield from statements(then, indent + "    ")
-            decisions = decisions.otherwise
-        yield f"{indent}return {outputs[decisions]!r}"
+            branches = branches.otherwise
+        yield f"{indent}return {outputs[branches]!r}"
 
     readers = {_reader(column)[0] for column in columns.values()}
     words = tuple(sorted({"", *map(str.strip, blank_words(model))}))
@@ -151,4 +145,4 @@ def to_python(model: Model) -> str:
     for name, column in columns.items():
         reader, more = _reader(column)
         lines.append(f"    {name} = {reader}(row[{column.name!r}]{more})")
-    return "\n".join([*lines, *statements(decisions_of(model), "    "), ""])
+    return "\n".join([*lines, *statements(formula.branches, "    "), ""])

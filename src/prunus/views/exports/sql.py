@@ -7,17 +7,11 @@ from typing import Any
 
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, DAY, SECOND, Column, Label
-from prunus.predicting.answers import node_outputs
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.exports import sql_times
-from prunus.views.exports.decisions import (
-    Decisions,
-    blank_words,
-    check_exportable,
-    decisions_of,
-    spellings_of,
-)
 from prunus.views.exports.dialects import Dialect, find_dialect
+from prunus.views.exports.formula import Branches, Formula, formula_of
+from prunus.views.exports.spellings import blank_words, spellings_of
 from prunus.views.exports.sql_names import Names, without_nul
 from prunus.views.words import thresholds, verdict
 
@@ -42,12 +36,12 @@ def _literal(dialect: Dialect, value: Label) -> str:
 class _Query:
     """A FROM clause that gains values for each row in layers, and conditions on its rows."""
 
-    def __init__(self, model: Model, names: Names, table: str) -> None:
-        self.model, self.names, self.dialect = model, names, names.dialect
+    def __init__(self, formula: Formula, blanks: list[str], names: Names, table: str) -> None:
+        self.names, self.dialect = names, names.dialect
         self.source = ".".join(map(names.quoted, table.split("."))) + " AS t"
         self.added: list[str] = []
-        self.blank_words = blank_words(model)
-        used = {index + 1: model.schema.columns[index] for index in model.used_columns}
+        self.blank_words = blanks
+        used = {index + 1: column for index, column in formula.inputs.items()}
         self.values = {column.name: self._value(column) for column in used.values()}
         self._read_as_text({n: x for n, x in used.items() if x.kind in ("month", *CLOCK_KINDS)})
 
@@ -183,15 +177,15 @@ class _Query:
         test = test or f"{value} IS NOT NULL"
         return f"({test} OR {value} IS NULL)" if condition.blank else test
 
-    def leaf(self, decisions: Decisions | int, indent: str = "\n") -> str:
-        if isinstance(decisions, int):
-            return str(self.model.node_numbers[decisions])
+    def leaf(self, branches: Branches | int, indent: str = "\n") -> str:
+        if isinstance(branches, int):
+            return str(branches)
         inner = indent + "  "
         arms = "".join(
             f"{inner}WHEN {' AND '.join(map(self.test, conditions))} THEN {self.leaf(then, inner)}"
-            for conditions, then in decisions.arms
+            for conditions, then in branches.arms
         )
-        return f"CASE{arms}{inner}ELSE {self.leaf(decisions.otherwise)}{indent}END"
+        return f"CASE{arms}{inner}ELSE {branches.otherwise}{indent}END"
 
 
 def _look_up(dialect: Dialect, leaf: str, by_leaf: dict[int, Label]) -> str:
@@ -214,19 +208,14 @@ def to_sql(
 ) -> str:
     """`table` may be dotted, as in `schema.table`; each part is quoted."""
     found, schema = find_dialect(dialect), model.schema
-    check_exportable(model)
+    formula = formula_of(model)
     columns = list(dict.fromkeys([*schema.names, *schema.others, *model.target.names]))
     names = Names(found, name_case or found.name_case, columns)
-    query = _Query(model, names, table)
-    outputs = node_outputs(model).iloc[model.tree.leaves]
-    leaves = outputs.leaf.tolist()
-    listed = ", ".join(f"({number})" for number in leaves)
-    case = query.leaf(decisions_of(model))
+    query, outputs = _Query(formula, blank_words(model), names, table), formula.outputs
+    listed = ", ".join(f"({number})" for number in outputs.index)
+    case = query.leaf(formula.branches)
     leaf = query.add("leaf", {"": case}, "INT", found.with_leaf, leaves=listed)[""]
-    values = [
-        _look_up(found, leaf, dict(zip(leaves, outputs[name].tolist(), strict=True)))
-        for name in outputs.columns[:-1]
-    ]
+    values = [_look_up(found, leaf, outputs[name].to_dict()) for name in outputs.columns[:-1]]
     new_names = map(names.quoted, names.new(prefix + name for name in outputs))
     selected = [
         found.own_columns.format(", ".join(query.added)),

@@ -19,11 +19,11 @@ from prunus.data.text.numbers import matches
 from prunus.data.text.reader import TextReader
 from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, Column
-from prunus.predicting.answers import node_outputs
-from prunus.predicting.routing import route
-from prunus.views.exports.decisions import blank_words
+from prunus.predicting.tables import route
+from prunus.views.exports.formula import formula_of
 from prunus.views.exports.onnx import run_onnx
 from prunus.views.exports.python import to_python
+from prunus.views.exports.spellings import blank_words
 from prunus.views.exports.sql import to_sql
 
 RUNNABLE = ("duckdb", "sqlite", "python", "onnx")
@@ -102,9 +102,8 @@ def run_export(model: Model, rows: Any, language: str) -> tuple[pd.DataFrame, li
         return run_onnx(model, rows), []
     table, converted = _as_loaded(model, as_frame(rows))
     if language != "python":
-        return _run_sql(model, table, language).iloc[
-            :, -len(node_outputs(model).columns) :
-        ], converted
+        n_outputs = len(formula_of(model).outputs.columns)
+        return _run_sql(model, table, language).iloc[:, -n_outputs:], converted
     namespace: dict[str, Any] = {}
     exec(to_python(model), namespace)
     records = table.to_dict("records") or [{}] * len(table)
@@ -120,7 +119,7 @@ def verify(model: Model, rows: Any, language: str) -> Verified:
     if not len(frame):
         raise InputError("The table has no rows to verify on.")
     routed = route(model, frame)
-    expected = node_outputs(model).iloc[routed.leaves]
+    expected = routed.prediction.table()
     actual, converted = run_export(model, frame, language)
     agrees = np.ones(len(frame), dtype=bool)
     for (_, wanted), (_, got) in zip(expected.items(), actual.items(), strict=True):

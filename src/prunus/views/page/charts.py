@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from prunus.common import formats
 from prunus.model.fitted import Model, Ranking
 from prunus.pruning.pruning_table import pruning_table
-from prunus.tasks.wording import Wording
+from prunus.views.words.targets.base import Wording
 
 
 @dataclass(frozen=True)

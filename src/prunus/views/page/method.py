@@ -28,12 +28,17 @@ def steps(model: Model) -> list[str]:
             "A larger model, too complex to read, was fitted first. The questions were chosen to "
             "follow it, which makes them depend less on single rows.",
         ),
-        (not options.textbook, _SIZING[options.method]),
+        (options.procedure.chooses_size, _SIZING[options.method]),
         (
-            not options.textbook and options.size_rule == "auto" and options.sizing.has_size_rule,
+            options.procedure.chooses_size
+            and options.size_rule == "auto"
+            and options.sizing.has_size_rule,
             "The tree was then cut back to a size at which each further group still pays its way.",
         ),
-        (options.textbook, "Its size follows from the settings, and was not tried on other rows."),
+        (
+            not options.procedure.chooses_size,
+            "Its size follows from the settings, and was not tried on other rows.",
+        ),
         (model.steering, "It was then edited by hand, as listed at the top."),
         (made.resized, "The size was then changed by hand."),
         (

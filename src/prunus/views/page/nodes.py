@@ -8,13 +8,13 @@ from typing import Any
 from prunus.common import formats
 from prunus.model.fitted import Model
 from prunus.model.schema import HOUR, Column
-from prunus.tasks import wording_of
-from prunus.tasks.wording import Wording
 from prunus.views.conditions import Condition, Rule, last_step, walk
 from prunus.views.page.sizes import Size
 from prunus.views.pictures.layout import unfolded
 from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of
 from prunus.views.words import phrases
+from prunus.views.words.targets import wording_of
+from prunus.views.words.targets.base import Wording
 
 _WHOLE, _OVERVIEW = 16, 12  # groups: a larger tree opens folded to so many branches
 _MOST_LEVELS, _MOST_DETAILS = 6, 5
@@ -115,8 +115,8 @@ class Nodes:
             is_end = row["number"] in ends
             row |= {
                 "rule": list(map(self._condition, rule.values())) if is_end else None,
-                "low": words.ranges[0][node],
-                "high": words.ranges[1][node],
+                "low": words.figures.ranges[0][node],
+                "high": words.figures.ranges[1][node],
                 "other": others.get(row["number"]),
                 "details": dict(list(words.details(node).items())[:_MOST_DETAILS]),
                 "curve": self._curve(node, observed=False) if is_end or not node else "",
@@ -149,7 +149,10 @@ class Nodes:
 
     def _size(self, size: Size) -> dict[str, Any]:
         model, tree, words = size.model, size.model.tree, size.words
-        numbers, answers = model.node_numbers.tolist(), words.task.codes(tree.value).tolist()
+        numbers, answers = (
+            model.node_numbers.tolist(),
+            words.task.answers.codes(tree.value).tolist(),
+        )
         most = model.n_leaves if model.n_leaves <= _WHOLE else _OVERVIEW
         return {
             "answers": {numbers[x]: answers[x] for x in tree.leaves},
@@ -157,7 +160,7 @@ class Nodes:
                 numbers[x]: {
                     "words": words.span_words(x) if self.leaves.has_one_bar else words.folded(x),
                     "groups": f"{(~tree.is_split[tree.subtree(x)]).sum():,} groups",
-                    "bar": list(map(self.place, words.span(x))),
+                    "bar": list(map(self.place, words.figures.span(x))),
                 }
                 for x in tree.splits.tolist()
             },

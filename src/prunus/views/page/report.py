@@ -14,10 +14,9 @@ import numpy as np
 from markupsafe import Markup
 
 from prunus.common import bounds, formats
+from prunus.diagnostics.labelled import Labelled
 from prunus.model.fitted import Model
-from prunus.predicting.labelled import Labelled
 from prunus.pruning.resize import resize
-from prunus.tasks import wording_of
 from prunus.views.page import charts, method
 from prunus.views.page.downloads import Downloads
 from prunus.views.page.nodes import Nodes
@@ -26,6 +25,7 @@ from prunus.views.pictures.scene import to_svg
 from prunus.views.pictures.tree import tree_scene
 from prunus.views.words import phrases, verdict
 from prunus.views.words.scores import score_of
+from prunus.views.words.targets import wording_of
 
 if TYPE_CHECKING:
     from prunus.diagnostics.checkup import Checkup

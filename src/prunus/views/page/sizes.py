@@ -9,17 +9,17 @@ import numpy as np
 from prunus.common import formats
 from prunus.common.messages import InputError
 from prunus.diagnostics.gains import Ranked
+from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.validation import Validation, validate
 from prunus.model.fitted import Model, Ranking
 from prunus.model.saving import largest_worth_trying
-from prunus.predicting.labelled import Labelled
 from prunus.pruning.resize import resize, sizes_of
-from prunus.tasks import wording_of
 from prunus.tasks.ranking import captured_by
-from prunus.tasks.wording import Wording
 from prunus.views.page import charts
 from prunus.views.words import trust, verdict
 from prunus.views.words.scores import Score, score_of
+from prunus.views.words.targets import wording_of
+from prunus.views.words.targets.base import Wording
 from prunus.views.words.validation import score_on
 
 if TYPE_CHECKING:

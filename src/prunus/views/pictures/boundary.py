@@ -18,12 +18,12 @@ from prunus.data.missing import typical
 from prunus.data.role_columns import complete_column, encode_target
 from prunus.model.fitted import Model
 from prunus.model.schema import DAY, UNSEEN, Column
-from prunus.predicting.routing import descend_model
-from prunus.tasks import wording_of
+from prunus.predicting.predict import predict
 from prunus.views.pictures.charts import PLAIN_NUMBERS, tidy_axes
 from prunus.views.pictures.leaves import leaves_of
 from prunus.views.pictures.palette import CLASSES
 from prunus.views.words import thresholds
+from prunus.views.words.targets import wording_of
 
 _MOST_POINTS = 3000
 _MOST_CELLS = 500  # along one axis
@@ -79,7 +79,7 @@ def _label_axis(axis: Axis, column: Column) -> None:
 
 def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -> Axes:
     if model.target.outputs or (y is not None and len(model.target.names) > 1):
-        raise InputError("plot_boundary draws one output, and takes no y with exposure or events.")
+        raise InputError("plot_boundary draws one output, and takes no y for counts or survival.")
     pair, wording, schema = _pick_columns(model, columns), wording_of(model), model.schema
     matrix = encode_features(schema, as_frame(X), {*pair, *model.needed_columns})
     across, up = (_edges(model, index, matrix[:, index]) for index in pair)
@@ -88,16 +88,15 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
     for index in model.needed_columns:
         grid[:, index] = typical(matrix[:, index], np.ones(len(matrix)), schema.columns[index].kind)
     grid[:, pair] = np.column_stack([centre.ravel() for centre in centres])
-    answers = wording.decisions
-    regions = answers[descend_model(model, grid)].reshape(centres[0].shape)
+    regions = predict(model, grid).decisions().reshape(centres[0].shape)
 
     rng = np.random.default_rng(0)
     rows = rng.permutation(len(matrix))[:_MOST_POINTS]
     if y is None:
-        outcomes = answers[descend_model(model, matrix[rows])]
+        outcomes = predict(model, matrix[rows]).decisions()
     else:
         refuse_misaligned(X, y=y)
-        outcomes = encode_target(wording.task, complete_column(y, "y", len(matrix)))[rows]
+        outcomes = encode_target(model.target, complete_column(y, "target", len(matrix)))[rows]
     points = matrix[rows][:, pair]
     for values, index in zip(points.T, pair, strict=True):
         if schema.columns[index].kind == "category":
@@ -112,7 +111,7 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
         ]
         legend = ax.legend(keys, [" "] * len(keys), fontsize="small")
         for code, text in enumerate(legend.get_texts()):
-            text.set(text=formats.printable(wording.task.strata[code]), parse_math=False)
+            text.set(text=formats.printable(wording.task.strata.labels[code]), parse_math=False)
     ax.pcolormesh(across, up, regions, alpha=0.25 if palette else 0.6, **colours)
     dots = ax.scatter(
         points[:, 0], points[:, 1], c=outcomes, s=20, edgecolors="white", linewidths=0.4, **colours

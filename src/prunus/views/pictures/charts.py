@@ -116,16 +116,13 @@ def plot_gains(result: Ranked, ax: Axes | None) -> Axes:
     gains = result.gains
     if gains.captured.isna().any():
         raise InputError("Gains need some rows with the event, or a number that is never negative.")
-    ax, picked = (
-        tidy_axes(ax, 5.6, 4.6),
-        "exposure" if result.scored.rows.task.has_exposure else "rows",
-    )
+    ax = tidy_axes(ax, 5.6, 4.6)
     share, captured = ([0, *gains[name]] for name in ("share", "captured"))
     ax.plot(share, captured, color=BLUE, linewidth=2, label="This tree, best groups first")
     ax.plot([0, 1], [0, 1], color=FAINT, linestyle="--", label="Picking at random")
     tenth = float(np.interp(TOP, share, captured))
     ax.plot(TOP, tenth, "o", color=ORANGE, label=f"Top tenth: {tenth:.0%}, lift {tenth / TOP:.1f}")
-    ax.set(xlim=(0, 1), ylim=(0, 1.02), xlabel=f"Share of the {picked} picked")
+    ax.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Share of the rows picked")
     ax.set_ylabel(f"Share of all {_subject(result)} captured", parse_math=False)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
@@ -140,7 +137,8 @@ def plot_calibration(result: Ranked, ax: Axes | None) -> Axes:
     ax.plot(ends, ends, color=FAINT, linestyle="--", label="As predicted")
     ax.vlines(bands.predicted, bands.low, bands.high, color=BLUE, alpha=0.35, linewidth=3)
     ax.plot(bands.predicted, bands.observed, "o", color=BLUE, label="A band of rows, and its range")
-    subject = "rate of " * result.scored.rows.task.has_exposure + _subject(result)
+    is_rate = result.scored.rows.task.loss.link == "log"
+    subject = f"rate of {_subject(result)}" if is_rate else _subject(result)
     ax.set_xlabel(f"Predicted {subject}", parse_math=False)
     ax.set_ylabel(f"Observed {subject}", parse_math=False)
     for axis in (ax.xaxis, ax.yaxis):

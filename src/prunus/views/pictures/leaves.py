@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from prunus.common.formats import shortened
-from prunus.tasks.class_wording import ClassWording
-from prunus.tasks.wording import Wording
+from prunus.tasks import curves
 from prunus.views.pictures.palette import BLUE, BRANCH, CLASSES, FAINT, ORANGE, SOFT
+from prunus.views.words.targets.base import Wording
+from prunus.views.words.targets.classes import ClassWording
 
 _CURVE_STEPS = 60  # finer ones could not be seen
 _LONGEST = 28  # characters of a class or of the target's name
@@ -49,14 +50,14 @@ class Leaves:
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
         """The bars' lowest value, the value that they start from, and their highest."""
-        values = self.wording.estimates[[0, *nodes]]
+        values = self.wording.figures.estimates[[0, *nodes]]
         low, high = float(values.min()), float(values.max())
         if 0 < high - low < 0.1 * min(abs(low), abs(high)):  # from zero, all bars would look alike
             return low, float(values[0]), high
         return min(low, 0.0), 0.0, max(high, 0.0) if low or high else 1.0
 
     def segments(self, node: int, origin: float) -> list[Segment]:
-        low, high = sorted((origin, self.wording.estimates[node]))
+        low, high = sorted((origin, self.wording.figures.estimates[node]))
         return [(low, high, BLUE if self.filled else SOFT)]
 
 
@@ -73,7 +74,7 @@ class ClassLeaves(Leaves):
     def palette(self) -> list[str]:
         """Colours repeat past the palette's end; a decision is always written out too."""
         codes, colours = (
-            range(self.wording.task.width),
+            range(self.wording.task.target.width),
             CLASSES if self.filled else (SOFT, FAINT, BRANCH),
         )
         if len(codes) == 2 and self.filled:
@@ -82,7 +83,7 @@ class ClassLeaves(Leaves):
 
     @cached_property
     def answers(self) -> list[str]:
-        labels = list(map(self.wording.label, range(self.wording.task.width)))
+        labels = list(map(self.wording.label, range(self.wording.task.target.width)))
         return [short(label, labels) for label in labels]
 
     def legend(self) -> list[tuple[str, str]]:
@@ -96,13 +97,13 @@ class ClassLeaves(Leaves):
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
         """Small chances get a shorter scale, on which they can be told apart."""
-        highest = self.wording.estimates[nodes].max() if self.has_one_bar else 1.0
+        highest = self.wording.figures.estimates[nodes].max() if self.has_one_bar else 1.0
         return 0.0, 0.0, 1.0 if highest > 0.5 else max(math.ceil(10 * highest), 1) / 10
 
     def segments(self, node: int, origin: float) -> list[Segment]:
-        first, chances = self.wording.decisions[node], self.wording.tree.value[node]
+        first, chances = self.wording.figures.decisions[node], self.wording.tree.value[node]
         if self.has_one_bar:
-            return [(origin, self.wording.estimates[node], self.palette[first])]
+            return [(origin, self.wording.figures.estimates[node], self.palette[first])]
         codes = [first, *(code for code in np.argsort(-chances)[:12] if code != first)]
         stops = np.cumsum([0, *chances[codes]])
         return [(stops[i], stops[i + 1], self.palette[code]) for i, code in enumerate(codes)]
@@ -111,10 +112,10 @@ class ClassLeaves(Leaves):
 def curve_points(words: Wording, node: int, observed: bool) -> list[tuple[float, float]]:
     """Return a survival curve in a square of side 1, as far as the node's rows were followed."""
     tree = words.tree
-    assert tree.survival is not None
+
     longest, reach = tree.survival[0][0, -1], tree.survival[node if observed else 0][0, -1]
     across = np.arange(math.ceil(_CURVE_STEPS * reach / longest) + 1) / _CURVE_STEPS
-    (up,) = words.task.survival(tree, across * longest, observed, [node])
+    (up,) = curves.of_nodes(tree, np.array([node]), across * longest, observed)
     return list(zip(across.tolist(), up.tolist(), strict=True))
 
 

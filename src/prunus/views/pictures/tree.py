@@ -8,7 +8,6 @@ import numpy as np
 from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
-from prunus.tasks import wording_of
 from prunus.views.pictures.layout import BADGE, LINE, WORDS_INSET, Place, lay_out
 from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of, short
 from prunus.views.pictures.palette import (
@@ -23,6 +22,7 @@ from prunus.views.pictures.palette import (
 )
 from prunus.views.pictures.scene import Box, Curve, Line, Scene, Shape, Text, text_width
 from prunus.views.words import phrases, verdict
+from prunus.views.words.targets import wording_of
 
 _MARGIN, _GAP, _BAR, _SMALL = 14.0, 18.0, 150.0, 10.0
 _CURVE_WIDTH, _CURVE_HEIGHT, _CURVE_ROOM = 130.0, 38.0, 16.0
@@ -107,7 +107,7 @@ class _Painter:
         for node, place in self.ends.items():
             if self.tree.is_split[node]:  # only its leaves have answers
                 continue
-            colour = leaves.palette[answer := leaves.wording.decisions[node]]
+            colour = leaves.palette[answer := leaves.wording.figures.decisions[node]]
             label = Text(x + 16, place.y, leaves.answers[answer], bold=True)
             self.shapes += [Box(x, place.y - 5.5, 11, 11, colour, 2.5 * self.style.rounded), label]
             right = max(right, label.x + label.width)
@@ -125,12 +125,14 @@ class _Painter:
 
         for node, place in self.ends.items():
             self.shapes.append(Box(start, place.y - 7, length, 14, TRACK))
-            folded = [(*wording.span(node), FAINT)] * int(self.tree.is_split[node])
+            folded = [(*wording.figures.span(node), FAINT)] * int(self.tree.is_split[node])
             for begin, end, colour in folded or leaves.segments(node, origin):
                 if at(end) - at(begin) > 0.1:
                     self.shapes.append(Box(at(begin), place.y - 7, at(end) - at(begin), 14, colour))
             if leaves.has_one_bar:
-                self.shapes.append(Box(at(wording.estimates[0]) - 0.6, place.y - 10, 1.2, 20, INK))
+                self.shapes.append(
+                    Box(at(wording.figures.estimates[0]) - 0.6, place.y - 10, 1.2, 20, INK)
+                )
         y = self.bottom + 6
         self.shapes += [
             Text(start, y, wording.figure(low), SOFT, _SMALL),
@@ -168,9 +170,9 @@ class _Painter:
     def details(self, x: float) -> float:
         """Returns where the next column starts. Other outputs have panels instead."""
         wording, each = self.wording, [self.wording.details(node) for node in self.ends]
-        if self.model.target.exposure:
-            ranges = (map(wording.figure, np.array(wording.ranges)[:, node]) for node in self.ends)
-            each = [{"Likely": " to ".join(x)} | more for x, more in zip(ranges, each, strict=True)]
+        if wording.task.name == "counts":
+            ends = (map(wording.figure, np.array(wording.figures.ranges)[:, x]) for x in self.ends)
+            each = [{"Likely": " to ".join(x)} | more for x, more in zip(ends, each, strict=True)]
         for heading in each[0] if len(self.panels) == 1 else ():
             cells = [details[heading] for details in each]
             spare = text_width(heading, 11, bold=True) - max(map(text_width, cells))
@@ -182,7 +184,7 @@ class _Painter:
         """What a folded branch's range is of, unless the heading says."""
         if self.leaves.has_one_bar:
             return ""
-        return f"; chance of {self.leaves.answers[self.wording.shown[node]]}"
+        return f"; chance of {self.leaves.answers[self.wording.figures.shown[node]]}"
 
     def rows(self, x: float) -> float:
         tree, heading_end = self.tree, self._heading(x, "Rows")
@@ -208,7 +210,9 @@ class _Painter:
         wording, x, y = self.wording, _MARGIN, self.bottom + 28
         keys = [(11.0, colour, words) for colour, words in self.leaves.legend()]
         if self.leaves.has_one_bar:
-            overall = "; ".join(x.wording.figure(x.wording.estimates[0]) for x in self.panels)
+            overall = "; ".join(
+                x.wording.figure(x.wording.figures.estimates[0]) for x in self.panels
+            )
             keys.append((1.2, INK, f"all rows: {overall}"))
         if self.tree.survival is not None:
             curves = {BLUE: "as predicted", INK: "as observed", FAINT: "of all rows"}

@@ -6,9 +6,9 @@ from prunus.model.schema import Column
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import Question
 from prunus.steering.suggestions import candidates
-from prunus.tasks import wording_of
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.words import phrases
+from prunus.views.words.targets import wording_of
 
 
 def _left_side(column: Column, question: Question) -> Condition:
@@ -23,7 +23,11 @@ def question_words(column: Column, question: Question, most_levels: int | None =
 
 def candidates_table(bench: Workbench, number: int) -> pd.DataFrame:
     node, data, words = bench.find(number), bench.data, wording_of(bench.model)
-    rows, amounts, lines = bench.rows_at(node), data.task.amounts(data.y, words.shown[node]), []
+    rows, amounts, lines = (
+        bench.rows_at(node),
+        data.task.answers.amounts(data.y, words.figures.shown[node]),
+        [],
+    )
     for question, gain in candidates(bench, node):
         column, left = data.schema.columns[question.column], question.sends_left(data.matrix, rows)
         line = [column.name, question_words(column, question), gain]
@@ -32,4 +36,4 @@ def candidates_table(bench: Workbench, number: int) -> pd.DataFrame:
         lines.append(line)
     names = ["column", "question", "gain", "left_rows", "left_rate", "right_rows", "right_rate"]
     table = pd.DataFrame(lines, columns=names)
-    return table.assign(**{name: values[node] for name, values in words.rule_columns().items()})
+    return table.assign(**{name: values[node] for name, values in words.figures.subjects().items()})

@@ -7,20 +7,25 @@ from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN
-from prunus.predicting.routing import Routed
-from prunus.tasks import wording_of
+from prunus.predicting.predict import Prediction, of_leaves
+from prunus.predicting.tables import Routed
 from prunus.views.conditions import Condition, leaf_rules
 from prunus.views.words import phrases, verdict
+from prunus.views.words.targets import wording_of
 
 _KNOWN, _BLANK, _NEW = range(3)
 _MOST_LEVELS = 6
 
 
-def _predictions(model: Model) -> dict[str, Array]:
-    """By node, for each output."""
-    outputs = wording_of(model).outputs
-    names = [f"prediction_{x.task.target.name}" for x in outputs] if outputs[1:] else ["prediction"]
-    return {name: x.task.as_given(x.decisions) for name, x in zip(names, outputs, strict=True)}
+def _predictions(prediction: Prediction) -> dict[str, Array]:
+    """Return the answers as columns of a table, one for each output."""
+    outputs, answers = prediction.model.target.outputs, prediction.answers()
+    if not outputs:
+        return {"prediction": answers}
+    columns = pd.DataFrame(answers).infer_objects().items()
+    return {
+        f"prediction_{x.name}": own.to_numpy() for x, (_, own) in zip(outputs, columns, strict=True)
+    }
 
 
 def rules_table(model: Model) -> pd.DataFrame:
@@ -29,18 +34,18 @@ def rules_table(model: Model) -> pd.DataFrame:
     `low` and `high` are the estimate's range, and `count` is in plain rows: "9 of 23".
     """
     tree, wording = model.tree, wording_of(model)
-    estimates, observed = wording.estimates, wording.of_nodes(tree.observed)
+    estimates, observed = wording.figures.estimates, wording.figures.observed
     columns = {
         "leaf": model.node_numbers,
         "rule": "",
-        **_predictions(model),
+        **_predictions(of_leaves(model, np.arange(len(tree)))),
         "rows": tree.n_rows,
         "share": tree.n_rows / tree.n_rows[0],
-        **wording.rule_columns(),
+        **wording.figures.subjects(),
     }
-    low, high = wording.ranges
+    low, high = wording.figures.ranges
     columns |= {"observed": observed, "low": low, "high": high, "estimate": estimates}
-    columns |= wording.more_rule_columns()
+    columns |= wording.rule_columns()
     table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
     table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
     table["count"] = [wording.count(node) for node in tree.leaves]
@@ -60,14 +65,15 @@ def _fact(condition: Condition, state: int, estimated: bool) -> str:
     return phrases.bare(condition, _MOST_LEVELS)
 
 
-def reasons(model: Model, routed: Routed) -> Array:
-    """A sentence a row. Rows that share a leaf and their blanks share the sentence."""
+def reasons(routed: Routed) -> Array:
+    """Return a sentence for each row. Rows that share a leaf and their blanks share it."""
+    model = routed.prediction.model
     wording, rules, used = wording_of(model), leaf_rules(model), model.used_columns
     cells = routed.matrix[:, used]
     is_category = np.array([model.schema.columns[i].kind == "category" for i in used], dtype=bool)
     states = np.isnan(cells) * _BLANK + ((cells == UNSEEN) & is_category) * _NEW
     cases, case_of_row = np.unique(
-        np.column_stack([routed.leaves, states]), axis=0, return_inverse=True
+        np.column_stack([routed.prediction.leaves, states]), axis=0, return_inverse=True
     )
     estimated = model.normal.columns if model.normal else ()
     reweighted = " The chance is reweighted by class." * (model.options.class_weight is not None)
@@ -80,11 +86,6 @@ def reasons(model: Model, routed: Routed) -> Array:
     return np.array(sentences, dtype=object)[case_of_row.ravel()]
 
 
-def explain_rows(model: Model, routed: Routed) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "leaf": model.node_numbers[routed.leaves],
-            **{name: values[routed.leaves] for name, values in _predictions(model).items()},
-            "reason": reasons(model, routed),
-        }
-    )
+def explain_rows(routed: Routed) -> pd.DataFrame:
+    leaves, answers = routed.prediction.leaf_numbers(), _predictions(routed.prediction)
+    return pd.DataFrame({"leaf": leaves, **answers, "reason": reasons(routed)})

@@ -1,7 +1,7 @@
 """How good a tree is, led by the figure that fits its job."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,15 +12,11 @@ from prunus.common.formats import percent, significant
 from prunus.common.messages import counted
 from prunus.diagnostics.own_figures import on_training_rows, read_from_gains
 from prunus.model.fitted import Estimate, Model, Ranking
-from prunus.tasks import wording_of
 from prunus.tasks.ranking import RARE, TOP, captured_by, captured_interval
-from prunus.tasks.wording import Wording
+from prunus.views.words.targets import wording_of
+from prunus.views.words.targets.base import Wording
 
 _ASIDE = " without the outliers"
-
-
-def _aside(has_outliers: bool) -> str:
-    return _ASIDE if has_outliers else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +25,16 @@ class Score:
 
     words: Wording
     estimate: Estimate
-    rows: str  # ends "On ..."
+    which_rows: str
     remark: str = ""
     is_honest: bool = True  # the rows had no part in growing the tree or in sizing it
     on_training_rows: bool = False
+    omits_outliers: bool = False
+
+    @property
+    def rows(self) -> str:
+        """The rows that were scored, in words that end "On ..."."""
+        return self.which_rows + _ASIDE if self.omits_outliers else self.which_rows
 
     @property
     def _has_interval(self) -> bool:
@@ -41,7 +43,7 @@ class Score:
     @property
     def _trivial(self) -> str:
         """The answer of no tree. The root's own figure counts any outliers, so it may not do."""
-        return "always giving one answer" if self.rows.endswith(_ASIDE) else self.words.trivial()
+        return "always giving one answer" if self.omits_outliers else self.words.trivial()
 
     @property
     def _ranks_clearly(self) -> bool:
@@ -185,14 +187,14 @@ class Score:
             tiles = [(f"{captured / share:.1f}×", f"lift in {which}")] if share else []
             tiles.append((percent(captured), f"of all {words.subject(0)} are in {which}"))
         else:
-            aside = _aside(self.rows.endswith(_ASIDE))
-            caption = words.plain_score_name.lower() + (aside or " with this tree")
+            aside = _ASIDE if self.omits_outliers else ""
+            caption = words.scores.plain_name.lower() + (aside or " with this tree")
             tiles = [(words.score(estimate.score), caption)]
             if estimate.loss:
                 tiles.append((words.error(estimate.loss[0]), "typical error" + aside))
             else:
                 tiles.append((words.score(estimate.baseline), f"by {self._trivial}"))
-        name = words.plain_score_name.lower()
+        name = words.scores.plain_name.lower()
         if units := estimate.new_units:
             tiles.append((words.score(units.score), f"{name} for a new {units.column}"))
         if estimate.with_outliers is not None:
@@ -206,10 +208,10 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     """By the most honest figures that this very tree has earned."""
     words, measured = wording_of(model), measured or model.estimate
     if measured and measured.decision == model.decision:
-        rows = "new rows" + _aside(measured.with_outliers is not None)
-        return Score(words, measured, rows, f"Measured by {measured.method}.")
-    training, words = on_training_rows(model, words), words.of_own_figures
-    if measured and (derived := read_from_gains(words, measured, training)):
+        remark, omits = f"Measured by {measured.method}.", measured.with_outliers is not None
+        return Score(words, measured, "new rows", remark, omits_outliers=omits)
+    training, words = on_training_rows(model), replace(words, scores=words.own_scores)
+    if measured and (derived := read_from_gains(words.task, measured, training)):
         return Score(words, derived, "new rows", f"Read from its gains in {measured.method}.")
     rows, remark = (
         f"its {counted(model.tree.n_rows[0], 'training row')}",
@@ -219,12 +221,16 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     by_size = model.sizes.held_out if is_plain and model.held_out and model.sizes else ()
     if by_size and model.held_out:
         training = amend(training, score=model.held_out.score, baseline=by_size[0].score)
-        rows = "held-out rows" + _aside(model.provenance.outliers)
+        rows = "held-out rows"
         remark = (
             f"Measured by {model.provenance.validation}, which also chose the size, so this may "
             "be a little optimistic."
         )
-    if not model.provenance.outliers and (error := words.typical_error(training.score)):
-        training = amend(training, loss=error)
+    is_one_number = model.tree.variance is not None and not model.target.outputs
+    spread = math.sqrt(model.tree.variance[0, 0]) if is_one_number else 0.0
+    if spread and not model.provenance.outliers:
+        error = spread * math.sqrt(max(1 - training.score, 0))
+        training = amend(training, loss=(error, spread))
         remark = f"Those errors are root mean squares. {remark}"
-    return Score(words, training, rows, remark, is_honest=False, on_training_rows=not by_size)
+    omits = bool(by_size) and model.provenance.outliers
+    return Score(words, training, rows, remark, False, not by_size, omits)

@@ -2,9 +2,9 @@
 
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
-from prunus.tasks import wording_of
 from prunus.views.conditions import last_step, walk
 from prunus.views.words import phrases, verdict
+from prunus.views.words.targets import wording_of
 
 _DEEPEST_INDENT = 40
 

@@ -3,8 +3,8 @@
 from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.diagnostics.validation import Validation
-from prunus.tasks import wording_of
 from prunus.views.words.scores import Score, score_of
+from prunus.views.words.targets import wording_of
 
 _SOME_SHIFT, _LARGE_SHIFT = 0.1, 0.25  # the usual marks for the stability index
 

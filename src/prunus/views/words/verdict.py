@@ -8,9 +8,10 @@ import numpy as np
 from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
-from prunus.tasks import wording_of
+from prunus.predicting.figures import NodeFigures
 from prunus.views.conditions import leaf_rules
 from prunus.views.words import phrases
+from prunus.views.words.targets import wording_of
 
 WEIGHTED = "Rates, means and scores are weighted; counts of rows are not."
 _SHORT, _MOST_OF_THE_GAIN = 12, 0.8  # a short tree has at most so many groups, and aims at this
@@ -27,7 +28,7 @@ def caveats(model: Model) -> list[str]:
         ),
         (model.provenance.weighted, WEIGHTED),
         (
-            model.provenance.outliers and not words.are_medians,
+            model.provenance.outliers and not words.figures.are_medians,
             "Outliers did not choose the questions, but the estimates count them in full.",
         ),
         (model.normal, "A blank number is first estimated from the row's other numbers."),
@@ -61,18 +62,18 @@ def top_group(model: Model) -> str:
     words, tree = wording_of(model), model.tree
     if model.n_leaves == 1:
         return ""
-    is_ranked = len(set(words.shown[tree.leaves])) == 1
-    keys = [tree.n_rows[tree.leaves]] + [words.estimates[tree.leaves]] * is_ranked
+    is_ranked = len(set(words.figures.shown[tree.leaves])) == 1
+    keys = [tree.n_rows[tree.leaves]] + [words.figures.estimates[tree.leaves]] * is_ranked
     node = int(tree.leaves[np.lexsort(keys)[-1]])
     who = "; ".join(
         phrases.brief(x, _MOST_LEVELS).removesuffix("*") for x in leaf_rules(model)[node].values()
     )
     what = f"chance of {words.subject(node)}" if words.subject(node) else words.quantity
-    overall = words.figure(tree.value[0, words.shown[node]])
+    overall = words.figure(tree.value[0, words.figures.shown[node]])
     return (
         f"The {'top' if is_ranked else 'largest'} group: {who}. For its "
         f"{counted(tree.n_rows[node], 'row')} the predicted {what} is "
-        f"{words.figure(words.estimates[node])}, against {overall} overall."
+        f"{words.figure(words.figures.estimates[node])}, against {overall} overall."
     )
 
 
@@ -113,7 +114,7 @@ def reluctance(model: Model) -> str:
     words, tree, event = wording_of(model), model.tree, model.target.event
     if event is None or model.n_leaves == 1 or model.decision or model.costs is not None:
         return ""
-    picked = tree.share[tree.leaves][words.decisions[tree.leaves] == event].sum()
+    picked = tree.share[tree.leaves][words.figures.decisions[tree.leaves] == event].sum()
     if picked >= tree.observed[0, event] / 4:
         return ""
     often = "seldom" if picked else "never"
@@ -130,12 +131,8 @@ def advice(model: Model, commands: Commands) -> list[tuple[str, str]]:
         sentence = f"{short[0]} groups keep {formats.percent(short[1])} of the gain over no tree"
         steps.append((sentence, commands.prune(short[0])))
     if reason := reluctance(model):
-        chances, rows = (
-            wording_of(model).estimates[model.tree.leaves],
-            model.tree.n_rows[model.tree.leaves],
-        )
-        tenths = np.ceil(
-            10 * rows[chances == chances.max()].sum() / rows.sum()
-        )  # that hold a group
+        figures, leaves = NodeFigures.of(model), model.tree.leaves
+        chances, shares = figures.estimates[leaves], figures.shares[leaves]
+        tenths = np.ceil(10 * shares[chances == chances.max()].sum())  # that hold the top group
         steps.append((f"{reason} To pick the best", commands.pick_top(tenths / 10)))
     return steps

@@ -1,21 +1,17 @@
 """A tree of classes in words."""
 
-from functools import cached_property
-
 import numpy as np
 
 from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.common.messages import counted
-from prunus.tasks.wording import Wording
+from prunus.views.words.targets.base import Wording
 
 _MOST_COSTS = 4
 _SMALL_RATE = 0.1  # under which whole percents would hide the differences between groups
 
 
 class ClassWording(Wording):
-    plain_score_name = "Rows right"
-
     def label(self, code: int) -> str:
         return formats.printable(self.task.target.classes[code])
 
@@ -23,37 +19,30 @@ class ClassWording(Wording):
     def event(self) -> int | None:
         return self.task.target.event
 
-    @cached_property
-    def shown(self) -> Array:
-        return self.decisions if self.event is None else np.full(len(self.tree), self.event)
-
     def subject(self, node: int) -> str:
-        return self.label(self.shown[node])
-
-    def rule_columns(self) -> dict[str, Array]:
-        return {"rate_of": self.task.as_given(self.shown)}
+        return self.label(self.figures.shown[node])
 
     def figure(self, value: float) -> str:
         is_small = self.event is not None and self.tree.observed[0, self.event] < _SMALL_RATE
         return formats.percent(value, int(is_small) if self.decimals is None else self.decimals)
 
     def decision(self, node: int) -> str:
-        return self.label(self.decisions[node])
+        return self.label(self.figures.decisions[node])
 
     def outcome(self, node: int) -> str:
-        chance = self.figure(self.estimates[node])
+        chance = self.figure(self.figures.estimates[node])
         return f"{self.decision(node)} ({chance} chance of {self.subject(node)})"
 
     def folded(self, node: int) -> str:
         return f"{self.span_words(node)} chance of {self.subject(node)}"
 
     def count(self, node: int) -> str:
-        """How many of a node's rows are of the class that is shown."""
+        """Say how many of a node's rows are of the class that is shown."""
         tree, n_rows = self.tree, self.tree.n_rows[node]
         by_class = (
             tree.observed[node] * n_rows if tree.class_rows is None else tree.class_rows[node]
         )
-        hits = by_class[self.shown[node]]
+        hits = by_class[self.figures.shown[node]]
         # A weighted model in a file of version 1 has only weighted rates.
         is_plain = abs(hits - round(hits)) < 1e-6
         return f"{round(hits):,} of {n_rows:,}" if is_plain else counted(n_rows, "row")
@@ -68,19 +57,16 @@ class ClassWording(Wording):
     def spread(self, what: str = "") -> str:
         if self.event is not None:
             return super().spread(f"the chance that {self.target} is {self.label(self.event)}")
-        n_told = len(np.unique(self.decisions[self.tree.leaves]))
-        told = f"{n_told} of the" if n_told < self.task.width else "all"
-        return f"which predict {told} {self.task.width} values of {self.target}"
-
-    def does(self, score: float) -> str:
-        return f"is right for {self.score(score)} of rows"
+        n_told = len(np.unique(self.figures.decisions[self.tree.leaves]))
+        told = f"{n_told} of the" if n_told < self.task.target.width else "all"
+        return f"which predict {told} {self.task.target.width} values of {self.target}"
 
     def trivial(self) -> str:
-        return f"always answering {self.label(self.task.best(self.tree.value[:1])[0])}"
+        return f"always answering {self.label(self.task.answers.best(self.tree.value[:1])[0])}"
 
     def monotone(self, direction: int) -> str:
         ways = ("fall", "rise")[::direction]  # of the first class and of the last
-        first, *others = sorted(range(self.task.width), key=lambda code: code != self.event)
+        first, *others = sorted(range(self.task.target.width), key=lambda code: code != self.event)
         rest = "".join(f", and that of {self.label(x)} only {ways[x]}" for x in others)
         return f"the chance of {self.label(first)} can only {ways[first]}{rest}"
 
@@ -93,8 +79,9 @@ class ClassWording(Wording):
         ]
         if len(pairs) > _MOST_COSTS:
             return f"{'; '.join(parts)}; and {len(pairs) - _MOST_COSTS:,} more costs are set"
-        has_others = bool((costs[~np.eye(len(costs), dtype=bool)] == 1).any())
-        return "; ".join(parts + [f"any {'other ' * bool(parts)}mistake costs 1"] * has_others)
+        if (costs[~np.eye(len(costs), dtype=bool)] == 1).any():
+            parts.append("any other mistake costs 1" if parts else "any mistake costs 1")
+        return "; ".join(parts)
 
     def policy(self) -> list[str]:
         costs, threshold, tree = self.task.costs, self.task.threshold, self.tree
@@ -102,12 +89,12 @@ class ClassWording(Wording):
             rule = "Each decision is the cheapest, not always the likeliest"
             return [] if costs is None else [f"{rule}: {self._costs(costs)}."]
         picked, event = (
-            tree.leaves[self.decisions[tree.leaves] == self.event],
+            tree.leaves[self.figures.decisions[tree.leaves] == self.event],
             self.label(self.event),
         )
         if not picked.size:
             return [f"No group gets the answer {event}."]
-        share = formats.percent(tree.n_rows[picked].sum() / tree.n_rows[0], 1)
+        share = formats.percent(self.figures.shares[picked].sum(), 1)
         return [
             f"The answer is {event} where its chance is {formats.percent(threshold, 1)} or more: "
             f"in {counted(len(picked), 'group')}, with {share} of the training rows."
@@ -116,4 +103,5 @@ class ClassWording(Wording):
     def as_in_sklearn(self, node: int, show_weights: bool) -> str:
         weights = self.tree.observed[node] * self.tree.weight[node]
         listed = ", ".join(f"{weight:.{self.decimals}f}" for weight in weights)
-        return f"weights: [{listed}] " * show_weights + f"class: {self.decision(node)}"
+        answer = f"class: {self.decision(node)}"
+        return f"weights: [{listed}] {answer}" if show_weights else answer

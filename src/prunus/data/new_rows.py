@@ -1,0 +1,178 @@
+"""Typing other labelled rows as a model's training rows were, and finding their roles' columns."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from msgspec.structs import replace as amend
+
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError, counted
+from prunus.data.features import encode_features, learn_features
+from prunus.data.frames import Frame, Origin
+from prunus.data.levels import as_levels
+from prunus.data.matching import as_trained, find_by_name, find_columns
+from prunus.data.role_columns import encode_role, in_days, one_a_row
+from prunus.data.role_names import resembles
+from prunus.data.roles import Roles
+from prunus.data.text.reader import TextReader
+from prunus.data.text.spellings import find_name, find_names
+from prunus.data.training import Typed
+from prunus.data.typing import Declared, type_table
+from prunus.model.fitted import Model
+from prunus.model.roles import ROLES, keyword_of
+from prunus.model.schema import Column, RoleColumn, Schema, Target
+from prunus.tasks import task_with
+
+
+class MissingRoleError(InputError):
+    """A tree needs a column beside the target that was neither given nor found."""
+
+
+def _own_table(frame: Frame, given: Any, role: str) -> tuple[Frame, str]:
+    """Return the table that holds a column given by name or as values, and its name there."""
+    if isinstance(given, str):
+        return frame, given
+    series = one_a_row(given, role, len(frame))
+    name = ("by" if role == "by" else keyword_of(role)) if series.name is None else str(series.name)
+    return Frame(series.to_frame(name), [name], True, Origin(series.index)), name
+
+
+def typed_like(frame: Frame, column: Column, reader: TextReader) -> pd.Series:
+    """Return the table's column of this name, typed as it was in training."""
+    values = as_trained(frame, find_by_name(frame, [column], reader.notes), reader)[column]
+    return (as_levels(column, values, reader.notes) if column.levels else values).rename(
+        column.name
+    )
+
+
+def free_values(
+    schema: Schema, frame: Frame, given: Any, role: str, reader: TextReader
+) -> pd.Series:
+    """Return a column, given by name or as values, that training may not have had."""
+    table, name = _own_table(frame, given, role)
+    name = table.names[find_name(name, table.names)]
+    for column in schema.columns if table is frame else ():
+        if column.name == name and column.kind != "category":
+            return typed_like(frame, column, reader)
+    return type_table(table, Declared(ignore=set(table.names) - {name})).column(0).rename(name)
+
+
+def _role_values(
+    model: Model, frame: Frame, given: Any, role: str, reader: TextReader
+) -> pd.Series:
+    if role in ROLES and ROLES[role].holds not in ("number", "amount"):
+        return free_values(model.schema, frame, given, role, reader)
+    frame, name = _own_table(frame, given, role)
+    column = amend(task_with(model.target).parts.get(role, Target(name)).column, name=name)
+    if not model.schema.roles.get(role, RoleColumn()).in_days:
+        return typed_like(frame, column, reader)
+    name = frame.names[find_name(name, frame.names)]
+    declared = Declared(numeric=[name], ignore=set(frame.names) - {name}, amounts=[name])
+    return in_days(type_table(frame, declared).column(0).rename(name), reader.notes)
+
+
+def _holds_role(model: Model, frame: Frame, role: str) -> bool:
+    """Say whether the table has the column that held a role in training, as far as can be told."""
+    known = model.schema.roles[role]
+    if not (known.name and find_names(known.name, frame.names)):
+        return False
+    if known.moments is None:
+        return True
+    try:
+        values = _role_values(model, frame, known.name, role, TextReader(model.schema.columns))
+        return resembles(encode_role(role, values.dropna(), model.target), known.moments)
+    except InputError:
+        return False
+
+
+def with_recalled(roles: Roles, model: Model, frame: Frame, wanted: Iterable[str] = ROLES) -> Roles:
+    """Return the roles, with the columns of training for those `wanted` that were not given."""
+    given = dict(roles.given)
+    for role in wanted:
+        if role in given or role not in model.schema.roles:
+            continue
+        if _holds_role(model, frame, role):
+            given[role] = model.schema.roles[role].name
+        elif ROLES[role].is_outcome:
+            raise MissingRoleError(
+                f"This tree was fitted with {keyword_of(role)}=, so it needs that here too: no "
+                "column of this table is known to hold those values."
+            )
+    return replace(roles, given=given)
+
+
+def roles_like(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
+    """Return the roles of other rows for this model. By default they are those of training."""
+    parts, n_outputs, n_given = (
+        task_with(model.target).parts,
+        model.target.n_outputs,
+        len(roles.targets),
+    )
+    if n_given not in (0, n_outputs):
+        raise InputError(f"The tree has {counted(n_outputs, 'output')}, but y has {n_given}.")
+    for role in set(roles.outcomes) - set(parts):
+        raise InputError(
+            f"This tree was fitted without {keyword_of(role)}=, so it takes none here."
+        )
+    targets = {role: part.name for role, part in parts.items() if role not in ROLES}
+    roles = with_recalled(replace(roles, given=targets | roles.given), model, frame)
+    if name := roles.named.get("weight"):
+        notes.append(f"Rates, means and scores are weighted by {name!r}; counts are not.")
+    elif "weight" not in roles.given and model.provenance.weighted:
+        notes.append(
+            "The tree was fitted with weights, but here every row counts alike, so its promises "
+            "may not compare. Give the weights as sample_weight."
+        )
+    return roles
+
+
+def features_of(frame: Frame, roles: Roles, model: Model) -> Frame:
+    """Return the table without the roles' columns, if the model matches columns by position."""
+    if model.schema.named:
+        return frame
+    known = (x.name for x in model.schema.roles.values())
+    names = filter(None, [*roles.named.values(), *model.target.names, *known])
+    if not (taken := {x for name in names for x in find_names(name, frame.names)}):
+        return frame
+    kept = [position for position in range(len(frame.names)) if position not in taken]
+    cells, stored = frame.cells, frame.origin.stored_numbers
+    return replace(
+        frame,
+        cells=cells.select(kept) if isinstance(cells, pa.Table) else cells.take(kept, axis=1),
+        names=[frame.names[position] for position in kept],
+        origin=replace(frame.origin, stored_numbers=None if stored is None else stored[:, kept]),
+    )
+
+
+def type_as_trained(frame: Frame, roles: Roles, model: Model, notes: list[str]) -> Typed:
+    reader = TextReader(model.schema.columns, notes=notes)
+    by_role = {role: _role_values(model, frame, x, role, reader) for role, x in roles.given.items()}
+    return Typed(features_of(frame, roles, model), by_role, [frame.origin], len(frame))
+
+
+def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
+    """Return the schema with these rows' levels for the columns that a model file has none of."""
+    schema, columns = model.schema, list(model.schema.columns)
+    for index, column in enumerate(columns):
+        if (
+            column.kind != "category"
+            or column.levels
+            or column.left_out
+            or index in model.used_columns
+        ):
+            continue
+        name = frame.names[find_columns(frame, schema, [index], [])[column]]
+        declared = Declared([name] * column.as_typed, ignore=set(frame.names) - {name})
+        (learned,) = learn_features(type_table(frame, declared), live, {name})[0].columns
+        columns[index] = amend(learned, name=column.name)
+    return amend(schema, columns=tuple(columns))
+
+
+def columns_like(model: Model, frame: Frame, live: Array, notes: list[str]) -> tuple[Schema, Array]:
+    """Encode every feature that a fit could ask about, in the model's own terms."""
+    schema = _with_forgotten_levels(model, frame, live)
+    usable = [index for index, column in enumerate(schema.columns) if not column.left_out]
+    return schema, encode_features(schema, frame, usable, TextReader(schema.columns, notes=notes))

@@ -1,0 +1,62 @@
+"""Refitting a tree together with the steps of a Pipeline that come before it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+
+from prunus.common.arrays import Array
+from prunus.common.messages import InputError
+from prunus.common.workers import Workers
+from prunus.data.roles import Roles
+from prunus.data.rows import read_rows
+from prunus.diagnostics.refitting import Refitter
+from prunus.model.fitted import Model
+from prunus.model.tree import Tree
+from prunus.predicting.predict import Prediction
+from prunus.predicting.tables import route
+
+
+@dataclass(frozen=True, eq=False)
+class PipelineRefitter(Refitter):
+    """Its `data` is the table before the steps, which each refit learns from its own rows alone."""
+
+    steps: Any = None
+    X: Any = None
+    y: Any = None
+    fitted_steps: WeakKeyDictionary[Tree, Any] = field(default_factory=WeakKeyDictionary)
+
+    def with_steps(self, steps: Any, X: Any, y: Any) -> Self:
+        if self.model and self.model.steering:
+            raise InputError("Edits cannot be repeated behind a Pipeline. Give the tree itself.")
+        if self.model:
+            self.fitted_steps[self.model.grown] = steps
+        return replace(self, steps=steps, X=X, y=y)
+
+    def fit_afresh(self, rows: Array, workers: Workers) -> Model:
+        sources, places = np.unique(self.data.sources_of(rows), return_inverse=True)
+        steps = clone(self.steps)
+        table = steps.fit_transform(*(_safe_indexing(x, sources) for x in (self.X, self.y)))
+        features = read_rows(table, Roles({"target": 0.0}, "regression"), self.options)
+        part = replace(
+            self.part(rows),
+            schema=features.schema,
+            matrix=features.matrix[places],
+            column_order=None,
+        )
+        refit = self.fit_on(part, workers)
+        self.fitted_steps[refit.grown] = steps
+        return refit
+
+    def prediction(self, model: Model, rows: Array | slice = slice(None)) -> Prediction:
+        table = _safe_indexing(self.X, self.data.sources_of(rows))
+        return route(model, self.fitted_steps[model.grown].transform(table)).prediction
+
+    def importances(self, refit: Model) -> Array:
+        # A ColumnTransformer puts its step's name before a column's own.
+        names = (name.rpartition("__")[2] for name in refit.schema.names)
+        shares = dict(zip(names, refit.importances(), strict=True))
+        return np.array([shares.get(name, 0.0) for name in self.data.schema.names])

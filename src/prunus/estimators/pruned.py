@@ -1,0 +1,145 @@
+"""The trees that find their own size."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from prunus.common.messages import InputError
+from prunus.data.dataset import Dataset
+from prunus.data.roles import Roles
+from prunus.estimators.docstrings import documented
+from prunus.estimators.fitting import PrunedClassifierFit, PrunedRegressorFit, Scoring, SurvivalFit
+from prunus.estimators.kinds import Classifier, Regressor
+from prunus.model.options import ClassOptions, Options, SizingOptions
+from prunus.predicting.predict import Prediction
+
+
+@documented
+class _Pruned(Scoring):
+    _textbook = False
+
+    @property
+    def shrinkage_(self) -> float:
+        """The strength of shrinkage that was used."""
+        return self._model.provenance.shrinkage
+
+
+@documented
+@dataclass(kw_only=True, repr=False, eq=False)
+class PrunedTreeClassifier(Classifier, PrunedClassifierFit, _Pruned, ClassOptions, SizingOptions):
+    """A tree for classes that finds its own size, by default with cross-validation.
+
+    It leaves identifiers out, pools rare categories, and keeps copies of a row in one fold.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import PrunedTreeClassifier
+    >>> from prunus.example import loans
+    >>> X = loans().drop(columns="loan_id")
+    >>> y = X.pop("defaulted")
+    >>> model = PrunedTreeClassifier().fit(X, y)
+    >>> model.get_n_leaves()
+    5
+    >>> model.prune(n_leaves=2).rules().rule.tolist()
+    ['late_payments up to 1 (or blank)', 'late_payments over 1']
+    """
+
+
+@documented
+@dataclass(kw_only=True, repr=False, eq=False)
+class PrunedTreeRegressor(Regressor, PrunedRegressorFit, _Pruned, SizingOptions):
+    """A tree for a number that finds its own size, by default with cross-validation.
+
+    It leaves identifiers out, pools rare categories, and keeps wild outliers from
+    choosing the questions.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import PrunedTreeRegressor
+    >>> from prunus.example import loans
+    >>> X = loans().drop(columns="loan_id")
+    >>> loss = X.amount * (X.pop("defaulted") == "yes")
+    >>> model = PrunedTreeRegressor(max_depth=3).fit(X, loss)
+    >>> model.score(X, loss) > 0.3
+    True
+    """
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Any:
+        """Give each row the range in which its own number should lie, from the rows of its leaf.
+
+        Parameters
+        ----------
+        $X
+        coverage : float, default=0.9
+            The share of new rows that their ranges should hold; at most 0.99.
+
+        Returns
+        -------
+        ndarray, or a lazy DataFrame for a Dask frame
+            Two columns: the low end and the high end.
+        """
+        return self._predicted(X, partial(Prediction.intervals, coverage=coverage), "interval")
+
+
+@documented
+@dataclass(kw_only=True, repr=False, eq=False)
+class PrunedTreeSurvival(SurvivalFit, _Pruned, SizingOptions):
+    """A tree for the time until an event, which not every row has had yet.
+
+    `predict` gives the relative hazard: 2 means that the event comes at twice the usual pace.
+
+    Parameters
+    ----------
+    $options
+
+    $attributes
+
+    Examples
+    --------
+    >>> from prunus import PrunedTreeSurvival
+    >>> from prunus.example import customers
+    >>> X = customers().drop(columns="complaints")
+    >>> months, left = X.pop("months"), X.pop("left")
+    >>> model = PrunedTreeSurvival().fit(X, months, event=left)
+    >>> model.predict_survival(X[:3], [12, 24]).shape
+    (3, 2)
+    """
+
+    _task = "regression"
+    event_class: Any = None
+
+    def _dataset(self, X: Any, roles: Roles, options: Options) -> Dataset:
+        if "event" not in roles.given:
+            raise InputError("A survival tree needs event=, which says whether each row had it.")
+        return super()._dataset(X, roles, options)
+
+    def predict_survival(self, X: Any, times: Any, *, observed: bool = False) -> Any:
+        """Give each row its chance of no event by each time, from its leaf's predicted curve.
+
+        Parameters
+        ----------
+        $X
+        times : list of float
+            Past the longest time that any row was followed, a curve keeps its last value.
+        observed : bool, default=False
+            Whether to give the leaf's own Kaplan-Meier curve instead, which is not shrunk. It is
+            kept at about 40 round times, and each time gets the value at the last of those.
+
+        Returns
+        -------
+        ndarray, or a lazy DataFrame for a Dask frame
+            A column for each time.
+        """
+        return self._predicted(X, lambda said: said.survival(times, observed), "survival")

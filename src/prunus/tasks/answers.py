@@ -1,0 +1,119 @@
+"""From estimates to what a tree answers. `decisions` are those answers in the terms of `y`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prunus.common.arrays import Array
+from prunus.common.formats import label_text
+from prunus.common.messages import unused_names
+from prunus.model.schema import Target
+
+STRANGER = "(new)"  # stands for the classes that training never had
+
+
+class Answers:
+    """How values become answers. By default the answer is the one value itself."""
+
+    def best(self, values: Array) -> Array:
+        """Return the decisions of least expected loss."""
+        return values[:, 0]
+
+    def decisions(self, values: Array) -> Array:
+        """Return the decisions that the model gives: the best, unless it has a threshold."""
+        return self.best(values)
+
+    def as_given(self, decisions: Array) -> Array:
+        """Return decisions, or `y`, in the user's terms."""
+        return decisions
+
+    def codes(self, values: Array) -> Array:
+        """Return the column of the values that each decision is."""
+        return np.zeros(len(values), np.int64)
+
+    def shown(self, values: Array) -> Array:
+        """Return the column of the values that stands for each of their rows in a view."""
+        return self.codes(values)
+
+    def value_names(self, prefix: str = "probability") -> list[str]:
+        """Return the names of the output columns that follow `prediction`."""
+        return []
+
+    def outputs(self, values: Array, decisions: Array | None = None) -> pd.DataFrame:
+        """Return the columns that scoring adds to a table. Every export names them alike."""
+        columns = dict(zip(self.value_names(), values.T, strict=False))
+        decisions = self.decisions(values) if decisions is None else decisions
+        return pd.DataFrame({"prediction": self.as_given(decisions)} | columns)
+
+    def ranked_column(self, y: Array, weight: Array) -> int:
+        """Return the column of the values by which these rows are ranked for their gains."""
+        return 0
+
+    def amounts(self, y: Array, column: Array | int) -> Array:
+        """Return what a column of the values estimates: the number, or 1 or 0 for a class."""
+        return y
+
+    def row_costs(self, decisions: Array, y: Array) -> Array | None:
+        """Return what each decision cost, or None if there are no costs."""
+        return None
+
+
+def _first_highest(merits: Array) -> Array:
+    if merits.shape[1] <= 2:  # NumPy is slow along so short an axis
+        return (merits[:, -1] > merits[:, 0] + 1e-12).astype(np.int64)
+    return np.argmax(merits >= merits.max(axis=1, keepdims=True) - 1e-12, axis=1)
+
+
+def rarest(totals: Array) -> int:
+    """Return the class with the least weight, and the last among equals."""
+    return int(np.flatnonzero(totals <= totals.min() * (1 + 1e-9))[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class ClassAnswers(Answers):
+    """The likeliest or cheapest class, or the event from some chance up."""
+
+    target: Target
+    costs: Array | None = None
+    threshold: float | None = None
+
+    def _merits(self, values: Array) -> Array:
+        return values if self.costs is None else -(values @ self.costs) / np.abs(self.costs).max()
+
+    def best(self, values: Array) -> Array:
+        return _first_highest(self._merits(values))
+
+    def decisions(self, values: Array) -> Array:
+        if self.threshold is None or (event := self.target.event) is None:
+            return self.best(values)
+        others = np.where(np.arange(self.target.width) == event, -np.inf, self._merits(values))
+        return np.where(values[:, event] >= self.threshold, event, _first_highest(others))
+
+    codes = decisions
+
+    def shown(self, values: Array) -> Array:
+        event = self.target.event
+        return self.decisions(values) if event is None else np.full(len(values), event)
+
+    def as_given(self, decisions: Array) -> Array:
+        labels = np.array(
+            self.target.classes, object if self.target.column.has_text_levels else None
+        )
+        return labels.take(decisions.astype(np.int64))
+
+    def value_names(self, prefix: str = "probability") -> list[str]:
+        return unused_names(f"{prefix}_{label_text(label)}" for label in self.target.classes)
+
+    def ranked_column(self, y: Array, weight: Array) -> int:
+        if self.target.event is not None:
+            return self.target.event
+        totals = np.bincount(y.astype(np.int64), weight, self.target.width)
+        is_known = np.array([label != STRANGER for label in self.target.classes])
+        return rarest(np.where(totals > 0, totals, np.inf)[is_known])
+
+    def amounts(self, y: Array, column: Array | int) -> Array:
+        return np.equal(y, column).astype(float)
+
+    def row_costs(self, decisions: Array, y: Array) -> Array | None:
+        return None if self.costs is None else self.costs[y.astype(np.int64), decisions]

@@ -1,0 +1,67 @@
+"""A tree of one number, or of several outputs, in words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prunus.common import formats
+from prunus.views.words.targets.base import Wording
+
+
+class NumberWording(Wording):
+    @cached_property
+    def _spread(self) -> float:
+        """The rows' standard deviation, or the estimates' range if that is narrower."""
+        deviation = math.sqrt(self.tree.variance[0, 0])
+        return min(deviation, float(np.ptp(self.figures.estimates)) or deviation)
+
+    def figure(self, value: float) -> str:
+        return formats.rounded(value, self._spread, self.decimals)
+
+    def error(self, size: float) -> str:
+        return formats.rounded(size, min(self._spread, 10 * size), self.decimals)
+
+
+@dataclass(frozen=True, eq=False)
+class OutputsWording(Wording):
+    each: Sequence[Wording] = ()
+
+    @property
+    def outputs(self) -> list[Wording]:
+        return list(self.each)
+
+    @property
+    def quantity(self) -> str:
+        return self.outputs[0].quantity
+
+    def subject(self, node: int) -> str:
+        return self.outputs[0].subject(node)
+
+    def figure(self, value: float) -> str:
+        return self.outputs[0].figure(value)
+
+    def decision(self, node: int) -> str:
+        return ", ".join(f"{x.target} {x.decision(node)}" for x in self.outputs)
+
+    def folded(self, node: int) -> str:
+        return ", ".join(f"{x.target} {x.folded(node)}" for x in self.outputs)
+
+    def details(self, node: int) -> dict[str, str]:
+        return {x.target: x.decision(node) for x in self.outputs[1:]}
+
+    def task_name(self) -> str:
+        return f"{len(self.each)} outputs"
+
+    def spread(self, what: str = "") -> str:
+        return f"each of which has its own {self.target}"
+
+    def trivial(self) -> str:
+        return "always giving the same answers"
+
+    def as_in_sklearn(self, node: int, show_weights: bool) -> str:
+        if self.subject(0):
+            return "; ".join(x.as_in_sklearn(node, show_weights) for x in self.outputs)
+        return super().as_in_sklearn(node, show_weights)
