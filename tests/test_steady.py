@@ -13,9 +13,9 @@ from prunus import (
     PrunedTreeClassifier,
     PrunedTreeRegressor,
     PrunusWarning,
-    bounds,
     evaluate,
 )
+from prunus.common import bounds
 from prunus.growing.guided import one_tree, screening
 
 
