@@ -2,6 +2,7 @@
 
 import io
 from datetime import time, timedelta
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -11,6 +12,8 @@ from prunus import DecisionTreeClassifier, DecisionTreeRegressor
 from prunus.views.exports.verify import RUNNABLE, verify
 from prunus.views.words import thresholds
 
+SAMPLES = Path(__file__).parent / "samples"
+RPART_EVENT_CONTROL = {"min_samples_split": 20, "min_samples_leaf": 7, "cp": 0.01}
 AWKWARD = [
     "R&D <5",
     "a\"b'c",
@@ -23,6 +26,14 @@ AWKWARD = [
     "two\nlines",
 ]
 LEVELS = [*AWKWARD, "a", "A", "a ", "", "NULL", "'; DROP TABLE t; --"]
+
+
+def rpart_rows():
+    """The rows that samples/record_rpart.R generated, with every target; and their features."""
+    rows = pd.read_csv(SAMPLES / "rpart_rows.csv").join(
+        pd.read_csv(SAMPLES / "rpart_event_rows.csv")
+    )
+    return rows, rows[["a", "b", "c", "kind"]]
 
 
 def random_rows(rng, n_rows, names, new):

@@ -1,18 +1,16 @@
-"""Against figures that data/record_rpart.R recorded from rpart 4.1.19, on generated data."""
-
-from pathlib import Path
+"""Against figures that samples/record_rpart.R recorded from rpart 4.1.19, on generated data."""
 
 import naive
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import PredefinedSplit
+from tables import SAMPLES, rpart_rows
 
 import prunus
 
-ROWS = pd.read_csv(Path(__file__).parent / "data/rpart_rows.csv")
-TABLES = pd.read_csv(Path(__file__).parent / "data/rpart_cptables.csv")
-X = ROWS[["a", "b", "c", "kind"]]
+ROWS, X = rpart_rows()
+TABLES = pd.read_csv(SAMPLES / "rpart_cptables.csv")
 CONTROL = {"min_samples_split": 20, "min_samples_leaf": 7, "cp": 0.006}
 TARGETS = ["number", "two", "three"]
 

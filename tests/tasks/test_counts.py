@@ -1,22 +1,18 @@
 """Counts with exposure."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics, tree
 from sklearn.model_selection import PredefinedSplit
+from tables import RPART_EVENT_CONTROL, SAMPLES, rpart_rows
 
 import prunus
 from prunus import DecisionTreeRegressor, PrunedTreeRegressor, evaluate, example
 
-DATA = Path(__file__).parent / "data"
-ROWS = pd.read_csv(DATA / "rpart_rows.csv").join(pd.read_csv(DATA / "rpart_event_rows.csv"))
-TABLES = pd.read_csv(DATA / "rpart_event_cptables.csv")
-X = ROWS[["a", "b", "c", "kind"]]
-CONTROL = {"min_samples_split": 20, "min_samples_leaf": 7, "cp": 0.01}
+ROWS, X = rpart_rows()
+TABLES = pd.read_csv(SAMPLES / "rpart_event_cptables.csv")
 
 
 def claims(seed, n_rows=4000, dispersion=0.0):
@@ -29,13 +25,18 @@ def claims(seed, n_rows=4000, dispersion=0.0):
 
 
 def test_textbook_rates_are_rparts():
-    model = DecisionTreeRegressor(**CONTROL).fit(X, ROWS.claims, exposure=ROWS.years)
+    model = DecisionTreeRegressor(**RPART_EVENT_CONTROL).fit(X, ROWS.claims, exposure=ROWS.years)
     np.testing.assert_allclose(model.predict(X), ROWS.rate_poisson, rtol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["poisson", "exp"])
 def test_the_cptable_is_rparts(method):
-    options = {"prune_on": "error", "search": "greedy", "cv": PredefinedSplit(ROWS.fold), **CONTROL}
+    options = {
+        "prune_on": "error",
+        "search": "greedy",
+        "cv": PredefinedSplit(ROWS.fold),
+        **RPART_EVENT_CONTROL,
+    }
     if method == "poisson":
         model = PrunedTreeRegressor(**options).fit(X, ROWS.claims, exposure=ROWS.years)
     else:

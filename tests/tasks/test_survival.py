@@ -5,17 +5,18 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from test_counts import CONTROL, DATA, ROWS, X
+from tables import RPART_EVENT_CONTROL, SAMPLES, rpart_rows
 
 from prunus import PrunedTreeSurvival, PrunusWarning, evaluate, example, load
 from prunus.tasks import curves
 
-FIGURES = pd.read_csv(DATA / "survival_figures.csv")
+ROWS, X = rpart_rows()
+FIGURES = pd.read_csv(SAMPLES / "survival_figures.csv")
 
 
 @pytest.fixture(scope="module")
 def rparts_tree():
-    model = PrunedTreeSurvival(prune_on="error", search="greedy", **CONTROL)
+    model = PrunedTreeSurvival(prune_on="error", search="greedy", **RPART_EVENT_CONTROL)
     return model.fit(X, ROWS.time, event=ROWS.died).prune(cp=0.01)
 
 

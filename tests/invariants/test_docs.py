@@ -11,7 +11,7 @@ import prunus
 from prunus import example
 from prunus.model.options import DECLARED
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("page", ["tutorial", "steering"])

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import json
 import random
-from pathlib import Path
 
 import naive
 import numpy as np
@@ -14,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.model_selection import KFold
+from tables import SAMPLES
 
 from prunus import (
     DecisionTreeClassifier,
@@ -23,7 +23,6 @@ from prunus import (
     load,
 )
 
-SAMPLES = Path(__file__).parent / "data"
 KINDS = [DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor]
 KINDS_OF_VERSION_4 = {
     "ranges": lambda model, rows: model.predict_interval(rows),
