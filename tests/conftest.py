@@ -2,6 +2,7 @@ import contextlib
 import functools
 import os
 import shutil
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -78,6 +79,15 @@ def run(tmp_path):
 
     with contextlib.chdir(tmp_path):
         yield invoke
+
+
+@pytest.fixture
+def scoring(run, classifier):
+    """A folder with a saved tree, a table to score, and an earlier result."""
+    classifier.save("tree.json")
+    example.loans(2000).to_csv("loans.csv", index=False)
+    Path("scored.csv").write_text("earlier")
+    run("predict", "tree.json", "loans.csv")
 
 
 @pytest.fixture

@@ -4,11 +4,13 @@ import io
 from datetime import time, timedelta
 from pathlib import Path
 
+import naive
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 
-from prunus import DecisionTreeClassifier, DecisionTreeRegressor
+from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier
 from prunus.views.exports.verify import RUNNABLE, verify
 from prunus.views.words import thresholds
 
@@ -26,6 +28,25 @@ AWKWARD = [
     "two\nlines",
 ]
 LEVELS = [*AWKWARD, "a", "A", "a ", "", "NULL", "'; DROP TABLE t; --"]
+
+
+ROW = np.arange(200)
+IS_LATE = ROW >= 100
+both_classifiers = pytest.mark.parametrize("kind", [DecisionTreeClassifier, PrunedTreeClassifier])
+
+
+def one_column(x):
+    return pd.DataFrame({"x": x})
+
+
+def noisy(seed, n_rows, n_columns=5, noise=1.5):
+    X, signal = naive.linear(seed, n_rows, n_columns)
+    return X, signal + noise * np.random.default_rng([seed, 2]).normal(size=n_rows)
+
+
+def rare_events():
+    """Two groups, whose rates of 1% and 30% give the same decision."""
+    return one_column(np.repeat([0, 1], 500)), np.repeat([0, 1, 0, 1], [495, 5, 350, 150])
 
 
 def rpart_rows():

@@ -1,6 +1,5 @@
-"""The forest that teaches a tree, and the peers that it is compared with."""
+"""The peers that a tree is compared with."""
 
-import naive
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +8,7 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.model_selection import KFold, cross_val_score
 
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, compare
-from prunus.common.workers import Workers
 from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR
-from prunus.growing.sorted_columns import RankedColumns, sort_columns
 
 FOLDS = KFold(2, shuffle=True, random_state=0)
 
@@ -56,13 +53,3 @@ def test_the_peers_learn_from_levels_blanks_and_weights_and_not_from_noise():
     tree, peers = DecisionTreeRegressor(max_depth=1), [LINEAR, FOREST, BOOSTED]
     assert compare(tree, X, y, weight, cv=FOLDS).table.score[peers].min() > 0.9
     assert compare(tree, X, rng.normal(size=1200), cv=FOLDS).table.score[peers].max() < 0.02
-
-
-def test_rows_made_of_donors_cells_are_sorted_as_those_cells_would_be():
-    rng = np.random.default_rng(0)
-    X, model = naive.random_table(rng, 60), DecisionTreeRegressor()
-    data = model._dataset(X, rng.normal(size=60), model._options(), None)
-    columns, donors = np.arange(X.shape[1]), rng.integers(0, 60, (X.shape[1], 900), np.int32)
-    ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, columns, Workers()))
-    direct = sort_columns(data.matrix[donors.T, columns], data.schema, columns, Workers())
-    assert np.array_equal(ranked.sorted_copies(donors).entries, direct.entries)

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import RidgeCV
 
-from prunus import PrunedTreeClassifier, PrunedTreeRegressor
+from prunus import DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor
+from prunus.common.workers import Workers
 from prunus.growing import linear
 from prunus.growing.guided import one_tree, student, teacher
 from prunus.growing.guided.backend import GuidedBackend
+from prunus.growing.sorted_columns import RankedColumns, sort_columns
 
 
 def smooth(seed, n_rows=300):
@@ -124,3 +126,13 @@ def test_extreme_values_do_not_upset_the_teacher():
         .assign(c0=X[:, 0] * 4e307, c4=np.where(X[:, 4] > 1, np.inf, 0), c3=1.0)
     )
     assert PrunedTreeRegressor(search="guided").fit(table, 1e12 + y).score(table, 1e12 + y) > 0.5
+
+
+def test_rows_made_of_donors_cells_are_sorted_as_those_cells_would_be():
+    rng = np.random.default_rng(0)
+    X, model = naive.random_table(rng, 60), DecisionTreeRegressor()
+    data = model._dataset(X, rng.normal(size=60), model._options(), None)
+    columns, donors = np.arange(X.shape[1]), rng.integers(0, 60, (X.shape[1], 900), np.int32)
+    ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, columns, Workers()))
+    direct = sort_columns(data.matrix[donors.T, columns], data.schema, columns, Workers())
+    assert np.array_equal(ranked.sorted_copies(donors).entries, direct.entries)

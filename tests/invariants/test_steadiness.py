@@ -1,27 +1,13 @@
-"""What must not change a sized tree: order, seeds, one wild row, or the size of the table."""
+"""What must not change a sized tree: order, seeds, uneven weights, or the size of the table."""
 
 import naive
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import r2_score
-from sklearn.model_selection import KFold, cross_val_score
+from tables import noisy
 
-from prunus import (
-    DecisionTreeClassifier,
-    DecisionTreeRegressor,
-    PrunedTreeClassifier,
-    PrunedTreeRegressor,
-    PrunusWarning,
-    evaluate,
-)
-from prunus.common import bounds
+from prunus import PrunedTreeClassifier, PrunedTreeRegressor, evaluate
 from prunus.growing.guided import one_tree, screening
-
-
-def noisy(seed, n_rows, n_columns=5, noise=1.5):
-    X, signal = naive.linear(seed, n_rows, n_columns)
-    return X, signal + noise * np.random.default_rng([seed, 2]).normal(size=n_rows)
 
 
 @pytest.mark.parametrize("search", ["auto", "fair"])
@@ -98,57 +84,6 @@ def test_no_jump_where_the_teacher_starts_to_choose_columns():
     assert_no_jump(models, (fresh, truth))
 
 
-@pytest.mark.parametrize("shifts", [[10_000], [-60], [99_999] * 4])
-def test_a_few_wild_targets_leave_the_structure_and_are_named(shifts):
-    (X, y), fresh = noisy(0, 2000, noise=0.6), noisy(1, 5000, noise=0.6)
-    wild = y + np.bincount(1234 + np.arange(len(shifts)), shifts, 2000)
-    with pytest.warns(PrunusWarning, match="far beyond all others in row 1234"):
-        model = PrunedTreeRegressor(search="fair").fit(X, wild)
-    clean, load = PrunedTreeRegressor(search="fair").fit(X, y), sum(shifts) / 2000
-    assert 1 / 1.4 < model.get_n_leaves() / clean.get_n_leaves() < 1.4
-    unloaded = r2_score(fresh[1], model.predict(fresh[0]) - load)
-    assert unloaded == pytest.approx(clean.score(*fresh), abs=0.025)
-    result = evaluate(model, X, wild)
-    assert result.score == pytest.approx(unloaded, abs=0.05)
-    assert result.with_outliers == pytest.approx(r2_score(wild, result.predictions.prediction))
-    assert np.array_equal(result.predictions.actual, wild)
-
-
-@pytest.mark.parametrize(("n_rows", "is_harmful"), [(1000, True), (20_000, False)])
-def test_a_far_row_is_an_outlier_only_if_it_adds_much_to_the_loss(n_rows, is_harmful):
-    y = np.append(20, np.random.default_rng(0).normal(size=n_rows))
-    model = PrunedTreeRegressor(search="fair", cv=2).fit(np.zeros((n_rows + 1, 1)), y)
-    assert bool(model.model_.warnings) == is_harmful
-
-
-def test_one_wild_weight_does_not_decide_the_tree():
-    (X, y), weight = noisy(0, 2000), np.where(np.arange(2000) == 7, 1e6, 1)
-    with pytest.warns(PrunusWarning, match="weight is far beyond all others in row 7"):
-        model = PrunedTreeRegressor(search="fair").fit(X, y, weight)
-    assert model.rules().rule.equals(PrunedTreeRegressor(search="fair").fit(X, y).rules().rule)
-
-
-@pytest.mark.filterwarnings("error::prunus.PrunusWarning")
-def test_a_long_tail_or_a_real_group_is_no_outlier():
-    X, y = noisy(0, 1000)
-    flagged = np.arange(1000) < 6
-    model = PrunedTreeRegressor(search="fair", shrinkage=0).fit(
-        X.assign(vip=flagged), y + 500 * flagged
-    )
-    assert model.rules().estimate.max() > 490
-    for seed in range(10):
-        skewed = np.exp(noisy(seed, 1000)[1] / 2)
-        root = PrunedTreeRegressor(search="fair", max_depth=1).fit(X, skewed).prune(n_leaves=1)
-        assert root.rules().estimate.item() == pytest.approx(skewed.mean())
-
-
-@pytest.mark.filterwarnings("error::prunus.PrunusWarning")
-def test_a_rare_class_may_be_weighted_up():
-    X, y = noisy(0, 2000)[0], np.arange(2000) < 4
-    model = PrunedTreeClassifier(search="fair").fit(X, y, np.where(y, 499, 1)).prune(n_leaves=1)
-    assert model.predict_proba(X[:1]) == pytest.approx(0.5)
-
-
 def death_rates(n_rows=6000):
     """Deaths a year, where some people were followed for days and others for years."""
     rng = np.random.default_rng(0)
@@ -179,74 +114,3 @@ def test_the_standard_error_of_a_weighted_loss_is_a_bootstraps():
     draws = np.random.default_rng(0).integers(0, len(X), (400, len(X)))
     spread = np.std([np.average(losses[rows], weights=years[rows]) for rows in draws])
     assert table.cv_std[0] == pytest.approx(spread, rel=0.15)
-
-
-@pytest.mark.parametrize("kind", [PrunedTreeClassifier, DecisionTreeClassifier])
-def test_frequencies_are_repeated_rows(kind):
-    table = naive.counted_table().assign(id=range(12))
-    table = table if kind is PrunedTreeClassifier else table.drop(columns="id")
-    X, expanded = table.drop(columns=["y", "n"]), table.loc[table.index.repeat(table.n)]
-    model = kind().fit(X, table.y, frequency=table.n)
-    expected = kind().fit(expanded[["group", "size"]], expanded.y)
-    pd.testing.assert_frame_equal(model.rules(), expected.rules())
-    assert model.get_n_leaves() >= 3
-    result = evaluate(model, X, table.y, frequency=table.n, cv=2)
-    by_hand = evaluate(expected, expanded[["group", "size"]], expanded.y, cv=2)
-    assert result.interval == by_hand.interval
-    assert result.predictions.index.value_counts(sort=False).tolist() == table.n.tolist()
-
-
-def test_frequencies_on_the_command_line(run):
-    naive.counted_table().to_csv("counts.csv", index=False)
-    options = "--target", "y", "--frequency", "n"
-    assert "5,670 rows and 2 columns" in run("fit", "counts.csv", *options, "-o", "t.json").output
-    assert "On these 5,670 rows" in run("evaluate", "t.json", "counts.csv", *options).output
-    validated = run("fit", "counts.csv", *options, "--validation", "counts.csv").output
-    assert "by 5,670 held-out rows" in validated
-
-
-@pytest.mark.parametrize(
-    ("count", "message"),
-    [(1.5, "whole number"), (-1, "whole number"), (np.nan, "blank"), (0, "no row"), (1e9, "limit")],
-)
-def test_a_bad_frequency_is_refused(count, message):
-    with pytest.raises(ValueError, match=message):
-        PrunedTreeClassifier().fit([[0], [1]], [0, 1], frequency=[count, count])
-
-
-@pytest.mark.parametrize("criterion", ["gini", "error"])
-def test_a_tree_that_peels_off_rows_stops_at_the_stated_depth(criterion):
-    x = np.arange(50_000)
-    with pytest.warns(PrunusWarning, match="default limit of depth 1,000"):
-        model = DecisionTreeClassifier(criterion=criterion).fit(x[:, None], x // 4 % 2)
-    assert model.get_depth() == bounds.default_depth(50_000, textbook=True) == 1000
-    assert model.set_params(max_depth=1200).fit(x[:, None], x // 4 % 2).get_depth() == 1200
-    sized = PrunedTreeClassifier(criterion=criterion, search="greedy").fit(x[:, None], x // 4 % 2)
-    assert sized.prune(ccp_alpha=0).get_depth() == 100
-
-
-@pytest.mark.parametrize("role", ["y", "sample_weight", "groups", "order", "frequency"])
-def test_labels_in_another_order_are_refused(role):
-    X, y = noisy(0, 30)
-    roles = {"y": pd.Series(y)} | {role: pd.Series(np.arange(1, 31)).sample(frac=1, random_state=0)}
-    with pytest.raises(ValueError, match=f"X and {role} have the same index labels in different"):
-        PrunedTreeRegressor().fit(X, **roles)
-
-
-def test_other_labels_are_paired_by_position_but_not_in_score():
-    X, y = noisy(0, 30)
-    model = DecisionTreeRegressor().fit(X, pd.Series(y, index=range(100, 130)))
-    assert model.score(X, y) == 1
-    with pytest.raises(ValueError, match="different orders"):
-        model.score(X, pd.Series(y).sort_values())
-
-
-@pytest.mark.parametrize("kind", [PrunedTreeClassifier, DecisionTreeClassifier])
-@pytest.mark.parametrize("options", [{"class_weight": {"c3": 5}}, {"costs": {("c3", "c1"): 5}}])
-def test_a_class_that_a_fold_lacks_may_be_named(kind, options):
-    X, y = np.arange(40)[:, None] % 2, np.array(["c3", *["c2", "c1"] * 19, "c2"])
-    with pytest.warns(PrunusWarning, match="names 'c3', which no row has"):
-        scores = cross_val_score(kind(**options), X, y, cv=KFold(2), error_score="raise")
-    assert scores[0] == 0.95
-    with pytest.raises(ValueError, match="Did you mean 'c1'"):
-        kind(class_weight={"C1": 5}).fit(X, y)
