@@ -19,7 +19,7 @@ def test_a_few_wild_targets_leave_the_structure_and_are_named(shifts):
     unloaded = r2_score(fresh[1], model.predict(fresh[0]) - load)
     assert unloaded == pytest.approx(clean.score(*fresh), abs=0.025)
     result = evaluate(model, X, wild)
-    assert result.score == pytest.approx(unloaded, abs=0.05)
+    assert result.with_outliers < result.score == pytest.approx(unloaded, abs=0.04)
     assert result.with_outliers == pytest.approx(r2_score(wild, result.predictions.prediction))
     assert np.array_equal(result.predictions.actual, wild)
 

@@ -39,14 +39,14 @@ def test_the_order_of_an_array_changes_neither_the_tree_nor_its_score():
     assert evaluate(fair, X, y).score == evaluate(fair, X[rows, ::-1], y[rows]).score
 
 
-@pytest.mark.parametrize("search", ["auto", "fair", "greedy"])
-def test_seeds_give_much_the_same_size(search):
+@pytest.mark.parametrize(("search", "most"), [("auto", 2), ("fair", 1.6), ("greedy", 1.6)])
+def test_seeds_give_much_the_same_size(search, most):
     X, y, _ = naive.with_levels(0, 1500)
     sizes = [
         PrunedTreeClassifier(search=search, random_state=s).fit(X, y).get_n_leaves()
         for s in range(5)
     ]
-    assert 5 < min(sizes) <= max(sizes) <= 2 * min(sizes)
+    assert 5 < min(sizes) <= max(sizes) <= most * min(sizes)
 
 
 @pytest.mark.parametrize("noise", [1, 1e-3])

@@ -36,7 +36,7 @@ def test_ranges_hold_the_share_that_they_promise(model, coverage):
 
 def test_they_follow_the_noise_and_are_narrower_than_one_for_all(model):
     is_dear = FRESH[:, 0] > 1
-    assert min(holds(model)[is_dear].mean(), holds(model)[~is_dear].mean()) > 0.8
+    assert min(holds(model)[is_dear].mean(), holds(model)[~is_dear].mean()) > 0.85
     one_for_all = np.ptp(np.quantile(TRUTH - model.predict(FRESH), [0.05, 0.95]))
     assert np.ptp(model.predict_interval(FRESH), axis=1).mean() < one_for_all
     assert model.predict_interval(FRESH, 0.99).min() > 0
@@ -55,7 +55,7 @@ def test_they_follow_the_noise_and_are_narrower_than_one_for_all(model):
     ],
 )
 def test_they_hold_after_pruning_or_edits_and_by_other_methods(model, change):
-    assert 0.85 < holds(change(model)).mean() < 0.95
+    assert 0.86 < holds(change(model)).mean() < 0.95
 
 
 def two_scales(rng, x):

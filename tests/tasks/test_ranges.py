@@ -27,7 +27,7 @@ def test_the_ranges_of_rates_cover(case, search):
         weight = np.random.default_rng(seed).lognormal(size=len(y)) if case == "weights" else None
         model = PrunedTreeClassifier(search=search, event_class=y.max()).fit(X, y, weight)
         hits += covered(model, fresh, chances)
-        assert model.rules().eval("high - low").median() < (0.55 if case == "weights" else 0.45)
+        assert model.rules().eval("high - low").median() < (0.55 if case == "weights" else 0.35)
     assert np.mean(hits) >= 0.9
 
 
@@ -79,4 +79,4 @@ def test_the_interval_of_r2_covers_on_a_skewed_target(n_rows):
         hits.append(low <= model.score(fresh, truth) <= high)
         widths.append(high - low)
     assert np.mean(hits) >= 0.85
-    assert np.median(widths) < 12 / np.sqrt(n_rows)
+    assert np.median(widths) < 10 / np.sqrt(n_rows)
