@@ -90,14 +90,42 @@ def test_options_survive_and_a_splitter_is_not_dropped_in_silence(loans, tmp_pat
         clone(loaded).fit(*loans)
 
 
-def test_a_saved_sample_keeps_its_edits_and_decision(tmp_path):
-    model = load(SAMPLES / "steered_v3.json")
+def recorded_loans():
+    """Python reads the floats, since older versions of pandas can miss their last digit."""
+    rows, text = (pd.read_csv(SAMPLES / "scored_loans_v4.csv", dtype=x) for x in (None, object))
+    return rows.assign(**text[rows.select_dtypes(float).columns].map(float))
+
+
+@pytest.mark.parametrize("name", ["classifier", "regressor", "steered", "budget", "class_outputs"])
+def test_a_sample_of_version_4_predicts_exactly_as_its_release_did(name, tmp_path):
+    opened, rows = load(SAMPLES / f"{name}_v4.json"), recorded_loans()
+    predictions, chances = (rows.filter(like=f"{name}.{x}_") for x in ("prediction", "chance"))
+    for model in (opened, reloaded(opened, tmp_path)):
+        assert model.apply(rows).tolist() == rows[f"{name}.leaf"].tolist()
+        assert model.predict(rows).tolist() == predictions.squeeze().to_numpy().tolist()
+        if name != "regressor":
+            said = model.predict_proba(rows)
+            assert np.array_equal(np.hstack(said) if name == "class_outputs" else said, chances)
+    saved = json.loads((SAMPLES / f"{name}_v4.json").read_text())
+    assert json.loads((tmp_path / "tree.json").read_text()) == saved | {"version": 5}
+
+
+def test_a_saved_sample_keeps_its_edits_and_decision():
+    model = load(SAMPLES / "steered_v4.json")
     assert [edit.action for edit in model.edits_] == ["split", "grow"]
     assert "† home is" in model.to_text()
     assert "The answer is yes where its chance is 30.0% or more" in model.to_text()
-    reloaded(model, tmp_path)
-    saved = (SAMPLES / "steered_v3.json").read_text().replace('"version":3', '"version":5')
-    assert (tmp_path / "tree.json").read_text() == saved
+
+
+def test_a_budget_saved_in_version_4_is_still_a_share_of_rows_and_not_of_weight():
+    model, rows = load(SAMPLES / "budget_v4.json"), recorded_loans()
+    tree = model.model_.tree
+    leaves = tree.leaves[np.argsort(-tree.value[tree.leaves, 1])]
+    by_rows, by_weight = (
+        set(model.model_.node_numbers[leaves[np.cumsum(size[leaves]) <= 0.25 * size[0]]])
+        for size in (tree.n_rows, tree.weight)
+    )
+    assert set(model.apply(rows)[model.predict(rows) == "yes"]) == by_rows != by_weight
 
 
 @pytest.mark.parametrize("kind", KINDS_OF_VERSION_4)
@@ -129,18 +157,13 @@ def test_a_mutated_file_of_each_target_is_refused_or_works(kind, tmp_path):
 
 
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_each_format_version_opens_whole(task, version, tmp_path):
-    model = load(SAMPLES / f"{task}_v{version}.json")
-    expected = pd.read_csv(SAMPLES / f"scored_v{version}.csv")
+def test_a_sample_of_version_1_opens_whole(task, tmp_path):
+    model, expected = load(SAMPLES / f"{task}_v1.json"), pd.read_csv(SAMPLES / "scored_v1.csv")
     assert model.apply(expected).tolist() == expected[f"{task}_leaf"].tolist()
     assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
     reloaded(model, tmp_path)
-    saved = (SAMPLES / f"{task}_v{version}.json").read_text().replace('"heavier"', '"others"')
-    migrated = json.loads(saved) | {"version": 5}
-    if (task, version) == ("classifier", 2):
-        migrated["target"]["event"] = 1
-    assert json.loads((tmp_path / "tree.json").read_text()) == migrated
+    saved = (SAMPLES / f"{task}_v1.json").read_text().replace('"heavier"', '"others"')
+    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(saved) | {"version": 5}
 
 
 @pytest.mark.parametrize(
@@ -182,9 +205,11 @@ def mutate(document, rng):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
 def test_a_mutated_file_is_refused_or_works(task, tmp_path):
-    rng, X, n_loaded = random.Random(0), pd.read_csv(SAMPLES / "scored_v2.csv")[:30], 0
+    rng, n_loaded = random.Random(0), 0
+    versions = [(1, pd.read_csv(SAMPLES / "scored_v1.csv")[:30]), (4, recorded_loans())]
     for turn in range(700):
-        document = json.loads((SAMPLES / f"{task}_v{1 + turn % 2}.json").read_text())
+        version, X = versions[turn % 2]
+        document = json.loads((SAMPLES / f"{task}_v{version}.json").read_text())
         for _ in range(rng.choice([1, 1, 3])):
             mutate(document, rng)
         (tmp_path / "tree.json").write_text(json.dumps(document))

@@ -286,8 +286,8 @@ def test_an_earlier_file_keeps_its_event_and_gains_the_echo(tmp_path):
     path, y = tmp_path / "old.json", Y.map({"buys": "no", "stays": "yes"})
     DecisionTreeClassifier(max_depth=2, monotonic_cst={"spend": -1}).fit(X, y).save(path)
     assert prunus.load(path).event_class_ == "no"
-    document = json.loads(path.read_text()) | {"version": 2}
+    document = json.loads(path.read_text()) | {"version": 1}
     del document["target"]["event"], document["recipe"]["monotone"]
-    path.write_text(json.dumps(document))
+    path.write_text(json.dumps(document).replace('"others"', '"heavier"'))
     assert prunus.load(path).event_class_ == "yes"
     assert "As spend rises, the chance of yes can only fall" in prunus.load(path).to_text()
