@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from coverage_checks import coin_width
 from sklearn.base import clone
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import PredefinedSplit
@@ -561,3 +562,5 @@ def test_the_honest_score_sees_through_a_tree_that_learns_by_heart(client):
     frame = spread(TABLE.assign(coin=np.random.default_rng(0).random(N) < 0.5))
     result = evaluate(DecisionTreeClassifier(), frame[FEATURES[:4]], frame.coin)
     assert result.interval[0] < 0.5 < result.interval[1]
+    noise = 1 / np.sqrt(2 * MOST_LOTS / 5)  # of a standard error taken from the held-out lots
+    assert np.ptp(result.interval) < (1 + 2 * noise) * coin_width(int(result.method.split()[0]))

@@ -3,6 +3,7 @@
 import naive
 import numpy as np
 import pytest
+from coverage_checks import coin_width
 from sklearn import metrics
 from sklearn.model_selection import KFold, cross_val_predict
 
@@ -56,6 +57,7 @@ def test_random_labels_among_hundreds_of_columns_score_as_chance():
     rng = np.random.default_rng(0)
     result = evaluate(PrunedTreeClassifier(cv=5), rng.normal(size=(200, 300)), np.arange(200) % 2)
     assert result.interval[0] < 0.5 < result.interval[1]
+    assert np.ptp(result.interval) < coin_width(200)
 
 
 def test_a_size_that_the_user_chose_is_the_size_evaluated(classifier, loans):

@@ -7,6 +7,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from coverage_checks import coin_width
 
 from prunus import (
     DecisionTreeClassifier,
@@ -37,7 +38,7 @@ def test_copies_of_coin_flips_score_as_chance(model, copies, n_columns, decimals
     rows = np.random.default_rng(1).permutation(500 * copies) % 500
     result = evaluate(model, X.round(decimals).iloc[rows], y[rows])
     assert result.score == pytest.approx(0.5, abs=0.06)
-    assert result.interval[1] - result.interval[0] > 0.08  # as wide as for 500 rows
+    assert 0.08 < np.ptp(result.interval) < coin_width(500)  # as wide as for 500 rows
     assert "grouped" in result.method
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from coverage_checks import coin_width
 from sklearn.model_selection import TimeSeriesSplit
 from tables import ROW, one_column, rare_events
 
@@ -45,7 +46,7 @@ def test_groups_keep_like_rows_from_flattering_the_tree():
     assert PrunedTreeClassifier().fit(X, y, groups=groups).get_n_leaves() <= 3
     result = evaluate(PrunedTreeClassifier(), X, y, groups=groups)
     assert result.interval[0] < 0.5 < result.interval[1] + 0.05
-    assert result.interval[1] - result.interval[0] > 0.15
+    assert 0.15 < np.ptp(result.interval) < coin_width(100)
 
 
 def test_time_ordered_folds_give_the_forward_error():

@@ -29,14 +29,20 @@ def holds(model, coverage=0.9):
     return (low <= TRUTH) & (high >= TRUTH)
 
 
+def most_held(share, n_rows):
+    """The share, and three standard errors of one that quantiles of so many rows enclose."""
+    return share + 3 * np.sqrt(share * (1 - share) / n_rows)
+
+
 @pytest.mark.parametrize("coverage", [0.5, 0.7, 0.9, 0.99])
 def test_ranges_hold_the_share_that_they_promise(model, coverage):
     assert holds(model, coverage).mean() == pytest.approx(coverage, abs=0.04)
+    assert holds(model, coverage).mean() < most_held(coverage, len(X))
 
 
 def test_they_follow_the_noise_and_are_narrower_than_one_for_all(model):
-    is_dear = FRESH[:, 0] > 1
-    assert min(holds(model)[is_dear].mean(), holds(model)[~is_dear].mean()) > 0.85
+    for part in (FRESH[:, 0] > 1, FRESH[:, 0] <= 1):
+        assert 0.85 < holds(model)[part].mean() < most_held(0.9, len(X) * part.mean())
     one_for_all = np.ptp(np.quantile(TRUTH - model.predict(FRESH), [0.05, 0.95]))
     assert np.ptp(model.predict_interval(FRESH), axis=1).mean() < one_for_all
     assert model.predict_interval(FRESH, 0.99).min() > 0
@@ -72,10 +78,13 @@ def test_they_hold_in_every_leaf(draw, most):
     x, fresh = rng.random((3000, 1)), rng.random((100_000, 1))
     model, truth = PrunedTreeRegressor().fit(x, draw(rng, x[:, 0])), draw(rng, fresh[:, 0])
     (low, high), leaves = model.predict_interval(fresh, 0.8).T, model.apply(fresh)
-    large = model.rules().query("rows >= 30").leaf
+    large = model.rules().query("rows >= 30")
     assert len(large) > 1
-    for leaf in large:  # a range from 0 also holds the lower tail, which is all zeros
-        assert 0.72 < np.mean(((low <= truth) & (truth <= high))[leaves == leaf]) < most
+    share = 0.8 if draw is two_scales else 0.9  # a range from 0 also holds the lower tail
+    for leaf, n_rows in zip(large.leaf, large.rows, strict=True):
+        held = np.mean(((low <= truth) & (truth <= high))[leaves == leaf])
+        assert 0.72 < held < most
+        assert held <= max(most_held(share, n_rows), np.mean(truth[leaves == leaf] == 0))
     assert draw is two_scales or not low.any()
 
 

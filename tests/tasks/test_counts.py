@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from coverage_checks import assert_covers
 from scipy import stats
 from sklearn import metrics, tree
 from sklearn.model_selection import PredefinedSplit
@@ -78,15 +79,15 @@ def test_scores_are_scikit_learns_deviance():
     assert rows.actual.tolist() == y.tolist()
 
 
-@pytest.mark.parametrize("dispersion", [0, 8])
-def test_the_ranges_of_rates_cover(dispersion):
-    hits = []
+@pytest.mark.parametrize(("dispersion", "too_wide"), [(0, 1.05), (8, 1)])
+def test_the_ranges_of_rates_cover(dispersion, too_wide):
+    ranges = []
     for seed in range(120):
         X, y, years, _ = claims(seed, 1000, dispersion)
         model = DecisionTreeRegressor(max_depth=1).fit(X[["x"]] > 0.7, y, exposure=years)
         rules = model.rules()
-        hits += list((rules.low < [0.15, 0.6]) & (rules.high > [0.15, 0.6]))
-    assert np.mean(hits) >= 0.93
+        ranges.append(rules.assign(truth=[0.15, 0.6]))
+    assert_covers(pd.concat(ranges), 0.93, too_wide)
     exact = stats.chi2.ppf(0.975, 2 * rules.events + 2) / 2 / rules.exposure
     assert dispersion or np.allclose(rules.high, exact, rtol=0.05)
 

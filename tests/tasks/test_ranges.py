@@ -4,31 +4,36 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from coverage_checks import assert_covers
 
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor, evaluate, load
 
 
-def covered(model, fresh, truth):
-    """For each leaf, whether its range holds the true mean of its rows."""
+def with_truth(model, fresh, truth):
+    """Each leaf's range, and the true mean of its rows."""
     rules = model.rules().set_index("leaf")
     assert (rules.low <= rules.estimate).all()
     assert (rules.estimate <= rules.high).all()
     true = pd.Series(truth).groupby(model.apply(fresh)).mean()
-    return true.between(rules.low[true.index], rules.high[true.index]).tolist()
+    return rules.loc[true.index].assign(truth=true)
+
+
+# The ranges of a guided tree give its teacher no credit, and so are wider than they need be.
+GUIDED_TOO_WIDE = {"plain": 1.45, "weights": 1.5, "levels": 1.25}
 
 
 @pytest.mark.parametrize("search", ["auto", "fair"])
 @pytest.mark.parametrize("case", ["plain", "weights", "levels"])
 def test_the_ranges_of_rates_cover(case, search):
-    n_levels, hits = 200 * (case == "levels"), []
+    n_levels, ranges = 200 * (case == "levels"), []
     fresh, _, chances = naive.with_levels(99, 60_000, n_levels)
-    for seed in range(2 if search == "auto" else 8):
+    for seed in range(3 if search == "auto" else 8):
         X, y, _ = naive.with_levels(seed, 2000 if search == "auto" else 10_000, n_levels)
         weight = np.random.default_rng(seed).lognormal(size=len(y)) if case == "weights" else None
         model = PrunedTreeClassifier(search=search, event_class=y.max()).fit(X, y, weight)
-        hits += covered(model, fresh, chances)
+        ranges.append(with_truth(model, fresh, chances))
         assert model.rules().eval("high - low").median() < (0.55 if case == "weights" else 0.35)
-    assert np.mean(hits) >= 0.9
+    assert_covers(pd.concat(ranges), 0.9, GUIDED_TOO_WIDE[case] if search == "auto" else 1)
 
 
 def prices(seed, n_rows, spread=1.0):
@@ -38,14 +43,14 @@ def prices(seed, n_rows, spread=1.0):
 
 
 def test_the_ranges_of_prices_cover_and_stay_among_the_prices():
-    (fresh, _, means), hits = prices(99, 60_000), []
+    (fresh, _, means), ranges = prices(99, 60_000), []
     for seed in range(4):
         X, y, _ = prices(seed, 1000)
         model = PrunedTreeRegressor().fit(X, y)
-        hits += covered(model, fresh, means)
+        ranges.append(with_truth(model, fresh, means))
         rules = model.prune(cp=0).rules()
         assert y.min() <= rules.low.min() < rules.high.max() <= y.max()
-    assert np.mean(hits) >= 0.9
+    assert_covers(pd.concat(ranges), 0.9)
 
 
 def test_copies_do_not_narrow_a_range():
@@ -69,14 +74,14 @@ def test_the_count_is_of_plain_rows(class_weight, tmp_path):
     assert model.rules().set_index("leaf")["count"].to_dict() == expected.to_dict()
 
 
-@pytest.mark.parametrize("n_rows", [45, 500])
-def test_the_interval_of_r2_covers_on_a_skewed_target(n_rows):
-    (fresh, truth, _), hits, widths = prices(99, 100_000, 0.5), [], []
-    for seed in range(40):
+@pytest.mark.parametrize(("n_rows", "too_wide"), [(45, 1.35), (500, 1)])
+def test_the_interval_of_r2_covers_on_a_skewed_target(n_rows, too_wide):
+    (fresh, truth, _), trials = prices(99, 100_000, 0.5), []
+    for seed in range(72):
         X, y, _ = prices(seed, n_rows, 0.5)
-        model = PrunedTreeRegressor(search="fair", cv=5).fit(X, y)
-        low, high = evaluate(model, X, y).interval
-        hits.append(low <= model.score(fresh, truth) <= high)
-        widths.append(high - low)
-    assert np.mean(hits) >= 0.85
-    assert np.median(widths) < 10 / np.sqrt(n_rows)
+        model = PrunedTreeRegressor(search="fair", cv=5, n_jobs=1).fit(X, y)
+        result = evaluate(model, X, y)
+        trials.append((*result.interval, result.score, model.score(fresh, truth)))
+    ranges = pd.DataFrame(trials, columns=["low", "high", "estimate", "truth"])
+    assert_covers(ranges, 0.85, too_wide)
+    assert np.median(ranges.high - ranges.low) < 10 / np.sqrt(n_rows)
