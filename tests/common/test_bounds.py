@@ -15,7 +15,7 @@ def test_a_tree_that_peels_off_rows_stops_at_the_stated_depth(criterion):
     x = np.arange(50_000)
     with pytest.warns(PrunusWarning, match="default limit of depth 1,000"):
         model = DecisionTreeClassifier(criterion=criterion).fit(x[:, None], x // 4 % 2)
-    assert model.get_depth() == bounds.default_depth(50_000, textbook=True) == 1000
+    assert model.get_depth() == bounds.default_depth(50_000, grows_in_full=True) == 1000
     assert model.set_params(max_depth=1200).fit(x[:, None], x // 4 % 2).get_depth() == 1200
     sized = PrunedTreeClassifier(criterion=criterion, search="greedy").fit(x[:, None], x // 4 % 2)
     assert sized.prune(ccp_alpha=0).get_depth() == 100

@@ -18,7 +18,7 @@ from prunus import (
 )
 from prunus.common.workers import Workers
 from prunus.data.roles import Roles
-from prunus.data.training import make_dataset
+from prunus.data.rows import read_rows
 from prunus.fit.arranging import arrange
 from prunus.fit.folds import make_folds
 from prunus.model.options import Options
@@ -197,7 +197,7 @@ def test_default_folds_are_stratified_grouped_or_ordered():
     y, keys = np.arange(300) < 30, RNG.integers(0, 40, 300)
 
     def folds(**how):
-        data = make_dataset(X, Roles(y, task="classification", **how), Options())
+        data = read_rows(X, Roles({"target": y, **how}, "classification"), Options())
         return make_folds(arrange(data, Workers())[0], Options(), 0, 10)
 
     assert [y[held].sum() for _, held in folds()] == [3] * 10

@@ -131,7 +131,7 @@ def test_extreme_values_do_not_upset_the_teacher():
 def test_rows_made_of_donors_cells_are_sorted_as_those_cells_would_be():
     rng = np.random.default_rng(0)
     X, model = naive.random_table(rng, 60), DecisionTreeRegressor()
-    data = model._dataset(X, rng.normal(size=60), model._options(), None)
+    data = model._dataset(X, model._roles(rng.normal(size=60)), model._options())
     columns, donors = np.arange(X.shape[1]), rng.integers(0, 60, (X.shape[1], 900), np.int32)
     ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, columns, Workers()))
     direct = sort_columns(data.matrix[donors.T, columns], data.schema, columns, Workers())

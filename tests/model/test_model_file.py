@@ -90,6 +90,25 @@ def test_options_survive_and_a_splitter_is_not_dropped_in_silence(loans, tmp_pat
         clone(loaded).fit(*loans)
 
 
+def laid_out_as(version, path):
+    """Today's file, with what has moved since put back, so that a loss of anything shows."""
+    file = json.loads(path.read_text())
+    for node in file["nodes"]:
+        if "deviance" in node:
+            assert node.pop("row_weight") == node["rows"]
+            node["details"] = [node.pop("events"), node.pop("exposure")]
+            node["variance"] = [node.pop("deviance")]
+        if outputs := file["target"].get("outputs"):
+            node["details"] = node.pop("variance", [0.0] * len(outputs))
+        elif "variance" in node:
+            (node["variance"],) = node["variance"]
+    for role, column in file["schema"].pop("roles", {}).items():
+        file["schema"] |= {role: column["name"]} if role in ("weight", "frequency") else {}
+    file.get("decision", {}).pop("ignores_weights", None)
+    file["target"].pop("class_shares", None)
+    return file | {"version": version}
+
+
 def recorded_loans():
     """Python reads the floats, since older versions of pandas can miss their last digit."""
     rows, text = (pd.read_csv(SAMPLES / "scored_loans_v4.csv", dtype=x) for x in (None, object))
@@ -107,7 +126,7 @@ def test_a_sample_of_version_4_predicts_exactly_as_its_release_did(name, tmp_pat
             said = model.predict_proba(rows)
             assert np.array_equal(np.hstack(said) if name == "class_outputs" else said, chances)
     saved = json.loads((SAMPLES / f"{name}_v4.json").read_text())
-    assert json.loads((tmp_path / "tree.json").read_text()) == saved | {"version": 5}
+    assert laid_out_as(4, tmp_path / "tree.json") == saved
 
 
 def test_a_saved_sample_keeps_its_edits_and_decision():
@@ -135,9 +154,13 @@ def test_a_saved_sample_of_each_target_opens_whole(kind, tmp_path):
     np.testing.assert_allclose(said, rows.filter(like=f"{kind}_").squeeze())
     again = reloaded(model, tmp_path)
     assert np.array_equal(KINDS_OF_VERSION_4[kind](again, rows), said)
-    saved = json.loads((tmp_path / "tree.json").read_text())
+    saved = laid_out_as(4, tmp_path / "tree.json")
     medians = [node.pop("median", None) for node in saved["nodes"]]
-    assert saved == json.loads((SAMPLES / f"{kind}_v4.json").read_text()) | {"version": 5}
+    original = json.loads((SAMPLES / f"{kind}_v4.json").read_text())
+    for node in original["nodes"] if kind == "outputs" else ():  # it follows from the details
+        shares = np.divide(node["details"], original["nodes"][0]["details"])
+        assert node.pop("variance") == pytest.approx(shares.mean())
+    assert saved == original
     for node, median in zip(saved["nodes"], medians, strict=True):
         times, shares = np.array(node.get("survival", [[], []]))
         assert median == min(times[shares <= 0.5 + 1e-12], default=None)
@@ -163,7 +186,7 @@ def test_a_sample_of_version_1_opens_whole(task, tmp_path):
     assert model.predict(expected).tolist() == pytest.approx(expected[task].tolist())
     reloaded(model, tmp_path)
     saved = (SAMPLES / f"{task}_v1.json").read_text().replace('"heavier"', '"others"')
-    assert json.loads((tmp_path / "tree.json").read_text()) == json.loads(saved) | {"version": 5}
+    assert laid_out_as(1, tmp_path / "tree.json") == json.loads(saved)
 
 
 @pytest.mark.parametrize(
