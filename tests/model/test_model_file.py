@@ -100,8 +100,8 @@ def laid_out_as(version, path):
             node["variance"] = [node.pop("deviance")]
         if outputs := file["target"].get("outputs"):
             node["details"] = node.pop("variance", [0.0] * len(outputs))
-        elif "variance" in node:
-            (node["variance"],) = node["variance"]
+        if not outputs or "classes" in outputs[0]:
+            (node["variance"],) = node.get("variance", [0.0])
     for role, column in file["schema"].pop("roles", {}).items():
         file["schema"] |= {role: column["name"]} if role in ("weight", "frequency") else {}
     file.get("decision", {}).pop("ignores_weights", None)

@@ -40,9 +40,7 @@ from prunus.model.options import Options, check_options, is_auto
 from prunus.model.roles import ROLES, keyword_of
 from prunus.model.schema import Schema, Target
 from prunus.tasks import task_with
-from prunus.tasks.base import Task
-from prunus.tasks.classes import Classes
-from prunus.tasks.number import Number
+from prunus.tasks.base import REGRESSION, Task
 from prunus.tasks.truth import Truth
 
 FOLDS = 5
@@ -87,8 +85,8 @@ def open_backend(
 ) -> Iterator[tuple[Prepared, DaskBackend]]:
     """Survey the frame, bin it and inspect its samples. The `roles` are Dask Series."""
     refuse_unsupported(options, roles)
-    is_number, screens = roles.task == Number.name, options.procedure.screens_table
-    (Number if is_number else Classes)(Target("")).check_options(options)
+    is_number, screens = roles.task == REGRESSION, options.procedure.screens_table
+    task_with(Target("", () if is_number else ("any",))).check_options(options)  # before reading
     partitions, has_groups = partitions_of(X, roles), "groups" in roles.given
     frame, target = as_frame(X._meta), str(roles.target.name or "y")
     check_size(0, len(frame.names))

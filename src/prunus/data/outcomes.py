@@ -19,7 +19,7 @@ from prunus.model.options import Options
 from prunus.model.roles import ROLES
 from prunus.model.schema import FollowUp, Target, as_labels, reads_as_yes
 from prunus.tasks import task_with
-from prunus.tasks.base import Task
+from prunus.tasks.base import REGRESSION, Task
 from prunus.tasks.classes import Classes
 
 
@@ -40,7 +40,7 @@ def _joint(columns: list[pd.Series], roles: Roles, options: Options) -> tuple[Ta
     decided = {roles.decide_task(column)[0] for column in columns}
     are_numbers = all(kind_of(str(x.name), x) != "category" for x in columns)
     if not roles.task and are_numbers and (len(decided) > 1 or options.procedure.chooses_size):
-        decided = {"regression"}
+        decided = {REGRESSION}
     if len(decided) > 1:
         raise InputError("Several outputs must be all numbers or all classes. Fit a tree for each.")
     task = decided.pop()

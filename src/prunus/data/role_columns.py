@@ -15,7 +15,7 @@ from prunus.data import columns as kinds
 from prunus.data.frames import as_series, factorize
 from prunus.model.roles import ROLES, keyword_of
 from prunus.model.schema import DAY, Column, Label, Target, as_labels, reads_as_yes
-from prunus.tasks.classes import Classes
+from prunus.tasks.base import CLASSIFICATION
 
 
 def complete_column(values: Any, role: str, n_rows: int) -> pd.Series:
@@ -124,7 +124,7 @@ def encode_role(role: str, values: pd.Series, target: Target) -> Array:
 def target_of(values: pd.Series, task: str | None) -> Target:
     """Return the target of one column, with its classes if the task is classification."""
     name = "y" if values.name is None else str(values.name)
-    return target_with(name, factorize(name, values)[1] if task == Classes.name else ())
+    return target_with(name, factorize(name, values)[1] if task == CLASSIFICATION else ())
 
 
 def target_with(name: str, classes: Collection[Any]) -> Target:

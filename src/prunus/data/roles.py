@@ -12,8 +12,7 @@ from prunus.data.text.spellings import find_name, find_names
 from prunus.data.typing import Declared
 from prunus.model.roles import ROLES, keyword_of, roles_taken, target_role
 from prunus.model.schema import CALENDAR_KINDS, CLOCK_KINDS
-from prunus.tasks.classes import Classes
-from prunus.tasks.number import Number
+from prunus.tasks.base import CLASSIFICATION, REGRESSION
 
 READINGS = ("categorical", "numeric", "ignore")
 _MOST_WHOLE_CLASSES = 10
@@ -76,7 +75,7 @@ class Roles:
         """Say what a role's values are, as `Role.holds` does. A target may also be "classes"."""
         if role in ROLES:
             return ROLES[role].holds
-        return "amount" if self.task == Number.name else "classes"
+        return "amount" if self.task == REGRESSION else "classes"
 
     def with_implied_task(self, criterion: object) -> Self:
         """Return the roles with counts and times as numbers, however few values they have."""
@@ -84,10 +83,10 @@ class Roles:
         clashing = [*parts, "several outputs"] if self.targets[1:] else parts
         if clashing[1:]:
             raise InputError(f"Give {clashing[0]} or {clashing[1]}, not both.")
-        if parts and self.task == Classes.name:
+        if parts and self.task == CLASSIFICATION:
             raise InputError(f"{parts[0]} needs a number as the target, and not classes.")
         is_implied = parts or (criterion == "poisson" and not self.task)
-        return replace(self, task=Number.name) if is_implied else self
+        return replace(self, task=REGRESSION) if is_implied else self
 
     def _taken(self) -> dict[str, str]:
         """Return the named roles whose columns are no longer there to learn from."""
@@ -131,19 +130,19 @@ class Roles:
         """Return the task's name and the reason for it, from the target's distinct values."""
         name = str(outcomes.name or "y")
         kind = kind_of(name, outcomes)
-        if kind in (*CALENDAR_KINDS, *CLOCK_KINDS) and self.task != Classes.name:
+        if kind in (*CALENDAR_KINDS, *CLOCK_KINDS) and self.task != CLASSIFICATION:
             what, unit = ("dates", "days") if kind in CALENDAR_KINDS else ("times", "seconds")
             raise InputError(f"The target {name!r} holds {what}. Turn them into numbers of {unit}.")
         if self.task or self.named.get("target") in self.categorical:
-            return self.task or Classes.name, "as asked"
+            return self.task or CLASSIFICATION, "as asked"
         if kind == "category":
-            return Classes.name, "since it is not a number"
+            return CLASSIFICATION, "since it is not a number"
         distinct = outcomes.unique()
         if len(distinct) <= 2:
-            return Classes.name, f"since it has {counted(len(distinct), 'value')}"
+            return CLASSIFICATION, f"since it has {counted(len(distinct), 'value')}"
         if len(distinct) <= _MOST_WHOLE_CLASSES and all(value % 1 == 0 for value in distinct):
-            return Classes.name, f"since it has {len(distinct)} whole numbers"
-        return Number.name, "since it is a number with many values"
+            return CLASSIFICATION, f"since it has {len(distinct)} whole numbers"
+        return REGRESSION, "since it is a number with many values"
 
 
 def unlabelled_notes(target: str, n_rows: int, n_blank: int) -> list[str]:

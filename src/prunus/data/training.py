@@ -29,8 +29,7 @@ from prunus.data.typing import type_table, type_texts
 from prunus.model.options import Options
 from prunus.model.roles import keyword_of, roles_taken
 from prunus.model.schema import Column, Target, as_labels
-from prunus.tasks.classes import Classes
-from prunus.tasks.number import Number
+from prunus.tasks.base import CLASSIFICATION, REGRESSION
 
 
 class Typed(NamedTuple):
@@ -121,7 +120,7 @@ def _type_values(
     is_ranked = holds == "moment" and getattr(series.dtype, "ordered", False)
     if is_ranked or (text := text_column(frame, 0, categories=holds != "group")) is None:
         return series
-    declared = Roles({role: name}, Number.name).declared()
+    declared = Roles({role: name}, REGRESSION).declared()
     ((typed, _),) = type_texts([text], declared, notes, Workers())
     return typed.rename(series.name)
 
@@ -149,7 +148,7 @@ def learn_rows(
 ) -> tuple[Dataset, Array]:
     """Decide the task and the schema. Return the rows, and their target's encoded parts."""
     features, by_role = typed.features, without_false_names(typed.by_role, roles, typed.features)
-    may_last = ("amount",) if roles.task == Classes.name else ("amount", "classes")
+    may_last = ("amount",) if roles.task == CLASSIFICATION else ("amount", "classes")
     durations = [
         role
         for role, values in by_role.items()
@@ -157,7 +156,7 @@ def learn_rows(
     ]
     by_role |= {role: in_days(by_role[role], notes) for role in durations}
     task, why = choose_task(
-        by_role, replace(roles, task=Number.name) if durations else roles, options
+        by_role, replace(roles, task=REGRESSION) if durations else roles, options
     )
     if frame.origin.is_file:
         task.doubts(options, is_whole_table=True)

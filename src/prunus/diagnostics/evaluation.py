@@ -12,8 +12,7 @@ from prunus.diagnostics.gains import Ranked
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter, trivial_values
 from prunus.model.fitted import Decision, Estimate, HarderRows, Model, Ranking
-from prunus.tasks import task_of
-from prunus.tasks.classes import Classes
+from prunus.tasks import task_of, task_with
 from prunus.tasks.ranking import RARE, TOP, captured_by
 
 _REPLAYED = ", with the edits repeated in each; but choices made by hand saw all the rows"
@@ -139,7 +138,7 @@ def cross_validate(
     positions = np.concatenate([np.flatnonzero(held) for _, held in folds])
     task = data.task
     if decision and decision.costs is not None:
-        task = Classes(task.target, np.array(decision.costs))
+        task = task_with(task.target, np.array(decision.costs))
     rows = replace(data, matrix=data.matrix[:, :0], task=task).take(positions)
     by_row = np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds])
     scored = Predictions(rows, np.vstack(values), np.concatenate(decisions), by_row)

@@ -25,8 +25,8 @@ from prunus.predicting.predict import Prediction, predict
 from prunus.pruning.resize import resize, sizes_of
 from prunus.steering.replay import replay
 from prunus.steering.rows import Workbench
+from prunus.tasks import task_with
 from prunus.tasks.base import Task
-from prunus.tasks.classes import Classes
 
 OUTER_FOLDS = 5
 QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are quick
@@ -52,7 +52,7 @@ def _task(data: Dataset, model: Model | None) -> Task:
         return task.with_event(task.strata.totals(data.y, data.weight))
     if model.target.classes != task.target.classes:
         raise InputError("These rows have other classes than the tree. Score them with validate.")
-    return Classes(model.target, task.costs)
+    return task_with(model.target, task.costs)
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from prunus.model.options import Options
 from prunus.predicting.deciding import decide, decision_notes
 from prunus.predicting.predict import Prediction
 from prunus.tasks import task_with
+from prunus.tasks.base import CLASSIFICATION, REGRESSION
 
 
 def _log_chances(prediction: Prediction) -> Array:
@@ -27,7 +28,7 @@ def _log_chances(prediction: Prediction) -> Array:
 
 class Regressor(RegressorMixin, Scoring):
     score = Scoring.score
-    _task = "regression"
+    _task = REGRESSION
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -38,7 +39,7 @@ class Regressor(RegressorMixin, Scoring):
 @documented
 class Classifier(ClassifierMixin, Scoring):
     score = Scoring.score
-    _task = "classification"
+    _task = CLASSIFICATION
 
     def _dataset(self, X: Any, roles: Roles, options: Options) -> Dataset:
         data = super()._dataset(X, roles, options)

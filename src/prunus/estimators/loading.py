@@ -8,6 +8,7 @@ from prunus.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
 from prunus.estimators.pruned import PrunedTreeClassifier, PrunedTreeRegressor, PrunedTreeSurvival
 from prunus.model.fitted import Model
 from prunus.model.loading import load_model
+from prunus.tasks.base import CLASSIFICATION, REGRESSION
 
 
 def load(path: PathLike) -> Any:
@@ -26,7 +27,7 @@ def load(path: PathLike) -> Any:
 
 def estimator_of(model: Model) -> Any:
     first = (model.target.outputs or [model.target])[0]
-    wanted = "classification" if first.classes else "regression", model.options.textbook
+    wanted = CLASSIFICATION if first.classes else REGRESSION, model.options.textbook
     kinds = DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor
     kind: Any = next(kind for kind in kinds if (kind._task, kind._textbook) == wanted)
     kind = PrunedTreeSurvival if first.follow_up else kind

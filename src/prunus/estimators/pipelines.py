@@ -18,6 +18,7 @@ from prunus.model.fitted import Model
 from prunus.model.tree import Tree
 from prunus.predicting.predict import Prediction
 from prunus.predicting.tables import route
+from prunus.tasks.base import REGRESSION
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class PipelineRefitter(Refitter):
         sources, places = np.unique(self.data.sources_of(rows), return_inverse=True)
         steps = clone(self.steps)
         table = steps.fit_transform(*(_safe_indexing(x, sources) for x in (self.X, self.y)))
-        features = read_rows(table, Roles({"target": 0.0}, "regression"), self.options)
+        features = read_rows(table, Roles({"target": 0.0}, REGRESSION), self.options)
         part = replace(
             self.part(rows),
             schema=features.schema,

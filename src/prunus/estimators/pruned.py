@@ -12,6 +12,7 @@ from prunus.estimators.fitting import PrunedClassifierFit, PrunedRegressorFit, S
 from prunus.estimators.kinds import Classifier, Regressor
 from prunus.model.options import ClassOptions, Options, SizingOptions
 from prunus.predicting.predict import Prediction
+from prunus.tasks.base import REGRESSION
 
 
 @documented
@@ -117,7 +118,7 @@ class PrunedTreeSurvival(SurvivalFit, _Pruned, SizingOptions):
     (3, 2)
     """
 
-    _task = "regression"
+    _task = REGRESSION
     event_class: Any = None
 
     def _dataset(self, X: Any, roles: Roles, options: Options) -> Dataset:

@@ -16,19 +16,19 @@ from prunus.tasks.survival import Survival
 __all__ = ["Task", "fitted_task", "real_weights", "task_of", "task_with"]
 
 
-def task_with(target: Target) -> Task:
+def task_with(target: Target, costs: Array | None = None) -> Task:
     if target.outputs:
         return Outputs(target)
     if target.follow_up:
         return Survival(target)
     if target.exposure:
         return Counts(target)
-    return Classes(target) if target.classes else Number(target)
+    return Classes(target, costs) if target.classes else Number(target)
 
 
 def fitted_task(model: Model) -> Task:
     """Return the model's task as the fit had it, whatever was decided since."""
-    return task_with(model.target) if model.costs is None else Classes(model.target, model.costs)
+    return task_with(model.target, model.costs)
 
 
 def real_weights(model: Model) -> Array:

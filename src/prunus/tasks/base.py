@@ -21,6 +21,7 @@ from prunus.tasks.ranges import Ranges
 from prunus.tasks.strata import Strata
 from prunus.tasks.truth import Truth
 
+CLASSIFICATION, REGRESSION = "classification", "regression"  # the tasks that a user can ask for
 _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 

@@ -12,7 +12,7 @@ from prunus.common.messages import InputError, listed, no_such
 from prunus.model.options import AUTO, Options, is_between, one_of, refuse_clashes, require
 from prunus.model.schema import Target
 from prunus.tasks.answers import STRANGER, ClassAnswers
-from prunus.tasks.base import Task
+from prunus.tasks.base import CLASSIFICATION, Task
 from prunus.tasks.losses import Brier
 from prunus.tasks.measures import Accuracy
 from prunus.tasks.ranges import ChanceRanges
@@ -22,7 +22,7 @@ from prunus.tasks.truth import Truth
 
 @dataclass(eq=False)
 class Classes(Task):
-    name: ClassVar[str] = "classification"
+    name: ClassVar[str] = CLASSIFICATION
 
     target: Target
     costs: Array | None = None

@@ -9,7 +9,7 @@ from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.model.options import AUTO, Options, is_auto, one_of, refuse_clashes, require
 from prunus.model.schema import RARE_ROWS, Target
-from prunus.tasks.base import Task
+from prunus.tasks.base import REGRESSION, Task
 from prunus.tasks.losses import SquaredError
 from prunus.tasks.measures import RSquared
 from prunus.tasks.ranges import MeanRanges
@@ -42,7 +42,7 @@ def check_number_options(options: Options) -> None:
 
 @dataclass(eq=False)
 class Number(Task):
-    name: ClassVar[str] = "regression"
+    name: ClassVar[str] = REGRESSION
     has_row_ranges: ClassVar[bool] = True
 
     target: Target
