@@ -103,3 +103,10 @@ def test_a_slip_in_one_output_leaves_the_questions():
         model = PrunedTreeRegressor().fit(X, slipped)
     loaded = Y + (slipped - Y).mean(axis=0)
     assert model.score(X, loaded) > PrunedTreeRegressor().fit(X, Y).score(X, Y) - 0.03
+
+
+def test_the_loss_on_other_rows_adds_up_the_outputs():
+    X, y = np.arange(40.0)[:, None], np.random.default_rng(0).normal(size=(40, 2))
+    model = prunus.DecisionTreeRegressor(max_depth=2).fit(X, y)
+    expected = ((model.predict(X) - y) ** 2).sum(axis=1).mean()
+    assert model.validate(X, y).loss == pytest.approx(expected)

@@ -126,6 +126,8 @@ def roles_like(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Ro
             "The tree was fitted with weights, but here every row counts alike, so its promises "
             "may not compare. Give the weights as sample_weight."
         )
+    if "frequency" in model.schema.roles.keys() - roles.given.keys():
+        notes.append("The tree was fitted with frequency=, but here each row counts once.")
     return roles
 
 

@@ -62,7 +62,7 @@ class TreeEstimator(BaseEstimator):
         return Options(**shared, textbook=self._textbook)
 
     def _fitted_options(self) -> Options:
-        """Those that made this tree, whatever was set since; but a file holds no splitter."""
+        """Return the options that made this tree, or the present ones where a file lost them."""
         fitted, now = self._model.options, self._options()
         lost = [name for name, x in vars(fitted).items() if isinstance(x, str) and x == NOT_SAVED]
         return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})

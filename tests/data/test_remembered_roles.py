@@ -1,0 +1,92 @@
+"""A column stands in for a role of training only if it holds those values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import d2_tweedie_score
+
+from prunus import (
+    PrunedTreeClassifier,
+    PrunedTreeRegressor,
+    PrunedTreeSurvival,
+    PrunusWarning,
+    evaluate,
+    load,
+)
+
+
+def policies(seed=0, n_rows=1500):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {"age": rng.uniform(18, 80, n_rows), "days": rng.integers(30, 700, n_rows)}
+    )
+    return table, pd.Series(
+        rng.poisson(table.days / 365 * np.where(table.age < 40, 2, 0.5)), name="claims"
+    )
+
+
+@pytest.mark.parametrize("columns", [["age", "days"], ["age"]], ids=["seen", "unseen"])
+@pytest.mark.parametrize("factor", [1 / 365, 1 / 2, 1.25, 12])
+def test_a_rescaled_exposure_is_asked_for(columns, factor, tmp_path):
+    table, y = policies()
+    PrunedTreeRegressor().fit(table[columns], y, exposure=table.days * factor).save(tmp_path / "t")
+    model = load(tmp_path / "t")
+    for call in (model.score, model.validate, model.refresh, lambda *x: evaluate(model, *x)):
+        with pytest.raises(ValueError, match="fitted with exposure="):
+            call(table, y)
+    years = table.days * factor
+    expected = d2_tweedie_score(y / years, model.predict(table), sample_weight=years, power=1)
+    assert model.score(table, y, exposure=years) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("columns", [["age", "days"], ["age"]], ids=["seen", "unseen"])
+@pytest.mark.parametrize("n_new", [20, 1500])
+def test_an_untouched_exposure_is_found_by_its_name(columns, n_new):
+    (table, y), (new, new_y) = policies(), policies(1, n_new)
+    model = PrunedTreeRegressor().fit(table[columns], y, exposure=table.days)
+    assert model.score(new, new_y) == model.score(new, new_y, exposure=new.days)
+
+
+def test_a_column_that_training_saw_is_taken_however_it_has_drifted():
+    table, y = policies()
+    later = table.assign(days=table.days * 3)
+    for exposure in ("days", table.days):
+        model = PrunedTreeRegressor().fit(table, y, exposure=exposure)
+        assert model.score(later, y) == model.score(later, y, exposure=later.days)
+
+
+def test_a_rate_is_not_said_to_be_of_a_column_with_other_values():
+    table, y = policies()
+    text = PrunedTreeRegressor().fit(table, y, exposure=table.days / 365).to_text()
+    assert "for each unit of exposure" in text
+
+
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_an_inverted_event_is_asked_for(is_seen):
+    table, _ = policies()
+    table["status"] = (np.arange(len(table)) % 3 == 0) * 1
+    X = table[["age", "status"] if is_seen else ["age"]]
+    model = PrunedTreeSurvival().fit(X, table.days, event=1 - table.status)
+    with pytest.raises(ValueError, match="fitted with event="):
+        model.validate(table, "days")
+
+
+@pytest.mark.parametrize("role", ["sample_weight", "frequency"])
+def test_weights_made_from_the_target_are_not_the_target(role, run):
+    table, claims = policies()
+    y = (claims > 0).astype(int)
+    model = PrunedTreeClassifier().fit(table, y, **{role: y.map({0: 1, 1: 3})})
+    model.save("tree.json")
+    table.assign(claims=y).to_csv("rows.csv", index=False)
+    said = run("evaluate", "tree.json", "rows.csv").output
+    assert f"accuracy {np.mean(model.predict(table) == y):.4g}," in said
+    assert ("--weight" if role == "sample_weight" else "--frequency") in said
+
+
+def test_untouched_weights_are_found_by_their_name():
+    table, claims = policies()
+    model = PrunedTreeClassifier().fit(table[["age"]], claims > 0, table.days)
+    with pytest.warns(PrunusWarning, match="weighted by 'days'"):
+        score = model.validate(table, claims > 0).score
+    hits = model.predict(table) == (claims > 0)
+    assert score == pytest.approx(np.average(hits, weights=table.days))
