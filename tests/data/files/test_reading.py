@@ -1,14 +1,19 @@
 """Files as people save and type them."""
 
+import bz2
 import gzip
+import io
+import lzma
 import re
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 from tables import workbook
 
-from prunus import DecisionTreeClassifier, PrunusWarning, example
+from prunus import DecisionTreeClassifier, PrunusWarning, example, read_table
+from prunus.common.messages import InputError
 from prunus.data.files import delimited
 
 CLEAN = example.loans(60).assign(
@@ -214,6 +219,49 @@ def test_a_broken_file_gets_a_message_that_names_the_cause(read, content, messag
 def test_a_file_that_is_not_what_its_name_says(read, name):
     with pytest.raises(ValueError, match="damaged"):
         read(TEXT, name)
+
+
+def zipped(method):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", method) as archive:
+        archive.writestr("table.csv", TEXT)
+    return stream.getvalue()
+
+
+PACKED = {
+    "table.csv.gz": gzip.compress(TEXT.encode()),
+    "table.csv.bz2": bz2.compress(TEXT.encode()),
+    "table.csv.xz": lzma.compress(TEXT.encode()),
+    "deflate.zip": zipped(zipfile.ZIP_DEFLATED),
+    "bzip2.zip": zipped(zipfile.ZIP_BZIP2),
+    "lzma.zip": zipped(zipfile.ZIP_LZMA),
+}
+DAMAGE = {
+    "not packed": lambda packed: TEXT.encode(),
+    "cut short": lambda packed: packed[:-40],
+    "overwritten": lambda packed: packed[:60] + bytes(20) + packed[80:],
+    "bytes lost": lambda packed: packed[:60] + packed[80:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("name", PACKED)
+def test_a_damaged_packed_file_is_refused_by_name(read, name, damage):
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        read(DAMAGE[damage](PACKED[name]), name)
+
+
+def test_a_zip_with_a_damaged_version_is_refused_by_name(read):
+    packed = bytearray(PACKED["deflate.zip"])
+    packed[packed.rindex(b"PK\x01\x02") + 6] = 255
+    with pytest.raises(InputError, match=r"table\.zip is damaged"):
+        read(packed, "table.zip")
+
+
+@pytest.mark.parametrize("name", PACKED)
+def test_a_missing_packed_file_is_not_called_damaged(tmp_path, name):
+    with pytest.raises(FileNotFoundError):
+        read_table(tmp_path / name)
 
 
 def test_rows_that_only_look_like_headers_or_footers_stay(read):

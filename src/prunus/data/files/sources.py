@@ -13,6 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from errno import EINVAL
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -39,10 +40,8 @@ _WHOLE = {
     **dict.fromkeys(formats.ARFF, records.read_arff),
     **dict.fromkeys(records.STATISTICAL, records.read_statistical),
 }
-_DAMAGE = (
-    *(EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile),
-    pa.ArrowException,
-)
+_BAD_ZIP = (zipfile.BadZipFile, NotImplementedError)  # the second is for an unknown zip version
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, *_BAD_ZIP, pa.ArrowException)
 
 
 def matching_files(path: PathLike) -> list[str]:
@@ -172,6 +171,10 @@ def _explained(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]
             "encoding='cp1252' or encoding='utf-16', which Excel on Windows writes."
         ) from None
     except _DAMAGE as error:
+        # A decompressor's OSError has no number, and a bad offset in a zip is an invalid seek.
+        # Any other is the system's own, such as a missing file.
+        if isinstance(error, OSError) and (error.filename or error.errno not in (None, EINVAL)):
+            raise
         raise InputError(f"{path} is damaged, or is not what its name says: {error}") from None
 
 
