@@ -8,7 +8,6 @@ from prunus.model.fitted import Decision, Estimate, Normal, Provenance, Steering
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
-FORMAT = "prunus"
 VERSION = 5
 OF_RATES = ("deviance", "events", "exposure", "row_weight")
 # These are on all nodes or on none.
@@ -21,6 +20,8 @@ OPTIONAL = (
     "predicted_survival",
     "quantiles",
 )
+# A `Model` and a `ModelFile` hold these fields alike, so saving and loading just copy them.
+COPIED = ("held_out", "estimate", "decision", "steering", "curves", "normal", "notes", "warnings")
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Amount = Annotated[float, Meta(ge=0, le=1e150)]

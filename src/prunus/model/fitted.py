@@ -141,8 +141,7 @@ class Model:
     @cached_property
     def node_numbers(self) -> Array:
         """The numbers of the chosen tree's nodes."""
-        numbers: Array = self.numbers[self.grown.reached(self.cut)]
-        return numbers
+        return self.numbers[self.grown.reached(self.cut)]
 
     @cached_property
     def is_by_hand(self) -> Array:
@@ -163,7 +162,7 @@ class Model:
     @cached_property
     def used_columns(self) -> list[int]:
         """The columns that the chosen tree asks about."""
-        return [int(column) for column in np.unique(self.tree.column[self.tree.splits])]
+        return np.unique(self.tree.column[self.tree.splits]).tolist()
 
     @cached_property
     def needed_columns(self) -> list[int]:
@@ -175,8 +174,7 @@ class Model:
         tree = self.tree
         drops = np.maximum(tree.gains(tree.share * tree.impurity)[tree.splits], 0)
         sums = np.bincount(tree.column[tree.splits], drops, len(self.schema.columns))
-        shares: Array = sums / (sums.sum() or 1.0)
-        return shares
+        return sums / (sums.sum() or 1.0)
 
 
 def number_nodes(tree: Tree, cut: Array, collapse: Array) -> Array:

@@ -13,7 +13,7 @@ from prunus.common.arrays import Array
 from prunus.common.atomic import PathLike
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError
-from prunus.model.file_format import FORMAT, OF_RATES, OPTIONAL, VERSION, ModelFile, Node, Split
+from prunus.model.file_format import COPIED, OF_RATES, OPTIONAL, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
 from prunus.model.migrations import RELEASED, decode_any_version
 from prunus.model.saved_options import options_from_plain
@@ -45,7 +45,7 @@ def load_model(path: PathLike) -> Model:
     content = content.removeprefix(b"\xef\xbb\xbf")  # as some editors save it
     try:
         header = msgspec.json.decode(content, type=_Header)
-        _require(header.format == FORMAT, 'it does not say "format": "prunus"')
+        _require(header.format == "prunus", 'it does not say "format": "prunus"')
         if header.version <= VERSION:
             _require(header.version in RELEASED, f"no release wrote format {header.version}")
             return _model(decode_any_version(content, header.version))
@@ -89,15 +89,8 @@ def _model(file: ModelFile) -> Model:
         numbers=numbers,
         costs=_costs(file, file.costs),
         sizes=_sizes(file, tree, np.array([split.collapse for split in splits])),
-        held_out=file.held_out,
-        estimate=file.estimate,
-        decision=file.decision,
-        steering=file.steering,
-        curves=file.curves,
         fills=file.fills,
-        normal=file.normal,
-        notes=file.notes,
-        warnings=file.warnings,
+        **{name: getattr(file, name) for name in COPIED},
     )
 
 
@@ -117,17 +110,16 @@ def _shape(nodes: tuple[Node, ...]) -> tuple[Array, Array]:
     """Each node's right child and depth."""
     right, depth = [-1] * len(nodes), [0] * len(nodes)
     waiting: list[int] = []  # splits whose right child is still to come
-    for index, node in enumerate(nodes):
-        if index:
-            parent = index - 1
-            if nodes[parent].split is None:
-                _require(waiting, "there are nodes after the tree's end")
-                parent = waiting.pop()
-                right[parent] = index
-            depth[index] = depth[parent] + 1
-        if node.split:
-            waiting.append(index)
-    _require(nodes and not waiting, "the tree is incomplete")
+    for index in range(1, len(nodes)):
+        parent = index - 1
+        if nodes[parent].split:
+            waiting.append(parent)
+        else:
+            _require(waiting, "there are nodes after the tree's end")
+            parent = waiting.pop()
+            right[parent] = index
+        depth[index] = depth[parent] + 1
+    _require(nodes and not nodes[-1].split and not waiting, "the tree is incomplete")
     return np.array(right), np.array(depth)
 
 
@@ -186,15 +178,10 @@ def _check_values(target: Target, values: Array) -> None:
 def _survival(file: ModelFile) -> Array | None:
     if not (follow_up := file.target.follow_up):
         return None
-    curves = np.empty(len(file.nodes), object)
-    for times, amounts in [
-        (follow_up.times, follow_up.hazards),
-        *(x.survival or ((), ()) for x in file.nodes),
-    ]:
+    curves = [node.survival or ((), ()) for node in file.nodes]
+    for times, amounts in [(follow_up.times, follow_up.hazards), *curves]:
         _require(len(times) == len(amounts) > 0 and (np.diff(times) >= 0).all(), "a bad curve")
-    for index, node in enumerate(file.nodes):
-        curves[index] = np.array(node.survival)
-    return curves
+    return np.fromiter(map(np.array, curves), object)
 
 
 def _tree(file: ModelFile) -> Tree:

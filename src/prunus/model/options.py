@@ -181,9 +181,7 @@ class TreeOptions:
     )
     n_jobs: int | None = option(
         None,
-        Check(
-            lambda value: _whole(-math.inf).holds(value) and value, "a whole number other than 0"
-        ),
+        Check(lambda x: _whole(-math.inf).holds(x) and x, "a whole number other than 0"),
         "Threads; by default all cores. They change no result.",
         "--jobs",
     )
@@ -295,12 +293,11 @@ class Options(ClassOptions, TextbookOptions, SizingOptions):
 
     def changed(self) -> list[str]:
         """The options that are not at their defaults."""
-        pairs = ((name, getattr(self, name), getattr(Options, name)) for name in DECLARED)
-        return [
-            name
-            for name, value, default in pairs
-            if not (isinstance(value, str | Real | None) and value == default)
-        ]
+        return [name for name in DECLARED if not _is_default(name, getattr(self, name))]
+
+
+def _is_default(name: str, value: object) -> bool:
+    return isinstance(value, str | Real | None) and value == getattr(Options, name)
 
 
 DECLARED: dict[str, Declaration] = {

@@ -10,7 +10,7 @@ from msgspec.structs import replace as amend
 
 from prunus.common import bounds
 from prunus.common.atomic import PathLike, write_file
-from prunus.model.file_format import OPTIONAL, VERSION, ModelFile, Node, Size, Split
+from prunus.model.file_format import COPIED, OPTIONAL, VERSION, ModelFile, Node, Size, Split
 from prunus.model.fitted import Model
 from prunus.model.saved_options import options_to_plain
 from prunus.model.sizes import Sizes
@@ -36,11 +36,8 @@ def trim(model: Model, sizes: Sizes, resizable: bool = True) -> tuple[Model, Siz
         penalty=sizes.penalty[:n_sizes],
         held_out=sizes.held_out[:n_sizes],
     )
-    grown = model.grown.apply_cut(cut)
-    trimmed = replace(
-        model, grown=grown, cut=model.cut[reached], numbers=model.numbers[reached], sizes=kept
-    )
-    return trimmed, kept
+    grown, numbers = model.grown.apply_cut(cut), model.numbers[reached]
+    return replace(model, grown=grown, cut=model.cut[reached], numbers=numbers, sizes=kept), kept
 
 
 def _node(model: Model, sizes: Sizes, node: int) -> Node:
@@ -83,35 +80,25 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
 
 def model_file(model: Model, sizes: Sizes) -> bytes:
     """With every size that the model holds."""
-    # The levels and typical values of columns that no split asks about are nobody's business.
+    # For privacy, leave out the levels and typical values of columns that no split asks about.
     asked = set(np.unique(model.grown.column).tolist())
     columns = tuple(
         column if index in asked else column.with_levels(())
         for index, column in enumerate(model.schema.columns)
     )
-    content = msgspec.json.encode(
-        ModelFile(
-            format="prunus",
-            version=VERSION,
-            target=model.target,
-            schema=amend(model.schema, columns=columns),
-            options=options_to_plain(model.options),
-            recipe=model.provenance,
-            nodes=tuple(_node(model, sizes, node) for node in range(len(model.grown))),
-            sizes=tuple(starmap(Size, zip_longest(sizes.penalty.tolist(), sizes.held_out))),
-            costs=None if model.costs is None else model.costs.tolist(),
-            held_out=model.held_out,
-            estimate=model.estimate,
-            decision=model.decision,
-            steering=model.steering,
-            curves=model.curves,
-            fills=tuple(fill if index in asked else None for index, fill in enumerate(model.fills)),
-            normal=model.normal,
-            notes=model.notes,
-            warnings=model.warnings,
-        )
+    file = ModelFile(
+        format="prunus",
+        version=VERSION,
+        target=model.target,
+        schema=amend(model.schema, columns=columns),
+        options=options_to_plain(model.options),
+        recipe=model.provenance,
+        nodes=tuple(_node(model, sizes, node) for node in range(len(model.grown))),
+        sizes=tuple(starmap(Size, zip_longest(sizes.penalty.tolist(), sizes.held_out))),
+        costs=None if model.costs is None else model.costs.tolist(),
+        fills=tuple(fill if index in asked else None for index, fill in enumerate(model.fills)),
+        **{name: getattr(model, name) for name in COPIED},
     )
-    bounds.refuse_above(
-        bounds.MAX_MODEL_BYTES, len(content), "Bytes in the model file", "Prune the tree first."
-    )
+    content, remedy = msgspec.json.encode(file), "Prune the tree first."
+    bounds.refuse_above(bounds.MAX_MODEL_BYTES, len(content), "Bytes in the model file", remedy)
     return content + b"\n"

@@ -41,8 +41,7 @@ class Sizes:
     held_out: tuple[HeldOut, ...] = ()  # by size, if they were validated
 
     def cut(self, size: int) -> Array:
-        cut: Array = self.collapse > self.penalty[size]
-        return cut
+        return self.collapse > self.penalty[size]
 
     def n_leaves(self) -> Array:
         ordered = np.sort(self.collapse)
@@ -65,8 +64,7 @@ def totals_by_penalty(tree: Tree, collapse: Array, penalties: Array, amounts: Ar
     """The sum of `amounts` over the leaves that each penalty leaves."""
     order = tree.splits[np.argsort(-collapse[tree.splits], kind="stable")]
     n_splits = np.searchsorted(-collapse[order], -penalties, side="left")
-    totals: Array = totals_by_step(tree, order, amounts)[n_splits]
-    return totals
+    return totals_by_step(tree, order, amounts)[n_splits]
 
 
 def totals_by_step(tree: Tree, order: Array, amounts: Array) -> Array:

@@ -118,8 +118,7 @@ class Shape:
 
     def total(self, cut: Array, amounts: Array) -> Array:
         """The sum of `amounts` over the leaves of a cut."""
-        total: Array = amounts[self.reached(cut) & ~cut].sum(axis=0)
-        return total
+        return amounts[self.reached(cut) & ~cut].sum(axis=0)
 
     def apply_cut(self, cut: Array) -> Self:
         """The tree that a cut leaves."""
@@ -167,8 +166,7 @@ class Tree(Shape):
     @property
     def share(self) -> Array:
         """Each node's share of the training weight."""
-        share: Array = self.weight / self.weight[0]
-        return share
+        return self.weight / self.weight[0]
 
     @property
     def n_effective(self) -> Array:
@@ -177,5 +175,4 @@ class Tree(Shape):
 
     def gains(self, risk: Array) -> Array:
         """By how much each split can be expected to lower a risk."""
-        gains: Array = self.drops(risk) * self.trust**2
-        return gains
+        return self.drops(risk) * self.trust**2
