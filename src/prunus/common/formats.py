@@ -37,9 +37,8 @@ def rounded(number: float, spread: float, decimals: int | None = None) -> str:
     if decimals is None:
         decimals = 2 - math.floor(math.log10(spread or abs(number) or 1))
     number = round(float(number), decimals) + 0.0
-    return (
-        f"{number:,.{max(decimals, 0)}f}" if decimals < 10 and abs(number) < 1e16 else repr(number)
-    )
+    is_short = decimals < 10 and abs(number) < 1e16
+    return f"{number:,.{max(decimals, 0)}f}" if is_short else repr(number)
 
 
 def significant(number: float) -> str:

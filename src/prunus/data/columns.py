@@ -82,8 +82,7 @@ def _as_moments(encoded: Array, kind: Kind) -> Array:
 
 
 def _years(encoded: Array, kind: Kind) -> Array:
-    years: Array = _as_moments(encoded, kind).astype("M8[Y]").astype(np.int64) + 1970
-    return years
+    return _as_moments(encoded, kind).astype("M8[Y]").astype(np.int64) + 1970
 
 
 def with_century(column: Column, known: Array) -> Column:
@@ -99,12 +98,8 @@ def _describe_categories(name: str, values: pd.Series) -> Column:
     declared = isinstance(values.dtype, pd.CategoricalDtype)
     ordered = declared and bool(values.dtype.ordered)
     distinct = values.cat.categories.tolist() if ordered else factorize(name, values)[1]
-    bounds.refuse_above(
-        bounds.MAX_LEVELS,
-        len(distinct),
-        f"Categories in column {name!r}",
-        "Group the rare ones, or leave the column out.",
-    )
+    remedy = "Group the rare ones, or leave the column out."
+    bounds.refuse_above(bounds.MAX_LEVELS, len(distinct), f"Categories in column {name!r}", remedy)
     labels = list(dict.fromkeys(as_labels(distinct)))
     levels = tuple(labels if ordered else sorted(labels))
     return Column(name, "category", levels, ordered, as_typed=declared)
@@ -142,8 +137,7 @@ def encode(column: Column, values: pd.Series) -> Array:
     if column.kind == "number" and values.dtype.kind in "fiub":
         return values.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = factorize(column.name, values)
-    encoded: Array = np.array([*(_encode_one(column, value) for value in distinct), np.nan])[codes]
-    return encoded
+    return np.array([*(_encode_one(column, value) for value in distinct), np.nan])[codes]
 
 
 def _wrong_type(column: Column, value: object) -> InputError:

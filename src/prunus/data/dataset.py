@@ -93,12 +93,10 @@ class Dataset:
         """The positions of a mask's rows, in `row_order`."""
         if self.row_order is None:
             return np.flatnonzero(mask)
-        rows: Array = self.row_order[mask[self.row_order]]
-        return rows
+        return self.row_order[mask[self.row_order]]
 
     def sources_of(self, rows: Array | slice) -> Array:
-        positions: Array = (np.arange(len(self)) if self.sources is None else self.sources)[rows]
-        return positions
+        return (np.arange(len(self)) if self.sources is None else self.sources)[rows]
 
     def describe(self, folds: list[Fold]) -> str:
         """Such as "10-fold grouped cross-validation"."""

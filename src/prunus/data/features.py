@@ -104,9 +104,8 @@ def find_novelties(
 ) -> dict[str, Array]:
     """Mark, by column name, the rows with a category or a blank that training never saw there."""
     workers = workers.worth(matrix.size // 20)  # looking is quick, so it must be large to share
-    blanks = np.any(
-        workers.map(_columns_with_blanks, np.array_split(matrix, workers.threads)), axis=0
-    )
+    parts = np.array_split(matrix, workers.threads)
+    blanks = np.any(workers.map(_columns_with_blanks, parts), axis=0)
     novelties = {}
     for index in used:
         column = schema.columns[index]

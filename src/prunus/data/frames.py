@@ -158,9 +158,8 @@ def refuse_repeats(names: list[str]) -> None:
 
 def _as_array(table: Any) -> Array:
     if np.ma.isMaskedArray(table):
-        return np.asarray(
-            np.ma.filled(table.astype(float if table.dtype.kind in "fiu" else object), np.nan)
-        )
+        dtype = float if table.dtype.kind in "fiu" else object
+        return np.asarray(np.ma.filled(table.astype(dtype), np.nan))
     array = np.asarray(table)
     if array.dtype.kind == "U" and isinstance(table, list | tuple):
         return np.array(table, dtype=object)  # keeps the numbers of a mixed list numbers
@@ -195,12 +194,8 @@ def refuse_misaligned(table: Any, **columns: Any) -> None:
     for name, index in indexes[1:]:
         first, wanted = indexes[0]
         same_size = (len(index), index.nlevels) == (len(wanted), wanted.nlevels)
-        if (
-            same_size
-            and not index.equals(wanted)
-            and index.isin(wanted).all()
-            and wanted.isin(index).all()
-        ):
+        differs = same_size and not index.equals(wanted)
+        if differs and index.isin(wanted).all() and wanted.isin(index).all():
             raise InputError(
                 f"{first} and {name} have the same index labels in different orders, and rows are "
                 f"paired by position. Pair them by label with {name}.loc[{first}.index] or, if the "

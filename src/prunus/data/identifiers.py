@@ -75,5 +75,4 @@ def entity_codes(name: str, values: pd.Series) -> Array | None:
     if not names_entities(name, len(distinct), int((codes >= 0).sum())):
         return None
     places = np.unique([label_text(value) for value in distinct], return_inverse=True)[1]
-    ordered: Array = np.append(places, -1)[codes]  # by label, so the order of rows does not matter
-    return ordered
+    return np.append(places, -1)[codes]  # by label, so the order of rows does not matter

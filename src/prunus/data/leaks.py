@@ -63,15 +63,16 @@ def perfect_predictors(data: Dataset) -> list[str]:
     rows = np.random.default_rng(0).permutation(rows)  # or equal values would be in order of `y`
     outcomes = [(task, y) for task, y in data.task.leakable(data.truth) if np.ptp(y[rows])]
     glance = rows[:: max(len(rows) // _GLANCE, 1)]
+
+    def gives_away(values: Array, categorical: bool) -> bool:
+        return any(
+            _determines(values[glance], y[glance], categorical, task, spare=3)
+            and _determines(values[rows], y[rows], categorical, task, spare=0)
+            for task, y in outcomes
+        )
+
     return [
         column.name
         for index, column in enumerate(data.schema.columns)
-        if not column.left_out
-        and any(
-            all(
-                _determines(data.matrix[x, index], y[x], column.kind == "category", task, spare)
-                for x, spare in ((glance, 3), (rows, 0))
-            )
-            for task, y in outcomes
-        )
+        if not column.left_out and gives_away(data.matrix[:, index], column.kind == "category")
     ]

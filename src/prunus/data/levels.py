@@ -93,8 +93,7 @@ class Levels:
                 f"matched to the training data, such as {distinct[first]!r} as "
                 f"{self.column.levels[int(codes[first])]!r}."
             )
-        found: Array = np.array([*codes, np.nan])[rows]
-        return found
+        return np.array([*codes, np.nan])[rows]
 
 
 def as_levels(column: Column, values: pd.Series, notes: list[str]) -> pd.Series:

@@ -57,12 +57,10 @@ def plan_imputation(data: Dataset, rows: Array, options: Options) -> Imputation:
         return Imputation(complete, columns, notes=(note,) if n_dropped else ())
 
     matrix, weight = data.matrix[rows], data.weight[rows]
-    modelled = [
-        int(i) for i in sorted(columns) if options.missing == "em" and schema[i].kind == "number"
-    ]
-    bounds.refuse_above(
-        bounds.MAX_EM_COLUMNS, len(modelled), "Numeric columns for 'em'", "Use missing='impute'."
-    )
+    numeric = [int(index) for index in sorted(columns) if schema[index].kind == "number"]
+    modelled = numeric if options.missing == "em" else []
+    remedy = "Use missing='impute'."
+    bounds.refuse_above(bounds.MAX_EM_COLUMNS, len(modelled), "Numeric columns for 'em'", remedy)
     fills: list[float | None] = [None] * len(schema)
     for index in set(columns) - set(modelled):
         fills[index] = typical(matrix[:, index], weight, schema[index].kind)

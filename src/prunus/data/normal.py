@@ -36,9 +36,8 @@ def _expect(cells: Array, weight: Array, mean: Array, covariance: Array) -> tupl
         spread = np.linalg.inv(precision.ravel()[pairs])
         pulled = pull[rows[:, None], blanks]
         deviations[rows[:, None], blanks] = -np.einsum("rij,rj->ri", spread, pulled)
-        doubt += np.bincount(
-            pairs.ravel(), (spread * weight[rows, None, None]).ravel(), size * size
-        )
+        weighted = spread * weight[rows, None, None]
+        doubt += np.bincount(pairs.ravel(), weighted.ravel(), size * size)
     return deviations + mean, doubt.reshape(size, size)
 
 
@@ -69,11 +68,9 @@ def fit_normal(matrix: Array, weight: Array, columns: list[int]) -> Normal:
 def fill_from_normal(normal: Normal, matrix: Array) -> Array:
     known = matrix[:, normal.columns]
     cells = (known - normal.centre) / normal.scale
-    expected, _ = _expect(
-        cells, np.ones(len(cells)), np.array(normal.mean), np.array(normal.covariance)
-    )
+    mean, covariance = np.array(normal.mean), np.array(normal.covariance)
+    standardised, _ = _expect(cells, np.ones(len(cells)), mean, covariance)
+    expected = standardised * normal.scale + normal.centre
     filled = matrix.copy(order="F")
-    filled[:, normal.columns] = np.where(
-        np.isnan(known), expected * normal.scale + normal.centre, known
-    )
+    filled[:, normal.columns] = np.where(np.isnan(known), expected, known)
     return filled

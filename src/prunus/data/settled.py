@@ -35,14 +35,11 @@ class Settled(Record, frozen=True):
         if read is None or _family(read) != _family(column):
             return column
         levels = set(column.levels)
+        variants = ((text, level) for text, level in read.variants if level in levels)
         return amend(
             column,
             spelling=read.spelling,
-            variants=tuple(
-                (text, level)
-                for text, level in read.variants
-                if level in levels and text not in levels
-            ),
+            variants=tuple((text, level) for text, level in variants if text not in levels),
             blanks=tuple(text for text in read.blanks if text not in levels),
             as_typed=column.as_typed or read.as_typed,
             kind="datetime" if read.utc else column.kind,

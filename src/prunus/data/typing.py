@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from msgspec.structs import replace as amend
 
@@ -30,7 +29,6 @@ class Declared:
     numeric: Collection[str] = ()
     ignore: Collection[str] = ()
     target: str = ""  # here times and months are classes, since a tree cannot predict them
-
     amounts: Collection[str] = ()  # the numeric ones that may be durations instead
 
     def __post_init__(self) -> None:
@@ -58,9 +56,7 @@ def type_texts(
     texts: Sequence[TextColumn], declared: Declared, notes: list[str], workers: Workers
 ) -> list[Typed]:
     """The values in each column of text."""
-    kinds: dict[TextColumn, Any] = dict(
-        zip(texts, workers.map(declared.kind_of, texts), strict=True)
-    )
+    kinds = dict[TextColumn, Any](zip(texts, workers.map(declared.kind_of, texts), strict=True))
     ordered = {
         text: Column(text.name, kind)
         for text, kind in kinds.items()
@@ -90,20 +86,15 @@ def _booleans(text: TextColumn) -> Typed:
 def _categories(text: TextColumn, as_typed: bool, notes: list[str]) -> Typed:
     values, renames = conversions.as_categories(text, as_typed, notes)
     if not as_typed and _are_padded_amounts(text):
-        how = (
-            "Name it in numeric="
-            if text.origin.is_file
-            else "Convert it, with read_table's numeric="
-        )
+        how = "Name it in" if text.origin.is_file else "Convert it, with read_table's"
         notes.append(
             f"{text.name!r} is read as categories, since some of its numbers start with 0, as "
-            f"codes do. Are they amounts? {how}."
+            f"codes do. Are they amounts? {how} numeric=."
         )
     variants = tuple(sorted(pair for pair in renames.items() if pair[1]))
     blanks = tuple(sorted(raw for raw, label in renames.items() if not label))
-    return values, Column(
-        text.name, "category", variants=variants, blanks=blanks, as_typed=as_typed
-    )
+    column = Column(text.name, "category", variants=variants, blanks=blanks, as_typed=as_typed)
+    return values, column
 
 
 def _are_padded_amounts(text: TextColumn) -> bool:
@@ -127,29 +118,18 @@ def type_table(frame: Frame, declared: Declared, n_jobs: int | None = None) -> F
         return frame
     notes = list(frame.notes)
     workers = Workers.from_n_jobs(n_jobs).worth(len(frame) * len(texts))
-    typed = dict(
-        zip(texts, type_texts(list(texts.values()), declared, notes, workers), strict=True)
-    )
+    results = type_texts(list(texts.values()), declared, notes, workers)
+    typed = dict(zip(texts, results, strict=True))
     columns = {
         names[position]: typed[position][0] if position in typed else frame.column(position)
         for position in kept
     }
-    found = [column for _, column in typed.values()]
     if not frame.origin.is_file:
-        notes += numbers_in_text_notes(
-            [
-                column
-                for values, column in typed.values()
-                if column.name not in declared.numeric and not np.all(values.isna())
-            ]
-        )
-    return replace(
-        frame,
-        cells=table_of(columns, len(frame)),
-        names=list(columns),
-        settled=_settled(frame.settled, found),
-        notes=tuple(notes),
-    )
+        filled = (column for values, column in results if not values.isna().all())
+        notes += numbers_in_text_notes([x for x in filled if x.name not in declared.numeric])
+    cells = table_of(columns, len(frame))
+    settled = _settled(frame.settled, [column for _, column in results])
+    return replace(frame, cells=cells, names=list(columns), settled=settled, notes=tuple(notes))
 
 
 def numbers_in_text_notes(columns: Sequence[Column]) -> list[str]:

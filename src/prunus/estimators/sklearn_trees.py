@@ -49,9 +49,8 @@ def _arrays(model: Model, n_features: int, feature: Array, threshold: Array, swa
     children = np.column_stack([np.arange(len(tree)) + splits, tree.right])
     children = np.where(swapped[:, None], children[:, ::-1], children)
     nodes = np.zeros(len(tree), _tree.NODE_DTYPE)
-    nodes["left_child"], nodes["right_child"] = np.where(
-        splits, places[children].T, _tree.TREE_LEAF
-    )
+    nodes["left_child"] = np.where(splits, places[children[:, 0]], _tree.TREE_LEAF)
+    nodes["right_child"] = np.where(splits, places[children[:, 1]], _tree.TREE_LEAF)
     nodes["feature"] = np.where(splits, feature, _tree.TREE_UNDEFINED)
     nodes["threshold"] = np.where(splits, threshold, _tree.TREE_UNDEFINED)
     nodes["missing_go_to_left"] = splits & (tree.blank_left != swapped)
@@ -106,18 +105,14 @@ class _Encoder:
 
     def __call__(self, table: Any) -> pd.DataFrame:
         model, frame, numeric = self.model, as_frame(table), self.numeric
-        matrix = encode_features(
-            model.schema, frame, sorted({*numeric.columns, *model.needed_columns})
-        )
+        needed = sorted({*numeric.columns, *model.needed_columns})
+        matrix = encode_features(model.schema, frame, needed)
         matrix = fill_from_normal(model.normal, matrix) if model.normal else matrix
         questions = (Question.at(model.tree, node) for node in numeric.questions.values())
         answers = [~x.sends_left(matrix, np.arange(len(matrix))) for x in questions]
         features = np.column_stack([matrix[:, numeric.columns], *answers])
-        return pd.DataFrame(
-            features,
-            getattr(table, "index", None) if isinstance(table, pd.DataFrame) else None,
-            self.names(),
-        )
+        index = table.index if isinstance(table, pd.DataFrame) else None
+        return pd.DataFrame(features, index, self.names())
 
 
 class DecidedTreeClassifier(DecisionTreeClassifier):
@@ -135,22 +130,19 @@ class DecidedTreeClassifier(DecisionTreeClassifier):
         return self
 
 
-def _estimator(model: Model, arrays: Any, names: list[str] | None) -> Any:
+def _estimator(model: Model, arrays: Any, names: list[str]) -> Any:
     words, criterion = wording_of(model), model.provenance.criterion
     is_guided = model.provenance.search == "guided"
     if not words.outputs[0].task.target.classes:
         made = DecisionTreeRegressor(criterion="squared_error" if is_guided else criterion)
     else:
-        is_decided = (
-            words.task.target.n_outputs == 1
-            and (words.figures.decisions != model.tree.value.argmax(axis=1)).any()
-        )
+        is_single, likeliest = words.task.target.n_outputs == 1, model.tree.value.argmax(axis=1)
+        is_decided = is_single and (words.figures.decisions != likeliest).any()
         kind = DecidedTreeClassifier if is_decided else DecisionTreeClassifier
         made = kind(criterion="log_loss" if model.options.criterion == "log_loss" else criterion)
         if is_decided:
-            made.answers_ = words.task.answers.as_given(
-                words.figures.decisions[np.argsort(model.node_numbers)]
-            )
+            decisions = words.figures.decisions[np.argsort(model.node_numbers)]
+            made.answers_ = words.task.answers.as_given(decisions)
         classes = [x.task.answers.as_given(np.arange(x.task.target.width)) for x in words.outputs]
         made.classes_ = classes if classes[1:] else classes[0]
         made.n_classes_ = arrays.n_classes if classes[1:] else arrays.n_classes[0]
@@ -166,7 +158,8 @@ def to_sklearn(model: Model) -> Any:
     columns = model.schema.columns
     is_plain = all(_is_numeric(x) and x.spelling in ("", ".") and not x.blanks for x in columns)
     if is_plain and not model.normal:
-        return _estimator(model, tree_arrays(model), model.schema.names * model.schema.named)
+        names = model.schema.names if model.schema.named else []
+        return _estimator(model, tree_arrays(model), names)
     kept = [i for i, x in enumerate(columns) if x.kind == "number" and not x.left_out]
     numeric = numeric_tree(model, kept if kept or model.n_leaves > 1 else [0])
     encoder, unswapped = _Encoder(model, numeric), np.zeros(len(model.tree), bool)
@@ -180,8 +173,7 @@ def to_graphviz(model: Model, out_file: Any, keywords: dict[str, Any]) -> str | 
     made = to_sklearn(model)
     if isinstance(made, Pipeline):
         made, keywords = made[-1], keywords | {"feature_names": made[-1].feature_names_in_}
-    dot: str | None = export_graphviz(made, out_file, **keywords)
-    return dot
+    return export_graphviz(made, out_file, **keywords)
 
 
 def float32_notes(model: Model) -> list[str]:
@@ -197,4 +189,4 @@ def float32_notes(model: Model) -> list[str]:
         f"scikit-learn rounds values to float32, which is too coarse for {listed(names)}: a row "
         "just over one of its thresholds may go the other way."
     )
-    return [note] * bool(names)
+    return [note] if names else []

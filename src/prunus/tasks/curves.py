@@ -20,9 +20,9 @@ def cumulative_hazard(time: Array, event: Array, weight: Array) -> tuple[Array, 
         moments = np.quantile(moments, np.linspace(0, 1, MOST_PIECES + 1))
     ends = np.concatenate([[0.0], moments[:-1], [time[weight > 0].max() or 1.0]])
     pieces, lengths = np.searchsorted(ends[1:-1], time), np.diff(ends)
-    leaving, events, inside = (
-        np.bincount(pieces, weight * x, len(lengths)) for x in (1.0, event, time - ends[pieces])
-    )
+    leaving = np.bincount(pieces, weight, len(lengths))
+    events = np.bincount(pieces, weight * event, len(lengths))
+    inside = np.bincount(pieces, weight * (time - ends[pieces]), len(lengths))
     at_risk = inside + lengths * (np.cumsum(leaving[::-1])[::-1] - leaving)
     return ends, np.append(0, np.cumsum(events * lengths / np.where(at_risk > 0, at_risk, 1)))
 

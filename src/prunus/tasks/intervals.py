@@ -13,8 +13,7 @@ REFITTING = 15.0  # divided by the rows, how far a refit moves the log of the lo
 def t_quantile(freedom: Array | float) -> Array:
     from scipy.special import stdtrit
 
-    quantile: Array = stdtrit(freedom, 0.975)
-    return quantile
+    return stdtrit(freedom, 0.975)
 
 
 def wilson(rate: Array | float, count: Array | float) -> tuple[Array, Array]:
@@ -31,13 +30,13 @@ def share_interval(share: float, error: float, n_units: int) -> tuple[float, flo
     return float(low), float(high)
 
 
-def rate_interval(rates: Array, exposure: Array) -> tuple[Array, Array]:
+def rate_interval(rates: Array, extent: Array) -> tuple[Array, Array]:
     """Garwood's 95% interval of a Poisson rate."""
     from scipy.special import gammaincinv
 
-    events = rates * exposure
+    events = rates * extent
     low = np.where(events > 0, gammaincinv(np.maximum(events, 1e-9), 0.025), events)
-    return low / exposure, gammaincinv(events + 1, 0.975) / exposure
+    return low / extent, gammaincinv(events + 1, 0.975) / extent
 
 
 def ratio_error(amounts: Array, scales: Array) -> float:
@@ -69,6 +68,5 @@ def r2_interval(
         + (REFITTING / len(losses)) ** 2
     )
     worst = 2 * max(unexplained, 1)  # beyond twice the trivial loss, a figure says no more
-    return float(1 - min(unexplained * np.exp(margin), worst)), float(
-        1 - unexplained / np.exp(margin)
-    )
+    factor = np.exp(margin)
+    return float(1 - min(unexplained * factor, worst)), float(1 - unexplained / factor)

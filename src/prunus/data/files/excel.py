@@ -50,8 +50,9 @@ def _check_sheet(xml: bytes, shared_lengths: list[int]) -> None:
         bounds.refuse_above(bounds.MAX_SHEET_TEXT, n_bytes, "Bytes of text in a sheet", _REMEDY)
 
 
-def _checked_copy(path: Path, copy: Path) -> Path:
+def _checked_copy(path: Path, folder: str) -> Path:
     """Check a workbook's size and repack it: Calamine refuses archives that spreadsheets open."""
+    copy = Path(folder, path.name)
     with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as packed:
         size = sum(member.file_size for member in archive.infolist())
         bounds.refuse_above(bounds.MAX_TEXT_BYTES, size, "Unpacked bytes in the workbook", _REMEDY)
@@ -77,18 +78,13 @@ def _text(cell: object) -> str:
 
 def _pick_sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
     names = workbook.sheet_names
-    if wanted is not None:
-        found = (
-            wanted if wanted in names else {fold(name): name for name in names}.get(fold(wanted))
-        )
-        if found is None:
-            raise no_such("sheet", wanted, names)
-        names = [found]
+    if wanted is None:
+        about = workbook.sheets_metadata
+        names = [x.name for x in about if x.visible == SheetVisibleEnum.Visible] or names
+    elif alike := [name for name in names if fold(name) == fold(wanted)]:
+        names = [wanted if wanted in alike else alike[-1]]
     else:
-        visible = [
-            x.name for x in workbook.sheets_metadata if x.visible == SheetVisibleEnum.Visible
-        ]
-        names = visible or names
+        raise no_such("sheet", wanted, names)
     if not names:
         raise InputError("The workbook has no sheet.")
     sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
@@ -116,9 +112,7 @@ def _values(sheet: CalamineSheet) -> list[list[Any]]:
 def read_excel(path: Path, reading: Reading) -> Cells:
     try:
         with tempfile.TemporaryDirectory() as folder:
-            source = (
-                _checked_copy(path, Path(folder, path.name)) if zipfile.is_zipfile(path) else path
-            )
+            source = _checked_copy(path, folder) if zipfile.is_zipfile(path) else path
             with CalamineWorkbook.from_path(source) as workbook:
                 sheet, notes = _pick_sheet(workbook, reading.sheet)
                 rows = _values(sheet)

@@ -107,7 +107,5 @@ def drop_footers(cells: Cells, scoring: bool) -> Cells:
 def is_footnote(row: Row, width: int) -> bool:
     """Say whether a short last line is a remark rather than a broken row of data."""
     cells = filled(row)
-    is_remark = _REMARK.match(cells[0]) or _TOTAL.fullmatch(cells[0])
-    return bool(is_remark) or (
-        len(cells) <= width / 2 and " " in cells[0] and not is_value(cells[0])
-    )
+    is_sentence = len(cells) <= width / 2 and " " in cells[0] and not is_value(cells[0])
+    return bool(_REMARK.match(cells[0]) or _TOTAL.fullmatch(cells[0]) or is_sentence)

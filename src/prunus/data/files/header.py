@@ -71,9 +71,8 @@ def _candidates(rows: Sequence[Row]) -> list[int]:
 
 def _are_labels(numbers: list[float]) -> bool:
     """Say whether numbers could be column names: years, or a count such as 0, 1, 2."""
-    is_count = len(numbers) > 1 + (numbers[:1] != [0]) and all(
-        b == a + 1 for a, b in pairwise(numbers)
-    )
+    fewest = 2 if numbers[:1] == [0] else 3
+    is_count = len(numbers) >= fewest and all(b == a + 1 for a, b in pairwise(numbers))
     return is_count or (bool(numbers) and all(number in _YEARS for number in numbers))
 
 
@@ -133,9 +132,8 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> 
     candidates = [0] if reading.header_line else _candidates(full)
     if reading.no_header:
         names = [f"column{number + 1}" for number in range(usual_width(full[candidates[0] :])[0])]
-        first = next(
-            i for i, row in enumerate(full) if i == candidates[0] or any(map(is_value, row))
-        )
+        with_values = (i for i in range(candidates[0]) if any(map(is_value, full[i])))
+        first = next(with_values, candidates[0])
         note = f"The table starts on line {lines[occupied[first]]}; the text above it is left out."
         return Header(names, occupied[first], [note] if first else [])
 

@@ -65,9 +65,11 @@ def _table_folder(name: str) -> str:
 
 
 @contextlib.contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _opened(name: str, filesystem: Any) -> Iterator[pq.ParquetFile]:
+    """Open a Parquet file, and name it in any error of Arrow's while it is read."""
     try:
-        yield
+        with pq.ParquetFile(name, filesystem=filesystem, **_OPTIONS) as file:
+            yield file
     except pa.ArrowException as error:
         raise InputError(f"{name} is damaged, or is not what its name says: {error}") from None
 
@@ -149,10 +151,7 @@ class Piece:
 
     def read(self, schema: pa.Schema, filesystem: Any = None) -> Iterator[pa.Table]:
         stored = [name for name in schema.names if name not in self.keys]
-        with (
-            _blaming(self.name),
-            pq.ParquetFile(self.name, filesystem=filesystem, **_OPTIONS) as file,
-        ):
+        with _opened(self.name, filesystem) as file:
             for group in self.groups:
                 for batch in file.iter_batches(_BATCH_ROWS, [group], stored):
                     keys = {key: pa.repeat(text, len(batch)) for key, text in self.keys.items()}
@@ -166,7 +165,7 @@ def lay_out(
     """Return the whole table's schema, and its rows in pieces of about `most_cells` cells."""
     schema, pieces, all_keys = None, [], []
     for name in files:
-        with _blaming(name), pq.ParquetFile(name, filesystem=filesystem, **_OPTIONS) as file:
+        with _opened(name, filesystem) as file:
             own, footer = _schema_of(file), file.metadata
         refuse_repeats(own.names)
         keys = {key: text for key, text in _folder_keys(name).items() if key not in own.names}

@@ -102,9 +102,8 @@ def _without_rare_spellings(settled: Settled, table: pd.DataFrame) -> Settled:
         if column.variants and len(table) >= SMALL_TABLE:
             rows = table[name].value_counts()
             common = set(rows.index[rows >= RARE_ROWS])
-            columns[name] = amend(
-                column, variants=tuple(x for x in column.variants if x[1] in common)
-            )
+            variants = tuple(pair for pair in column.variants if pair[1] in common)
+            columns[name] = amend(column, variants=variants)
     return amend(settled, columns=columns)
 
 

@@ -62,19 +62,17 @@ def read_feather(path: Path, reading: Reading) -> Cells:
 def read_arff(path: Path, reading: Reading) -> Cells:
     import arff
 
+    text = path.read_text(reading.encoding).removeprefix("\ufeff")
     try:
-        document = arff.loads(path.read_text(reading.encoding).removeprefix("\ufeff"))
+        document = arff.loads(text)
     except (arff.ArffException, ValueError) as error:
-        if isinstance(error, UnicodeError):
-            raise
         raise InputError(f"{path.name} cannot be read as ARFF: {error}") from None
     columns = {}
     for place, (name, declared) in enumerate(document["attributes"]):
         values = [row[place] for row in document["data"]]
-        is_nominal = isinstance(declared, list)
-        columns[name] = (
-            pd.Categorical(values, list(dict.fromkeys(declared))) if is_nominal else values
-        )
+        if isinstance(declared, list):  # a nominal attribute
+            values = pd.Categorical(values, list(dict.fromkeys(declared)))
+        columns[name] = values
     return Cells.of_typed(pa.table(columns))
 
 
@@ -84,9 +82,8 @@ def _with_labels(codes: pd.Series, labels: dict[Any, str], ordered: bool) -> pd.
     if 2 * len(present & set(labels)) <= len(present):
         return codes
     texts = {code: labels.get(code) or label_text(code) for code in sorted({*labels, *present})}
-    return codes.map(texts).astype(
-        pd.CategoricalDtype(list(dict.fromkeys(texts.values())), ordered)
-    )
+    levels = list(dict.fromkeys(texts.values()))
+    return codes.map(texts).astype(pd.CategoricalDtype(levels, ordered))
 
 
 def read_statistical(path: Path, reading: Reading) -> Cells:

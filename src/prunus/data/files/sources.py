@@ -74,11 +74,8 @@ def _parquet_batches(path: PathLike, whole: bool) -> Iterator[Cells]:
 
 def _only_table(path: PathLike, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     """Return an archive's one table, passing over any notes and the files that macOS adds."""
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not PurePath(member.filename).name.startswith(".")
-    ]
+    files = (member for member in archive.infolist() if not member.is_dir())
+    members = [file for file in files if not PurePath(file.filename).name.startswith(".")]
     known = (*formats.DELIMITED, *formats.NOT_DELIMITED)
     tables = [member for member in members if suffix_of(member.filename) in known] or members
     if len(tables) != 1:

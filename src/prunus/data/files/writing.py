@@ -28,11 +28,10 @@ _ROWS_AT_ONCE = 20_000
 
 def _has_plain_text(stored: pa.DataType) -> bool:
     """Say whether Arrow's own text for a type is what a person would expect."""
+    if pa.types.is_duration(stored) or pa.types.is_interval(stored):
+        return False
     is_text = stored in (pa.string(), pa.large_string(), pa.string_view())
-    is_plain = pa.types.is_primitive(stored) or pa.types.is_decimal(stored)
-    return is_text or (
-        is_plain and not pa.types.is_duration(stored) and not pa.types.is_interval(stored)
-    )
+    return is_text or pa.types.is_primitive(stored) or pa.types.is_decimal(stored)
 
 
 def _as_text(value: Any) -> str | None:
@@ -66,10 +65,10 @@ class CsvWriter:
             column = pa.array(map(_as_text, values), pa.string(), size=len(column))
         texts = pc.cast(column, pa.string())
         if pa.types.is_boolean(column.type):
-            return list(pc.utf8_capitalize(texts).to_pylist())
+            return pc.utf8_capitalize(texts).to_pylist()
         if pa.types.is_floating(column.type):
-            return list(pc.replace_substring(texts, ".", self.decimal).to_pylist())
-        return list(self._defuse(texts).to_pylist())
+            return pc.replace_substring(texts, ".", self.decimal).to_pylist()
+        return self._defuse(texts).to_pylist()
 
     def write(self, table: pa.Table) -> None:
         # With CRLF as the line end, the csv module quotes both kinds of line break in a cell.

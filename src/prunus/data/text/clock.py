@@ -56,10 +56,8 @@ class Clock:
         has = {name: matches(part, ".") for name, part in parts.items()}
         days, rest = _amounts(parts)
         is_time = ~has["days"] & ~has["sign"] & (rest < np.where(has["half"], 13 * HOUR, DAY))
-        in_half = np.where(
-            is_time, rest % (DAY // 2) + DAY // 2 * matches(parts["half"], "p"), np.nan
-        )
-        rest = np.where(has["half"], in_half, rest)
+        in_half = rest % (DAY // 2) + DAY // 2 * matches(parts["half"], "p")
+        rest = np.where(has["half"], np.where(is_time, in_half, np.nan), rest)
         plain = days + np.where(matches(parts["sign"], "-"), -rest, rest)
         standard = np.add(*_amounts(iso)) * np.where(matches(iso["sign"], "-"), -1, 1)
         marks = {

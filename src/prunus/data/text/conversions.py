@@ -14,7 +14,7 @@ from prunus.data.frames import arrow_to_pandas
 from prunus.data.identifiers import nearly_all_distinct
 from prunus.data.text.clock import time_of_day
 from prunus.data.text.column import TextColumn
-from prunus.data.text.dates import Dates, as_series
+from prunus.data.text.dates import Dates
 from prunus.data.text.months import Months
 from prunus.data.text.numbers import matches
 from prunus.data.text.spellings import clean, usual_spellings
@@ -41,9 +41,9 @@ def as_numbers(text: TextColumn, mark: str, remedy: str) -> pd.Series:
     if len(set(units[signed])) > 1:
         usual = max(sorted(set(units[signed])), key=lambda unit: text.counts @ (units == unit))
         raise text.problem(signed & (units != usual), "in another unit than the rest.")
-    exact = np.unique(values[np.abs(values) >= 2**53])
-    if len(exact) < len(text.numerals.bare.filter(np.abs(values) >= 2**53).unique()):
-        raise text.problem(np.abs(values) >= 2**53, f"with too many digits. Round it{remedy}.")
+    is_large = np.abs(values) >= 2**53
+    if len(np.unique(values[is_large])) < len(text.numerals.bare.filter(is_large).unique()):
+        raise text.problem(is_large, f"with too many digits. Round it{remedy}.")
     return pd.Series(values[text.codes])
 
 
@@ -55,7 +55,8 @@ def as_dates(text: TextColumn, order: str, first_year: int, remedy: str) -> pd.S
         dates = Dates.of(text.distinct, first_year)
     moments = dates.readings[order or "dmy"]
     _refuse_unread(text, np.isnat(moments), "a date", remedy)
-    return as_series(moments[text.codes], dates.zoned)
+    values = pd.Series(moments[text.codes])
+    return values.dt.tz_localize("UTC") if dates.zoned else values
 
 
 def as_months(text: TextColumn, first_year: int, remedy: str) -> pd.Series:
@@ -98,7 +99,8 @@ def as_categories(
         usual = usual_spellings(cleaned, text.counts.tolist()) if merges else {}
         merged = [usual.get(label, label) for label in cleaned]
         renames = {old: new for old, new in zip(raw, merged, strict=True) if old != new}
-        notes += [merging_note(text.name, cleaned, text.rows.tolist(), usual)] if usual else []
+        if usual:
+            notes.append(merging_note(text.name, cleaned, text.rows.tolist(), usual))
         labels = pa.array(merged, pa.string())
     labels = pc.if_else(pc.equal(labels, ""), None, labels)
     return arrow_to_pandas(pa.chunked_array([labels.take(text.codes)])), renames

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -114,18 +113,11 @@ def _calendar(year: Array, month: Array, day: Array) -> Array:
 
 def _time_of_day(parts: dict[str, pa.Array], numbers: dict[str, Array]) -> Array:
     """Return each text's time since midnight: in UTC if it has a zone, and NaT if it is invalid."""
-    hour, minute, second, east, east_minutes = (
-        np.nan_to_num(numbers[name])
-        for name in ("hour", "minute", "second", "east", "east_minutes")
-    )
+    hour, minute, second = (np.nan_to_num(numbers[name]) for name in ("hour", "minute", "second"))
+    east, east_minutes = np.nan_to_num(numbers["east"]), np.nan_to_num(numbers["east_minutes"])
     valid = (hour <= 24) & (minute < 60) & (second < 61)
     afternoon = _is(parts["half"], "pm")
     hour = np.where(afternoon | _is(parts["half"], "am"), hour % 12 + 12 * afternoon, hour)
     seconds = (hour - east) * 3600 + (minute - np.copysign(east_minutes, east)) * 60 + second
     ticks = np.rint(seconds * 1e6).astype(np.int64).view("m8[us]")
     return np.where(valid, ticks, np.timedelta64("NaT", "us"))
-
-
-def as_series(moments: Array, zoned: bool) -> pd.Series:
-    series = pd.Series(moments)
-    return series.dt.tz_localize("UTC") if zoned else series

@@ -25,9 +25,8 @@ def _only(choices: Collection[Any]) -> Any:
 def _give(origin: Origin, keyword: str, *values: str) -> str:
     """Return the sentence that tells the user which option settles a doubt about spelling."""
     choices = " or ".join(f"{keyword}={value!r}" for value in values)
-    return (
-        f"Give {choices}." if origin.is_file else f"Pass the frame to read_table, with {choices}."
-    )
+    how = "Give" if origin.is_file else "Pass the frame to read_table, with"
+    return f"{how} {choices}."
 
 
 @dataclass(eq=False)
@@ -65,9 +64,8 @@ class TextReader:
                 self.spellings[column.name] = text.clock.spelling(column.kind, text.counts)
                 # A model takes either, so a later file may have 24:00 among its times.
                 is_time = column.kind == "time" and not (self.trained and text.kind == "duration")
-                values = (conversions.as_times if is_time else conversions.as_durations)(
-                    text, remedy
-                )
+                read = conversions.as_times if is_time else conversions.as_durations
+                values = read(text, remedy)
             spelling = self.spellings.get(column.name, "")
             converted[text] = values, amend(column, spelling=spelling, blanks=text.blank_words)
         return converted
