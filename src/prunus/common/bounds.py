@@ -26,7 +26,10 @@ MAX_EXPORT_VALUES = 2_000_000  # leaves times outputs
 
 
 def default_depth(n_rows: int, grows_in_full: bool) -> int:
-    """Where growth stops without `max_depth`: peeling off a few rows a level is quadratic."""
+    """Return the depth at which growth stops if no `max_depth` is given.
+
+    There has to be one, since peeling off a few rows a level takes quadratic time.
+    """
     return max(1_000, 10_000_000 // max(n_rows, 1)) if grows_in_full else 100
 
 

@@ -52,7 +52,7 @@ class Dataset:
 
     @property
     def order(self) -> Array | None:
-        """Each row's rank in time, if folds have to look forward."""
+        """Each row's rank in time if folds have to look forward, and otherwise None."""
         return self.by_role.get("order")
 
     def without_fold_roles(self) -> "Dataset":
@@ -71,18 +71,18 @@ class Dataset:
 
     @property
     def row_weight(self) -> Array:
-        """How much each row matters. For a rate, `weight` is that times the row's extent."""
+        """Each row's own weight. For a rate, `weight` is this times the row's extent."""
         return self.truth.row_weight
 
     @property
     def as_given(self) -> "Dataset":
-        """The same rows, with any outliers at their full weight."""
+        """The dataset with any outliers back at their full weight."""
         if self.given_weight is None:
             return self
         return replace(self, weight=self.given_weight, given_weight=None)
 
     def restrained(self, factors: Array) -> "Dataset":
-        """Return the rows with their weights times these factors, and the given ones kept too."""
+        """Return the dataset with its weights times these factors, and the given ones kept too."""
         steady = replace(self, weight=self.weight * factors, given_weight=self.weight)
         return replace(steady, task=self.task.rescaled(steady.truth))
 
@@ -90,7 +90,7 @@ class Dataset:
         return replace(self, weight=weight * self.truth.extent)
 
     def rows_of(self, mask: Array) -> Array:
-        """The positions of a mask's rows, in `row_order`."""
+        """Return the positions of a mask's rows, in `row_order` if that is set."""
         if self.row_order is None:
             return np.flatnonzero(mask)
         return self.row_order[mask[self.row_order]]
@@ -99,7 +99,7 @@ class Dataset:
         return (np.arange(len(self)) if self.sources is None else self.sources)[rows]
 
     def describe(self, folds: list[Fold]) -> str:
-        """Such as "10-fold grouped cross-validation"."""
+        """Describe these folds in words, such as "10-fold grouped cross-validation"."""
         divided = self.units is None or any(
             np.isin(self.units[held], self.units[train]).any() for train, held in folds[:1]
         )

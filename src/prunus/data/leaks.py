@@ -21,7 +21,10 @@ def _off_mode(sets: Array, y: Array) -> int:
 
 
 def _is_rounded_copy(y: Array, n_rows: int) -> bool:
-    """Say whether numbers, in the order of a column that most rows fill, hardly ever step back."""
+    """Say whether a numeric target, sorted by a column, hardly ever steps against its trend.
+
+    `y` has just the rows that the column fills, which must be at least half of `n_rows`.
+    """
     if 2 * len(y) < n_rows:
         return False
     back = np.abs(np.diff(y)).sum() - abs(y[-1] - y[0])
@@ -29,16 +32,18 @@ def _is_rounded_copy(y: Array, n_rows: int) -> bool:
 
 
 def _breaks_in_order(steps: Array, task: Task) -> int:
-    """Count the steps of `y`, along a sorted column, that a copy of it would not have."""
+    """Count the target's steps, along a sorted column, that would not occur if that were a copy."""
     if task.target.classes:
         return max(int(np.count_nonzero(steps)) - (task.target.width - 1), 0)
     return int(min((steps < 0).sum(), (steps > 0).sum()))
 
 
 def _determines(values: Array, y: Array, categorical: bool, task: Task, spare: int) -> bool:
-    """Say whether each of few values has one outcome, or the outcome follows the values' order.
+    """Say whether a column determines the outcome.
 
-    A few rows may break the pattern, if most unusual outcomes still keep it; and `spare` more.
+    It does if each of its few values has one outcome, or the outcome follows the values' order. A
+    few rows may break the pattern, if most unusual outcomes still keep it, and `spare` more rows
+    may in any case.
     """
     order = np.argsort(values, kind="stable")
     values, y = values[order], y[order]

@@ -14,7 +14,11 @@ RARE_AMONG_NAMES = 20  # rows; in a column of mostly rare levels, a few alike ar
 
 
 def without_rare_levels(column: Column, counts: Array, n_rows: int) -> Column:
-    """`counts` has the rows of each level. Those without any are forgotten."""
+    """Return the column without its rare levels, keeping only their number and share of rows.
+
+    `counts` has the rows of each level. A level without any rows is dropped, and not counted as
+    rare.
+    """
     common = counts >= (1 if n_rows < SMALL_TABLE else RARE_ROWS)
     if counts[~common].sum() > counts[common].sum():
         common = counts >= RARE_AMONG_NAMES
@@ -37,7 +41,7 @@ def pool_rare_levels(data: Dataset) -> Dataset:
 
 
 def recode(matrix: Array, source: Schema, wanted: Schema) -> Array:
-    """Rows that were encoded by one schema, as another with other levels encodes them."""
+    """Convert rows that one schema encoded to the columns and level codes of another."""
     if source.names != wanted.names:
         positions = [source.position(name) for name in wanted.names]
         matrix = matrix[:, positions]

@@ -23,7 +23,7 @@ Typed = tuple[pd.Series, Column]  # a column's values, and how they were spelt
 
 @dataclass(frozen=True)
 class Declared:
-    """The columns, by exact name, about which the user overrules the rules."""
+    """The columns, by exact name, for which the user overrules the typing rules."""
 
     categorical: Collection[str] = ()
     numeric: Collection[str] = ()
@@ -55,7 +55,7 @@ class Declared:
 def type_texts(
     texts: Sequence[TextColumn], declared: Declared, notes: list[str], workers: Workers
 ) -> list[Typed]:
-    """The values in each column of text."""
+    """Return the values of each column of text, with a `Column` that says how they were spelt."""
     kinds = dict[TextColumn, Any](zip(texts, workers.map(declared.kind_of, texts), strict=True))
     ordered = {
         text: Column(text.name, kind)
@@ -104,7 +104,7 @@ def _are_padded_amounts(text: TextColumn) -> bool:
 
 
 def type_table(frame: Frame, declared: Declared, n_jobs: int | None = None) -> Frame:
-    """The table with its text typed, and without the columns that are ignored."""
+    """Return the table with its text typed, and without the columns that are ignored."""
     names = frame.names
     kept = [position for position, name in enumerate(names) if name not in declared.ignore]
     refuse_repeats([names[position] for position in kept])
@@ -133,14 +133,21 @@ def type_table(frame: Frame, declared: Declared, n_jobs: int | None = None) -> F
 
 
 def numbers_in_text_notes(columns: Sequence[Column]) -> list[str]:
-    """In a frame, digits may have been made text on purpose."""
+    """Return a note that names the columns of text that were read as numbers, if there are any.
+
+    In a frame, digits may have been made text on purpose.
+    """
     names = [column.name for column in columns if column.kind == "number"]
     note = f"Read the text in {listed(names, 20)} as numbers. For codes, give categorical=."
     return [note] if names else []
 
 
 def _settled(before: Settled, found: Sequence[Column]) -> Settled:
-    """Categories stay text, so they may be read a second time; what the first settled holds."""
+    """Add the columns just typed to what was settled before.
+
+    Categories stay text, so they may be read a second time; the spellings and blanks that the first
+    reading found are then kept.
+    """
     columns = dict(before.columns)
     for column in found:
         if (earlier := columns.get(column.name)) and earlier.kind == column.kind == "category":

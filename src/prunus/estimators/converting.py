@@ -23,7 +23,7 @@ class ConvertibleTree(ViewableTree):
         return tree_arrays(self._model)
 
     def to_sklearn(self) -> Any:
-        """Give a fitted scikit-learn tree with the same predictions, for tools such as SHAP.
+        """Return a fitted scikit-learn tree with the same predictions, for tools such as SHAP.
 
         It warns where float32, in which scikit-learn works, could move a row over a threshold.
 
@@ -36,7 +36,7 @@ class ConvertibleTree(ViewableTree):
         return to_sklearn(self._model)
 
     def to_onnx(self, *, interval: float | None = None, times: Any = ()) -> Any:
-        """Give the tree as an ONNX model in double precision. It needs the extra `onnx`.
+        """Return the tree as an ONNX model in double precision. It needs the extra `onnx`.
 
         Parameters
         ----------

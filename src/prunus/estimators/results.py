@@ -46,7 +46,7 @@ class EvaluationResult(Evaluation, _Plots):
 
 
 class ValidationResult(Validation, _Plots):
-    """How one tree did on other rows. Print it for the verdict."""
+    """The figures of how one tree did on other rows. Print it for the verdict."""
 
     def __repr__(self) -> str:
         return "\n".join(summary(self))

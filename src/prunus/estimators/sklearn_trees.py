@@ -31,7 +31,10 @@ def _is_numeric(column: Column) -> bool:
 
 
 def _impurities(model: Model) -> Array:
-    """Of the real rows. A guided tree's own are distances from its teacher."""
+    """Return each node's impurity on the real rows.
+
+    Those that a guided tree stores are distances from its teacher, so they are worked out afresh.
+    """
     tree, made = model.tree, model.provenance
     if made.search != "guided":
         return tree.impurity
@@ -43,7 +46,10 @@ def _impurities(model: Model) -> Array:
 
 
 def _arrays(model: Model, n_features: int, feature: Array, threshold: Array, swapped: Array) -> Any:
-    """Nodes are in the order of their numbers. A `swapped` split has its children exchanged."""
+    """Build scikit-learn's low-level `Tree`, with the nodes in the order of their numbers.
+
+    A `swapped` split has its children exchanged.
+    """
     tree, outputs, order = model.tree, wording_of(model).outputs, np.argsort(model.node_numbers)
     places, splits = np.argsort(order), tree.is_split
     children = np.column_stack([np.arange(len(tree)) + splits, tree.right])
@@ -67,13 +73,19 @@ def _arrays(model: Model, n_features: int, feature: Array, threshold: Array, swa
 
 
 def _in_float32(thresholds: Array) -> Array:
-    """scikit-learn rounds values to float32, which must not lift one over its own threshold."""
+    """Raise each threshold to its float32 rounding, where that is higher.
+
+    scikit-learn rounds values to float32, which must not lift one over its own threshold.
+    """
     with np.errstate(over="ignore"):
         return np.maximum(thresholds, thresholds.astype(np.float32))
 
 
 def tree_arrays(model: Model) -> Any:
-    """Over the table's own columns; AttributeError if it asks what no threshold on those can."""
+    """Return scikit-learn's low-level `Tree` over the table's own columns.
+
+    Raise AttributeError if the tree asks about a column that is neither a number nor a boolean.
+    """
     tree, columns = model.tree, model.schema.columns
     if others := [columns[i].name for i in model.used_columns if not _is_numeric(columns[i])]:
         raise AttributeError(
@@ -91,7 +103,7 @@ def tree_arrays(model: Model) -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Encoder:
-    """Reads a table as the model does, and gives the features of a `NumericTree`."""
+    """A callable that reads a table as the model does, and returns a `NumericTree`'s features."""
 
     model: Model
     numeric: NumericTree
@@ -124,7 +136,7 @@ class DecidedTreeClassifier(DecisionTreeClassifier):
         return self.answers_.take(self.apply(X, check_input), axis=0)
 
     def fit(self, *arguments: Any, **keywords: Any) -> Any:
-        """A new tree, which answers its likeliest classes."""
+        """Fit a new tree, whose leaves answer their likeliest classes."""
         super().fit(*arguments, **keywords)
         self.answers_ = self.classes_.take(self.tree_.value[:, 0].argmax(axis=1))
         return self
@@ -154,7 +166,11 @@ def _estimator(model: Model, arrays: Any, names: list[str]) -> Any:
 
 
 def to_sklearn(model: Model) -> Any:
-    """A pipeline, unless scikit-learn could read the table as it was given."""
+    """Convert a model to a fitted scikit-learn tree.
+
+    Unless scikit-learn could read the table as it was given, return a pipeline that encodes the
+    table for that tree.
+    """
     columns = model.schema.columns
     is_plain = all(_is_numeric(x) and x.spelling in ("", ".") and not x.blanks for x in columns)
     if is_plain and not model.normal:

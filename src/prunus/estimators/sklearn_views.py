@@ -43,7 +43,7 @@ def _names(parameter: str, given: Any, named: Sequence[object]) -> tuple[str, ..
 
 
 def _refuse_shuffled(parameter: str, given: Sequence[str], own: Sequence[object]) -> None:
-    """The model's own names in another order would label things as each other."""
+    """Refuse the model's own names in another order, which would label things as each other."""
     ours, theirs = ([fold(label_text(name)) for name in names] for names in (own, given))
     if ours != theirs and sorted(ours) == sorted(theirs):
         raise InputError(
@@ -69,7 +69,7 @@ def plot_tree(
     ax: "Axes | None" = None,
     fontsize: float | None = None,
 ) -> "Axes":
-    """Draw the picture of `plot`, with the arguments of scikit-learn's function.
+    """Draw the tree as its `plot` method does, with the arguments of scikit-learn's `plot_tree`.
 
     Parameters
     ----------
@@ -123,7 +123,7 @@ def export_text(
     decimals: int = 2,
     show_weights: bool = False,
 ) -> str:
-    """Write the tree in the layout of scikit-learn's function.
+    """Return the tree as text, in the layout of scikit-learn's `export_text`.
 
     Parameters
     ----------
@@ -133,7 +133,7 @@ def export_text(
     spacing : int, default=3
         The width of a step inwards.
     decimals : int, default=2
-        Of the values. A threshold is never rounded.
+        The decimals of the values. A threshold is never rounded.
     show_weights : bool, default=False
         List each leaf's weight by class.
 
@@ -149,16 +149,18 @@ def export_text(
 def export_graphviz(
     decision_tree: TreeEstimator, out_file: Any = None, **keywords: Any
 ) -> str | None:
-    """Write the tree as scikit-learn's function does. For conditions in words, use `to_dot`.
+    """Write the tree in Graphviz's DOT language, as scikit-learn's `export_graphviz` does.
+
+    For conditions in words, use the estimator's `to_dot`.
 
     Parameters
     ----------
     decision_tree : prunus estimator
-        A fitted one. A question about a category or a date is shown as a feature of 0 and 1.
+        A fitted tree. A question about a category or a date is shown as a feature of 0 and 1.
     out_file : path or file, optional
         Where to write; by default the text is returned.
     keywords : optional
-        Those of `sklearn.tree.export_graphviz`, such as `feature_names`, `filled` and `max_depth`.
+        Passed to `sklearn.tree.export_graphviz`, such as `feature_names`, `filled` and `max_depth`.
 
     Returns
     -------

@@ -10,7 +10,7 @@ from prunus.model.sizes import Curve, HeldOut
 
 VERSION = 5
 OF_RATES = ("deviance", "events", "exposure", "row_weight")
-# These are on all nodes or on none.
+# Each of these figures is on all nodes or on none.
 OPTIONAL = (
     "variance",
     *OF_RATES,
@@ -29,7 +29,10 @@ Value = Annotated[float, Meta(ge=-1e75, le=1e75)]
 
 
 class Split(Record, frozen=True):
-    """With neither a threshold nor levels, it parts blanks (right) from all other values."""
+    """The question that a saved node asks.
+
+    With neither a threshold nor levels, it parts blanks (right) from all other values.
+    """
 
     column: Index
     blank: Literal["left", "right"]
@@ -38,7 +41,7 @@ class Split(Record, frozen=True):
     chosen: bool
     threshold: float | None = None
     levels: tuple[Index, ...] | None = None  # those that go the other way
-    trust: Annotated[float, Meta(ge=0, le=1)] | None = None  # none is full trust
+    trust: Annotated[float, Meta(ge=0, le=1)] | None = None  # its shrinkage weight, if under 1
 
 
 class Node(Record, frozen=True):

@@ -24,7 +24,7 @@ class Normal(Record, frozen=True):
 
 
 class Provenance(Record, frozen=True):
-    """How the tree was made: what each `auto` option came to, and what was done to it since."""
+    """A record of how a tree was made: what each `auto` came to, and what was done since."""
 
     criterion: str
     prune_on: str
@@ -42,7 +42,7 @@ class Provenance(Record, frozen=True):
 
 
 class Decision(Record, frozen=True):
-    """How chances become answers, as set after the fit."""
+    """The rule, set after the fit, by which chances become answers."""
 
     threshold: float | None = None  # the least chance at which the answer is the event
     top: float | None = None  # or the largest share of the rows that may get that answer
@@ -51,7 +51,7 @@ class Decision(Record, frozen=True):
 
 
 class Ranking(Record, frozen=True):
-    """How well the event's chance sorts some rows."""
+    """A summary of how well the event's chance ranks some rows."""
 
     rate: float  # of the event, in all of them
     n_events: float
@@ -60,7 +60,7 @@ class Ranking(Record, frozen=True):
 
 
 class HarderRows(Record, frozen=True):
-    """The score on rows that are new in one column, where it is clearly the worse one."""
+    """The score on rows that are new in one column, kept if clearly worse than the usual score."""
 
     column: str  # the date or counter in which they are later, or the column whose values are new
     score: float
@@ -79,7 +79,7 @@ class Estimate(Record, frozen=True):
     with_outliers: float | None = None  # the score as given, if `score` is without some outliers
     ranking: Ranking | None = None
     loss: tuple[float, float] | None = None  # mean cost or absolute error: its own, the trivial one
-    is_cheaper: bool = False  # than the trivial answer, by more than luck
+    is_cheaper: bool = False  # than the trivial answer, by more than chance explains
     decision: Decision | None = None  # under which it was measured
 
 
@@ -95,7 +95,7 @@ class Edit(Record, frozen=True):
 
 
 class Steering(Record, frozen=True):
-    """A tree's edits, and what still holds of them. Nodes go by the numbers that users see."""
+    """A tree's edits, and the constraints they leave. Nodes go by the numbers that users see."""
 
     edits: tuple[Edit, ...] = ()
     by_hand: tuple[int, ...] = ()  # the splits whose column was chosen by hand
@@ -135,7 +135,7 @@ class Model:
 
     @cached_property
     def tree(self) -> Tree:
-        """The chosen tree."""
+        """The chosen tree: the grown one, pruned to the cut."""
         return self.grown.apply_cut(self.cut)
 
     @cached_property
@@ -145,7 +145,7 @@ class Model:
 
     @cached_property
     def is_by_hand(self) -> Array:
-        """Marks the chosen tree's questions that were set by hand."""
+        """A mask of the chosen tree's splits that were set by hand."""
         by_hand = self.steering.by_hand if self.steering else ()
         return np.logical_and(np.isin(self.node_numbers, by_hand), self.tree.is_split)
 
@@ -161,16 +161,16 @@ class Model:
 
     @cached_property
     def used_columns(self) -> list[int]:
-        """The columns that the chosen tree asks about."""
+        """The positions of the columns that the chosen tree asks about."""
         return np.unique(self.tree.column[self.tree.splits]).tolist()
 
     @cached_property
     def needed_columns(self) -> list[int]:
-        """The columns that a prediction reads."""
+        """The positions of the columns that a prediction reads, to ask about or to fill blanks."""
         return sorted({*self.used_columns, *(self.normal.columns if self.normal else ())})
 
     def importances(self) -> Array:
-        """Each column's share of the drop in impurity."""
+        """Return each column's share of the chosen tree's drop in impurity."""
         tree = self.tree
         drops = np.maximum(tree.gains(tree.share * tree.impurity)[tree.splits], 0)
         sums = np.bincount(tree.column[tree.splits], drops, len(self.schema.columns))

@@ -107,7 +107,7 @@ def _check_labels(file: ModelFile) -> None:
 
 
 def _shape(nodes: tuple[Node, ...]) -> tuple[Array, Array]:
-    """Each node's right child and depth."""
+    """Return each node's right child and depth, and refuse nodes that do not form one tree."""
     right, depth = [-1] * len(nodes), [0] * len(nodes)
     waiting: list[int] = []  # splits whose right child is still to come
     for index in range(1, len(nodes)):
@@ -143,7 +143,10 @@ def _threshold(split: Split, schema: Schema) -> float:
 
 
 def _figures(file: ModelFile, n_times: int) -> dict[str, Any]:
-    """Return the figures that all nodes have or none, and refuse any that the target needs."""
+    """Return the optional figures that the nodes have, as arrays by name.
+
+    Refuse a figure that only some nodes have, or that the target needs and the nodes lack.
+    """
     target, figures = file.target, {}
     is_rate = len(target.names) > target.n_outputs
     is_number = not (is_rate or (target.outputs or [target])[0].classes)

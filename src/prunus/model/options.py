@@ -37,7 +37,7 @@ METHODS = {
 
 
 class Procedure(NamedTuple):
-    """What a fit does beside growing a tree. The defaults are those of a tree that sizes itself."""
+    """The steps that a fit takes beside growing. The defaults suit a tree that sizes itself."""
 
     chooses_size: bool = True
     screens_table: bool = True  # for identifiers, stray classes, copies and leaks
@@ -258,7 +258,10 @@ class SizingOptions(TreeOptions):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Options(ClassOptions, TextbookOptions, SizingOptions):
-    """What the user asks of one fit. `textbook` marks `DecisionTree*`, which chooses no size."""
+    """The options that the user gives for one fit.
+
+    `textbook` marks `DecisionTree*`, which chooses no size.
+    """
 
     textbook: bool = False
 
@@ -270,7 +273,10 @@ class Options(ClassOptions, TextbookOptions, SizingOptions):
 
     @property
     def procedure(self) -> Procedure:
-        """What these options come to. No other code asks whether the tree is a textbook one."""
+        """The procedure that these options imply.
+
+        No other code asks whether the tree is a textbook one.
+        """
         if self.textbook:  # `ccp_alpha` is scikit-learn's, and `cp` rpart's
             return _PLAIN_CART._replace(prune_on="impurity" if self.cp is None else "error")
         usual = "greedy" if self.criterion == "error" else "fair"
@@ -292,7 +298,7 @@ class Options(ClassOptions, TextbookOptions, SizingOptions):
         return self.textbook or self.sizing.is_classical or self.prune_on == "error"
 
     def changed(self) -> list[str]:
-        """The options that are not at their defaults."""
+        """Return the names of the options that are not at their defaults."""
         return [name for name in DECLARED if not _is_default(name, getattr(self, name))]
 
 
@@ -362,7 +368,7 @@ def refuse_clashes(*clashes: tuple[object, str]) -> None:
 
 @dataclass(frozen=True)
 class Support:
-    """The options that a backend takes. Any other, such as one added later, keeps its default."""
+    """The options that a backend takes. Any other, even one added later, must keep its default."""
 
     where: str  # ends "max_features=2 is not supported ..."
     any_value: Collection[str]

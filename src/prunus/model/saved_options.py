@@ -40,7 +40,10 @@ def options_to_plain(options: Options) -> dict[str, Any]:
 
 
 def options_from_plain(plain: dict[str, Any]) -> Options:
-    """Raises ValueError for anything that `options_to_plain` would not write."""
+    """Rebuild options from plain JSON values.
+
+    Raise ValueError for anything that `options_to_plain` would not write.
+    """
     declared = {field.name: field.type for field in fields(Options)}
     values: dict[str, Any] = {}
     for name, value in plain.items():

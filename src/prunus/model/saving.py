@@ -21,7 +21,11 @@ def largest_worth_trying(n_leaves: int) -> int:
 
 
 def trim(model: Model, sizes: Sizes, resizable: bool = True) -> tuple[Model, Sizes]:
-    """Keep the chosen tree and, if `resizable`, the sizes up to a few times its leaves."""
+    """Return a model and its sizes, cut down to what is worth saving.
+
+    That is the chosen tree and its smaller sizes and, if `resizable`, the sizes with up to a few
+    times its leaves.
+    """
     if resizable:
         n_sizes = sizes.n_within(largest_worth_trying(model.n_leaves))
     else:
@@ -79,7 +83,7 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
 
 
 def model_file(model: Model, sizes: Sizes) -> bytes:
-    """With every size that the model holds."""
+    """Return the bytes of a model's file, with every size that the model holds."""
     # For privacy, leave out the levels and typical values of columns that no split asks about.
     asked = set(np.unique(model.grown.column).tolist())
     columns = tuple(

@@ -14,7 +14,7 @@ Kind: TypeAlias = Literal["number", "date", "datetime", "month", "time", "durati
 UNSEEN = -1.0  # the code of a category that training never had, or too rarely to name it
 RARE_ROWS = 5  # a level with fewer rows is never named
 SMALL_TABLE = 100  # rows; under this, a few rows are all that any level has
-FEW_LEVELS = 12  # with more, a column has to show that its levels differ by more than luck
+FEW_LEVELS = 12  # with more, a column has to show that its levels differ by more than chance
 # Dates are encoded as microseconds since 1970, times of day and durations as microseconds, and
 # months as their number since January 1970.
 SECOND = 1_000_000
@@ -50,7 +50,7 @@ class Column(Record, frozen=True):
 
     @property
     def has_text_levels(self) -> bool:
-        """Whether it is a category of texts, rather than of booleans or numeric codes."""
+        """Whether the column is a category of texts, rather than of booleans or numeric codes."""
         return self.kind == "category" and (not self.levels or isinstance(self.levels[0], str))
 
     @property
@@ -58,14 +58,14 @@ class Column(Record, frozen=True):
         return bool(self.levels) and isinstance(self.levels[0], bool)
 
     def with_levels(self, levels: tuple[Label, ...]) -> "Column":
-        """With just these levels: the others are forgotten in every spelling."""
+        """Return the column with just these levels, and without any spelling of the others."""
         kept = set(levels)
         variants = tuple(pair for pair in self.variants if pair[1] in kept)
         return msgspec.structs.replace(self, levels=levels, variants=variants)
 
     @property
     def unordered(self) -> bool:
-        """Whether it is split as sets of levels."""
+        """Whether the column is a category without an order, and so is split by sets of levels."""
         return self.kind == "category" and not self.ordered
 
     @property
@@ -74,7 +74,7 @@ class Column(Record, frozen=True):
 
 
 class RoleColumn(Record, frozen=True):
-    """What a model remembers of the values that had a role in training."""
+    """A model's record of the values that had a role in training, such as the weights."""
 
     name: str = ""  # of the column that other tables hold them in; empty if none is known to
     # Their mean and standard deviation, if training saw them but not a column of that name.
@@ -93,7 +93,7 @@ class Schema(Record, frozen=True):
         return [column.name for column in self.columns]
 
     def position(self, column: str | int) -> int:
-        """Find a column by name or by position."""
+        """Return the position of a column that is given by name or by position."""
         if isinstance(column, int | np.integer) and 0 <= column < len(self.columns):
             return int(column)
         if str(column) not in self.names:
@@ -102,7 +102,7 @@ class Schema(Record, frozen=True):
 
 
 class FollowUp(Record, frozen=True):
-    """What a survival time needs beside it."""
+    """The rest of a survival target beside its time: the status column and the baseline hazard."""
 
     status: str  # the column that says whether the event happened at that time
     happened: Label | None = None  # its value where it did, unless that is 1, true or yes
@@ -139,12 +139,15 @@ class Target(Record, frozen=True):
 
     @property
     def width(self) -> int:
-        """How many values a node has."""
+        """The number of values in a node: one for each class or number, over all outputs."""
         return sum(x.width for x in self.outputs) or len(self.classes) or 1
 
 
 def as_labels(values: list[Any]) -> list[Label]:
-    """Labels of one plain type; a mixture, or anything that JSON cannot hold, becomes text."""
+    """Convert values to labels of one plain type.
+
+    A mixture of types, or anything that JSON cannot hold, becomes text.
+    """
     values = [
         value.item() if isinstance(value, np.number | np.bool_) else value for value in values
     ]

@@ -10,7 +10,7 @@ from prunus.model.tree import Tree
 
 
 class HeldOut(Record, frozen=True):
-    """One size on validation rows: mean loss, its standard error, and accuracy or R^2."""
+    """One size's validation result: mean loss, its standard error, and accuracy or R^2."""
 
     error: float
     std: float
@@ -48,27 +48,27 @@ class Sizes:
         return len(ordered) + 1 - np.searchsorted(ordered, self.penalty, side="right")
 
     def n_within(self, most_leaves: int) -> int:
-        """Count the sizes with at most so many leaves."""
+        """Count the sizes that have at most `most_leaves` leaves."""
         return int((self.n_leaves() <= most_leaves).sum())
 
     def largest_cut(self, most_leaves: int) -> Array:
         return self.cut(self.n_within(most_leaves) - 1)
 
     def find(self, cut: Array) -> int | None:
-        """The size that equals this cut, if there is one."""
+        """Return the index of the size whose cut equals this one, or None if there is none."""
         same = np.flatnonzero(self.n_leaves() == cut.sum() + 1)
         return int(same[0]) if same.size and np.array_equal(self.cut(same[0]), cut) else None
 
 
 def totals_by_penalty(tree: Tree, collapse: Array, penalties: Array, amounts: Array) -> Array:
-    """The sum of `amounts` over the leaves that each penalty leaves."""
+    """Sum `amounts` over the leaves of the tree as it is pruned at each penalty."""
     order = tree.splits[np.argsort(-collapse[tree.splits], kind="stable")]
     n_splits = np.searchsorted(-collapse[order], -penalties, side="left")
     return totals_by_step(tree, order, amounts)[n_splits]
 
 
 def totals_by_step(tree: Tree, order: Array, amounts: Array) -> Array:
-    """The sum of `amounts` over the leaves, for the root and after each split of `order`."""
+    """Sum `amounts` over the leaves, for the root alone and then after each split of `order`."""
     totals = np.cumsum(np.concatenate([amounts[:1], -tree.drops_at(order, amounts)]), axis=0)
     totals[np.abs(totals) < 1e-14 * np.abs(amounts[0])] = 0.0  # what rounding leaves of a zero
     return totals

@@ -59,7 +59,7 @@ class Shape:
 
     @cached_property
     def asks_levels(self) -> Array:
-        """Marks the splits on categories."""
+        """A mask of the splits on categories."""
         return np.isnan(self.threshold)
 
     def with_figures(self, **figures: Any) -> "Tree":
@@ -76,33 +76,36 @@ class Shape:
         return slice(node, last + 1)
 
     def spans(self, leaves: Array) -> Array:
-        """A row a node: where its rows start and end, among rows in the order of their `leaves`."""
+        """Return where each node's rows start and end, as an array with a row for each node.
+
+        `leaves` gives each row's leaf, and the rows must be sorted by it.
+        """
         ends = np.arange(1, len(self) + 1)
         for node in self.splits[::-1]:
             ends[node] = ends[self.right[node]]
         return np.searchsorted(leaves, np.column_stack([np.arange(len(self)), ends]))
 
     def under_cut(self, cut: Array, nodes: Array) -> Array:
-        """The leaf of a cut that each of these nodes is, or lies under."""
+        """Return, for each of these nodes, the leaf of the cut that it is or lies under."""
         leaves = np.flatnonzero(self.reached(cut) & ~cut)
         return leaves.take(np.searchsorted(leaves, nodes, side="right") - 1)
 
     def path(self, node: int) -> list[int]:
-        """The nodes from the root down to this one."""
+        """Return the nodes from the root down to this one."""
         path = [node]
         while path[-1] > 0:
             path.append(int(self.parent[path[-1]]))
         return path[::-1]
 
     def with_ancestors(self, nodes: Array) -> Array:
-        """A mask of these nodes and all above them."""
+        """Return a mask of these nodes and all their ancestors."""
         mask = np.zeros(len(self), bool)
         for node in nodes:
             mask[self.path(int(node))] = True
         return mask
 
     def drops(self, amounts: Array) -> Array:
-        """By how much each split lowers an amount that adds up over leaves."""
+        """Return how much each split lowers an amount that adds up over leaves; 0 in a leaf."""
         drops = np.zeros_like(amounts, dtype=float)
         drops[self.splits] = self.drops_at(self.splits, amounts)
         return drops
@@ -111,17 +114,20 @@ class Shape:
         return amounts[splits] - (amounts[splits + 1] + amounts[self.right[splits]])
 
     def reached(self, cut: Array) -> Array:
-        """The nodes of a cut, which is a mask of the splits to keep and holds their ancestors."""
+        """Return a mask of the nodes that remain under a cut.
+
+        A cut is a mask of the splits to keep, and includes the ancestors of each.
+        """
         reached: Array = cut[self.parent]
         reached[0] = True
         return reached
 
     def total(self, cut: Array, amounts: Array) -> Array:
-        """The sum of `amounts` over the leaves of a cut."""
+        """Sum `amounts` over the leaves of a cut."""
         return amounts[self.reached(cut) & ~cut].sum(axis=0)
 
     def apply_cut(self, cut: Array) -> Self:
-        """The tree that a cut leaves."""
+        """Return the tree pruned to a cut, with its nodes indexed afresh."""
         if np.array_equal(cut, self.is_split):
             return self
         reached = self.reached(cut)
@@ -146,7 +152,7 @@ class Tree(Shape):
     observed: Array  # a row a node: the share of each class, or the mean
     impurity: Array
     value: Array  # the model's estimate, shaped like `observed`
-    trust: Array  # the part of a split's difference that other rows can be expected to show
+    trust: Array  # a shrinkage weight: the part of a split's difference that new rows should show
     # Only some kinds of target have the next few. The others leave them as None.
     variance: Any = None  # a row a node: of each output that is a number
     deviance: Any = None  # of a rate: the mean around the node's own
@@ -170,9 +176,9 @@ class Tree(Shape):
 
     @property
     def n_effective(self) -> Array:
-        """How many independent rows of equal weight each node's rows are as good as."""
+        """Each node's effective sample size, in independent rows of equal weight."""
         return self.n_rows if self.effective_rows is None else self.effective_rows
 
     def gains(self, risk: Array) -> Array:
-        """By how much each split can be expected to lower a risk."""
+        """Return how much each split can be expected to lower a risk, net of selection bias."""
         return self.drops(risk) * self.trust**2

@@ -14,7 +14,10 @@ BORROWED_EVENTS = 50  # a node's curve takes its shape from its parent's, as if 
 
 
 def cumulative_hazard(time: Array, event: Array, weight: Array) -> tuple[Array, Array]:
-    """Times, and the hazard summed up to each. It is constant from one event to the next."""
+    """Return times from 0 on, and the cumulative hazard of all the rows at each.
+
+    The hazard is taken as constant from one event to the next.
+    """
     moments = np.unique(time[(event > 0) & (time > 0) & (weight > 0)])
     if len(moments) > MOST_PIECES:
         moments = np.quantile(moments, np.linspace(0, 1, MOST_PIECES + 1))
@@ -49,7 +52,7 @@ def time_grid(time: Array, event: Array) -> Array:
 
 
 def kaplan_meier(time: Array, event: Array, weight: Array) -> Array:
-    """Return two rows: every time, and the share of the rows that are left from then on."""
+    """Return the Kaplan-Meier curve as two rows: each time, and the share left from then on."""
     times, places = np.unique(time, return_inverse=True)
     leaving, events = np.bincount(places, weight), np.bincount(places, weight * event)
     shares = np.cumprod(np.maximum(1 - events / np.cumsum(leaving[::-1])[::-1], 0))
@@ -84,7 +87,7 @@ def predicted_curves(tree: Tree, observed: Array, at_risk: Array) -> Array:
 
 
 def survival_at(curve: Array, times: Array) -> Array:
-    """Past its end, a curve keeps its last value."""
+    """Return a step curve's survival at these times. Past its end, it keeps its last value."""
     return np.append(1.0, curve[1]).take(np.searchsorted(curve[0], times, side="right"))
 
 
@@ -102,9 +105,10 @@ def _lower_before(places: Array, ranks: Array, weight: Array) -> Array:
 
 
 def discordance(hazards: Array, time: Array, event: Array, weight: Array) -> Array:
-    """By row, the weight of the others that the hazards order wrongly against it. A tie is half.
+    """Return, by row, the weight of the other rows that the hazards order wrongly against it.
 
-    Two rows compare, as Harrell has it, if one is known to have had its event first.
+    A tie counts half. As in Harrell's concordance, two rows are comparable if one is known to have
+    had its event first.
     """
     places = 2 * np.unique(time, return_inverse=True)[1] + (event == 0)
     ranks = 1 + np.unique(hazards, return_inverse=True)[1]

@@ -17,7 +17,7 @@ def t_quantile(freedom: Array | float) -> Array:
 
 
 def wilson(rate: Array | float, count: Array | float) -> tuple[Array, Array]:
-    """The 95% interval of a rate."""
+    """Return Wilson's 95% interval of a proportion that was seen in `count` trials."""
     centre = (rate + Z**2 / (2 * count)) / (1 + Z**2 / count)
     spread = np.maximum(rate * (1 - rate), 0) / count + Z**2 / (4 * count**2)
     margin = Z * np.sqrt(spread) / (1 + Z**2 / count)
@@ -25,13 +25,17 @@ def wilson(rate: Array | float, count: Array | float) -> tuple[Array, Array]:
 
 
 def share_interval(share: float, error: float, n_units: int) -> tuple[float, float]:
-    """Wilson's, on as many independent trials as would give this standard error."""
+    """Return the 95% interval of a share whose standard error is known.
+
+    It is Wilson's, on as many independent trials as would give that error, or on `n_units` if the
+    error is zero.
+    """
     low, high = wilson(share, share * (1 - share) / error**2 if error > 1e-9 else n_units)
     return float(low), float(high)
 
 
 def rate_interval(rates: Array, extent: Array) -> tuple[Array, Array]:
-    """Garwood's 95% interval of a Poisson rate."""
+    """Return Garwood's 95% interval of Poisson rates, each of events counted over its `extent`."""
     from scipy.special import gammaincinv
 
     events = rates * extent
@@ -40,7 +44,7 @@ def rate_interval(rates: Array, extent: Array) -> tuple[Array, Array]:
 
 
 def ratio_error(amounts: Array, scales: Array) -> float:
-    """The standard error of one total over another, from each unit's part of both."""
+    """Return the standard error of one total over another, from each unit's part of both."""
     residuals, n_units = amounts - amounts.sum() / scales.sum() * scales, len(amounts)
     return float(np.sqrt((residuals**2).sum() * n_units / max(n_units - 1, 1)) / scales.sum())
 
@@ -48,10 +52,13 @@ def ratio_error(amounts: Array, scales: Array) -> float:
 def r2_interval(
     losses: Array, squares: Array, offsets: Array, weight: Array
 ) -> tuple[float, float]:
-    """From each unit's sums: of squared errors, of y's squared and plain distance from its mean.
+    """Return the 95% interval of R^2, from sums over each independent unit of rows.
 
-    It is a jackknife of the log of the share left unexplained. Where a few units decide that
-    share, it has as few degrees of freedom.
+    `losses` sums the squared errors, `offsets` the distances of y from its mean, and `squares` the
+    squares of those distances.
+
+    The method is a jackknife of the log of the share left unexplained. Where a few units decide
+    that share, it has as few degrees of freedom.
     """
     unexplained = losses.sum() / squares.sum()
     if not unexplained or len(losses) < 2:

@@ -16,12 +16,12 @@ from prunus.model.tree import Tree
 from prunus.tasks.base import Task
 
 _UNLIMITED = 2**40
-EVIDENCE = 3.5  # standard deviations by which many levels must differ more than by luck
+EVIDENCE = 3.5  # standard deviations by which many levels must differ more than by chance
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """What it takes to tell how far luck alone can move a mean of some rows."""
+    """The figures that tell how far chance alone can move the mean of some rows."""
 
     design_effect: float  # how many related rows are worth one independent row
     design_effect_by_column: Array  # the same within the levels of a column, weights included
@@ -40,13 +40,16 @@ class Plan:
     shrink: Callable[[Tree, float, Task], Array]  # a tree's values at one of them
     directions: Array  # by column: the monotone constraint
     seed: int
-    many_levels: Array  # by column: whether the luck of its levels is discounted
+    many_levels: Array  # by column: whether its gain is discounted for selection bias
     least_pools: Array  # by column: the rows that its rare levels need, to be split off
     noise: Noise
 
     @property
     def impurity_unit(self) -> float:
-        """The kernels count in nats and add outputs up; scikit-learn takes bits and a mean."""
+        """The size of scikit-learn's unit of impurity, in the kernels' units.
+
+        The kernels count in nats and add outputs up; scikit-learn takes bits and a mean.
+        """
         return (math.log(2) if self.criterion == "entropy" else 1.0) * self.task.target.n_outputs
 
     @property
@@ -65,7 +68,7 @@ class Plan:
 
     @property
     def class_slots(self) -> int:
-        """How many sums the kernels keep by class or by output; see `prunus.kernels.records`."""
+        """The number of sums that kernels keep by class or output; see `prunus.kernels.records`."""
         target = self.task.target
         return target.width if target.outputs or target.width > 2 else 0
 
@@ -81,7 +84,7 @@ class Plan:
         return self.options.ccp_alpha or (self.options.cp or 0.0) * root_risk
 
     def splitter(self, n_rows: int, weight: float, n_columns: int) -> Array:
-        """The limits of a tree on this many rows, with this total weight, for the kernels."""
+        """Return the kernels' record of the limits on a tree of this many rows and total weight."""
         options, record = self.options, np.zeros(1, SPLITTER)
         record["criterion"] = CRITERIA[self.criterion]
         record["class_slots"] = self.class_slots
@@ -101,7 +104,7 @@ class Plan:
         return record
 
     def for_columns(self, positions: Array, schema: Schema) -> "Plan":
-        """The plan for a table of just these columns, which has this schema."""
+        """Return the plan for a table of just these columns, which has this schema."""
         by_column = self.noise.design_effect_by_column[positions]
         return replace(
             self,
@@ -112,13 +115,13 @@ class Plan:
         )
 
     def unconstrained(self, options: Options) -> "Plan":
-        """The plan for a tree that nobody reads, which has no limits but these options."""
+        """Return the plan for an internal tree, whose only limits are those of these options."""
         criterion = self.task.loss.plain_criterion
         free = np.zeros_like(self.directions)
         return replace(self, options=options, criterion=criterion, search="fair", directions=free)
 
     def marked(self, traits: Array, positions: Array) -> Array:
-        """A copy of these columns' COLUMN records, with what the plan says of each."""
+        """Return a copy of these columns' COLUMN records, with what the plan says of each."""
         traits = traits.copy()
         if self.options.splitter == "random":
             traits["tallied"] = traits["categorical"]
@@ -130,7 +133,7 @@ class Plan:
 
 
 def count_of(limit: float, n_rows: int) -> int:
-    """A limit on rows, given as a count or as a share."""
+    """Convert a limit on rows, given as a count or as a share, to a count."""
     return min(int(limit), _UNLIMITED) if isinstance(limit, Integral) else math.ceil(limit * n_rows)
 
 

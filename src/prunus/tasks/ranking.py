@@ -14,7 +14,7 @@ _STEPS = np.linspace(0, 1, 101)
 
 
 def running_totals(estimates: Array, *amounts: Array) -> list[Array]:
-    """The distinct estimates from the highest down, and each amount's total down to each."""
+    """Return the distinct estimates from the highest down, and each amount's total down to each."""
     distinct, ties = np.unique(-estimates, return_inverse=True)
     return [-distinct, *(np.cumsum(np.bincount(ties, amount)) for amount in amounts)]
 
@@ -37,14 +37,20 @@ def ks(chances: Array, is_event: Array, weight: Array) -> float:
 
 
 def threshold_within(chances: Array, rows: Array, budget: float) -> float:
-    """The lowest chance that picks at most this share of the rows. Equal groups go together."""
+    """Return the lowest threshold on the chance that picks at most a `budget` share of the rows.
+
+    Groups of equal chance go together. If even the first is too large, the threshold is infinite.
+    """
     distinct, picked = running_totals(chances, rows)
     fitting = distinct[picked <= budget * picked[-1] * (1 + 1e-12)]
     return float(fitting[-1]) if fitting.size else math.inf
 
 
 def part_in_top(chances: Array, weight: Array) -> Array:
-    """How much of each row lies in the `TOP`: rows of equal chance share what room is left."""
+    """Return the part of each row that lies in the `TOP` share of the ranking.
+
+    Rows of equal chance share what room is left.
+    """
     distinct, reach = running_totals(chances, weight)
     start = np.append(0, reach[:-1])
     parts = np.clip((TOP * reach[-1] - start) / np.maximum(reach - start, 1e-300), 0, 1)
@@ -54,7 +60,10 @@ def part_in_top(chances: Array, weight: Array) -> Array:
 def ranking_of(
     chances: Array, is_picked: Array, weight: Array, events: Array, n_rows: float
 ) -> Ranking | None:
-    """Each entry is a row or a group, with its weight and that of its events."""
+    """Summarise how well chances rank the events; return None if all rows or none are events.
+
+    Each entry is a row or a group, with its `weight` and the weight of its `events`.
+    """
     _, reach, found = running_totals(chances, weight, events)
     if not 0 < (rate := float(found[-1] / reach[-1])) < 1:
         return None
@@ -64,7 +73,7 @@ def ranking_of(
 
 
 def captured_by(ranking: Ranking, share: float = TOP) -> float:
-    """The share of the events in this top share of the rows."""
+    """Return the share of all events that lies in this top share of the rows."""
     return float(np.interp(share, np.linspace(0, 1, len(ranking.captured)), ranking.captured))
 
 
