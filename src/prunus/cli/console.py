@@ -26,7 +26,7 @@ def say(text: str = "", err: bool = False) -> None:
 
 
 def in_our_words(message: str) -> str:
-    """With flags in place of the library's keywords."""
+    """Return a message with this program's flags in place of the library's keywords."""
     group: Any = click.get_current_context().find_root().command
     return with_flags(message, group.commands.values())
 
@@ -42,7 +42,7 @@ def say_if_saved(output: str | None, model_path: str) -> None:
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Right-aligned columns; the last is free text."""
+    """Print a table whose columns are right-aligned, except for the last, which is free text."""
     table = [headings, *rows]
     widths = [max(len(row[place]) for row in table) for place in range(len(headings) - 1)]
     for *figures, remark in table:

@@ -41,7 +41,10 @@ _KEYWORD = re.compile(
 
 
 def _count_share_or_word(text: str) -> int | float | str:
-    """The library checks the value, and names what it would accept."""
+    """Read a flag's text as an integer, else as a float, else as it is.
+
+    The library checks the value, and names what it would accept.
+    """
     for convert in (int, float):
         with contextlib.suppress(ValueError):
             return convert(text)
@@ -49,7 +52,7 @@ def _count_share_or_word(text: str) -> int | float | str:
 
 
 def flag_for(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """The flag of an option, as `prunus.model.options` declares it."""
+    """Return the Click flag for an option, as `prunus.model.options` declares it."""
     description, check, flag = DECLARED[name]
     details: dict[str, Any] = {"metavar": "NAME", "help": description}
     if name in _ENTRIES:
@@ -63,7 +66,7 @@ def flag_for(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 
 
 def with_flags(message: str, commands: Iterable[click.Command]) -> str:
-    """A message of the library, with each keyword as its flag. Users' text in quotes stays."""
+    """Rewrite each keyword in a library message as its flag. Users' text in quotes stays."""
     options = (x for command in commands for x in command.params if isinstance(x, click.Option))
     flags = {option.name: option.opts[-1] for option in options} | _OTHER_FLAGS
 

@@ -32,7 +32,7 @@ from prunus.common.workers import progress
 
 @contextlib.contextmanager
 def _short_errors() -> Iterator[None]:
-    """The user's mistakes get a line. Any other error is ours, and shows its traceback."""
+    """Report the user's mistakes in one line. Any other error is ours, and keeps its traceback."""
     try:
         yield
     except InputError as error:
@@ -86,7 +86,10 @@ def cli() -> None:
 
 
 def _stop(number: int, frame: object) -> None:
-    """Leave at once: an exception would wait for threads, and the compiler can swallow one."""
+    """Exit at once on a signal, after removing unfinished files and ending child processes.
+
+    An exception would wait for threads, and the compiler can swallow one.
+    """
     from prunus.common.atomic import remove_drafts
 
     remove_drafts()

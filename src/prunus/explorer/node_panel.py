@@ -93,7 +93,10 @@ class NodePanel:
         return profile_of(self.bench, rows, question.column, shown, n_bins, question.threshold)
 
     def _bars(self, question: Question, profile: Profile, means: Array) -> list[Bar]:
-        """On a scale that holds these means, and starts at 0 unless all bars would look alike."""
+        """Return a profile's bars, on a scale that holds `means`.
+
+        The scale starts at 0, unless all bars would then look alike.
+        """
         low, high, column = means.min(), means.max(), self.column_of(question)
         low = min(low, 0.0) if low <= 0.7 * high or low == high else low - 0.2 * (high - low)
         heights = 100 * np.clip((profile.means - low) / (high - low or 1.0), 0.02, 1)
@@ -116,7 +119,7 @@ class NodePanel:
         return question_words(self.column_of(question), question, _MOST_LEVELS)
 
     def ranked(self) -> list[tuple[Question, float, list[Bar]]]:
-        """The best candidates, the share of the impurity that each removes, and a small chart."""
+        """List the best questions, each with the share of impurity it removes and a small chart."""
         data, rows, listed = self.bench.data, self._rows, self.candidates[:_MOST_CANDIDATES]
         charted = rows[:: len(rows) // _CHARTED_ROWS + 1]
         profiles = [self._profile(question, charted, _SMALL_BINS) for question, _ in listed]
@@ -132,7 +135,7 @@ class NodePanel:
 
     @cached_property
     def question(self) -> Question | None:
-        """The one that is being set: the node's own, unless another column was chosen."""
+        """The question that is being set: the node's own, unless another column was chosen."""
         tree, column = self.work.model.tree, self.work.column
         found = next((x for x, _ in self.candidates if x.column == column), None)
         if tree.is_split[self.node] and column in (None, tree.column[self.node]):
@@ -153,7 +156,7 @@ class NodePanel:
         return self._bars(self.question, self._detailed, self._detailed.means)
 
     def cuts(self) -> list[dict[str, Any]]:
-        """Each threshold that the slider stops at, and what it would give, without the blanks."""
+        """List the thresholds that the slider stops at, and what each gives, leaving out blanks."""
         assert self.question
         profile, column = self._detailed, self.column_of(self.question)
         known = ~np.isnan(profile.keys)
@@ -174,7 +177,7 @@ class NodePanel:
         ]
 
     def sample(self) -> list[list[str]]:
-        """Names, and then the node's first rows. The target and the tree's columns go first."""
+        """Return a header and the node's first rows, led by the target and the tree's columns."""
         model, table = self.work.model, self.work.rows.setup.train
         first = [*model.target.names, *(model.schema.names[index] for index in model.used_columns)]
         names = list(dict.fromkeys([*(x for x in first if x in table), *table]))[:_MOST_COLUMNS]

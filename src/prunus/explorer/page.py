@@ -34,7 +34,7 @@ def templates() -> jinja2.Environment:
 
 
 def _columns(setup: Setup) -> list[dict[str, Any]]:
-    """How each column of the table was read, and what it is used as."""
+    """Describe how each column of the table was read, and what it is used as."""
     roles, table, columns = setup.roles, setup.table, []
     uses = {name: x for x in READINGS for name in getattr(roles, x)}
     uses |= {name: role for role, name in roles.named.items()}
@@ -52,7 +52,7 @@ def _columns(setup: Setup) -> list[dict[str, Any]]:
 
 
 def _gains_chart(work: Work) -> charts.Chart | None:
-    """With an upright line at the share of the rows set aside that the tree picks."""
+    """Return the gains chart, with a line at the share of the rows set aside that is picked."""
     train, aside = (result.scored.ranking for result in work.validations)
     if not (train and aside):
         return None
@@ -86,14 +86,14 @@ def _of_work(work: Work) -> dict[str, Any]:
 
 
 def render_panel(state: State) -> str:
-    """The selected node's part, which alone changes at a click on the tree."""
+    """Render the selected node's panel, which alone changes at a click on the tree."""
     if state.work is None or state.shows_columns:
         return ""
     return templates().get_template("node.html").render(panel=NodePanel(state.work))
 
 
 def render_page(state: State) -> str:
-    """All of it but the panel, and the frame that `shell.html` has."""
+    """Render the page, except for the node's panel and the frame in `shell.html`."""
     if state.work is None or state.shows_columns:
         name, parts = "columns.html", {"columns": _columns(state.setup)}
     else:

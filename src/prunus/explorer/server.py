@@ -41,7 +41,7 @@ _HEADERS = {
 
 class _QuietHandler(WSGIRequestHandler):
     def log(self, *arguments: Any) -> None:
-        """A log of the requests would repeat the token."""
+        """Log nothing, since a log of the requests would repeat the token."""
 
 
 def _download(state: State, name: str, dialect: str) -> str | bytes | None:
@@ -63,7 +63,7 @@ class Explorer:
     Attributes
     ----------
     url : str
-        With the token, without which it answers nothing.
+        The page's address. It holds the token, without which the server answers nothing.
     """
 
     def __init__(self, source: Source, roles: Roles, output: PathLike | None, port: int) -> None:
@@ -91,23 +91,26 @@ class Explorer:
 
     @property
     def script(self) -> str:
-        """The Python that repeats the work."""
+        """The Python script that repeats the work so far; empty before the start."""
         return work.script() if (work := self.session.state.work) else ""
 
     def open(self) -> None:
-        """Show it in the browser. Other users can read a command line, so that gets no token."""
+        """Open the page in the browser.
+
+        Other users can read a command line, so the browser gets a one-time pass, not the token.
+        """
         address = f"http://{HOST}:{self._port}/?pass={self._pass}"
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
     def wait(self) -> None:
-        """Until Finish is pressed on the page, or Ctrl-C here."""
+        """Block until Finish is pressed on the page, or Ctrl-C here, and then stop serving."""
         with contextlib.suppress(KeyboardInterrupt):
             while not self._closed.wait(0.2):
                 pass
         self.close()
 
     def close(self) -> None:
-        """Stop serving. `model` and `script` stay."""
+        """Stop serving the page. `model` and `script` stay available."""
         self.session.cancel()
         self._server.shutdown()
         self._closed.set()

@@ -27,7 +27,7 @@ from prunus.views.page.report import render_report
 
 
 class Action(msgspec.Struct, forbid_unknown_fields=True):
-    """What the page asks for. Columns, levels and classes go by their places, never by text."""
+    """A request from the page. Columns, levels and classes go by their places, never by text."""
 
     name: str
     node: int = 0
@@ -49,7 +49,7 @@ class View(NamedTuple):
 
 
 class _CancelledError(Exception):
-    """Ends the work of an action that was cancelled."""
+    """The exception that ends the work of an action that was cancelled."""
 
 
 @dataclass(eq=False)
@@ -129,7 +129,10 @@ _STEPS: dict[str, Callable[[Work, Action], Work]] = {
 
 
 class Session:
-    """An action gives a whole new state. It takes the old one's place only once it is drawn."""
+    """One analyst's state, and the running of actions on it.
+
+    An action gives a whole new state, which replaces the old one only once it is rendered.
+    """
 
     def __init__(self, source: Source, roles: Roles, output: PathLike | None) -> None:
         self.state = State(Setup(source, roles), output)
@@ -194,7 +197,10 @@ class Session:
         job.ended.set()
 
     def begin(self, action: Action) -> Job:
-        """Or give the job that is still running, in which case the action is dropped."""
+        """Start an action and return its job.
+
+        If a job is still running, the action is dropped and that job is returned.
+        """
         with self._lock:
             if self.job is None:
                 self.job = Job()

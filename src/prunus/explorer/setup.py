@@ -28,13 +28,13 @@ from prunus.tasks import task_with
 
 
 def call(function: str, *arguments: str, **keywords: Any) -> str:
-    """A line of Python. The `arguments` are code, and the keywords' values are data."""
+    """Write a call as Python source. The `arguments` are code, and the keywords' values data."""
     return f"{function}({', '.join([*arguments, *(f'{k}={x!r}' for k, x in keywords.items())])})"
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """All that the page may read. It is loaded before the page is served."""
+    """The tables and the model that the page may read, all loaded before it is served."""
 
     frame: Frame
     code: str  # Python for the table: a file's name, or an expression
@@ -115,7 +115,7 @@ class Setup:
         return {taken[role].keyword: x for role, x in self.roles.named.items() if role in taken}
 
     def labelled(self, model: Model) -> tuple[Labelled, Labelled]:
-        """Return the training rows, and those set aside."""
+        """Return the training rows and the rows set aside, encoded for a model."""
         roles = Roles.of([self.roles.target], self.named())
         train, aside = (Labelled.of(model, table, roles) for table in self._parts)
         return train, aside
@@ -134,12 +134,12 @@ class Setup:
         with_folds: bool = False,
         **keywords: Any,
     ) -> str:
-        """A call that takes labelled rows."""
+        """Write the source of a call that takes a table, its target and its columns' roles."""
         roles = self.named(with_folds)
         return call(function, *before, table, repr(self.roles.target), **roles, **keywords)
 
     def script(self, steps: list[str]) -> str:
-        """All the Python, around these steps."""
+        """Write the script that reads the table, takes these steps and validates the result."""
         source, roles, target = self.source, self.roles, self.whole.task.target
         reading = {x.name: getattr(source.reading, x.name) for x in fields(Reading)}
         reading = {name: x for name, x in reading.items() if x != getattr(Reading(), name)}

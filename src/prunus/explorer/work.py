@@ -31,7 +31,7 @@ class Rows:
         return self.setup.labelled(self.start)
 
     def validations(self, model: Model) -> tuple[Validation, Validation]:
-        """On the training rows, and on those set aside."""
+        """Validate a model on the training rows, and on the rows set aside."""
         return validate(model, self.labelled[0]), validate(model, self.labelled[1])
 
     @cached_property
@@ -108,7 +108,7 @@ class Work:
         return work
 
     def at(self, place: int) -> "Work":
-        """Undo or redo to this step."""
+        """Undo or redo to the step at this place."""
         if not 0 <= place < len(self.steps):
             raise InputError(f"There is nothing to {'undo' if place < 0 else 'redo'}.")
         numbers = self.steps[place].model.node_numbers
@@ -129,7 +129,7 @@ class Work:
         )
 
     def split(self, node: int, column: int, **cut: Any) -> "Work":
-        """`cut` has any `threshold`, `levels` and `blanks`."""
+        """Set a node's question. `cut` may hold `threshold`, `levels` and `blanks`."""
         name = self.model.schema.names[self.model.schema.position(column)]
         model = edits.split(self.rows.bench(self.model), node, column, **cut)
         return self._edited(model, "split", node, column=name, **cut)
@@ -153,7 +153,7 @@ class Work:
         return self.prune(suggestions.weakest_split(self.model))
 
     def decide(self, **decision: Any) -> "Work":
-        """It takes the place of a decision just before it, so that one drag is one step."""
+        """Set a cut-off or a budget, replacing one set just before, so that a drag is one step."""
         work = (
             self.at(self.place - 1) if self.step.code.startswith("model = model.decide") else self
         )

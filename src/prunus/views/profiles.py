@@ -11,7 +11,11 @@ from prunus.steering.rows import Workbench
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Bins of values in order, or levels from the lowest outcome up; then any blanks."""
+    """The outcome in each bin of a column.
+
+    The bins are ranges in order, or levels: from the lowest outcome up, unless they have an order
+    of their own. Any blanks come last.
+    """
 
     keys: Array  # the threshold that ends each bin, or each level's code; NaN for the blanks
     rows: Array
@@ -24,7 +28,10 @@ class Profile:
 
 
 def _cuts(bench: Workbench, column: int, values: Array, n_bins: int) -> Array:
-    """Readable thresholds that part the values into bins of about equal rows, or one for each."""
+    """Return readable thresholds that part the values into bins of about equal rows.
+
+    With no more than `n_bins` distinct values, each value gets a bin.
+    """
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     ends = np.arange(len(distinct) - 1)
     if len(distinct) > n_bins:
@@ -38,7 +45,10 @@ def _cuts(bench: Workbench, column: int, values: Array, n_bins: int) -> Array:
 def profile_of(
     bench: Workbench, rows: Array, column: int, shown: int, n_bins: int, cut: float = np.nan
 ) -> Profile:
-    """`shown` is the column of the values that is followed. One bin ends at any `cut`."""
+    """Return the outcome along a column, among these rows.
+
+    `shown` says which of a node's values is followed, such as a class. One bin ends at any `cut`.
+    """
     data, described = bench.data, bench.data.schema.columns[column]
     values, weight = data.matrix[rows, column], data.weight[rows]
     if described.kind == "category":

@@ -16,7 +16,10 @@ from prunus.views.conditions import Condition, branch
 
 @dataclass(frozen=True, eq=False)
 class NumericTree:
-    """The features are the `columns` and then the `questions`. The arrays have a place a node."""
+    """A tree's splits as thresholds on features, which are `columns` and then `questions`.
+
+    The arrays have an entry for each node.
+    """
 
     columns: list[int]
     questions: dict[Condition, int]  # what sends a row right, and the first node that asks it
@@ -25,7 +28,7 @@ class NumericTree:
 
 
 def numeric_tree(model: Model, columns: Sequence[int]) -> NumericTree:
-    """Splits of these columns keep their thresholds."""
+    """Express every split as a threshold. Splits of these columns keep the ones that they have."""
     tree, questions = model.tree, dict[Condition, int]()
     is_asked = tree.is_split & ~np.isin(tree.column, list(columns))
     places = np.zeros(len(model.schema.columns), np.int64)

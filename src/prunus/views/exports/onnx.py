@@ -31,12 +31,12 @@ def _require(package: str) -> None:
 
 
 def _is_matrix(model: Model) -> bool:
-    """Whether it takes one array of numbers, as it was given in training."""
+    """Say whether the model takes one array of numbers, as it was given in training."""
     return not model.schema.named and all(x.kind == "number" for x in model.schema.columns)
 
 
 def _read_columns(model: Model) -> list[int]:
-    """A tree without questions still needs an input, to count the rows."""
+    """List the input columns. A tree without questions still needs one, to count the rows."""
     return (
         list(range(len(model.schema.columns))) if _is_matrix(model) else model.used_columns or [0]
     )
@@ -50,7 +50,10 @@ def _in_seconds(column: Column, encoded: Array) -> Array:
 
 
 def _thresholds(model: Model, numeric: NumericTree) -> Array:
-    """A day or a month lasts until a microsecond before the next."""
+    """Return each node's threshold, with dates and times in seconds.
+
+    A day or a month lasts until a microsecond before the next.
+    """
     thresholds = numeric.threshold.copy()
     for index in numeric.columns:
         column, nodes = model.schema.columns[index], model.tree.column == index
@@ -65,7 +68,7 @@ class _Graph:
         self._prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in taken))
 
     def add(self, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        """Gives the name of the new node's result. Arrays among the attributes become tensors."""
+        """Add a node, and return the name of its result. Array attributes become tensors."""
         from onnx import helper, numpy_helper
 
         output = output or f"{self._prefix}{len(self.nodes)}"
@@ -79,7 +82,7 @@ class _Graph:
 
 
 def _goes_right(graph: _Graph, condition: Levels) -> str:
-    """1 or 0, for every spelling that training had."""
+    """Add a feature that is 1 where a level meets a condition, in any spelling from training."""
     from onnx import TensorProto
 
     column, listed = condition.column, set(condition.listed())
@@ -100,7 +103,7 @@ def _goes_right(graph: _Graph, condition: Levels) -> str:
 
 
 def _find_leaves(graph: _Graph, model: Model) -> str:
-    """Each row's place among the leaves, as a column of doubles."""
+    """Add the nodes that give each row's place among the leaves, as a column of doubles."""
 
     tree, columns = model.tree, model.schema.columns
     if model.n_leaves == 1:
@@ -171,7 +174,10 @@ def onnx_file(model: Model) -> bytes:
 
 
 def onnx_inputs(model: Model, table: Any) -> dict[str, Array]:
-    """Text stays as it is typed; everything else is read as `predict` reads it."""
+    """Convert a table to the ONNX model's inputs.
+
+    Text stays as it is typed; everything else is read as `predict` reads it.
+    """
     frame, schema, inputs = as_frame(table), model.schema, {}
     if _is_matrix(model):
         return {"X": np.ascontiguousarray(encode_features(schema, frame, model.used_columns))}

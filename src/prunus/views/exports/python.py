@@ -82,7 +82,7 @@ _LENGTHS = {"date": len("2024-12-31"), "datetime": len("2024-12-31 23:59:59.0000
 
 
 def _reader(column: Column) -> tuple[str, str]:
-    """The function that reads a column, and its further arguments."""
+    """Return the name of the function that reads a column, and its further arguments."""
     if column.kind == "category":
         return "text" if column.has_text_levels or column.is_boolean else "code", ""
     if column.kind in _LENGTHS:

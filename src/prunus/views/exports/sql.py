@@ -20,7 +20,7 @@ _READ_AS_BOOLEANS = {"yes": "true", "t": "true", "no": "false", "f": "false"}
 
 
 def _double(number: float) -> str:
-    """With an exponent, which makes a literal a double rather than a decimal."""
+    """Write a number with an exponent, which makes the literal a double rather than a decimal."""
     return repr(number) if "e" in repr(number) else f"{number!r}e0"
 
 
@@ -48,7 +48,7 @@ class _Query:
     def add(
         self, what: str, values: dict[Any, str], sql_type: str, template: str = "", **more: str
     ) -> dict[Any, str]:
-        """Work values out once a row. Gives the SQL that refers to each, by the same keys."""
+        """Add values that are worked out once a row, and return the SQL for each, by its key."""
         names, layer = [f"prunus_{what}{key}" for key in values], f"with_{what}"
         if not names:
             return {}
@@ -80,7 +80,7 @@ class _Query:
         return f"CASE WHEN {is_blank} THEN NULL ELSE {value} END"
 
     def _value(self, column: Column) -> str:
-        """A column as conditions compare it; NULL for a blank, unless it is text."""
+        """Return SQL for a column as conditions compare it: NULL for a blank, unless it is text."""
         dialect, cell = self.dialect, self._cell(column)
         if column.has_text_levels or column.is_boolean or column.kind in ("month", *CLOCK_KINDS):
             return cell
@@ -93,7 +93,7 @@ class _Query:
         return dialect.number.format(cell) if fits_a_double else cell
 
     def _read_as_text(self, columns: dict[int, Column]) -> None:
-        """Months, times and durations become numbers by way of their text."""
+        """Convert columns of months, times and durations to numbers, by way of their text."""
         dialect, texts, clocks, numbers = self.dialect, {}, {}, {}
         for key, column in columns.items():
             cell, template = self._cell(column), column.kind == "duration" and dialect.interval
@@ -159,7 +159,7 @@ class _Query:
         return f"NOT ({test})" if condition.negated else f"({test})" if tests[1:] else test
 
     def _aliases(self, condition: Levels) -> list[str]:
-        """What the database itself may have made of the listed levels."""
+        """Return the booleans that DuckDB may have made of the listed levels on loading them."""
         own = {str(level).lower() for level in condition.column.levels}
         words = (_READ_AS_BOOLEANS.get(str(level).lower()) for level in condition.listed())
         return (
@@ -206,7 +206,7 @@ def to_sql(
     prefix: str = "",
     name_case: str | None = None,
 ) -> str:
-    """`table` may be dotted, as in `schema.table`; each part is quoted."""
+    """Write a model as one SELECT. `table` may be dotted, as in `a.b`; each part is quoted."""
     found, schema = find_dialect(dialect), model.schema
     formula = formula_of(model)
     columns = list(dict.fromkeys([*schema.names, *schema.others, *model.target.names]))

@@ -37,7 +37,7 @@ class Verified:
 
 
 def _is_readable(text: TextColumn, column: Column, blanks: list[str]) -> bool:
-    """Whether the export can read this column's text as it is."""
+    """Say whether the export can read a column's text as it is."""
     if not set(text.blank_words) <= set(blanks):
         return False
     if column.kind in CLOCK_KINDS:
@@ -52,7 +52,7 @@ def _is_readable(text: TextColumn, column: Column, blanks: list[str]) -> bool:
 
 
 def _as_loaded(model: Model, frame: Frame) -> tuple[pd.DataFrame, list[str]]:
-    """The table that the export is given, and the columns whose text had to be converted for it.
+    """Return the table to give the export, and the columns whose text had to be converted.
 
     Categories, months and times stay as they are typed, since the export has to read those.
     """
@@ -97,7 +97,7 @@ def _run_sql(model: Model, table: pd.DataFrame, dialect: str) -> pd.DataFrame:
 
 
 def run_export(model: Model, rows: Any, language: str) -> tuple[pd.DataFrame, list[str]]:
-    """The columns that the export adds, and those whose text had to be converted for it."""
+    """Run an export, and return its outputs and the columns whose text had to be converted."""
     if language == "onnx":
         return run_onnx(model, rows), []
     table, converted = _as_loaded(model, as_frame(rows))

@@ -69,7 +69,7 @@ def gains_chart(rankings: dict[str, Ranking], event: str) -> Chart:
 
 
 def _plain(number: float) -> str:
-    """Short enough for five to fit across a phone."""
+    """Format a tick's number, short enough for five to fit across a phone."""
     for size, letter in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
         if abs(number) >= 10 * size and not number % (size / 10):
             return formats.exact(number / size) + letter
@@ -98,7 +98,7 @@ def calibration_chart(bands: pd.DataFrame, words: Wording) -> Chart:
 
 
 def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
-    """The share of the root's loss that each size removes, if the sizes were validated."""
+    """Chart the share of the root's loss that each size removes, if the sizes were validated."""
     table = pruning_table(model).dropna(subset="cv_error")
     if len(table) < 2 or not table.cv_error.iloc[0] > 0 < table.train_error.iloc[0]:
         return None
@@ -116,7 +116,7 @@ def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
 
 
 def history_chart(losses: dict[str, list[float]], current: int) -> Chart:
-    """Each kind of row's loss after each step, as a share of its loss without a tree."""
+    """Chart each set of rows' loss after each step, as a share of its loss without a tree."""
     n_steps = max(len(next(iter(losses.values()))) - 1, 4)
     steps = MaxNLocator(6, integer=True).tick_values(0, n_steps)
     held = [1, 0.9, *np.concatenate(list(losses.values()))]

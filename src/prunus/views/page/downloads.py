@@ -35,7 +35,10 @@ def _sql(model: Model, dialect: str) -> str:
 
 
 class Downloads:
-    """Sizes share most of their lines, so a file is a list of places in one list of lines."""
+    """The files that a report offers for each of its sizes.
+
+    Sizes share most of their lines, so a file is a list of places in one list of lines.
+    """
 
     def __init__(self, models: list[Model]) -> None:
         self.models, self.lines, self.used = models, dict[str, int](), 0
@@ -48,7 +51,7 @@ class Downloads:
 
     @cached_property
     def files(self) -> dict[str, list[list[int]]]:
-        """By "rules", "picture" or a dialect, and then by size."""
+        """The files, by kind ("rules", "picture" or a dialect of SQL) and then by size."""
         files = {
             "rules": [self._add(_rules(model)) for model in self.models],
             "picture": [self._add(to_svg(tree_scene(model))) for model in self.models],

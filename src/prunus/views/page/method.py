@@ -59,7 +59,7 @@ def _value(value: Any) -> str:
 
 
 def settings(model: Model) -> list[tuple[str, str, str]]:
-    """The meaning, keyword and value of each option that is not at its default."""
+    """List the meaning, keyword and value of each changed option that no other part states."""
     options = model.options
     given = {name: _value(getattr(options, name)) for name in options.changed()}
     return [

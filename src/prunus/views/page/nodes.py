@@ -34,7 +34,7 @@ _INPUTS = {
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    """In the page a node goes by the number that users see."""
+    """A tree's nodes, ready for a page. There, a node goes by the number that users see."""
 
     model: Model  # cut to hold every size
     sizes: list[Size]
@@ -52,13 +52,13 @@ class Nodes:
         return self.leaves.scale(list(range(len(self.model.tree))))
 
     def place(self, value: float) -> float:
-        """Along a bar, from 0 to 100."""
+        """Return a value's position along a bar, from 0 to 100."""
         low, _, high = self.scale
         return round(100 * float(min(max((value - low) / (high - low), 0), 1)), 1)
 
     @cached_property
     def long_lists(self) -> dict[str, int]:
-        """The conditions that were cut short, in full, each with its place among them."""
+        """The full text of each condition that was cut short so far, with its place among them."""
         return {}
 
     def _condition(self, condition: Condition) -> tuple[str, int | None]:
@@ -75,7 +75,7 @@ class Nodes:
         ]
 
     def _to_sibling(self, node: int) -> float:
-        """The thickness of the line that runs on past a node, down to its sibling."""
+        """Return the thickness of the line that runs on past a node, down to its sibling."""
         sibling = self.model.tree.right[self.model.tree.parent[node]]
         return self._thickness[sibling] if sibling != node else 0
 
@@ -103,7 +103,7 @@ class Nodes:
         }
 
     def outline(self) -> list[dict[str, Any]]:
-        """Only what it takes to draw the tree."""
+        """Describe each node with only what it takes to draw the tree."""
         return [self._drawn(node, rule) for node, rule in walk(self.model)]
 
     @cached_property
@@ -127,7 +127,7 @@ class Nodes:
 
     @property
     def fields(self) -> list[tuple[int, Column, str, list[str]]]:
-        """For following one case: each column that a size asks about, its input and its levels."""
+        """The fields of the form that follows one case: each column, its input and its levels."""
         columns = ((index, self.model.schema.columns[index]) for index in self.model.used_columns)
         return [
             (i, x, _INPUTS[x.kind][0], list(map(formats.printable, x.levels))) for i, x in columns

@@ -61,7 +61,10 @@ def render_report(
     new_rows: Labelled | None = None,
     model_path: str | None = None,
 ) -> str:
-    """`model_path` is the file that holds the model, if there is one, for commands to name."""
+    """Render a model's report as one HTML page.
+
+    `model_path` is the file that holds the model, if there is one, for commands to name.
+    """
     measured = checkup.evaluation.estimate if checkup else None
     too_large = model.n_leaves > bounds.MAX_PAGE_LEAVES
     shown = resize(model, n_leaves=bounds.MAX_PAGE_LEAVES) if too_large else model

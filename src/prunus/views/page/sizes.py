@@ -33,7 +33,7 @@ _TOP_SHARES = (0.05, 0.1, 0.2, 0.3, 0.5)
 
 
 def offered_sizes(model: Model) -> list[Model]:
-    """The model itself, every short size, and some of the larger ones that a saved model holds."""
+    """Return the model, every short size, and some of the larger ones that a saved model holds."""
     counts = sizes_of(model).n_leaves()
     most = min(largest_worth_trying(model.n_leaves), _LARGEST_OTHER)
     counts = counts[counts <= most]
@@ -82,7 +82,7 @@ class Size:
 
     @cached_property
     def scores(self) -> list[Score]:
-        """With that on any other rows; the most honest first."""
+        """This size's own score and its score on any other rows, the most honest first."""
         others = [score_on(self.validation, "the other {}")] if self.validation else []
         return sorted([self.score, *others], key=lambda score: not score.is_honest)
 
@@ -101,7 +101,7 @@ class Size:
 
     @cached_property
     def rankings(self) -> dict[str, Ranking]:
-        """By the rows that each was measured on."""
+        """How well this size ranks the events, by the name of the rows it was measured on."""
         own = "New rows" if self.score.is_honest else "Training rows"
         found = {
             "Held-out rows"
@@ -125,7 +125,7 @@ class Size:
         return charts.calibration_chart(result.calibration, self.words)
 
     def mistakes(self) -> list[dict[str, Any]]:
-        """The confusion matrix, a class at a time, commonest classes first."""
+        """Summarise the confusion matrix a class at a time, commonest classes first."""
         if not self.held_out or (table := self.held_out.confusion) is None:
             return []
         confusion, labels = table.to_numpy(), list(map(formats.printable, table.index))

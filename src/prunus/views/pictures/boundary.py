@@ -46,7 +46,7 @@ def _pick_columns(model: Model, columns: Any) -> list[int]:
 
 
 def _edges(model: Model, index: int, values: Array) -> Array:
-    """Cell edges at the tree's own thresholds, so that the regions are exact."""
+    """Return cell edges along a column at the tree's thresholds, so that the regions are exact."""
     column = model.schema.columns[index]
     if column.kind == "category":
         return np.arange(len(column.levels) + 1) - 0.5

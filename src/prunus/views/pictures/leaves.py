@@ -25,7 +25,7 @@ def short(words: str, others: Iterable[str] = ()) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Leaves:
-    """A number for each leaf, as one bar."""
+    """The way to draw leaves that each predict a number: as one bar."""
 
     wording: Wording
     filled: bool = True
@@ -33,23 +33,23 @@ class Leaves:
 
     @cached_property
     def palette(self) -> list[str]:
-        """A colour for each possible decision; none if those are numbers."""
+        """A colour for each possible decision; none if the decisions are numbers."""
         return []
 
     @cached_property
     def answers(self) -> list[str]:
-        """The name of each, short enough to draw."""
+        """The name of each possible decision, short enough to draw."""
         return []
 
     def legend(self) -> list[tuple[str, str]]:
-        """The legend's colours and words."""
+        """Return the legend's colours and words."""
         return []
 
     def heading(self) -> str:
         return f"Predicted {short(self.wording.quantity)}"
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
-        """The bars' lowest value, the value that they start from, and their highest."""
+        """Return the bars' lowest value, the value that they start from, and their highest."""
         values = self.wording.figures.estimates[[0, *nodes]]
         low, high = float(values.min()), float(values.max())
         if 0 < high - low < 0.1 * min(abs(low), abs(high)):  # from zero, all bars would look alike
@@ -62,7 +62,7 @@ class Leaves:
 
 
 class ClassLeaves(Leaves):
-    """The chance of one of two classes, or a bar in parts for more."""
+    """The way to draw leaves of classes: a bar for the event's chance, or else a bar in parts."""
 
     wording: ClassWording
 
@@ -72,7 +72,7 @@ class ClassLeaves(Leaves):
 
     @cached_property
     def palette(self) -> list[str]:
-        """Colours repeat past the palette's end; a decision is always written out too."""
+        """A colour for each class. Colours may repeat, as a decision is always written out too."""
         codes, colours = (
             range(self.wording.task.target.width),
             CLASSES if self.filled else (SOFT, FAINT, BRANCH),
@@ -96,7 +96,7 @@ class ClassLeaves(Leaves):
         return f"Chance of {'that answer' if event is None else self.answers[event]}"
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
-        """Small chances get a shorter scale, on which they can be told apart."""
+        """Return the bars' scale, which is shorter for small chances, to tell them apart."""
         highest = self.wording.figures.estimates[nodes].max() if self.has_one_bar else 1.0
         return 0.0, 0.0, 1.0 if highest > 0.5 else max(math.ceil(10 * highest), 1) / 10
 
@@ -120,6 +120,6 @@ def curve_points(words: Wording, node: int, observed: bool) -> list[tuple[float,
 
 
 def leaves_of(wording: Wording, filled: bool = True) -> Leaves:
-    """Of the first output, if there are several."""
+    """Return the way to draw a tree's leaves; of several outputs, the first one's."""
     wording = wording.outputs[0]
     return (ClassLeaves if isinstance(wording, ClassWording) else Leaves)(wording, filled)

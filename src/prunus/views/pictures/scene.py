@@ -53,7 +53,7 @@ class Line:
 
     @property
     def points(self) -> list[tuple[float, float]]:
-        """The start, the three points of the corner's curve, and the end."""
+        """The line's start, the three points of its corner's curve, and its end."""
         radius = min(12.0, abs(self.end_y - self.y), abs(self.end_x - self.x))
         before = self.end_y - (radius if self.end_y > self.y else -radius)
         corner = [(self.x, before), (self.x, self.end_y), (self.x + radius, self.end_y)]

@@ -168,7 +168,10 @@ class _Painter:
         return max(x + _CURVE_WIDTH, heading_end)
 
     def details(self, x: float) -> float:
-        """Returns where the next column starts. Other outputs have panels instead."""
+        """Write the columns of further figures, and return where the next column starts.
+
+        A tree of several outputs has a panel for each instead.
+        """
         wording, each = self.wording, [self.wording.details(node) for node in self.ends]
         if wording.task.name == "counts":
             ends = (map(wording.figure, np.array(wording.figures.ranges)[:, x]) for x in self.ends)
@@ -181,7 +184,7 @@ class _Painter:
         return x
 
     def _subject(self, node: int) -> str:
-        """What a folded branch's range is of, unless the heading says."""
+        """Name the class that a folded branch's range is of, unless the heading does."""
         if self.leaves.has_one_bar:
             return ""
         return f"; chance of {self.leaves.answers[self.wording.figures.shown[node]]}"

@@ -29,9 +29,10 @@ def _predictions(prediction: Prediction) -> dict[str, Array]:
 
 
 def rules_table(model: Model) -> pd.DataFrame:
-    """`observed` and `estimate` are the mean, or the rate of the class named in `rate_of`.
+    """Return a table with each leaf's rule, prediction and figures.
 
-    `low` and `high` are the estimate's range, and `count` is in plain rows: "9 of 23".
+    `observed` and `estimate` are the mean, or the rate of the class named in `rate_of`. `low` and
+    `high` are the estimate's range, and `count` is in plain rows: "9 of 23".
     """
     tree, wording = model.tree, wording_of(model)
     estimates, observed = wording.figures.estimates, wording.figures.observed

@@ -42,7 +42,7 @@ class Score:
 
     @property
     def _trivial(self) -> str:
-        """The answer of no tree. The root's own figure counts any outliers, so it may not do."""
+        """The words for having no tree. They omit the root's figure if it counts outliers."""
         return "always giving one answer" if self.omits_outliers else self.words.trivial()
 
     @property
@@ -52,7 +52,7 @@ class Score:
 
     @cached_property
     def job(self) -> str:
-        """What it is judged on: "cost", the rows "picked", its "ranking", or its "score"."""
+        """The measure that the tree is judged on: "cost", rows "picked", "ranking" or "score"."""
         task, estimate = self.words.task, self.estimate
         if task.costs is not None and estimate.loss:
             return "cost"
@@ -67,7 +67,7 @@ class Score:
 
     @property
     def is_clear(self) -> bool:
-        """Whether it beats having no tree, by more than luck."""
+        """Whether the tree beats having no tree by more than chance explains."""
         estimate = self.estimate
         is_ahead = estimate.low > estimate.baseline
         if self.job == "cost" and estimate.loss:
@@ -127,7 +127,7 @@ class Score:
         return [self._plain_score()]
 
     def _hidden(self) -> list[str]:
-        """What the one figure for new rows would hide."""
+        """Return remarks on what the one figure for new rows would hide."""
         words, estimate, remarks = self.words, self.estimate, []
         if estimate.with_outliers is not None:
             remarks.append(
@@ -171,7 +171,7 @@ class Score:
         return f"a lift of {captured / share:.1f} in {which}" if share else "to pick no row"
 
     def _top(self, ranking: Ranking) -> tuple[float, float, str]:
-        """The share of the rows that it is judged on, their share of the events, and their name."""
+        """Return the top rows' share of all rows, their share of the events, and their name."""
         if self.job == "picked":
             return *ranking.picked, f"the {percent(ranking.picked[0], 1)} that it picks"
         return TOP, captured_by(ranking), "its top tenth"
@@ -205,7 +205,7 @@ class Score:
 
 
 def score_of(model: Model, measured: Estimate | None = None) -> Score:
-    """By the most honest figures that this very tree has earned."""
+    """Return a model's score, from the most honest figures measured for this very tree."""
     words, measured = wording_of(model), measured or model.estimate
     if measured and measured.decision == model.decision:
         remark, omits = f"Measured by {measured.method}.", measured.with_outliers is not None

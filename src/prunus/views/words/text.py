@@ -14,7 +14,7 @@ def _groups_below(model: Model, node: int) -> int:
 
 
 def tree_text(model: Model, max_depth: int | None = None, most_levels: int | None = None) -> str:
-    """A line a node: its number, its condition and, in a leaf, the answer."""
+    """Write a tree with a line for each node: its number, its condition and any answer."""
     tree, wording = model.tree, wording_of(model)
     lines, starred = [], False
     rails: list[str] = []  # by depth: whether a sibling is still to come
@@ -46,7 +46,7 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
 def indented_text(
     model: Model, max_depth: int, spacing: int, decimals: int, show_weights: bool
 ) -> str:
-    """The layout of scikit-learn's `export_text`."""
+    """Write a tree in the layout of scikit-learn's `export_text`."""
     tree, wording = model.tree, wording_of(model, decimals)
 
     def line(depth: int, words: str) -> str:

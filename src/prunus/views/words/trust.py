@@ -10,7 +10,7 @@ from prunus.views.words import validation
 from prunus.views.words.scores import Score
 
 _STEADY = 0.7  # of the refits must ask the same first question
-_MOST_OFF = 0.2  # of the other rows may lie in groups that broke their promise
+_MOST_OFF = 0.2  # of the other rows may lie in groups that are off their expected rate
 
 
 class Check(NamedTuple):
@@ -34,7 +34,7 @@ def _on_other_rows(result: Validation) -> list[Check]:
     return [
         _beats_no_tree(validation.score_on(result, "the other {}")),
         Check(not validation.has_shifted(result), validation.shift(result)),
-        Check(groups.share[groups.off].sum() <= _MOST_OFF, validation.broken_promises(result)),
+        Check(groups.share[groups.off].sum() <= _MOST_OFF, validation.groups_off(result)),
     ]
 
 

@@ -20,11 +20,11 @@ def has_shifted(result: Validation) -> bool:
     )
 
 
-def promise(result: Validation) -> str:
-    promised = score_of(result.model)
-    if promised.on_training_rows:
+def _expected_score(result: Validation) -> str:
+    expected = score_of(result.model)
+    if expected.on_training_rows:
         return ""
-    return f"When it was fitted, it promised {promised.headline}."
+    return f"When it was fitted, it promised {expected.headline}."
 
 
 def shift(result: Validation) -> str:
@@ -38,7 +38,7 @@ def shift(result: Validation) -> str:
     )
 
 
-def broken_promises(result: Validation) -> str:
+def groups_off(result: Validation) -> str:
     groups = result.groups
     if not groups.off.any():
         return "No group is further from its promise than luck explains."
@@ -51,5 +51,5 @@ def broken_promises(result: Validation) -> str:
 
 
 def summary(result: Validation) -> list[str]:
-    sentences = [str(score_on(result)), promise(result), shift(result), broken_promises(result)]
+    sentences = [str(score_on(result)), _expected_score(result), shift(result), groups_off(result)]
     return list(filter(None, sentences))

@@ -19,7 +19,7 @@ _MOST_LEVELS = 4
 
 
 def caveats(model: Model) -> list[str]:
-    """What changes the meaning of the figures."""
+    """Return a sentence for each thing that changes the meaning of a model's figures."""
     words, directions = wording_of(model), model.provenance.monotone
     facts = [
         (
@@ -42,7 +42,7 @@ def caveats(model: Model) -> list[str]:
 
 
 def finding(model: Model) -> str:
-    """What the tree found, in a sentence."""
+    """Say in one sentence what the tree found."""
     words, importances = wording_of(model), model.importances()
     if model.n_leaves == 1:
         return (
@@ -58,7 +58,7 @@ def finding(model: Model) -> str:
 
 
 def top_group(model: Model) -> str:
-    """The group with the highest estimate or, among many classes, the largest."""
+    """Describe the group with the highest estimate or, among many classes, the largest."""
     words, tree = wording_of(model), model.tree
     if model.n_leaves == 1:
         return ""
@@ -78,7 +78,10 @@ def top_group(model: Model) -> str:
 
 
 def short_tree(model: Model) -> tuple[int, float] | None:
-    """A much smaller size, and the share that it keeps of what this one gains over no tree."""
+    """Return a much smaller size, if any is worth it, and the share of the gain that it keeps.
+
+    The gain is this tree's drop in held-out error, against having no tree.
+    """
     sizes = model.sizes
     if not (sizes and sizes.held_out and model.held_out):
         return None
@@ -94,7 +97,7 @@ def short_tree(model: Model) -> tuple[int, float] | None:
 
 @dataclass(frozen=True)
 class Commands:
-    """How a reader changes the model: in Python or, if it has a file, on the command line."""
+    """The commands that change a model: in Python or, if it has a file, on the command line."""
 
     model_path: str | None = None
 
@@ -110,7 +113,7 @@ class Commands:
 
 
 def reluctance(model: Model) -> str:
-    """Why the answers hardly ever name the event, if they do not."""
+    """Explain why the answers hardly ever name the event, if that is so."""
     words, tree, event = wording_of(model), model.tree, model.target.event
     if event is None or model.n_leaves == 1 or model.decision or model.costs is not None:
         return ""
@@ -125,7 +128,7 @@ def reluctance(model: Model) -> str:
 
 
 def advice(model: Model, commands: Commands) -> list[tuple[str, str]]:
-    """What the reader may want next, and how to get it."""
+    """List what the reader may want next, each with the command that gives it."""
     steps = []
     if short := short_tree(model):
         sentence = f"{short[0]} groups keep {formats.percent(short[1])} of the gain over no tree"

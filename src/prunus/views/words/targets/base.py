@@ -45,7 +45,7 @@ class Wording:
 
     @property
     def quantity(self) -> str:
-        """What the estimates are of, unless they are chances."""
+        """The name of the quantity that is estimated, unless the estimates are chances."""
         return self.target
 
     @property

@@ -14,7 +14,7 @@ from prunus.views.words.targets.base import Wording
 class NumberWording(Wording):
     @cached_property
     def _spread(self) -> float:
-        """The rows' standard deviation, or the estimates' range if that is narrower."""
+        """The target's standard deviation, or the estimates' range if that is narrower."""
         deviation = math.sqrt(self.tree.variance[0, 0])
         return min(deviation, float(np.ptp(self.figures.estimates)) or deviation)
 
