@@ -42,9 +42,9 @@ def say_if_saved(output: str | None, model_path: str) -> None:
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Print a table whose columns are right-aligned, except for the last, which is free text."""
-    table = [headings, *rows]
-    widths = [max(len(row[place]) for row in table) for place in range(len(headings) - 1)]
+    """Print a table of right-aligned columns. Each row ends in a remark, which has no heading."""
+    table = [[*headings, ""], *rows]
+    widths = [max(len(row[place]) for row in table) for place in range(len(headings))]
     for *figures, remark in table:
         cells = (cell.rjust(width) for cell, width in zip(figures, widths, strict=True))
         click.echo(f"  {'  '.join(cells)}  {remark}".rstrip())

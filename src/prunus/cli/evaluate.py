@@ -51,8 +51,9 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
     measures = {**result.measures, "ks": result.ks}
     say(", ".join(f"{key} {x:,.4g}" for key, x in measures.items() if not math.isnan(x)) + "\n")
     _show_groups(result, words)
-    for table in [result.gains, result.calibration] * gains:
-        click.echo(f"\n{table.round(3).to_string(index=False, na_rep='')}")
+    if gains:
+        for table in (result.gains, result.calibration):
+            click.echo(f"\n{table.round(3).to_string(index=False, na_rep='')}")
     if segments is not None:
         click.echo(f"\n{segments.round(3).to_string(na_rep='')}")
     if report:
@@ -62,31 +63,20 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
 def _show_groups(result: "Validation", words: "Wording") -> None:
     from prunus.common.formats import percent
 
-    subject = "chance of" * bool(words.subject(0))
-    show_table(
+    subject = "chance of" if words.subject(0) else ""
+    headings = ["leaf", "rows", "share", "in training", subject, "promised", "observed"]
+    lines = (
         [
-            "leaf",
-            "rows",
-            "share",
-            "in training",
-            subject,
-            "promised",
-            "observed",
-            "likely range",
-            "",
-        ],
-        (
-            [
-                str(leaf.leaf),
-                f"{leaf.rows:,}",
-                percent(leaf.share, 1),
-                percent(leaf.training_share, 1),
-                words.subject(node),
-                words.figure(leaf.promised),
-                words.figure(leaf.observed) if leaf.rows else "",
-                f"{words.figure(leaf.low)} to {words.figure(leaf.high)}" if leaf.rows > 1 else "",
-                "<- not as promised" * leaf.off,
-            ]
-            for node, leaf in zip(words.tree.leaves, result.groups.itertuples(), strict=True)
-        ),
+            str(leaf.leaf),
+            f"{leaf.rows:,}",
+            percent(leaf.share, 1),
+            percent(leaf.training_share, 1),
+            words.subject(node),
+            words.figure(leaf.promised),
+            words.figure(leaf.observed) if leaf.rows else "",
+            f"{words.figure(leaf.low)} to {words.figure(leaf.high)}" if leaf.rows > 1 else "",
+            "<- not as promised" if leaf.off else "",
+        ]
+        for node, leaf in zip(words.tree.leaves, result.groups.itertuples(), strict=True)
     )
+    show_table([*headings, "likely range"], lines)

@@ -1,6 +1,5 @@
 """`prunus fit`."""
 
-import contextlib
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -71,9 +70,11 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     to_score = None if quick or validation else dataset
     if saved and to_score:  # the score takes longest, and may be stopped
         _save(model, saved)
-    # A reader that has seen enough, such as `head`, must not cost the files.
-    with contextlib.suppress(*[BrokenPipeError] * bool(output or report)):
+    try:
         _show_fit(model, why_task)
+    except BrokenPipeError:  # a reader that has seen enough, like `head`, must not cost the files
+        if not (output or report):
+            raise
     if to_score:
         from prunus.diagnostics.checkup import with_honest_score
 

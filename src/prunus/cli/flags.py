@@ -60,7 +60,7 @@ def flag_for(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     elif check and check.is_number:
         details |= {"type": _count_share_or_word, "metavar": "N"}
     elif check:
-        plain = "; or none, for plain CART" * (name == "method")
+        plain = "; or none, for plain CART" if name == "method" else ""
         details["help"] += f" It is {check.wanted.partition(', or ')[0]}{plain}."
     return click.option(flag or f"--{name.replace('_', '-')}", name, **details)
 
@@ -77,7 +77,7 @@ def with_flags(message: str, commands: Iterable[click.Command]) -> str:
         is_subject = found.start() == 0 and message[found.end() :].startswith(" must be")
         if not (found["equals"] or "_" in name or name in ("cp", "cv") or is_subject):
             return found[0]  # a plain word, such as "missing"
-        return flags[name] + f" {value}" * (value not in ("", "True"))
+        return flags[name] if value in ("", "True") else f"{flags[name]} {value}"
 
     return _KEYWORD.sub(flag, message)
 

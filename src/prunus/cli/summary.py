@@ -57,39 +57,27 @@ def show_sizes(model: Model, every: bool = False) -> None:
     if not every and n_sizes > _MOST_SIZES:
         spread = np.geomspace(1, n_sizes, _MOST_SIZES - 3).round().astype(int) - 1
         table = table[table.index.isin([*spread, chosen - 1, chosen, chosen + 1])]
-    some = f", {len(table)} of {n_sizes:,}" * (len(table) < n_sizes)
-    say(
-        f"Sizes{some}"
-        + (f", by {model.provenance.validation}:" if model.provenance.validation else ":")
-    )
-    score = wording.own_scores.name
+    some = f", {len(table)} of {n_sizes:,}" if len(table) < n_sizes else ""
+    by = f", by {model.provenance.validation}" if model.provenance.validation else ""
+    say(f"Sizes{some}{by}:")
+    score, loss = wording.own_scores.name, model.provenance.scoring
 
-    def figure(value: float) -> str:
-        return "" if math.isnan(value) else formats.exact(float(f"{value:.4g}"))
+    def figure(value: float, digits: int) -> str:
+        return "" if math.isnan(value) else formats.exact(float(f"{value:.{digits}g}"))
 
-    show_table(
+    lines = (
         [
-            "leaves",
-            "cp",
-            f"training {score}",
-            f"validated {score}",
-            model.provenance.scoring,
-            "±",
-            "",
-        ],
-        (
-            [
-                f"{row.n_leaves:,}",
-                figure(float(f"{row.cp:.3g}")),
-                wording.score(row.train_score),
-                "" if math.isnan(row.cv_score) else wording.score(row.cv_score),
-                figure(row.cv_error),
-                figure(float(f"{row.cv_std:.2g}")),
-                "<- chosen" * row.chosen,
-            ]
-            for row in table.itertuples()
-        ),
+            f"{row.n_leaves:,}",
+            figure(row.cp, 3),
+            wording.score(row.train_score),
+            "" if math.isnan(row.cv_score) else wording.score(row.cv_score),
+            figure(row.cv_error, 4),
+            figure(row.cv_std, 2),
+            "<- chosen" if row.chosen else "",
+        ]
+        for row in table.itertuples()
     )
+    show_table(["leaves", "cp", f"training {score}", f"validated {score}", loss, "±"], lines)
     if limits := model.provenance.limits:
         say(f"The best limits were --max-depth {limits[0]} --min-samples-split {limits[1]}.")
 
@@ -106,8 +94,9 @@ def show_tree(model: Model, max_depth: int | None = None, whole: bool = False) -
 def show_verdict(model: Model, model_path: str | None) -> None:
     say(verdict.finding(model))
     say(str(score_of(model)))
+    first = "" if model_path else "save it with -o MODEL, then "
     for sentence, command in verdict.advice(model, verdict.Commands(model_path or "MODEL")):
-        say(f"{sentence}: {'save it with -o MODEL, then ' * (not model_path)}{command}")
+        say(f"{sentence}: {first}{command}")
 
 
 def show_rules(model: Model) -> None:

@@ -112,7 +112,8 @@ def _test(name: str, condition: Condition) -> str:
         test = "True" if test == name else test
     elif _reader(condition.column)[0] == "text":
         spelt = spellings_of(condition)
-        test = f"{'not ' * condition.negated}among({name}, {spelt.exact!r}, {spelt.lowered!r})"
+        among = "not among" if condition.negated else "among"
+        test = f"{among}({name}, {spelt.exact!r}, {spelt.lowered!r})"
     else:
         test = f"{name} {'not in' if condition.negated else 'in'} {condition.listed()!r}"
     return f"({name} is None or {test})" if condition.blank else f"{name} is not None and {test}"

@@ -152,7 +152,7 @@ class _Query:
             tests = [self._is_among(cell, texts) for cell, texts in ways.items() if texts]
         else:
             codes = ", ".join(_literal(dialect, code) for code in condition.listed())
-            tests = [f"{value} IN ({codes})"] * bool(codes)
+            tests = [f"{value} IN ({codes})"] if codes else []
         if not tests:
             return "" if condition.negated else "1 = 0"
         test = " OR ".join(tests)

@@ -149,10 +149,8 @@ class Nodes:
 
     def _size(self, size: Size) -> dict[str, Any]:
         model, tree, words = size.model, size.model.tree, size.words
-        numbers, answers = (
-            model.node_numbers.tolist(),
-            words.task.answers.codes(tree.value).tolist(),
-        )
+        numbers = model.node_numbers.tolist()
+        answers = words.task.answers.codes(tree.value).tolist()
         most = model.n_leaves if model.n_leaves <= _WHOLE else _OVERVIEW
         return {
             "answers": {numbers[x]: answers[x] for x in tree.leaves},

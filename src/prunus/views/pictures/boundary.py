@@ -120,6 +120,6 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
         ax.figure.colorbar(dots, format=PLAIN_NUMBERS).set_label(wording.quantity, parse_math=False)
     for axis, index in zip((ax.xaxis, ax.yaxis), pair, strict=True):
         _label_axis(axis, schema.columns[index])
-    held = "; other columns at typical values" * bool(set(model.used_columns) - set(pair))
+    held = "; other columns at typical values" if set(model.used_columns) - set(pair) else ""
     ax.set_title(counted(model.n_leaves, "leaf", "leaves") + held, loc="left", fontsize="medium")
     return ax

@@ -73,10 +73,8 @@ class ClassLeaves(Leaves):
     @cached_property
     def palette(self) -> list[str]:
         """A colour for each class. Colours may repeat, as a decision is always written out too."""
-        codes, colours = (
-            range(self.wording.task.target.width),
-            CLASSES if self.filled else (SOFT, FAINT, BRANCH),
-        )
+        codes = range(self.wording.task.target.width)
+        colours = CLASSES if self.filled else (SOFT, FAINT, BRANCH)
         if len(codes) == 2 and self.filled:
             return [ORANGE if code == self.wording.event else BLUE for code in codes]
         return [colours[code % len(colours)] for code in codes]
@@ -87,7 +85,7 @@ class ClassLeaves(Leaves):
         return [short(label, labels) for label in labels]
 
     def legend(self) -> list[tuple[str, str]]:
-        lead = "predicts " * (len(self.palette) == 2)
+        lead = "predicts " if len(self.palette) == 2 else ""
         keys = [(x, lead + name) for x, name in zip(self.palette, self.answers, strict=True)]
         return keys if len(keys) <= len(CLASSES) else []
 

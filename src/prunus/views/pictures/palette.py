@@ -1,13 +1,11 @@
 """Colours that stay distinct to colour-blind readers (Okabe and Ito's, then Paul Tol's)."""
 
-INK, SOFT, FAINT, BRANCH, TRACK, PAPER = (
-    "#1f2933",
-    "#5f6b76",
-    "#9aa5b1",
-    "#b8c2cc",
-    "#eef1f4",
-    "#ffffff",
-)
+INK = "#1f2933"
+SOFT = "#5f6b76"
+FAINT = "#9aa5b1"
+BRANCH = "#b8c2cc"
+TRACK = "#eef1f4"
+PAPER = "#ffffff"
 BLUE, ORANGE, HIGHLIGHT = "#0072b2", "#d55e00", "#fff3c4"
 CLASSES = (
     BLUE,

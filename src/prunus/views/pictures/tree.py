@@ -125,8 +125,11 @@ class _Painter:
 
         for node, place in self.ends.items():
             self.shapes.append(Box(start, place.y - 7, length, 14, TRACK))
-            folded = [(*wording.figures.span(node), FAINT)] * int(self.tree.is_split[node])
-            for begin, end, colour in folded or leaves.segments(node, origin):
+            if self.tree.is_split[node]:
+                segments = [(*wording.figures.span(node), FAINT)]
+            else:
+                segments = leaves.segments(node, origin)
+            for begin, end, colour in segments:
                 if at(end) - at(begin) > 0.1:
                     self.shapes.append(Box(at(begin), place.y - 7, at(end) - at(begin), 14, colour))
             if leaves.has_one_bar:
@@ -227,9 +230,10 @@ class _Painter:
             self.shapes.append(Box(x, y - 5.5, key_width, 11, colour))
             self.shapes.append(Text(x + key_width + 5, y, words, SOFT, _SMALL))
             x += length + _GAP
-        starred = any(place.lines[-1].endswith("*") for place in self.places.values())
-        notes = ["Thicker branches carry more rows."] * (len(self.ends) > 1)
-        notes += [phrases.STAR_NOTE] * starred + phrases.hand_notes(self.model)
+        notes = ["Thicker branches carry more rows."] if len(self.ends) > 1 else []
+        if any(place.lines[-1].endswith("*") for place in self.places.values()):
+            notes.append(phrases.STAR_NOTE)
+        notes += phrases.hand_notes(self.model)
         if n_more := len(wording.outputs) - len(self.panels):
             notes.append(f"Not drawn: {counted(n_more, 'more output')}; the rules have them all.")
         notes += verdict.caveats(self.model)

@@ -23,11 +23,8 @@ def question_words(column: Column, question: Question, most_levels: int | None =
 
 def candidates_table(bench: Workbench, number: int) -> pd.DataFrame:
     node, data, words = bench.find(number), bench.data, wording_of(bench.model)
-    rows, amounts, lines = (
-        bench.rows_at(node),
-        data.task.answers.amounts(data.y, words.figures.shown[node]),
-        [],
-    )
+    amounts = data.task.answers.amounts(data.y, words.figures.shown[node])
+    rows, lines = bench.rows_at(node), []
     for question, gain in candidates(bench, node):
         column, left = data.schema.columns[question.column], question.sends_left(data.matrix, rows)
         line = [column.name, question_words(column, question), gain]

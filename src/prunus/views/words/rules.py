@@ -77,7 +77,7 @@ def reasons(routed: Routed) -> Array:
         np.column_stack([routed.prediction.leaves, states]), axis=0, return_inverse=True
     )
     estimated = model.normal.columns if model.normal else ()
-    reweighted = " The chance is reweighted by class." * (model.options.class_weight is not None)
+    reweighted = "" if model.options.class_weight is None else " The chance is reweighted by class."
     sentences = []
     for leaf, *case in cases.tolist():
         state = dict(zip(used, case, strict=True))

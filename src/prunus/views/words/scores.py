@@ -90,7 +90,7 @@ class Score:
 
     def _top_tenth(self, ranking: Ranking) -> str:
         captured, (low, high) = captured_by(ranking), captured_interval(ranking)
-        likely = f" (likely {percent(low)} to {percent(high)})" * self._has_interval
+        likely = f" (likely {percent(low)} to {percent(high)})" if self._has_interval else ""
         return (
             f"the tenth that it ranks highest holds {percent(captured)} of {self._events}{likely}: "
             f"a lift of {captured / TOP:.1f} over picking at random"
@@ -120,10 +120,13 @@ class Score:
         if self.job == "picked" and ranking:
             return [self._picked(ranking)]
         if self.job == "ranking" and ranking:
+            top = self._top_tenth(ranking)
+            if not self._has_interval:
+                return [top]
+            if estimate.low > estimate.baseline:
+                return [top, self._plain_score()]
             baseline = words.score(estimate.baseline)
-            accuracy = f"accuracy says little, as {self._trivial} scores {baseline}"
-            accuracy = self._plain_score() if estimate.low > estimate.baseline else accuracy
-            return [self._top_tenth(ranking)] + [accuracy] * self._has_interval
+            return [top, f"accuracy says little, as {self._trivial} scores {baseline}"]
         return [self._plain_score()]
 
     def _hidden(self) -> list[str]:
@@ -213,10 +216,8 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     training, words = on_training_rows(model), replace(words, scores=words.own_scores)
     if measured and (derived := read_from_gains(words.task, measured, training)):
         return Score(words, derived, "new rows", f"Read from its gains in {measured.method}.")
-    rows, remark = (
-        f"its {counted(model.tree.n_rows[0], 'training row')}",
-        "That flatters it: it has not been scored on new rows.",
-    )
+    rows = f"its {counted(model.tree.n_rows[0], 'training row')}"
+    remark = "That flatters it: it has not been scored on new rows."
     is_plain = Score(words, training, rows).job == "score" and not model.decision
     by_size = model.sizes.held_out if is_plain and model.held_out and model.sizes else ()
     if by_size and model.held_out:

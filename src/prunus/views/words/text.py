@@ -28,7 +28,8 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
             first = tree.parent[node] == node - 1
             del rails[depth - 1 :]
             indent = "".join(rails[:_DEEPEST_INDENT]) + ("├─ " if first else "└─ ")
-            indent += f"(depth {depth}) " * (depth > _DEEPEST_INDENT)
+            if depth > _DEEPEST_INDENT:
+                indent += f"(depth {depth}) "
             rails.append("│  " if first else "   ")
         starred |= words.endswith("*")
         line = f"{indent}[{model.node_numbers[node]}] {words}"
@@ -39,8 +40,9 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
         elif node == 0 or not tree.is_split[node]:
             line += f" → {wording.outcome(node)}, {rows}"
         lines.append(line)
-    notes = [phrases.STAR_NOTE] * starred + phrases.hand_notes(model) + verdict.caveats(model)
-    return "\n".join(lines + notes)
+    if starred:
+        lines.append(phrases.STAR_NOTE)
+    return "\n".join(lines + phrases.hand_notes(model) + verdict.caveats(model))
 
 
 def indented_text(

@@ -29,10 +29,9 @@ def _beats_no_tree(score: Score) -> Check:
     return Check(score.is_clear, f"On {score.rows} it {does} clearly better than having no tree.")
 
 
-def _on_other_rows(result: Validation) -> list[Check]:
+def _against_training(result: Validation) -> list[Check]:
     groups = result.groups
     return [
-        _beats_no_tree(validation.score_on(result, "the other {}")),
         Check(not validation.has_shifted(result), validation.shift(result)),
         Check(groups.share[groups.off].sum() <= _MOST_OFF, validation.groups_off(result)),
     ]
@@ -46,12 +45,11 @@ def judge(
 ) -> Trust:
     if model.n_leaves == 1:
         return Trust("There is nothing to trust", "it asks no question", [])
-    checks = [_beats_no_tree(score)] * score.is_honest
-    checks += _on_other_rows(other_rows) if other_rows else []
-    is_tried, is_useful = (
-        bool(checks),
-        any(x.passed for x in checks[: score.is_honest + bool(other_rows)]),
-    )
+    honest = [score] if score.is_honest else []
+    checks = list(map(_beats_no_tree, honest))
+    if other_rows:
+        honest.append(validation.score_on(other_rows, "the other {}"))
+        checks += [_beats_no_tree(honest[-1]), *_against_training(other_rows)]
     if units := score.estimate.new_units:
         name = formats.printable(units.column)
         checks.append(Check(False, f"It does clearly worse on rows whose {name} it never saw."))
@@ -65,11 +63,10 @@ def judge(
         words = "Some questions were chosen by hand, with all the rows in sight. Try it on others."
         checks.append(Check(False, words))
     checks += [Check(False, warning) for warning in model.warnings]
-    if not is_tried:
-        return Trust(
-            "Not known yet", "it has not been tried on rows that had no part in it", checks
-        )
-    if not is_useful:
+    if not honest:
+        why = "it has not been tried on rows that had no part in it"
+        return Trust("Not known yet", why, checks)
+    if not any(x.is_clear for x in honest):
         return Trust("No", "it is not clearly better than having no tree", checks)
     if n_doubts := sum(not check.passed for check in checks):
         doubts = "one check raises" if n_doubts == 1 else f"{n_doubts} checks raise"

@@ -51,10 +51,8 @@ def finding(model: Model) -> str:
         )
     ranked = sorted(model.used_columns, key=lambda index: -importances[index])
     names = [formats.printable(model.schema.names[index]) for index in ranked]
-    return (
-        f"Questions {'mainly ' * (len(names) > 3)}about {formats.joined(names[:3], 'and')} sort "
-        f"the rows into {model.n_leaves:,} groups, {words.spread()}."
-    )
+    about = f"{'mainly about' if len(names) > 3 else 'about'} {formats.joined(names[:3], 'and')}"
+    return f"Questions {about} sort the rows into {model.n_leaves:,} groups, {words.spread()}."
 
 
 def top_group(model: Model) -> str:
@@ -63,11 +61,10 @@ def top_group(model: Model) -> str:
     if model.n_leaves == 1:
         return ""
     is_ranked = len(set(words.figures.shown[tree.leaves])) == 1
-    keys = [tree.n_rows[tree.leaves]] + [words.figures.estimates[tree.leaves]] * is_ranked
-    node = int(tree.leaves[np.lexsort(keys)[-1]])
-    who = "; ".join(
-        phrases.brief(x, _MOST_LEVELS).removesuffix("*") for x in leaf_rules(model)[node].values()
-    )
+    n_rows, estimates = tree.n_rows[tree.leaves], words.figures.estimates[tree.leaves]
+    node = int(tree.leaves[np.lexsort([n_rows, estimates] if is_ranked else [n_rows])[-1]])
+    rule = leaf_rules(model)[node]
+    who = "; ".join(phrases.brief(x, _MOST_LEVELS).removesuffix("*") for x in rule.values())
     what = f"chance of {words.subject(node)}" if words.subject(node) else words.quantity
     overall = words.figure(tree.value[0, words.figures.shown[node]])
     return (

@@ -88,10 +88,8 @@ class ClassWording(Wording):
         if threshold is None or self.event is None:
             rule = "Each decision is the cheapest, not always the likeliest"
             return [] if costs is None else [f"{rule}: {self._costs(costs)}."]
-        picked, event = (
-            tree.leaves[self.figures.decisions[tree.leaves] == self.event],
-            self.label(self.event),
-        )
+        picked = tree.leaves[self.figures.decisions[tree.leaves] == self.event]
+        event = self.label(self.event)
         if not picked.size:
             return [f"No group gets the answer {event}."]
         share = formats.percent(self.figures.shares[picked].sum(), 1)
