@@ -40,19 +40,13 @@ data_file = click.argument("data", metavar="DATA")
 
 
 def role_flags(with_folds: bool) -> Decorator:
-    return _together(
-        *(
-            click.option(x.flag, x.keyword, metavar="COLUMN", help=x.help)
-            for x in roles_taken(with_folds).values()
-        )
-    )
+    taken = roles_taken(with_folds).values()
+    flags = (click.option(x.flag, x.keyword, metavar="COLUMN", help=x.help) for x in taken)
+    return _together(*flags)
 
 
 known_target = click.option(
-    "--target",
-    multiple=True,
-    metavar="COLUMN",
-    help="The true outcome; by default as in training.",
+    "--target", multiple=True, metavar="COLUMN", help="The true outcome; by default as in training."
 )
 extras = _together(
     click.option(
@@ -102,4 +96,4 @@ roles = _together(
     _columns("--ignore", "Leave out."),
     role_flags(with_folds=True),
 )
-fitting = _together(*map(flag_for, (name for name in DECLARED if name != "categorical")))
+fitting = _together(*(flag_for(name) for name in DECLARED if name != "categorical"))

@@ -6,22 +6,24 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from prunus.cli.flags import with_flags
-from prunus.common.atomic import check_writable
+from prunus.common.atomic import check_writable, write_file
 from prunus.common.messages import InputError
 from prunus.common.workers import Advance
+
+if TYPE_CHECKING:
+    from prunus.model.fitted import Model
 
 
 def say(text: str = "", err: bool = False) -> None:
     """Print a paragraph, wrapped if a person is watching."""
     if (sys.stderr if err else sys.stdout).isatty():
-        text = textwrap.fill(
-            text, min(shutil.get_terminal_size().columns, 100), subsequent_indent="  "
-        )
+        width = min(shutil.get_terminal_size().columns, 100)
+        text = textwrap.fill(text, width, subsequent_indent="  ")
     click.echo(text, err=err)
 
 
@@ -34,11 +36,6 @@ def in_our_words(message: str) -> str:
 def notices(notes: Iterable[str], kind: str = "Note") -> None:
     for note in dict.fromkeys(notes):
         say(f"{kind}: {in_our_words(note)}", err=True)
-
-
-def say_if_saved(output: str | None, model_path: str) -> None:
-    unsaved = f"Not saved: add -o {model_path}, or another name."
-    say(f"Wrote {output}." if output else unsaved, err=True)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -60,6 +57,12 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     shape = "{l_bar}{bar:30}| {elapsed}, {remaining} left" if total else "{desc}: {n:,} rows"
     with tqdm(desc=label, total=total, leave=False, bar_format=shape) as bar:
         yield bar.update
+
+
+def write_report(path: str, model: "Model", **parts: Any) -> None:
+    from prunus.views.page.report import render_report
+
+    write_file(path, render_report(model, **parts))
 
 
 def write_table(frame: Any, output: str | None) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, notices, say_if_saved
+from prunus.cli.console import check_outputs
 from prunus.cli.flags import costs_of, flag_for
 
 
@@ -23,7 +23,7 @@ from prunus.cli.flags import costs_of, flag_for
 @arguments.output("Save the model with its decision here; it may be MODEL itself.")
 def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> None:
     """Change a saved tree's answers, with no refit."""
-    from prunus.cli.summary import show_tree, show_verdict
+    from prunus.cli.summary import show_changed
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
     from prunus.predicting import deciding
@@ -33,7 +33,4 @@ def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> Non
     model = deciding.decide(load_model(model_path), costs=costs_of(costs), **given)
     if output:
         write_model(model, sizes_of(model), output)
-    show_tree(model)
-    show_verdict(model, output)
-    notices(deciding.decision_notes(model), "Warning")
-    say_if_saved(output, model_path)
+    show_changed(model, model_path, output, deciding.decision_notes(model), "Warning")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, notices, say, say_if_saved
+from prunus.cli.console import check_outputs, notices, say, write_report
 from prunus.cli.flags import pop_roles
 from prunus.common.messages import InputError
 
@@ -53,8 +53,7 @@ def edit(
     model_path: str, data: str, output: str | None, report: str | None, quick: bool, **given: Any
 ) -> None:
     """Steer a saved tree by hand, on its training table or, to refresh it, on new rows."""
-    from prunus.cli.summary import show_tree, show_verdict
-    from prunus.common.atomic import write_file
+    from prunus.cli.summary import show_changed
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
     from prunus.data.rows import read_rows
@@ -78,22 +77,17 @@ def edit(
     if action == "candidates":
         click.echo(candidates_table(bench, node).round(4).to_string(index=False))
         return
-    model = (
-        edits.refresh(bench)
-        if action == "refresh"
-        else getattr(edits, action)(bench, node, **options)
-    )
+    if action == "refresh":
+        model = edits.refresh(bench)
+    else:
+        model = getattr(edits, action)(bench, node, **options)
     checkup = None
     if not quick:
         model, checkup = with_honest_score(model, rows, repeatable(model.options), bool(report))
     if output:
         write_model(model, sizes_of(model), output)
     if report:
-        from prunus.views.page.report import render_report
-
-        write_file(report, render_report(model, checkup, model_path=output))
+        write_report(report, model, checkup=checkup, model_path=output)
         say(f"Wrote {report}.", err=True)
     notices(model.warnings, "Warning")
-    show_tree(model)
-    show_verdict(model, output)
-    say_if_saved(output, model_path)
+    show_changed(model, model_path, output)

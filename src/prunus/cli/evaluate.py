@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, notices, say, show_table
+from prunus.cli.console import check_outputs, notices, say, show_table, write_report
 from prunus.cli.flags import pop_roles
-from prunus.common.atomic import write_file
 
 if TYPE_CHECKING:
     from prunus.diagnostics.validation import Validation
@@ -41,9 +40,7 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
     result, words = validate(model, rows), wording_of(model)
     segments = result.segments
     if report:
-        from prunus.views.page.report import render_report
-
-        write_file(report, render_report(model, new_rows=rows, model_path=model_path))
+        write_report(report, model, new_rows=rows, model_path=model_path)
     notices(result.notes)
     caveats = [caveat for caveat in verdict.caveats(model) if caveat != verdict.WEIGHTED]
     for sentence in (*caveats, *validation.summary(result)):

@@ -22,10 +22,8 @@ def _verify(model: "Model", data: str, language: str, reading: dict[str, Any]) -
 
     result = verify(model, read_file(data, Reading(**reading), scoring=True), language)
     notices(result.notes)
-    verdict = (
-        f"The {language} export agrees with the model on {result.n_agreeing:,} of "
-        f"{result.n_rows:,} rows."
-    )
+    share = f"{result.n_agreeing:,} of {result.n_rows:,} rows"
+    verdict = f"The {language} export agrees with the model on {share}."
     if result.n_agreeing < result.n_rows:
         raise InputError(f"{verdict} Nothing was written.")
     say(verdict, err=True)
@@ -67,16 +65,14 @@ def export(
         if (x := given.pop(key)) not in (None, (), "")
     }
     suffix = Path(output or "").suffix.lower().removeprefix(".") or "sql"
-    if not (
-        kind := kind or next((name for name, x in EXPORTS.items() if suffix in x.suffixes), None)
-    ):
+    kind = kind or next((name for name, x in EXPORTS.items() if suffix in x.suffixes), None)
+    if not kind:
         raise InputError(f"Add --format, one of {', '.join(EXPORTS)}.")
     for name in sorted(set(chosen) - set(EXPORTS[kind].options)):
         raise InputError(f"{name}= does not apply to --format {kind}.")
     check_outputs([output], [model_path, verify])
-    model = with_extras(
-        load_model(model_path), chosen.pop("coverage", None), chosen.pop("times", ())
-    )
+    coverage, times = chosen.pop("coverage", None), chosen.pop("times", ())
+    model = with_extras(load_model(model_path), coverage, times)
     known = chosen | {"model_path": model_path, "kind": kind}
     if verify:
         _verify(model, verify, chosen.get("dialect", "duckdb") if kind == "sql" else kind, given)

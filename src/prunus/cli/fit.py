@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, notices, progress_bar, say
+from prunus.cli.console import check_outputs, progress_bar, say, write_report
 from prunus.cli.flags import make_options, pop_fields, pop_roles
-from prunus.common.atomic import is_stream, write_file
+from prunus.common.atomic import is_stream
 from prunus.common.messages import InputError
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     if saved and to_score:  # the score takes longest, and may be stopped
         _save(model, saved)
     try:
-        _show_fit(model, why_task)
+        summary.show_fit(model, why_task)
     except BrokenPipeError:  # a reader that has seen enough, like `head`, must not cost the files
         if not (output or report):
             raise
@@ -83,9 +83,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
         _save(model, output)
     if report:
         with progress_bar("Writing the report", 1):
-            from prunus.views.page.report import render_report
-
-            write_file(report, render_report(model, checkup, model_path=saved))
+            write_report(report, model, checkup=checkup, model_path=saved)
     summary.show_verdict(model, saved)
     if checkup and diagnose:
         click.echo(f"\n{checkup.comparison.table.round(3).to_string(na_rep='')}\n")
@@ -93,18 +91,6 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
         say(checkup.stability.summary)
     if written := [path for path in (output, report) if path]:
         say(f"Wrote {' and '.join(written)}.", err=True)
-
-
-def _show_fit(model: "Model", why_task: str) -> None:
-    from prunus.cli import summary
-
-    summary.show_reading(model, why_task)
-    notices(model.notes)
-    notices(model.warnings, "Warning")
-    say()
-    summary.show_sizes(model)
-    say()
-    summary.show_tree(model)
 
 
 def _save(model: "Model", path: str) -> None:
@@ -127,9 +113,8 @@ def _fit_here(
     frame = read_file(path, reading)
     check_shape(frame, roles)
     options = make_options(given, roles.matched(frame.names), frame.names)
-    data = read_rows(
-        frame, roles, options, validation=validation and read_file(validation, reading)
-    )
+    other = validation and read_file(validation, reading)
+    data = read_rows(frame, roles, options, validation=other)
     return fit_model(data, options), data
 
 

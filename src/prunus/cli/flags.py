@@ -117,19 +117,16 @@ def make_options(arguments: dict[str, Any], roles: "Roles", names: list[str]) ->
         names[find_name(name, names)]: 1 if way == "up" else -1
         for name, way in given["monotonic_cst"]
     }
-    given |= {
-        "costs": costs_of(given["costs"]),
-        "class_weight": _class_weight(given["class_weight"]),
-        "monotonic_cst": directions or None,
-        "categorical": [name for name in roles.categorical if name in roles.features(names)]
-        or "auto",
-    }
+    categorical = [name for name in roles.categorical if name in roles.features(names)]
+    given["costs"] = costs_of(given["costs"])
+    given["class_weight"] = _class_weight(given["class_weight"])
+    given["monotonic_cst"] = directions or None
+    given["categorical"] = categorical or "auto"
     if given.get("method") != "none":
         return Options(**given)
     del given["method"]
     for name in {f.name for f in fields(SizingOptions)} - {f.name for f in fields(TreeOptions)}:
         if name in given:
-            raise InputError(
-                f"--method none chooses no size, so it takes no --{name.replace('_', '-')}."
-            )
+            flag = name.replace("_", "-")
+            raise InputError(f"--method none chooses no size, so it takes no --{flag}.")
     return Options.plain_cart(**given)

@@ -39,7 +39,6 @@ def write_scored(
 @arguments.reading
 def predict(model_path: str, data: str, output: str | None, reasons: bool, **reading: Any) -> None:
     """Add the prediction, probabilities and leaf to each row."""
-
     from prunus.views.words import rules
 
     extras = reading.pop("coverage"), reading.pop("times")

@@ -3,7 +3,7 @@
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, notices, say, say_if_saved
+from prunus.cli.console import check_outputs
 from prunus.common.messages import InputError
 
 
@@ -17,7 +17,7 @@ def prune(
     model_path: str, leaves: int | None, cp: float | None, node: tuple[int, ...], output: str | None
 ) -> None:
     """Make a saved tree smaller or larger, with no refit."""
-    from prunus.cli.summary import show_tree, show_verdict
+    from prunus.cli.summary import show_changed
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
     from prunus.pruning.resize import resize, resizing_notes, sizes_of
@@ -28,12 +28,7 @@ def prune(
     model = resize(load_model(model_path), n_leaves=leaves, cp=cp, nodes=node or None)
     if output:
         write_model(model, sizes_of(model), output)
-    show_tree(model)
-    show_verdict(model, output)
-    notices(resizing_notes(model, leaves))
+    notes = resizing_notes(model, leaves)
     if leaves and model.n_leaves < leaves:
-        say(
-            f"Note: the largest size on offer up to {leaves:,} leaves has {model.n_leaves:,}.",
-            err=True,
-        )
-    say_if_saved(output, model_path)
+        notes.append(f"the largest size on offer up to {leaves:,} leaves has {model.n_leaves:,}.")
+    show_changed(model, model_path, output, notes)

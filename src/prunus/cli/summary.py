@@ -1,11 +1,12 @@
 """What the commands print about a model."""
 
 import math
+from collections.abc import Iterable
 
 import click
 import numpy as np
 
-from prunus.cli.console import say, show_table
+from prunus.cli.console import notices, say, show_table
 from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
@@ -32,7 +33,28 @@ _KINDS = {
 _SPELLINGS = {",": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def show_reading(model: Model, why_task: str) -> None:
+def show_fit(model: Model, why_task: str) -> None:
+    _show_reading(model, why_task)
+    notices(model.notes)
+    notices(model.warnings, "Warning")
+    say()
+    show_sizes(model)
+    say()
+    show_tree(model)
+
+
+def show_changed(
+    model: Model, model_path: str, output: str | None, notes: Iterable[str] = (), kind: str = "Note"
+) -> None:
+    """Print a model that a command has changed, any notes on it, and whether it was saved."""
+    show_tree(model)
+    show_verdict(model, output)
+    notices(notes, kind)
+    unsaved = f"Not saved: add -o {model_path}, or another name."
+    say(f"Wrote {output}." if output else unsaved, err=True)
+
+
+def _show_reading(model: Model, why_task: str) -> None:
     columns = [column for column in model.schema.columns if not column.left_out]
     wording = wording_of(model)
     say(f"Predicting {wording.target}: {wording.task_name()}, {why_task}.")
