@@ -34,9 +34,8 @@ def launch(
     if source.saved:
         roles = _as_saved(roles, source.saved, source.frame)
         if (follow_up := source.saved.target.follow_up) and follow_up.happened is not None:
-            source = replace(
-                source, options=replace(source.options, event_class=follow_up.happened)
-            )
+            options = replace(source.options, event_class=follow_up.happened)
+            source = replace(source, options=options)
     explorer = Explorer(source, roles.matched(source.frame.names), output, port)
     print(f"Explore at {explorer.url}", flush=True)
     if browser:
@@ -93,9 +92,8 @@ def explore(
         (target,) = unused_names(["y" if values.name is None else str(values.name)], frame.names)
         is_typed = isinstance(values.dtype, pd.CategoricalDtype)
         table = read_table(X).assign(**{target: values.array if is_typed else list(values)})
-        code = (
-            f"prunus.read_table(X).assign(**{{{target!r}: {'y.array' if is_typed else 'list(y)'}}})"
-        )
+        column = "y.array" if is_typed else "list(y)"
+        code = f"prunus.read_table(X).assign(**{{{target!r}: {column}}})"
     source = Source(as_frame(table), code)
     if validation is not None:
         source = replace(source, other=as_frame(validation), other_code="validation")
@@ -105,9 +103,8 @@ def explore(
         source = replace(source, saved=saved, saved_code="fitted", options=options)
     if output is not None:
         check_writable(output)
-    explorer = launch(
-        source, Roles.of([target], {"groups": groups, "order": order}), output, port, browser
-    )
+    roles = Roles.of([target], {"groups": groups, "order": order})
+    explorer = launch(source, roles, output, port, browser)
     is_interactive = hasattr(sys, "ps1") or "IPython" in sys.modules
     if not is_interactive if block is None else block:
         explorer.wait()

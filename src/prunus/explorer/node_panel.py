@@ -123,9 +123,8 @@ class NodePanel:
         data, rows, listed = self.bench.data, self._rows, self.candidates[:_MOST_CANDIDATES]
         charted = rows[:: len(rows) // _CHARTED_ROWS + 1]
         profiles = [self._profile(question, charted, _SMALL_BINS) for question, _ in listed]
-        impurity = data.task.loss.impurity(
-            self.bench.plan.criterion, data.y[rows], data.weight[rows]
-        )[0]
+        criterion = self.bench.plan.criterion
+        impurity = data.task.loss.impurity(criterion, data.y[rows], data.weight[rows])[0]
         scale = np.concatenate([x.means[x.rows >= min(x.rows.max(), 10)] for x in profiles])
         charts = (self._bars(x, each, scale) for (x, _), each in zip(listed, profiles, strict=True))
         return [
@@ -184,7 +183,5 @@ class NodePanel:
         sources = self.bench.data.sources_of(self._rows)
         rows = np.flatnonzero(np.bincount(sources))[:_MOST_ROWS]
         cells = table.iloc[rows][names].to_numpy(object).tolist()
-        return [
-            names,
-            *(["" if pd.isna(x) else formats.printable(x)[:40] for x in r] for r in cells),
-        ]
+        texts = [["" if pd.isna(x) else formats.printable(x)[:40] for x in row] for row in cells]
+        return [names, *texts]

@@ -56,16 +56,16 @@ def _gains_chart(work: Work) -> charts.Chart | None:
     train, aside = (result.scored.ranking for result in work.validations)
     if not (train and aside):
         return None
-    chart = charts.gains_chart(
-        {"Set aside": aside, "Training": train}, wording_of(work.model).subject(0)
-    )
+    rankings = {"Set aside": aside, "Training": train}
+    chart = charts.gains_chart(rankings, wording_of(work.model).subject(0))
     chart.add("", "now", ([aside.picked[0]] * 2, [0, 1]))
     return chart
 
 
 def _of_work(work: Work) -> dict[str, Any]:
     model, (train, aside) = work.model, work.validations
-    losses = np.transpose([step.losses for step in work.steps]).tolist()
+    train_losses, aside_losses = np.transpose([step.losses for step in work.steps]).tolist()
+    notes = [*work.rows.setup.notes, *model.notes, *model.warnings, *aside.notes]
     return {
         "model": model,
         "words": wording_of(model),
@@ -73,14 +73,10 @@ def _of_work(work: Work) -> dict[str, Any]:
         "train": train,
         "aside": aside,
         "score": score_on(aside, "the {} set aside"),
-        "history": charts.history_chart(
-            dict(zip(("Training", "Set aside"), losses, strict=True)), work.place
-        ),
+        "history": charts.history_chart(train_losses, aside_losses, work.place),
         "gains": _gains_chart(work),
         "footnotes": [phrases.STAR_NOTE, *phrases.hand_notes(model), *verdict.caveats(model)],
-        "notes": dict.fromkeys(
-            [*work.rows.setup.notes, *model.notes, *model.warnings, *aside.notes]
-        ),
+        "notes": dict.fromkeys(notes),
         "dialects": DIALECTS,
     }
 

@@ -69,15 +69,11 @@ class Explorer:
     def __init__(self, source: Source, roles: Roles, output: PathLike | None, port: int) -> None:
         self.session, self._closed = Session(source, roles, output), threading.Event()
         self._token, self._pass = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        app = self._app()
         with socket.create_server((HOST, port)) as listener:  # Werkzeug would exit on a busy port
             self._port = listener.getsockname()[1]
             self._server = make_server(
-                HOST,
-                self._port,
-                self._app(),
-                True,
-                request_handler=_QuietHandler,
-                fd=listener.fileno(),
+                HOST, self._port, app, True, request_handler=_QuietHandler, fd=listener.fileno()
             )
         self.url = f"http://{HOST}:{self._port}/?token={self._token}"
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
@@ -153,10 +149,9 @@ class Explorer:
         return self._view()
 
     def _send(self, name: str) -> Any:
+        dialect = flask.request.args.get("dialect", "duckdb")
         try:
-            content = _download(
-                self.session.state, name, flask.request.args.get("dialect", "duckdb")
-            )
+            content = _download(self.session.state, name, dialect)
         except InputError as problem:
             return str(problem), 400
         if content is None:

@@ -95,21 +95,14 @@ def _roles(action: Action, names: list[str]) -> Roles:
 
 def _split(work: Work, action: Action) -> Work:
     column = _among(work.rows.bench(work.model).data.schema.columns, action.column, "column")
-    levels = (
-        None
-        if action.levels is None
-        else [_among(column.levels, x, "level") for x in action.levels]
-    )
+    levels = action.levels and [_among(column.levels, x, "level") for x in action.levels]
     cut = {"threshold": action.threshold, "levels": levels, "blanks": action.blanks}
-    return work.split(
-        action.node, action.column or 0, **{k: x for k, x in cut.items() if x is not None}
-    )
+    given = {name: x for name, x in cut.items() if x is not None}
+    return work.split(action.node, action.column or 0, **given)
 
 
 def _decide(work: Work, action: Action) -> Work:
-    decision: dict[str, Any] = (
-        {"threshold": action.threshold} if action.top is None else {"top": action.top}
-    )
+    decision = {"threshold": action.threshold} if action.top is None else {"top": action.top}
     if action.event is not None:
         decision["event_class"] = _among(work.model.target.classes, action.event, "class")
     return work.decide(**decision)
@@ -188,9 +181,8 @@ class Session:
             error = str(problem)
         except Exception as problem:  # the page must outlive any fault, since it holds the work
             logging.getLogger("prunus").exception("The action %r failed.", action.name)
-            error = (
-                f"That failed, by a fault of prunus ({type(problem).__name__}). Nothing is lost."
-            )
+            fault = type(problem).__name__
+            error = f"That failed, by a fault of prunus ({fault}). Nothing is lost."
         with self._lock:
             if self.job is job:
                 self.state, self.view, self.error, self.job = state, view, error, None

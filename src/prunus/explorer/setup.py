@@ -3,7 +3,7 @@
 Each step here is one that a public call takes, and `Setup.script` has those calls.
 """
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +23,6 @@ from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model
 from prunus.model.options import Options
 from prunus.model.roles import roles_taken
-from prunus.steering.rows import Workbench
 from prunus.tasks import task_with
 
 
@@ -53,10 +52,8 @@ class Setup:
 
     @cached_property
     def _typed(self) -> tuple[pd.DataFrame, list[str]]:
-        roles = self.roles
-        table, notes = as_declared(
-            self.source.frame, Declared(roles.categorical, roles.numeric, roles.ignore)
-        )
+        declared = Declared(self.roles.categorical, self.roles.numeric, self.roles.ignore)
+        table, notes = as_declared(self.source.frame, declared)
         return table, list(notes)
 
     @property
@@ -123,9 +120,6 @@ class Setup:
     def rows(self, model: Model, with_folds: bool) -> Dataset:
         return read_rows(self.train, Roles.of([self.roles.target], self.named(with_folds)), model)
 
-    def bench(self, model: Model, with_folds: bool) -> Workbench:
-        return Workbench.of(model, self.rows(model, with_folds))
-
     def on_rows(
         self,
         function: str,
@@ -141,8 +135,7 @@ class Setup:
     def script(self, steps: list[str]) -> str:
         """Write the script that reads the table, takes these steps and validates the result."""
         source, roles, target = self.source, self.roles, self.whole.task.target
-        reading = {x.name: getattr(source.reading, x.name) for x in fields(Reading)}
-        reading = {name: x for name, x in reading.items() if x != getattr(Reading(), name)}
+        reading = {k: x for k, x in asdict(source.reading).items() if x != getattr(Reading(), k)}
         declared = {x: list(getattr(roles, x)) for x in READINGS if getattr(roles, x)}
         kind = "Classifier" if target.classes else "Survival" if target.follow_up else "Regressor"
         options = {name: getattr(source.options, name) for name in source.options.changed()}

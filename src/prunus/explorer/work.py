@@ -42,7 +42,8 @@ class Rows:
     def bench(self, model: Model, with_folds: bool = False) -> Workbench:
         with_folds &= self.setup.named(True) != self.setup.named()
         if with_folds not in self._benches:
-            self._benches[with_folds] = self.setup.bench(self.start, with_folds)
+            rows = self.setup.rows(self.start, with_folds)
+            self._benches[with_folds] = Workbench.of(self.start, rows)
         workers = Workers.from_n_jobs(self.setup.source.options.n_jobs)
         return replace(self._benches[with_folds], model=model, workers=workers)
 
@@ -52,7 +53,7 @@ class Step:
     model: Model
     code: str  # the Python that takes it
     words: str
-    losses: tuple[float, ...]  # in training and set aside, as shares of the root's
+    losses: list[float]  # in training and set aside, as shares of the root's
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +100,7 @@ class Work:
         remedy = "Prune first, or grow from a smaller branch."
         bounds.refuse_above(bounds.MAX_PAGE_LEAVES, model.n_leaves, "Groups on one page", remedy)
         results = self.rows.validations(model)
-        losses = tuple(
-            x.loss / root for x, root in zip(results, self.rows.root_losses, strict=True)
-        )
+        losses = [x.loss / root for x, root in zip(results, self.rows.root_losses, strict=True)]
         steps = (*self.steps[: self.place + 1], Step(model, code, words, losses))
         work = replace(self, steps=steps).at(self.place + 1)
         vars(work)["validations"] = results
@@ -111,22 +110,17 @@ class Work:
         """Undo or redo to the step at this place."""
         if not 0 <= place < len(self.steps):
             raise InputError(f"There is nothing to {'undo' if place < 0 else 'redo'}.")
-        numbers = self.steps[place].model.node_numbers
-        return replace(
-            self, place=place, node=self.node if self.node in numbers else 0, column=None
-        )
+        node = self.node if self.node in self.steps[place].model.node_numbers else 0
+        return replace(self, place=place, node=node, column=None)
 
     def select(self, node: int, column: int | None = None) -> "Work":
         return replace(self, node=node, column=column)
 
     def _edited(self, model: Model, method: str, node: int, **keywords: Any) -> "Work":
         assert model.steering
-        code = self.rows.setup.on_rows(
-            f"model.{method}", str(node), with_folds=method == "grow", **keywords
-        )
-        return replace(self, node=node)._then(
-            model, f"model = {code}", model.steering.edits[-1].words
-        )
+        setup, words = self.rows.setup, model.steering.edits[-1].words
+        code = setup.on_rows(f"model.{method}", str(node), with_folds=method == "grow", **keywords)
+        return replace(self, node=node)._then(model, f"model = {code}", words)
 
     def split(self, node: int, column: int, **cut: Any) -> "Work":
         """Set a node's question. `cut` may hold `threshold`, `levels` and `blanks`."""
@@ -154,16 +148,10 @@ class Work:
 
     def decide(self, **decision: Any) -> "Work":
         """Set a cut-off or a budget, replacing one set just before, so that a drag is one step."""
-        work = (
-            self.at(self.place - 1) if self.step.code.startswith("model = model.decide") else self
-        )
+        follows_one = self.step.code.startswith("model = model.decide")
+        work = self.at(self.place - 1) if follows_one else self
         model = deciding.decide(work.model, **decision)
-        what, share = (
-            ("cut-off", decision["threshold"])
-            if "threshold" in decision
-            else ("budget", decision["top"])
-        )
-        words = " ".join(
-            [f"The {what} is now {formats.percent(share, 1)}.", *deciding.decision_notes(model)]
-        )
+        what, key = ("cut-off", "threshold") if "threshold" in decision else ("budget", "top")
+        said = f"The {what} is now {formats.percent(decision[key], 1)}."
+        words = " ".join([said, *deciding.decision_notes(model)])
         return work._then(model, call("model = model.decide", **decision), words)

@@ -5,7 +5,7 @@ in the dark and on paper.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,13 +26,9 @@ class Axis:
     warp: Callable[[Any], Any] = np.asarray
 
     @classmethod
-    def around(
-        cls, title: str, values: Any, words: Callable[[float], str] = formats.percent
-    ) -> "Axis":
-        ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(
-            np.nanmin(values), np.nanmax(values)
-        )
-        return cls(title, list(ticks), words)
+    def around(cls, title: str, values: Any, words: Callable[[float], str]) -> "Axis":
+        locator = MaxNLocator(4, steps=[1, 2, 5, 10])
+        return cls(title, list(locator.tick_values(np.nanmin(values), np.nanmax(values))), words)
 
     def place(self, values: Any) -> Any:
         low, high = self.warp(self.ticks[0]), self.warp(self.ticks[-1])
@@ -58,10 +54,8 @@ class Chart:
 
 def gains_chart(rankings: dict[str, Ranking], event: str) -> Chart:
     quarters = np.linspace(0, 1, 5).tolist()
-    chart = Chart(
-        Axis("Rows picked, best groups first", quarters),
-        Axis(f"Share of all {event} found", quarters),
-    )
+    across = Axis("Rows picked, best groups first", quarters)
+    chart = Chart(across, Axis(f"Share of all {event} found", quarters))
     for (name, ranking), style in zip(rankings.items(), ("main", "second"), strict=False):
         chart.add(name, style, (np.linspace(0, 1, len(ranking.captured)), ranking.captured))
     chart.add("Picking at random", "guide", ([0, 1], [0, 1]))
@@ -83,15 +77,12 @@ def _share(share: float) -> str:
 def calibration_chart(bands: pd.DataFrame, words: Wording) -> Chart:
     what = f"chance of {words.subject(0)}" if words.subject(0) else words.quantity
     values, figure = bands.drop(columns="rows").to_numpy(), _share if words.subject(0) else _plain
-    chart = Chart(
-        Axis.around(f"Predicted {what}", values, figure),
-        Axis.around("What was observed", values, figure),
-    )
-    ends = chart.x.ticks[0], chart.x.ticks[-1]
+    axis = Axis.around(f"Predicted {what}", values, figure)
+    chart = Chart(axis, replace(axis, title="What was observed"))
+    ends = axis.ticks[0], axis.ticks[-1]
     chart.add("As predicted", "guide", (ends, ends))
-    chart.add(
-        "", "range", *(([x.predicted] * 2, [x.low, x.high]) for x in bands.dropna().itertuples())
-    )
+    ranges = (([x.predicted] * 2, [x.low, x.high]) for x in bands.dropna().itertuples())
+    chart.add("", "range", *ranges)
     dots = (([x.predicted] * 2, [x.observed] * 2) for x in bands.itertuples())
     chart.add("A band of rows, with its likely range", "dots", *dots)
     return chart
@@ -115,18 +106,17 @@ def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
     return chart
 
 
-def history_chart(losses: dict[str, list[float]], current: int) -> Chart:
-    """Chart each set of rows' loss after each step, as a share of its loss without a tree."""
-    n_steps = max(len(next(iter(losses.values()))) - 1, 4)
-    steps = MaxNLocator(6, integer=True).tick_values(0, n_steps)
-    held = [1, 0.9, *np.concatenate(list(losses.values()))]
+def history_chart(train: list[float], aside: list[float], current: int) -> Chart:
+    """Chart each step's loss in training and on the rows set aside, as shares of the root's."""
+    steps = MaxNLocator(6, integer=True).tick_values(0, max(len(train) - 1, 4))
+    held = [1, 0.9, *train, *aside]
     shares = MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(min(held), min(max(held), 2))
     chart = Chart(
         Axis("Step", list(steps), _plain),
         Axis("Error left, against having no tree", list(shares), _share),
     )
     chart.add("", "now", ([current] * 2, [chart.y.ticks[0], chart.y.ticks[-1]]))
-    for (name, each), style in zip(losses.items(), ("guide", "main"), strict=True):
+    for name, style, each in (("Training", "guide", train), ("Set aside", "main", aside)):
         chart.add(name, style, (range(len(each)), each))
         chart.add("", f"dots {style}", *(([x] * 2, [y] * 2) for x, y in enumerate(each)))
     return chart
