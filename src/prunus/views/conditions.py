@@ -49,15 +49,14 @@ class Levels:
         return [code for code in known if (code in self.codes) != self.negated]
 
     def __and__(self, other: "Levels") -> "Levels":
-        if self.negated and other.negated:
+        negated = self.negated and other.negated
+        if negated:
             codes = self.codes | other.codes
         elif self.negated or other.negated:
             codes = other.codes - self.codes if self.negated else self.codes - other.codes
         else:
             codes = self.codes & other.codes
-        return Levels(
-            self.column, self.blank and other.blank, codes, self.negated and other.negated
-        )
+        return Levels(self.column, self.blank and other.blank, codes, negated)
 
 
 Condition: TypeAlias = Range | Levels
@@ -93,6 +92,10 @@ def walk(model: Model) -> Iterator[tuple[int, Rule]]:
 
 def leaf_rules(model: Model) -> dict[int, Rule]:
     return {node: rule for node, rule in walk(model) if not model.tree.is_split[node]}
+
+
+def n_leaves_below(model: Model, node: int) -> int:
+    return int((~model.tree.is_split[model.tree.subtree(node)]).sum())
 
 
 def last_step(model: Model, node: int, rule: Rule) -> Condition:

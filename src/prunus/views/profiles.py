@@ -37,9 +37,8 @@ def _cuts(bench: Workbench, column: int, values: Array, n_bins: int) -> Array:
     if len(distinct) > n_bins:
         wanted = np.arange(1, n_bins) * counts.sum() / n_bins
         ends = np.unique(np.minimum(np.searchsorted(np.cumsum(counts), wanted), len(distinct) - 2))
-    return readable_thresholds(
-        bench.data.schema, np.full(len(ends), column), distinct[ends], distinct[ends + 1]
-    )
+    columns = np.full(len(ends), column)
+    return readable_thresholds(bench.data.schema, columns, distinct[ends], distinct[ends + 1])
 
 
 def profile_of(

@@ -7,7 +7,7 @@ collation. In each template, `{}` stands for a cell or a literal's text.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -19,28 +19,28 @@ def _string(dialect: str, text: str) -> str:
     return exp.Literal.string(text).sql(dialect)
 
 
-def _in_hex(text: str, quoted: Callable[[str], str]) -> str:
+def _in_hex(text: str) -> str:
     """Quote text for MySQL, in hex unless it is printable ASCII without a backslash.
 
     MySQL reads other characters by the connection's character set and by the server's mode.
     """
-    return (
-        quoted(text) if re.fullmatch(r"[ -\[\]-~]*", text) else f"_utf8mb4 X'{text.encode().hex()}'"
-    )
+    is_plain = re.fullmatch(r"[ -\[\]-~]*", text)
+    return _string("mysql", text) if is_plain else f"_utf8mb4 X'{text.encode().hex()}'"
 
 
-def _without_variables(text: str, quoted: Callable[[str], str]) -> str:
+def _without_variables(text: str) -> str:
     """Quote text for Spark, which would otherwise fill in `${name}` even inside quotes."""
-    return quoted(text).replace("${", r"\u0024{")
+    return _string("spark", text).replace("${", r"\u0024{")
 
 
-def _in_pieces(text: str, quoted: Callable[[str], str]) -> str:
+def _in_pieces(text: str) -> str:
     """Quote text for SQL Server, in pieces that are split at line breaks and inside `$(`.
 
     SQL Server drops a backslash with the line break after it, and sqlcmd fills in `$(name)`.
     """
     pieces = [piece for piece in re.split(r"([\r\n])|(?<=\$)(?=\()", text) if piece] or [""]
-    return " + ".join(f"NCHAR({ord(x)})" if x in ("\r", "\n") else f"N{quoted(x)}" for x in pieces)
+    quoted = (f"NCHAR({ord(x)})" if x in ("\r", "\n") else "N" + _string("tsql", x) for x in pieces)
+    return " + ".join(quoted)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +51,7 @@ class Dialect:
     string: str  # a cell as text
     exact: str = "{}"  # text, such that it compares byte for byte
     text_end: str = ""  # what `exact` adds, where trailing spaces would be ignored
-    escape: Callable[[str, Callable[[str], str]], str] = lambda text, quoted: quoted(text)
+    escape: Callable[[str], str] | None = None  # quotes text, where sqlglot's way is not enough
     booleans: tuple[str, str] = ("FALSE", "TRUE")
     loads_text: bool = False  # one "NA" in a file makes a column of numbers text
 
@@ -75,7 +75,7 @@ class Dialect:
     not_in_names: str = r"[\x00-\x1f]"
 
     def quoted(self, text: str) -> str:
-        return self.escape(text, partial(_string, self.name))
+        return self.escape(text) if self.escape else _string(self.name, text)
 
 
 DIALECTS = {

@@ -21,14 +21,12 @@ def to_dot(model: Model) -> str:
         '  edge [fontname="Helvetica"];',
     ]
     for node, rule in walk(model):
-        label = _quoted(
-            f"[{numbers[node]}] {wording.outcome(node)}", counted(tree.n_rows[node], "row")
-        )
+        rows = counted(tree.n_rows[node], "row")
+        label = _quoted(f"[{numbers[node]}] {wording.outcome(node)}", rows)
         style = "" if tree.is_split[node] else ', style="rounded,filled"'
         lines.append(f"  {numbers[node]} [label={label}{style}];")
         if node:
-            words = _quoted(
-                phrases.hand_mark(model, node) + phrases.complete(last_step(model, node, rule))
-            )
-            lines.append(f"  {numbers[tree.parent[node]]} -> {numbers[node]} [label={words}];")
+            words = phrases.hand_mark(model, node) + phrases.complete(last_step(model, node, rule))
+            edge = f"{numbers[tree.parent[node]]} -> {numbers[node]}"
+            lines.append(f"  {edge} [label={_quoted(words)}];")
     return "\n".join([*lines, "}", ""])

@@ -37,9 +37,9 @@ def _is_matrix(model: Model) -> bool:
 
 def _read_columns(model: Model) -> list[int]:
     """List the input columns. A tree without questions still needs one, to count the rows."""
-    return (
-        list(range(len(model.schema.columns))) if _is_matrix(model) else model.used_columns or [0]
-    )
+    if _is_matrix(model):
+        return list(range(len(model.schema.columns)))
+    return model.used_columns or [0]
 
 
 def _in_seconds(column: Column, encoded: Array) -> Array:
@@ -104,14 +104,12 @@ def _goes_right(graph: _Graph, condition: Levels) -> str:
 
 def _find_leaves(graph: _Graph, model: Model) -> str:
     """Add the nodes that give each row's place among the leaves, as a column of doubles."""
-
     tree, columns = model.tree, model.schema.columns
     if model.n_leaves == 1:
         rows = graph.add("Shape", "X" if _is_matrix(model) else columns[0].name, end=1)
         return graph.add("ConstantOfShape", rows, value=np.zeros(1))
-    numeric = numeric_tree(
-        model, [i for i in _read_columns(model) if columns[i].kind != "category"]
-    )
+    ordered = [index for index in _read_columns(model) if columns[index].kind != "category"]
+    numeric = numeric_tree(model, ordered)
     features = ["X"] if _is_matrix(model) else [columns[i].name for i in numeric.columns]
     features += [_goes_right(graph, x) for x in numeric.questions if isinstance(x, Levels)]
     places = np.where(tree.is_split, np.cumsum(tree.is_split), np.cumsum(~tree.is_split)) - 1
@@ -181,19 +179,15 @@ def onnx_inputs(model: Model, table: Any) -> dict[str, Array]:
     frame, schema, inputs = as_frame(table), model.schema, {}
     if _is_matrix(model):
         return {"X": np.ascontiguousarray(encode_features(schema, frame, model.used_columns))}
-    typed = as_trained(
-        frame, find_columns(frame, schema, _read_columns(model), []), TextReader(schema.columns)
-    )
-    for column, values in typed.items():
+    positions = find_columns(frame, schema, _read_columns(model), [])
+    for column, values in as_trained(frame, positions, TextReader(schema.columns)).items():
         if column.has_text_levels:
             cells = np.array(["" if pd.isna(x) else label_text(x) for x in values], object)
         elif column.kind == "category":
-            cells = pd.to_numeric(
-                as_levels(column, values, []).astype(object), errors="coerce"
-            ).to_numpy(float)
-            cells = np.where(
-                np.isnan(cells) & values.notna().to_numpy(), np.inf, cells
-            )  # a new level
+            levels = as_levels(column, values, []).astype(object)
+            cells = pd.to_numeric(levels, errors="coerce").to_numpy(float)
+            is_new_level = np.isnan(cells) & values.notna().to_numpy()
+            cells = np.where(is_new_level, np.inf, cells)
         else:
             cells = _in_seconds(column, encode(column, values))
         inputs[column.name] = cells.reshape(-1, 1)

@@ -94,9 +94,8 @@ def _reader(column: Column) -> tuple[str, str]:
 
 def _bound(column: Column, value: float) -> str:
     if column.kind in _LENGTHS:
-        return repr(
-            thresholds.moment(value).isoformat(" ", "microseconds")[: _LENGTHS[column.kind]]
-        )
+        written = thresholds.moment(value).isoformat(" ", "microseconds")
+        return repr(written[: _LENGTHS[column.kind]])
     if column.kind == "month":
         return repr(thresholds.month(value).isoformat()[:7])
     return repr(value) if column.kind == "number" else f"{int(value):_}"
@@ -136,13 +135,10 @@ def to_python(model: Model) -> str:
 
     readers = {_reader(column)[0] for column in columns.values()}
     words = tuple(sorted({"", *map(str.strip, blank_words(model))}))
-    lines = [
-        # Not in the first two lines, where a class named "coding: x" would set the encoding.
-        _OPENING.format(
-            words=words, remarks="".join(f"    # {x}\n" for x in verdict.caveats(model))
-        )
-        + "".join(source for name, source in _READERS.items() if name in readers),
-    ]
+    # Not in the first two lines, where a class named "coding: x" would set the encoding.
+    remarks = "".join(f"    # {x}\n" for x in verdict.caveats(model))
+    functions = "".join(source for name, source in _READERS.items() if name in readers)
+    lines = [_OPENING.format(words=words, remarks=remarks) + functions]
     for name, column in columns.items():
         reader, more = _reader(column)
         lines.append(f"    {name} = {reader}(row[{column.name!r}]{more})")

@@ -123,9 +123,8 @@ class _Query:
             return f"{seconds} /* {thresholds.threshold(column, threshold)} */"
         # The first day or microsecond past it, so that finer values fall on the right side.
         if column.kind == "date":
-            return dialect.date_literal.format(
-                thresholds.moment(threshold + DAY).date().isoformat()
-            )
+            next_day = thresholds.moment(threshold + DAY).date()
+            return dialect.date_literal.format(next_day.isoformat())
         written = thresholds.moment(int(threshold) + 1).isoformat(" ")
         template = dialect.utc_literal if column.utc else dialect.time_literal
         return template.format(written.rstrip("0") if "." in written else written)
@@ -162,9 +161,7 @@ class _Query:
         """Return the booleans that DuckDB may have made of the listed levels on loading them."""
         own = {str(level).lower() for level in condition.column.levels}
         words = (_READ_AS_BOOLEANS.get(str(level).lower()) for level in condition.listed())
-        return (
-            sorted({word for word in words if word} - own) if self.dialect.name == "duckdb" else []
-        )
+        return sorted(set(filter(None, words)) - own) if self.dialect.name == "duckdb" else []
 
     def test(self, condition: Condition) -> str:
         value = self.values[condition.column.name]

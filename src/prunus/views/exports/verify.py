@@ -60,11 +60,8 @@ def _as_loaded(model: Model, frame: Frame) -> tuple[pd.DataFrame, list[str]]:
     positions = find_columns(frame, model.schema, model.needed_columns, [])
     columns, converted = {}, []
     for column, values in as_trained(frame, positions, reader).items():
-        text = (
-            None
-            if column.has_text_levels or column.is_boolean
-            else text_column(frame, positions[column])
-        )
+        stays_text = column.has_text_levels or column.is_boolean
+        text = None if stays_text else text_column(frame, positions[column])
         if text and not _is_readable(text, column, blanks):
             converted.append(column.name)
         elif text and column.kind in ("month", *CLOCK_KINDS):
@@ -134,7 +131,6 @@ def verify(model: Model, rows: Any, language: str) -> Verified:
             "numbers, dates and blanks. Load the table that way too."
         )
     if not agrees.all():
-        notes.append(
-            f"The first row that differs is {frame.origin.name_row(int(agrees.argmin()))}."
-        )
+        first = frame.origin.name_row(int(agrees.argmin()))
+        notes.append(f"The first row that differs is {first}.")
     return Verified(int(agrees.sum()), len(frame), notes)

@@ -21,33 +21,31 @@ _SAID_ELSEWHERE = ("costs", "monotonic_cst", "n_jobs", "cv")
 
 def steps(model: Model) -> list[str]:
     made, options = model.provenance, model.options
-    said = [
-        (True, "The rows were split again and again, each time by the question that told most."),
-        (
-            made.search == "guided",
+    said = ["The rows were split again and again, each time by the question that told most."]
+    if made.search == "guided":
+        said.append(
             "A larger model, too complex to read, was fitted first. The questions were chosen to "
-            "follow it, which makes them depend less on single rows.",
-        ),
-        (options.procedure.chooses_size, _SIZING[options.method]),
-        (
-            options.procedure.chooses_size
-            and options.size_rule == "auto"
-            and options.sizing.has_size_rule,
-            "The tree was then cut back to a size at which each further group still pays its way.",
-        ),
-        (
-            not options.procedure.chooses_size,
-            "Its size follows from the settings, and was not tried on other rows.",
-        ),
-        (model.steering, "It was then edited by hand, as listed at the top."),
-        (made.resized, "The size was then changed by hand."),
-        (
-            made.shrinkage > 0,
+            "follow it, which makes them depend less on single rows."
+        )
+    if options.procedure.chooses_size:
+        said.append(_SIZING[options.method])
+        if options.size_rule == "auto" and options.sizing.has_size_rule:
+            said.append(
+                "The tree was then cut back to a size at which each further group still pays its "
+                "way."
+            )
+    else:
+        said.append("Its size follows from the settings, and was not tried on other rows.")
+    if model.steering:
+        said.append("It was then edited by hand, as listed at the top.")
+    if made.resized:
+        said.append("The size was then changed by hand.")
+    if made.shrinkage > 0:
+        said.append(
             "The estimates of small groups are pulled towards those of the wider groups that they "
-            "belong to, since a few rows can mislead.",
-        ),
-    ]
-    return [sentence for applies, sentence in said if applies]
+            "belong to, since a few rows can mislead."
+        )
+    return said
 
 
 def _value(value: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from prunus.common import formats
 from prunus.model.fitted import Model
 from prunus.model.schema import HOUR, Column
-from prunus.views.conditions import Condition, Rule, last_step, walk
+from prunus.views.conditions import Condition, Rule, last_step, n_leaves_below, walk
 from prunus.views.page.sizes import Size
 from prunus.views.pictures.layout import unfolded
 from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of
@@ -63,16 +63,13 @@ class Nodes:
 
     def _condition(self, condition: Condition) -> tuple[str, int | None]:
         short, full = (phrases.brief(condition, most) for most in (_MOST_LEVELS, phrases.ALL))
-        return short, None if short == full else self.long_lists.setdefault(
-            full, len(self.long_lists)
-        )
+        place = None if short == full else self.long_lists.setdefault(full, len(self.long_lists))
+        return short, place
 
     @cached_property
     def _thickness(self) -> list[float]:
-        n_rows = self.model.tree.n_rows
-        return [
-            round(1.5 + (_THICKEST - 1.5) * share, 1) for share in (n_rows / n_rows[0]).tolist()
-        ]
+        shares = self.model.tree.n_rows / self.model.tree.n_rows[0]
+        return [round(1.5 + (_THICKEST - 1.5) * share, 1) for share in shares.tolist()]
 
     def _to_sibling(self, node: int) -> float:
         """Return the thickness of the line that runs on past a node, down to its sibling."""
@@ -85,10 +82,6 @@ class Nodes:
             return ""
         corners = curve_points(self.words, node, observed)
         return "M" + " ".join(f"{100 * x:.0f},{100 - 100 * y:.0f}" for x, y in corners)
-
-    def _on_other_rows(self) -> dict[int, Any]:
-        results = (size.validation for size in self.sizes if size.validation)
-        return {group.leaf: group for result in results for group in result.groups.itertuples()}
 
     def _drawn(self, node: int, rule: Rule) -> dict[str, Any]:
         model, segments = self.model, self.leaves.segments(node, self.scale[1])
@@ -109,7 +102,9 @@ class Nodes:
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         ends = {n for size in self.sizes for n in size.model.node_numbers[size.model.tree.leaves]}
-        words, others, rows = self.words, self._on_other_rows(), []
+        results = (size.validation for size in self.sizes if size.validation)
+        others = {group.leaf: group for result in results for group in result.groups.itertuples()}
+        words, rows = self.words, []
         for node, rule in walk(self.model):
             row = self._drawn(node, rule)
             is_end = row["number"] in ends
@@ -128,10 +123,8 @@ class Nodes:
     @property
     def fields(self) -> list[tuple[int, Column, str, list[str]]]:
         """The fields of the form that follows one case: each column, its input and its levels."""
-        columns = ((index, self.model.schema.columns[index]) for index in self.model.used_columns)
-        return [
-            (i, x, _INPUTS[x.kind][0], list(map(formats.printable, x.levels))) for i, x in columns
-        ]
+        used = ((index, self.model.schema.columns[index]) for index in self.model.used_columns)
+        return [(i, x, _INPUTS[x.kind][0], list(map(formats.printable, x.levels))) for i, x in used]
 
     def _question(self, node: int) -> dict[str, Any]:
         tree, numbers = self.model.tree, self.model.node_numbers
@@ -157,7 +150,7 @@ class Nodes:
             "folds": {
                 numbers[x]: {
                     "words": words.span_words(x) if self.leaves.has_one_bar else words.folded(x),
-                    "groups": f"{(~tree.is_split[tree.subtree(x)]).sum():,} groups",
+                    "groups": f"{n_leaves_below(model, x):,} groups",
                     "bar": list(map(self.place, words.figures.span(x))),
                 }
                 for x in tree.splits.tolist()

@@ -71,26 +71,22 @@ def render_report(
     sizes = [Size(size, size is model, checkup, new_rows) for size in offered_sizes(shown)]
     start = next(place for place, size in enumerate(sizes) if size.model is shown)
     nodes = Nodes(replace(shown, cut=np.any([size.model.cut for size in sizes], axis=0)), sizes)
-    downloads = Downloads([size.model for size in sizes])
-    return (
-        templates()
-        .get_template("report.html")
-        .render(
-            model=model,
-            too_large=too_large and score_of(model, measured),
-            wording=wording_of(model),
-            checkup=checkup,
-            new_rows=new_rows,
-            sizes=sizes,
-            start=start,
-            nodes=nodes,
-            downloads=downloads,
-            size_chart=charts.sizes_chart(model, [size.model.n_leaves for size in sizes]),
-            method=method.steps(model),
-            settings=method.settings(model),
-            commands=verdict.Commands(model_path),
-            footnotes=[phrases.STAR_NOTE, *phrases.hand_notes(model)],
-        )
+    template = templates().get_template("report.html")
+    return template.render(
+        model=model,
+        too_large=too_large and score_of(model, measured),
+        wording=wording_of(model),
+        checkup=checkup,
+        new_rows=new_rows,
+        sizes=sizes,
+        start=start,
+        nodes=nodes,
+        downloads=Downloads([size.model for size in sizes]),
+        size_chart=charts.sizes_chart(model, [size.model.n_leaves for size in sizes]),
+        method=method.steps(model),
+        settings=method.settings(model),
+        commands=verdict.Commands(model_path),
+        footnotes=[phrases.STAR_NOTE, *phrases.hand_notes(model)],
     )
 
 

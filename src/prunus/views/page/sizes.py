@@ -16,7 +16,7 @@ from prunus.model.saving import largest_worth_trying
 from prunus.pruning.resize import resize, sizes_of
 from prunus.tasks.ranking import captured_by
 from prunus.views.page import charts
-from prunus.views.words import trust, verdict
+from prunus.views.words import trust
 from prunus.views.words.scores import Score, score_of
 from prunus.views.words.targets import wording_of
 from prunus.views.words.targets.base import Wording
@@ -38,9 +38,8 @@ def offered_sizes(model: Model) -> list[Model]:
     most = min(largest_worth_trying(model.n_leaves), _LARGEST_OTHER)
     counts = counts[counts <= most]
     if model.steering:  # its refits repeat the edits, so they are no larger either
-        counts = np.append(
-            counts[(counts > model.protected.sum()) & (counts < model.n_leaves)], model.n_leaves
-        )
+        smaller = counts[(counts > model.protected.sum()) & (counts < model.n_leaves)]
+        counts = np.append(smaller, model.n_leaves)
     wanted = np.geomspace(_EVERY_SIZE_TO, counts.max(), _LARGER_SIZES + 1)[1:]
     nearest = counts[np.abs(counts[:, None] - wanted).argmin(axis=0)]
     offered = {*counts[counts <= _EVERY_SIZE_TO].tolist(), *nearest.tolist(), model.n_leaves}
@@ -95,21 +94,17 @@ class Size:
         stability = self.checkup.stability if self.checkup and self.is_own else None
         return trust.judge(self.model, self.score, stability, self.validation)
 
-    @property
-    def caveats(self) -> list[str]:
-        return verdict.caveats(self.model)
-
     @cached_property
     def rankings(self) -> dict[str, Ranking]:
         """How well this size ranks the events, by the name of the rows it was measured on."""
-        own = "New rows" if self.score.is_honest else "Training rows"
+        if self.model.n_leaves == 1:
+            return {}
+        honest = "Held-out rows" if self.validation else "New rows"
         found = {
-            "Held-out rows"
-            if self.validation and self.score.is_honest
-            else own: self.score.estimate.ranking,
+            honest if self.score.is_honest else "Training rows": self.score.estimate.ranking,
             "The other rows": self.validation and self.validation.scored.ranking,
         }
-        return {name: x for name, x in found.items() if x} if self.model.n_leaves > 1 else {}
+        return {name: x for name, x in found.items() if x}
 
     def gains(self) -> list[tuple[float, list[float]]]:
         return [(x, [captured_by(y, x) for y in self.rankings.values()]) for x in _TOP_SHARES]
@@ -119,10 +114,10 @@ class Size:
 
     def calibration_chart(self) -> charts.Chart | None:
         result = self.held_out
-        has_one_figure = result and (self.rankings or result.confusion is None)
-        if not (result and has_one_figure and self.model.n_leaves > 1):
+        if not result or self.model.n_leaves == 1:
             return None
-        return charts.calibration_chart(result.calibration, self.words)
+        has_one_figure = self.rankings or result.confusion is None
+        return charts.calibration_chart(result.calibration, self.words) if has_one_figure else None
 
     def mistakes(self) -> list[dict[str, Any]]:
         """Summarise the confusion matrix a class at a time, commonest classes first."""

@@ -106,16 +106,13 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
     colours: dict[str, Any] = {"cmap": "viridis", "norm": Normalize(outcomes.min(), outcomes.max())}
     if palette := leaves_of(wording).palette:
         colours = {"cmap": ListedColormap(palette), "norm": Normalize(-0.5, len(palette) - 0.5)}
-        keys = [
-            Line2D([], [], color=colour, marker="o", ls="") for colour in palette[: len(CLASSES)]
-        ]
+        keys = [Line2D([], [], color=x, marker="o", ls="") for x in palette[: len(CLASSES)]]
         legend = ax.legend(keys, [" "] * len(keys), fontsize="small")
         for code, text in enumerate(legend.get_texts()):
             text.set(text=formats.printable(wording.task.strata.labels[code]), parse_math=False)
     ax.pcolormesh(across, up, regions, alpha=0.25 if palette else 0.6, **colours)
-    dots = ax.scatter(
-        points[:, 0], points[:, 1], c=outcomes, s=20, edgecolors="white", linewidths=0.4, **colours
-    )
+    xs, ys = points.T
+    dots = ax.scatter(xs, ys, c=outcomes, s=20, edgecolors="white", linewidths=0.4, **colours)
     if not palette:
         ax.figure.colorbar(dots, format=PLAIN_NUMBERS).set_label(wording.quantity, parse_math=False)
     for axis, index in zip((ax.xaxis, ax.yaxis), pair, strict=True):

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from prunus.common import formats
-from prunus.common.messages import InputError, no_such
+from prunus.common.messages import InputError, counted, no_such
 from prunus.diagnostics.gains import Ranked
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
@@ -28,13 +28,6 @@ def tidy_axes(ax: Axes | None, width: float = 6.8, height: float = 4.0) -> Axes:
     ax.tick_params(color=FAINT, labelcolor=SOFT)
     ax.set_axisbelow(True)
     return ax
-
-
-def count_on_log_scale(ax: Axes, largest: float) -> None:
-    ax.set_xscale("log")
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if largest < 800 else (1,)))
-    ax.xaxis.set_minor_locator(NullLocator())
-    ax.xaxis.set_major_formatter(PLAIN_NUMBERS)
 
 
 def _curve_table(model: Model, x: str) -> pd.DataFrame:
@@ -71,14 +64,17 @@ def plot_pruning(model: Model, x: str, ax: Axes | None) -> Axes:
         ax.plot(validated.x, error, color=BLUE, marker=marker, ms=3, label=label)
         ax.fill_between(validated.x, error - std, error + std, color=BLUE, alpha=0.15, lw=0)
     for chosen in table.x[table.chosen].dropna():
-        label = f"Chosen: {model.n_leaves:,} {'leaf' if model.n_leaves == 1 else 'leaves'}"
+        label = f"Chosen: {counted(model.n_leaves, 'leaf', 'leaves')}"
         ax.axvline(chosen, color=ORANGE, linestyle="--", linewidth=1.2, label=label)
 
     if x == "penalty":
         ax.set_xscale("symlog", linthresh=min(table.x[table.x > 0], default=1.0))
         ax.set_xlim(1.5 * table.x.max() or 1.0, 0)  # larger trees on the right, as on other axes
     elif x == "leaves" and table.x.max() > 30:
-        count_on_log_scale(ax, table.x.max())
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if table.x.max() < 800 else (1,)))
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.xaxis.set_major_formatter(PLAIN_NUMBERS)
     else:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     scoring = model.provenance.scoring
@@ -141,11 +137,10 @@ def plot_calibration(result: Ranked, ax: Axes | None) -> Axes:
     subject = f"rate of {_subject(result)}" if is_rate else _subject(result)
     ax.set_xlabel(f"Predicted {subject}", parse_math=False)
     ax.set_ylabel(f"Observed {subject}", parse_math=False)
+    is_chance = result.event_class is not None
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5))
-        axis.set_major_formatter(
-            PLAIN_NUMBERS if result.event_class is None else PercentFormatter(1)
-        )
+        axis.set_major_formatter(PercentFormatter(1) if is_chance else PLAIN_NUMBERS)
     ax.grid(color=TRACK)
     ax.legend(loc="upper left", framealpha=1, edgecolor=TRACK)
     return ax

@@ -43,14 +43,8 @@ def draw_scene(
     text_scale = min(scale, fontsize / FONT_SIZE) if fontsize else scale
     for order, shape in enumerate(scene.shapes):
         if isinstance(shape, Box):
-            box = FancyBboxPatch(
-                (shape.x, shape.y),
-                shape.width,
-                shape.height,
-                boxstyle=f"round,pad=0,rounding_size={shape.radius}"
-                if shape.radius
-                else "square,pad=0",
-            )
+            style = f"round,pad=0,rounding_size={shape.radius}" if shape.radius else "square,pad=0"
+            box = FancyBboxPatch((shape.x, shape.y), shape.width, shape.height, boxstyle=style)
             box.set(facecolor=shape.colour, edgecolor=shape.outline, linewidth=scale, zorder=order)
             ax.add_artist(box)
         elif isinstance(shape, Line | Curve):

@@ -34,10 +34,6 @@ class Place:
     x: float = 0.0
     y: float = 0.0
 
-    @property
-    def words_width(self) -> float:
-        return max(map(text_width, self.lines))
-
 
 def unfolded(model: Model, max_leaves: int, max_depth: int, keep: int | None = None) -> set[int]:
     """Choose the splits to draw: those on the path to `keep`, then the ones that matter most."""
@@ -69,7 +65,7 @@ def lay_out(
     keep: int | None,
     left: float,
     top: float,
-    below: float = 0.0,
+    below: float,
 ) -> tuple[dict[int, Place], float]:
     """Return the places of the drawn nodes, in preorder, and the picture's bottom edge.
 
@@ -87,7 +83,7 @@ def lay_out(
         thickness = 1.2 + (_WIDEST_BRANCH - 1.2) * tree.n_rows[node] / tree.n_rows[0]
         place = Place(_wrap(words[node], _WRAP), thickness, is_end=node not in opened)
         start = places[parent].x if node else left - WORDS_INSET
-        place.x = start + WORDS_INSET + place.words_width + BADGE + 6
+        place.x = start + WORDS_INSET + max(map(text_width, place.lines)) + BADGE + 6
         places[node] = place
 
     edge = max(place.x for place in places.values())

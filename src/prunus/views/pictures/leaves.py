@@ -110,7 +110,6 @@ class ClassLeaves(Leaves):
 def curve_points(words: Wording, node: int, observed: bool) -> list[tuple[float, float]]:
     """Return a survival curve in a square of side 1, as far as the node's rows were followed."""
     tree = words.tree
-
     longest, reach = tree.survival[0][0, -1], tree.survival[node if observed else 0][0, -1]
     across = np.arange(math.ceil(_CURVE_STEPS * reach / longest) + 1) / _CURVE_STEPS
     (up,) = curves.of_nodes(tree, np.array([node]), across * longest, observed)

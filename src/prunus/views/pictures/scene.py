@@ -1,7 +1,7 @@
 """A picture as plain shapes, and its SVG. Units are points, and y grows downwards."""
 
 import html
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
@@ -73,9 +73,9 @@ Shape: TypeAlias = Text | Box | Line | Curve
 @dataclass
 class Scene:
     description: str
-    width: float = 0.0
-    height: float = 0.0
-    shapes: list[Shape] = field(default_factory=list)  # from the back to the front
+    width: float
+    height: float
+    shapes: list[Shape]  # from the back to the front
 
 
 @cache
@@ -109,11 +109,8 @@ def _element(shape: Shape) -> str:
         )
     if isinstance(shape, Line | Curve):
         points = [f"{x:.1f},{y:.1f}" for x, y in shape.points]
-        path = (
-            "M{} L{} Q{} {} L{}".format(*points)
-            if isinstance(shape, Line)
-            else f"M{' '.join(points)}"
-        )
+        is_line = isinstance(shape, Line)
+        path = "M{} L{} Q{} {} L{}".format(*points) if is_line else f"M{' '.join(points)}"
         stroke = f'stroke="{shape.colour}" stroke-width="{shape.width:.1f}"'
         return f'<path d="{path}" fill="none" {stroke}/>'
     weight = ' font-weight="bold"' if shape.bold else ""

@@ -8,18 +8,10 @@ import numpy as np
 from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
+from prunus.views.conditions import n_leaves_below
 from prunus.views.pictures.layout import BADGE, LINE, WORDS_INSET, Place, lay_out
 from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of, short
-from prunus.views.pictures.palette import (
-    BLUE,
-    BRANCH,
-    FAINT,
-    HIGHLIGHT,
-    INK,
-    PAPER,
-    SOFT,
-    TRACK,
-)
+from prunus.views.pictures.palette import BLUE, BRANCH, FAINT, HIGHLIGHT, INK, PAPER, SOFT, TRACK
 from prunus.views.pictures.scene import Box, Curve, Line, Scene, Shape, Text, text_width
 from prunus.views.words import phrases, verdict
 from prunus.views.words.targets import wording_of
@@ -48,16 +40,11 @@ class _Painter:
     def __init__(self, model: Model, style: Style) -> None:
         self.model, self.tree, self.style = model, model.tree, style
         self.wording = wording_of(model, style.decimals)
-        self.top = _MARGIN + 24 * style.headings
+        top = _MARGIN + 24 * style.headings
         max_leaves = style.max_leaves or (_WHOLE if model.n_leaves <= _WHOLE else _OVERVIEW)
+        below = 0.0 if self.tree.survival is None else _CURVE_ROOM
         self.places, self.bottom = lay_out(
-            model,
-            max_leaves,
-            style.max_depth,
-            style.highlight,
-            _MARGIN,
-            self.top,
-            _CURVE_ROOM * (self.tree.survival is not None),
+            model, max_leaves, style.max_depth, style.highlight, _MARGIN, top, below
         )
         self.ends = {node: place for node, place in self.places.items() if place.is_end}
         self.path = set() if style.highlight is None else set(self.tree.path(style.highlight))
@@ -133,9 +120,8 @@ class _Painter:
                 if at(end) - at(begin) > 0.1:
                     self.shapes.append(Box(at(begin), place.y - 7, at(end) - at(begin), 14, colour))
             if leaves.has_one_bar:
-                self.shapes.append(
-                    Box(at(wording.figures.estimates[0]) - 0.6, place.y - 10, 1.2, 20, INK)
-                )
+                overall = at(wording.figures.estimates[0])
+                self.shapes.append(Box(overall - 0.6, place.y - 10, 1.2, 20, INK))
         y = self.bottom + 6
         self.shapes += [
             Text(start, y, wording.figure(low), SOFT, _SMALL),
@@ -156,16 +142,10 @@ class _Painter:
                 points = [(x + a * _CURVE_WIDTH, top + (1 - b) * _CURVE_HEIGHT) for a, b in corners]
                 self.shapes.append(Curve(points, colour, width))
         longest, y = formats.significant(self.tree.survival[0][0, -1]), self.bottom + 6
+        time = short(formats.printable(self.model.target.name))[:12]
         self.shapes += [
             Text(x, y, "0", SOFT, _SMALL),
-            Text(
-                x + _CURVE_WIDTH / 2,
-                y,
-                short(formats.printable(self.model.target.name))[:12],
-                SOFT,
-                _SMALL,
-                anchor="middle",
-            ),
+            Text(x + _CURVE_WIDTH / 2, y, time, SOFT, _SMALL, anchor="middle"),
             Text(x + _CURVE_WIDTH, y, longest, SOFT, _SMALL, anchor="end"),
         ]
         return max(x + _CURVE_WIDTH, heading_end)
@@ -203,7 +183,7 @@ class _Painter:
             cells = [f"{tree.impurity[node]:.3g}" for node in self.ends]
             right = max(self._heading(right + _GAP, "Impurity"), self._column(right + _GAP, cells))
         if tree.is_split[list(self.ends)].any():
-            below = [(~tree.is_split[tree.subtree(node)]).sum() for node in self.ends]
+            below = [n_leaves_below(self.model, node) for node in self.ends]
             folds = [
                 f"{count:,} groups, folded{self._subject(node)}" if count > 1 else ""
                 for node, count in zip(self.ends, below, strict=True)
@@ -216,10 +196,8 @@ class _Painter:
         wording, x, y = self.wording, _MARGIN, self.bottom + 28
         keys = [(11.0, colour, words) for colour, words in self.leaves.legend()]
         if self.leaves.has_one_bar:
-            overall = "; ".join(
-                x.wording.figure(x.wording.figures.estimates[0]) for x in self.panels
-            )
-            keys.append((1.2, INK, f"all rows: {overall}"))
+            overall = (x.wording.figure(x.wording.figures.estimates[0]) for x in self.panels)
+            keys.append((1.2, INK, f"all rows: {'; '.join(overall)}"))
         if self.tree.survival is not None:
             curves = {BLUE: "as predicted", INK: "as observed", FAINT: "of all rows"}
             keys += [(3.0, colour, f"survival {words}") for colour, words in curves.items()]

@@ -23,9 +23,7 @@ def _range_words(condition: Range) -> str:
     if condition.low > -math.inf and condition.high < math.inf:
         up_to = "and " + up_to
     ends = [(over, condition.low), (up_to, condition.high)]
-    parts = [
-        f"{word} {thresholds.threshold(column, end)}" for word, end in ends if math.isfinite(end)
-    ]
+    parts = (f"{word} {thresholds.threshold(column, x)}" for word, x in ends if math.isfinite(x))
     return " ".join(parts)
 
 
@@ -64,11 +62,8 @@ def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
         if condition.negated and condition.column.n_rare:
             words = _level_list(condition, passing, most, "a rare or new one")
             return f"{name} is {words}", condition.blank, False
-        return (
-            f"{name} is {_level_list(condition, passing, most)}",
-            condition.blank,
-            condition.negated,
-        )
+        words = _level_list(condition, passing, most)
+        return f"{name} is {words}", condition.blank, condition.negated
     return f"{name} is {'anything' if condition.blank else 'not blank'}", False, False
 
 

@@ -22,10 +22,8 @@ def _predictions(prediction: Prediction) -> dict[str, Array]:
     outputs, answers = prediction.model.target.outputs, prediction.answers()
     if not outputs:
         return {"prediction": answers}
-    columns = pd.DataFrame(answers).infer_objects().items()
-    return {
-        f"prediction_{x.name}": own.to_numpy() for x, (_, own) in zip(outputs, columns, strict=True)
-    }
+    table = pd.DataFrame(answers).infer_objects()
+    return {f"prediction_{x.name}": table[place].to_numpy() for place, x in enumerate(outputs)}
 
 
 def rules_table(model: Model) -> pd.DataFrame:
@@ -35,7 +33,7 @@ def rules_table(model: Model) -> pd.DataFrame:
     `high` are the estimate's range, and `count` is in plain rows: "9 of 23".
     """
     tree, wording = model.tree, wording_of(model)
-    estimates, observed = wording.figures.estimates, wording.figures.observed
+    low, high = wording.figures.ranges
     columns = {
         "leaf": model.node_numbers,
         "rule": "",
@@ -43,10 +41,12 @@ def rules_table(model: Model) -> pd.DataFrame:
         "rows": tree.n_rows,
         "share": tree.n_rows / tree.n_rows[0],
         **wording.figures.subjects(),
+        "observed": wording.figures.observed,
+        "low": low,
+        "high": high,
+        "estimate": wording.figures.estimates,
+        **wording.rule_columns(),
     }
-    low, high = wording.figures.ranges
-    columns |= {"observed": observed, "low": low, "high": high, "estimate": estimates}
-    columns |= wording.rule_columns()
     table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
     table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
     table["count"] = [wording.count(node) for node in tree.leaves]

@@ -59,11 +59,8 @@ class Score:
         if estimate.ranking and task.threshold is not None:
             return "picked"
         is_rare = estimate.ranking and estimate.ranking.rate < RARE and len(self.words.tree) > 1
-        is_no_better = (
-            np.fmin(estimate.low, estimate.score) <= estimate.baseline + 1e-12
-            and self._ranks_clearly
-        )
-        return "ranking" if is_rare or is_no_better else "score"
+        is_no_better = np.fmin(estimate.low, estimate.score) <= estimate.baseline + 1e-12
+        return "ranking" if is_rare or (is_no_better and self._ranks_clearly) else "score"
 
     @property
     def is_clear(self) -> bool:
@@ -98,11 +95,9 @@ class Score:
 
     def _plain_score(self) -> str:
         words, estimate = self.words, self.estimate
-        low, high = estimate.low, estimate.high
-        likely = (
-            self._has_interval and f", likely between {words.score(low)} and {words.score(high)}"
-        )
-        said = f"it {words.does(estimate.score)}{likely or ''}"
+        said = f"it {words.does(estimate.score)}"
+        if self._has_interval:
+            said += f", likely between {words.score(estimate.low)} and {words.score(estimate.high)}"
         if estimate.loss and words.task.costs is None:
             ours, trivial = map(words.error, estimate.loss)
             return f"{said}. It is typically off by {ours}; {self._trivial} is off by {trivial}"
@@ -182,6 +177,7 @@ class Score:
     def tiles(self) -> list[tuple[str, str]]:
         """Return the few figures to set in large type, each with its caption."""
         words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
+        name = words.scores.plain_name.lower()
         if self.job == "cost" and estimate.loss:
             ours, fixed = map(significant, estimate.loss)
             tiles = [(ours, "cost a row with this tree"), (fixed, f"by {self._trivial}")]
@@ -191,13 +187,11 @@ class Score:
             tiles.append((percent(captured), f"of all {words.subject(0)} are in {which}"))
         else:
             aside = _ASIDE if self.omits_outliers else ""
-            caption = words.scores.plain_name.lower() + (aside or " with this tree")
-            tiles = [(words.score(estimate.score), caption)]
+            tiles = [(words.score(estimate.score), name + (aside or " with this tree"))]
             if estimate.loss:
                 tiles.append((words.error(estimate.loss[0]), "typical error" + aside))
             else:
                 tiles.append((words.score(estimate.baseline), f"by {self._trivial}"))
-        name = words.scores.plain_name.lower()
         if units := estimate.new_units:
             tiles.append((words.score(units.score), f"{name} for a new {units.column}"))
         if estimate.with_outliers is not None:

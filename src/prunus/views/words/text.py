@@ -2,15 +2,11 @@
 
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
-from prunus.views.conditions import last_step, walk
+from prunus.views.conditions import last_step, n_leaves_below, walk
 from prunus.views.words import phrases, verdict
 from prunus.views.words.targets import wording_of
 
 _DEEPEST_INDENT = 40
-
-
-def _groups_below(model: Model, node: int) -> int:
-    return int((~model.tree.is_split[model.tree.subtree(node)]).sum())
 
 
 def tree_text(model: Model, max_depth: int | None = None, most_levels: int | None = None) -> str:
@@ -35,7 +31,7 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
         line = f"{indent}[{model.node_numbers[node]}] {words}"
         rows = counted(tree.n_rows[node], "row")
         if tree.is_split[node] and depth == max_depth:
-            groups = f"{_groups_below(model, node):,} groups not shown"
+            groups = f"{n_leaves_below(model, node):,} groups not shown"
             line += f" … {wording.folded(node)}, {rows} in {groups}"
         elif node == 0 or not tree.is_split[node]:
             line += f" → {wording.outcome(node)}, {rows}"
@@ -64,5 +60,5 @@ def indented_text(
         if not tree.is_split[node]:
             lines.append(line(depth, wording.as_in_sklearn(node, show_weights)))
         elif depth > max_depth:
-            lines.append(line(depth, f"truncated branch of {_groups_below(model, node)} leaves"))
+            lines.append(line(depth, f"truncated branch of {n_leaves_below(model, node)} leaves"))
     return "".join(lines) + "".join(f"{caveat}\n" for caveat in verdict.caveats(model))

@@ -38,10 +38,7 @@ def _against_training(result: Validation) -> list[Check]:
 
 
 def judge(
-    model: Model,
-    score: Score,
-    stability: Stability | None,
-    other_rows: Validation | None,
+    model: Model, score: Score, stability: Stability | None, other_rows: Validation | None
 ) -> Trust:
     if model.n_leaves == 1:
         return Trust("There is nothing to trust", "it asks no question", [])

@@ -15,9 +15,8 @@ def score_on(result: Validation, rows: str = "these {}") -> Score:
 
 
 def has_shifted(result: Validation) -> bool:
-    return (
-        result.psi - result.psi_by_chance >= _SOME_SHIFT and result.psi > 2 * result.psi_by_chance
-    )
+    psi, by_chance = result.psi, result.psi_by_chance
+    return psi - by_chance >= _SOME_SHIFT and psi > 2 * by_chance
 
 
 def _expected_score(result: Validation) -> str:

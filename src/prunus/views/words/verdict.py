@@ -21,24 +21,23 @@ _MOST_LEVELS = 4
 def caveats(model: Model) -> list[str]:
     """Return a sentence for each thing that changes the meaning of a model's figures."""
     words, directions = wording_of(model), model.provenance.monotone
-    facts = [
-        (
-            model.options.class_weight is not None,
-            "Chances and rates are reweighted by class_weight: they are not real frequencies.",
-        ),
-        (model.provenance.weighted, WEIGHTED),
-        (
-            model.provenance.outliers and not words.figures.are_medians,
-            "Outliers did not choose the questions, but the estimates count them in full.",
-        ),
-        (model.normal, "A blank number is first estimated from the row's other numbers."),
-    ]
+    said = []
+    if model.options.class_weight is not None:
+        said.append(
+            "Chances and rates are reweighted by class_weight: they are not real frequencies."
+        )
+    if model.provenance.weighted:
+        said.append(WEIGHTED)
+    if model.provenance.outliers and not words.figures.are_medians:
+        said.append("Outliers did not choose the questions, but the estimates count them in full.")
+    if model.normal:
+        said.append("A blank number is first estimated from the row's other numbers.")
     constraints = [
         f"As {formats.printable(name)} rises, {words.monotone(direction)}."
         for name, direction in zip(model.schema.names, directions, strict=False)
         if direction
     ]
-    return [sentence for applies, sentence in facts if applies] + words.policy() + constraints
+    return said + words.policy() + constraints
 
 
 def finding(model: Model) -> str:

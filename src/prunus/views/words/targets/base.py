@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.common.messages import counted
@@ -109,9 +107,8 @@ class Wording:
 
     def spread(self, what: str = "") -> str:
         """Say how the leaves differ, to end "Questions sort the rows into 5 groups, ..."."""
-        low, high = (
-            self.figure(end(self.figures.estimates[self.tree.leaves])) for end in (np.min, np.max)
-        )
+        estimates = self.figures.estimates[self.tree.leaves]
+        low, high = self.figure(estimates.min()), self.figure(estimates.max())
         return f"in which {what or f'the predicted {self.quantity}'} runs from {low} to {high}"
 
     def trivial(self) -> str:

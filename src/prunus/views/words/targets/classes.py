@@ -38,10 +38,8 @@ class ClassWording(Wording):
 
     def count(self, node: int) -> str:
         """Say how many of a node's rows are of the class that is shown."""
-        tree, n_rows = self.tree, self.tree.n_rows[node]
-        by_class = (
-            tree.observed[node] * n_rows if tree.class_rows is None else tree.class_rows[node]
-        )
+        n_rows, class_rows = self.tree.n_rows[node], self.tree.class_rows
+        by_class = self.tree.observed[node] * n_rows if class_rows is None else class_rows[node]
         hits = by_class[self.figures.shown[node]]
         # A weighted model in a file of version 1 has only weighted rates.
         is_plain = abs(hits - round(hits)) < 1e-6

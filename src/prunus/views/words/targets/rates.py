@@ -32,10 +32,8 @@ class CountsWording(Wording):
         return f"{self.target} {events}, {self._exposure} {exposure}"
 
     def details(self, node: int) -> dict[str, str]:
-        return {
-            "Events": _total(self.tree.events[node]),
-            "Exposure": _total(self.tree.exposure[node]),
-        }
+        events, exposure = self.tree.events[node], self.tree.exposure[node]
+        return {"Events": _total(events), "Exposure": _total(exposure)}
 
     def rule_columns(self) -> dict[str, Array]:
         return {"events": self.tree.events, "exposure": self.tree.exposure}
