@@ -68,7 +68,8 @@ class DaskBackend(Backend):
 
     def __post_init__(self) -> None:
         self.schema, self.plan = self.context.binning.schema, self.context.plan
-        self._shared, self._manner = self.store.share(self.context), "grouped " * self.has_units
+        self._shared = self.store.share(self.context)
+        self._manner = "grouped " if self.has_units else ""
         self._by_fold = np.column_stack(self.store.total(block_scores.count_folds, self._shared))
 
     def grow(self) -> tuple[Tree, list[Trial]]:

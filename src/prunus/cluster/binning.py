@@ -35,10 +35,8 @@ class Binning:
                 low = high = np.arange(first, len(column.levels))
             elif len(sketch.values) > MAX_BINS:
                 edges = _round_edges(schema, index, sketch)
-                low, high = (
-                    np.append(-np.inf, np.nextafter(edges, np.inf)),
-                    np.append(edges, np.inf),
-                )
+                low = np.append(-np.inf, np.nextafter(edges, np.inf))
+                high = np.append(edges, np.inf)
             lows.append(np.append(low, np.nan))
             highs.append(np.append(high, np.nan))
         return cls(schema, lows, highs)
@@ -78,9 +76,8 @@ def _round_edges(schema: Schema, index: int, sketch: Sketch) -> Array:
     """Return bin edges that are round numbers near even quantiles, since they become thresholds."""
     below = np.cumsum(evened(sketch.counts, MAX_BINS))
     shares = np.arange(1, MAX_BINS) / MAX_BINS
-    low, high = (
-        np.searchsorted(below, (shares + shift / MAX_BINS) * below[-1]) for shift in (-0.4, 0.4)
-    )
+    low = np.searchsorted(below, (shares - 0.4 / MAX_BINS) * below[-1])
+    high = np.searchsorted(below, (shares + 0.4 / MAX_BINS) * below[-1])
     low = np.minimum(low, len(below) - 2)
     values = sketch.values[low], sketch.values[np.maximum(high, low + 1)]
     return np.unique(readable_thresholds(schema, np.full(len(low), index), *values))

@@ -125,7 +125,8 @@ def open_backend(
         found = _inspect(store, sampling, how, options)
 
         notes = rare_level_notes(schema) if grouped else found.prepared.notes
-        notes += unit_notes([f"Rows with the same {how.entity!r}"] * bool(how.entity))
+        if how.entity:
+            notes += unit_notes([f"Rows with the same {how.entity!r}"])
         notes = [*retyping.notes, *identifier_notes(schema, entities), *notes]
         totals = np.array([survey.totals[label] for label in task.strata.labels])
         exact = found.prepared.plan.task.with_rows(Truth(np.arange(len(totals)), totals), options)
@@ -174,12 +175,9 @@ def _inspect(store: BlockStore, sampling: Sampling, how: Encoding, options: Opti
 def _weight_factors(survey: Survey, task: Task, options: Options) -> Array | None:
     if survey.lightest == survey.heaviest and options.class_weight is None:
         return None
-    rows, totals = (
-        np.array([by[x] for x in task.strata.labels]) for by in (survey.rows, survey.totals)
-    )
+    totals = np.array([survey.totals[label] for label in task.strata.labels])
     factors = task.strata.factors(options, totals)
-    return (
-        factors * rows[factors > 0].sum() / (factors @ totals)
-        if options.procedure.ignores_units
-        else factors
-    )
+    if not options.procedure.ignores_units:
+        return factors
+    rows = np.array([survey.rows[label] for label in task.strata.labels])
+    return factors * rows[factors > 0].sum() / (factors @ totals)

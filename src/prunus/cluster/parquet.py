@@ -128,12 +128,13 @@ def fit_parquet(
         reader = replace(reader, texts=tuple(texts))
         frame = dd.from_map(reader, partitions, meta=reader([]), enforce_metadata=False)
         series: dict[str, Any] = {role: frame[name] for role, name in roles.named.items()}
+        among = " of those with a target" if n_blank else ""
         model = fit_on_cluster(
             frame[features],
             replace(roles, task=task, given=series),
             options,
             scored,
-            name_source=lambda row: f"row {row + 1}" + " of those with a target" * bool(n_blank),
+            name_source=lambda row: f"row {row + 1}{among}",
             settled=Cells.of_typed(pa.Table.from_batches([], needed)).as_frame(Reading()).settled,
         )
     return replace(model, notes=(*notes, *model.notes)), why_task

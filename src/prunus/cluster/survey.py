@@ -173,26 +173,17 @@ def survey_partition(
     )
     task, weights, counts = task_with(target_of(outcomes, task_name)), weights[live], counts[live]
     strata = task.strata.of(encode_target(task.target, outcomes)[live])
-    rows, totals = (
-        +Counter(dict(zip(task.strata.labels, sums.tolist(), strict=False)))
-        for sums in (
-            np.bincount(strata, counts).astype(np.int64),
-            np.bincount(strata, weights * counts),
-        )
+
+    def by_label(sums: Array) -> Counter[Any]:
+        return +Counter(dict(zip(task.strata.labels, sums.tolist(), strict=False)))
+
+    rows = by_label(np.bincount(strata, counts).astype(np.int64))
+    totals = by_label(np.bincount(strata, weights * counts))
+    columns = tuple(
+        _survey_column(name, frame.column(position)[live], counts, name in categorical)
+        for name, position in zip(names, map(frame.names.index, names), strict=True)
     )
-    columns = (frame.column(frame.names.index(name))[live] for name in names)
-    return Survey(
-        (len(X),),
-        tuple(
-            _survey_column(n, v, counts, n in categorical)
-            for n, v in zip(names, columns, strict=True)
-        ),
-        rows,
-        weights.min(),
-        weights.max(),
-        totals,
-        int(live.sum()),
-    )
+    return Survey((len(X),), columns, rows, weights.min(), weights.max(), totals, int(live.sum()))
 
 
 def merge_surveys(*surveys: Survey) -> Survey:

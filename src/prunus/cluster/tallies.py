@@ -44,8 +44,7 @@ def merged(target: Target, rows: ScoredRows) -> ScoredRows:
     if not target.classes:
         return rows
     cells = rows.leaves * target.width + rows.y.astype(np.int64)
-    weight, squares = (
-        np.bincount(cells, x).astype(float) for x in (rows.weight, rows.squared_weight)
-    )
+    weight = np.bincount(cells, rows.weight).astype(float)
+    squares = np.bincount(cells, rows.squared_weight).astype(float)
     leaves, codes = np.divmod(filled := np.flatnonzero(weight), target.width)
     return ScoredRows(leaves, codes.astype(float), weight[filled], squares[filled])

@@ -90,10 +90,8 @@ class Ranked:
         """Up to ten bands of rows with like estimates: what was `predicted`, and `observed`."""
         scored, weight = self.scored, self.scored.rows.weight
         ties = np.unique(scored.estimates, return_inverse=True)[1]
-        n_bands, totals = (
-            np.clip(len(ties) // _FEWEST_IN_A_BAND, 1, _BANDS),
-            np.bincount(ties, weight),
-        )
+        n_bands = np.clip(len(ties) // _FEWEST_IN_A_BAND, 1, _BANDS)
+        totals = np.bincount(ties, weight)
         middles = (np.cumsum(totals) - totals / 2) / totals.sum()
         bands = np.minimum(middles * n_bands, n_bands - 1).astype(np.int64)[ties]
         table = means_by(scored.rows.task, bands, scored.amounts, weight, n_bands)

@@ -33,10 +33,8 @@ class Labelled:
         frame = as_frame(table)
         refuse_misaligned(frame.cells, by=by)
         rows = read_rows(frame, roles, model, to_score=True)
-        rows, reader = (
-            rows.take(np.flatnonzero(rows.weight)),
-            TextReader(model.schema.columns, notes=list(rows.notes)),
-        )
+        reader = TextReader(model.schema.columns, notes=list(rows.notes))
+        rows = rows.take(np.flatnonzero(rows.weight))
         if by is not None:
             by = free_values(model.schema, frame, by, "by", reader).iloc[rows.sources]
         routed = route(model, features := features_of(frame, roles, model), reader=reader)

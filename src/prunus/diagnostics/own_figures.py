@@ -21,10 +21,8 @@ def on_training_rows(model: Model) -> Estimate:
     baseline, loss = 1 - score_losses(tree, fitted_task(model))[0], None
     if task.costs is not None:
         spent = (totals @ task.costs) / totals[0].sum()
-        loss = (
-            float(spent[tree.leaves, figures.decisions[tree.leaves]].sum()),
-            float(spent[0].min()),
-        )
+        ours = spent[tree.leaves, figures.decisions[tree.leaves]].sum()
+        loss = float(ours), float(spent[0].min())
     ranking = figures.ranking(totals, tree.n_rows[0])
     return Estimate(
         float(score), math.nan, math.nan, float(baseline), "", ranking=ranking, loss=loss

@@ -21,24 +21,18 @@ _LEAST_CURVATURE = 1e-3  # or one confident mistake would set a leaf's step
 
 
 def _linear(data: Dataset, matrix: Array) -> Array:
-    design, outcomes = (
-        Design.of(data.matrix, data.schema, data.usable_columns),
-        data.task.loss.as_values(data.y),
-    )
+    design, loss = Design.of(data.matrix, data.schema, data.usable_columns), data.task.loss
+    outcomes = loss.as_values(data.y)
     with single_threaded_blas():
-        ridge = Ridge(
-            design(data.matrix), outcomes, data.weight, data.task.loss.link == "logit", data.units
-        )
+        ridge = Ridge(design(data.matrix), outcomes, data.weight, loss.link == "logit", data.units)
         return ridge.predict(design(matrix))
 
 
 def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Workers) -> Array:
     """Friedman's stochastic gradient boosting, with Newton steps for classes."""
     (n_columns, n_rows), are_chances = coded.codes.shape, data.task.loss.link == "logit"
-    outcomes, start = (
-        data.task.loss.as_values(data.y).T,
-        data.task.loss.mean_values(data.y, data.weight),
-    )
+    outcomes = data.task.loss.as_values(data.y).T
+    start = data.task.loss.mean_values(data.y, data.weight)
     start = np.log(np.maximum(start, 1e-9)) if are_chances else start
     scores, planter = np.repeat(start[:, None], n_rows, axis=1), Planter(data, coded, 1, rng)
     limits = Limits(BOOSTED_LEAF, max(n_columns // 3, min(n_columns, 5)), BOOSTED_DEPTH)
@@ -58,11 +52,8 @@ def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Wor
 
 def peer_values(data: Dataset, fold: Fold, workers: Workers) -> dict[str, Array]:
     """Fit each peer on a fold's training rows, and give its values for the held-out ones."""
-    train, held, columns = (
-        data.rows_of(fold[0] & (data.weight > 0)),
-        np.flatnonzero(fold[1]),
-        data.usable_columns,
-    )
+    train = data.rows_of(fold[0] & (data.weight > 0))
+    held, columns = np.flatnonzero(fold[1]), data.usable_columns
     if np.ptp(data.y[train]) == 0 or not len(columns):
         return dict.fromkeys(PEERS, trivial_values(data, train, len(held)))
     part, rng, rows = data.take(train), np.random.default_rng(0), np.append(train, held)

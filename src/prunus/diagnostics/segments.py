@@ -39,5 +39,7 @@ def segments_of(values: pd.Series) -> tuple[Array, list[str]]:
     codes, distinct = pd.factorize(values, sort=True)
     remedy = "Give by= a column with fewer values."
     bounds.refuse_above(bounds.MAX_SEGMENTS, len(distinct), f"Values of {values.name!r}", remedy)
-    names = list(map(label_text, distinct)) + ["(blank)"] * bool((codes < 0).any())
+    names = list(map(label_text, distinct))
+    if (codes < 0).any():
+        names.append("(blank)")
     return np.where(codes < 0, len(distinct), codes), names

@@ -20,10 +20,8 @@ SHRINKAGES = (0.0, 2.0, 5.0, 12.0, 30.0, 80.0)
 
 def make_plan(options: Options, data: Dataset) -> Plan:
     task, search, prune_on = data.task, options.procedure.search, options.procedure.prune_on
-    criterion, rise = (
-        task.criterion(options),
-        task.rise(options) if isinstance(task, Classes) else 1,
-    )
+    criterion = task.criterion(options)
+    rise = task.rise(options) if isinstance(task, Classes) else 1
     many_levels = np.array([x.has_many_levels for x in data.schema.columns]) & (search != "greedy")
     scoring = options.scoring
     return Plan(

@@ -57,7 +57,7 @@ class ExactBackend(Backend):
         self.main = self.grow_on(self._train, self.workers)
         if self._keeps_a_folds_tree:
             return self.main.tree, [self._trial(self.main, self.folds[0][1])]
-        label = "Choosing the size" * bool(self.folds)
+        label = "Choosing the size" if self.folds else ""
         return self.main.tree, self.workers.map(self.try_fold, self.folds, label)
 
     def grow_on(self, rows: Array, workers: Workers, readable: bool = True) -> Grown:

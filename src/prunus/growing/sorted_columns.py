@@ -104,10 +104,8 @@ class RankedColumns:
 
     def sorted_copies(self, sources: Array) -> SortedColumns:
         """Return the sorted columns of new rows, whose cells copy row `sources[column, row]`."""
-        entries, room = (
-            np.empty(sources.shape, np.int64),
-            np.empty(2 * len(self.ranks[0]), np.int64),
-        )
+        entries = np.empty(sources.shape, np.int64)
+        room = np.empty(2 * len(self.ranks[0]), np.int64)
         for column, given in enumerate(self.columns.entries):
             copy_entries(given, self.ranks[column], sources[column], entries[column], room)
         traits = self.columns.traits.copy()

@@ -59,9 +59,7 @@ def _sklearn_midpoints(low: Array, high: Array) -> Array:
         fits = (ends[0].round(decimals) == ends[0]) & (ends[1].round(decimals) == ends[1])
         found, pending = pending[fits], pending[~fits]
         short = middle[found].round(decimals + 1)
-        below, at, above = (
-            x.astype(np.float32).astype(float) for x in (low[found], short, high[found])
-        )
+        below, at, above = np.array([low[found], short, high[found]], np.float32).astype(float)
         goes_right = (short.round(decimals) == short) & (at > below / 2 + above / 2)
         # Just under it, by a step that float32 can still see.
         digits = np.maximum(6 - np.ceil(np.log10(np.abs(short) + 1e-9)), decimals + 1)

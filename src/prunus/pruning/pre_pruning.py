@@ -13,10 +13,8 @@ def totals_by_limits(tree: Tree, amounts: Array) -> Array:
     """The sum of `amounts` over the leaves, as [max_depth from 0, index into SPLIT_SIZES, ...]."""
     splits = tree.splits[tree.depth[tree.splits] < MAX_DEPTH]
     largest = np.searchsorted(SPLIT_SIZES, tree.n_rows[splits], side="right") - 1
-    cells, shape = (
-        (tree.depth[splits] + 1) * len(SPLIT_SIZES) + largest,
-        (MAX_DEPTH + 1, len(SPLIT_SIZES)),
-    )
+    cells = (tree.depth[splits] + 1) * len(SPLIT_SIZES) + largest
+    shape = MAX_DEPTH + 1, len(SPLIT_SIZES)
     drops = tree.drops_at(splits, amounts).reshape(len(splits), amounts[0].size)
     grid = np.column_stack([np.bincount(cells, part, shape[0] * shape[1]) for part in drops.T])
     grid = grid.reshape(*shape, *amounts.shape[1:])

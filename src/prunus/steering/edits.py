@@ -122,10 +122,8 @@ def split(
 
 def grow(bench: Workbench, number: int, exclude: Any = (), max_leaves: int | None = None) -> Model:
     model, tree, node = bench.model, bench.model.tree, bench.find(number)
-    excluded, below = (
-        _positions(model.schema, () if exclude is None else exclude),
-        tree.subtree(node),
-    )
+    excluded = _positions(model.schema, () if exclude is None else exclude)
+    below = tree.subtree(node)
     leaves = [leaf for leaf in tree.leaves.tolist() if below.start <= leaf < below.stop]
     if max_leaves is not None and not (
         isinstance(max_leaves, Integral) and max_leaves >= len(leaves)
@@ -141,8 +139,9 @@ def grow(bench: Workbench, number: int, exclude: Any = (), max_leaves: int | Non
         barred = {*excluded, *bench.barred_at(leaf)}
         return onward.fit_at(bench, bench.rows_at(leaf), int(tree.depth[leaf]), barred)
 
-    fits = replace(bench.workers, threads=1).map(fit_leaf, leaves * (room > 0), "Growing")
-    parts = {leaf: part for leaf, part in zip(leaves, fits, strict=False) if part}
+    growing = leaves if room > 0 else []
+    fits = replace(bench.workers, threads=1).map(fit_leaf, growing, "Growing")
+    parts = {leaf: part for leaf, part in zip(growing, fits, strict=True) if part}
     if bench.plan.directions.any():
         parts = onward.without_flat_splits(bench, parts)
     nodes = onward.grafted(bench, onward.within_room(bench, parts, room))
@@ -150,8 +149,9 @@ def grow(bench: Workbench, number: int, exclude: Any = (), max_leaves: int | Non
     barred = tuple(dict.fromkeys([*steering.barred, *((number, column) for column in excluded)]))
     edited = recount(bench, nodes, amend(steering, barred=barred))
     names = formats.names([model.schema.names[column] for column in excluded])
-    words = f"Node {number} was grown onward{f' without {names}' * bool(names)}, which added "
-    words += f"{counted(edited.n_leaves - model.n_leaves, 'group')}."
+    without = f" without {names}" if names else ""
+    added = counted(edited.n_leaves - model.n_leaves, "group")
+    words = f"Node {number} was grown onward{without}, which added {added}."
     return _recorded(edited, Edit("grow", number, words))
 
 

@@ -56,11 +56,8 @@ def broken_limit(bench: Workbench, model: Model, node: int) -> str | None:
     to_split = count_of(options.min_samples_split, tree.n_rows[0])
     for index in range(below.start, below.stop):
         has = f"have {counted(tree.n_rows[index], 'row')}"
-        number, is_new = (
-            model.node_numbers[index],
-            model.node_numbers[index] not in bench.model.node_numbers,
-        )
-        name = "A new leaf" if is_new else f"Node {number}"
+        number = model.node_numbers[index]
+        name = f"Node {number}" if number in bench.model.node_numbers else "A new leaf"
         if tree.n_rows[index] < least:
             return f"{name} would {has}, and min_samples_leaf asks for {least:,}."
         if tree.is_split[index] and tree.n_rows[index] < to_split:

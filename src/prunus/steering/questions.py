@@ -75,10 +75,9 @@ def _among_levels(index: int, column: Column, levels: Any, is_monotone: bool) ->
     codes = _encoded(column, levels)
     for level, code in zip(levels, codes, strict=True):
         if not code >= 0:
-            rare = " A level with very few rows cannot be named." * bool(column.n_rare)
-            raise InputError(
-                f"{no_such(f'level of {column.name!r} called', level, column.levels)}{rare}"
-            )
+            rare = " A level with very few rows cannot be named." if column.n_rare else ""
+            unknown = no_such(f"level of {column.name!r} called", level, column.levels)
+            raise InputError(unknown + rare)
     chosen = tuple(np.unique(codes).astype(int).tolist())
     if is_monotone and chosen != tuple(range(len(chosen))):
         raise InputError(

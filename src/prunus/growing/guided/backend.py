@@ -47,12 +47,14 @@ class GuidedBackend(ExactBackend):
     def __init__(self, data: Dataset, plan: Plan, folds: list[Fold], workers: Workers) -> None:
         if len(data.task.target.names) > 1:
             raise InputError(f"search='guided' is not supported for {data.task.name}.")
-        for limit, count, what in (
-            (MOST_VALUES, data.task.target.width, "Classes"),
-            (MOST_COLUMNS, data.matrix.shape[1], "Columns"),
-            (MOST_CELLS, data.matrix.size, "Rows times columns"),
-        ) * (plan.options.search == "guided"):
-            bounds.refuse_above(limit, count, f"{what} for search='guided'", "Use search='fair'.")
+        if plan.options.search == "guided":
+            remedy = "Use search='fair'."
+            for limit, count, what in (
+                (MOST_VALUES, data.task.target.width, "Classes"),
+                (MOST_COLUMNS, data.matrix.shape[1], "Columns"),
+                (MOST_CELLS, data.matrix.size, "Rows times columns"),
+            ):
+                bounds.refuse_above(limit, count, f"{what} for search='guided'", remedy)
         shrinkages = (SHRINKAGE,) if is_auto(plan.options.shrinkage) else plan.shrinkages
         plan = replace(plan, search="guided", shrinkages=shrinkages, shrink=towards_teacher)
         super().__init__(data, plan, folds, workers)

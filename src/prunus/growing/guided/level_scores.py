@@ -49,13 +49,10 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
     y = y - np.average(y, weights=weight)
     units = np.arange(len(rows)) if data.units is None else pd.factorize(data.units[rows])[0]
     cells = slots * FOLDS + np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
-    sums, weights = (
-        np.bincount(cells, part, n_slots * FOLDS).reshape(-1, FOLDS)
-        for part in (weight * y, weight)
-    )
-    other_sums, other_weights = (
-        (part.sum(axis=1, keepdims=True) - part).ravel()[cells] for part in (sums, weights)
-    )
+    sums = np.bincount(cells, weight * y, n_slots * FOLDS).reshape(-1, FOLDS)
+    weights = np.bincount(cells, weight, n_slots * FOLDS).reshape(-1, FOLDS)
+    other_sums = (sums.sum(axis=1, keepdims=True) - sums).ravel()[cells]
+    other_weights = (weights.sum(axis=1, keepdims=True) - weights).ravel()[cells]
     # Rounded, so that levels with equal means tie whatever the unit of the weights.
     unit = 1e-9 * (np.abs(y).max() or 1.0)
     by_slot = np.rint(sums.sum(axis=1) / (weights.sum(axis=1) + PRIOR_ROWS) / unit)
@@ -71,9 +68,8 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
 
 def as_sets_of_levels(tree: Tree, scores: dict[int, LevelScores]) -> Tree:
     """The tree with each split of a column's scores turned into the levels on either side."""
-    threshold, others_left, blank_left = (
-        part.copy() for part in (tree.threshold, tree.others_left, tree.blank_left)
-    )
+    threshold = tree.threshold.copy()
+    others_left, blank_left = tree.others_left.copy(), tree.blank_left.copy()
     lists = np.split(tree.levels, tree.level_starts[1:-1])
     for node in np.flatnonzero(np.isin(tree.column, list(scores))):
         scored = scores[int(tree.column[node])]
