@@ -25,7 +25,7 @@ from prunus.fit.sizing import best_sized
 from prunus.growing import noise
 from prunus.growing.backend import Backend
 from prunus.kernels.tree.sweeps import summed
-from prunus.model.fitted import Model
+from prunus.model.fitted import HarderRows, Model
 from prunus.model.options import Check, Options, Support, one_of
 from prunus.model.schema import Target
 from prunus.model.tree import Tree
@@ -38,6 +38,7 @@ MAX_LEAVES, MAX_DEPTH = 8192, 32  # the default bound on growth
 _GROWTH = "max_depth max_leaf_nodes min_samples_split min_samples_leaf min_weight_fraction_leaf"
 _SIZING = "min_impurity_decrease ccp_alpha cp scoring size_rule prune_on shrinkage outliers"
 _CLASSES = "class_weight costs event_class"
+_AT_BOUND = "The chosen tree reaches the cluster's default bound of {} to let it grow further."
 
 
 def bounded(options: Options) -> Options:
@@ -91,10 +92,8 @@ class DaskBackend(Backend):
         trials = []
         with progress.get()("Choosing the size", len(others)) as advance:
             for growing in others:
-                tree = growing.finished()
-                sums, moments = self._total(
-                    block_scores.fold_losses, tree, growing.fold, self.centre
-                )
+                tree, fold = growing.finished(), growing.fold
+                sums, moments = self._total(block_scores.fold_losses, tree, fold, self.centre)
                 trials.append(Trial.of(tree, plan, sums, Moments(*moments)))
                 advance(1)
         return main.finished(), trials
@@ -103,7 +102,7 @@ class DaskBackend(Backend):
         return self.store.total(task, self._shared, self.store.share(tree), *more)
 
     def training_losses(self, tree: Tree) -> Array:
-        return np.divide(self._total(block_scores.training_losses, tree)[0], tree.weight[0])
+        return self._total(block_scores.training_losses, tree)[0] / tree.weight[0]
 
     def _given_statistics(self, tree: Tree) -> dict[str, Any]:
         """Return the fields of a Tree that describe all the rows, outliers included."""
@@ -111,9 +110,8 @@ class DaskBackend(Backend):
         leaves, (n_rows, weight, squares), offsets = tree.leaves, sums[:3], sums[3:].T
         shifts = offsets[leaves] / weight[leaves, None]
         variance = np.maximum(squares[leaves] / weight[leaves] - (shifts**2).sum(axis=1), 0)
-        rows = rows_like(
-            task.target, leaves, tree.observed[leaves] + shifts, variance, weight[leaves]
-        )
+        means = tree.observed[leaves] + shifts
+        rows = rows_like(task.target, leaves, means, variance, weight[leaves])
         n_rows = summed(tree.right, n_rows.copy()).astype(np.int64)
         return task.loss.statistics(tree.right, *rows) | {"n_rows": n_rows}
 
@@ -122,34 +120,27 @@ class DaskBackend(Backend):
         if self.context.has_outliers:
             tree = with_outliers(tree, model.cut, self._given_statistics(tree), self.plan)
         if self.context.factors is not None:
-            tree = noise.with_weights(
-                tree, self.plan.task, self._total(block_scores.weighted_sums, tree)
-            )
+            sums = self._total(block_scores.weighted_sums, tree)
+            tree = noise.with_weights(tree, self.plan.task, sums)
         if self.has_units:
             tree = noise.with_design_effect(tree, self.plan.noise.design_effect)
-        reached = {
-            f"{MAX_LEAVES:,} leaves. Set max_leaf_nodes": options.max_leaf_nodes is None
-            and len(tree.leaves) == MAX_LEAVES
-            and model.n_leaves >= 0.9 * MAX_LEAVES,
-            f"depth {MAX_DEPTH}. Set max_depth": options.max_depth is None
-            and model.tree.depth.max() == MAX_DEPTH,
-        }
-        warning = (
-            "The chosen tree reaches the cluster's default bound of {} to let it grow further."
-        )
+        reached, is_full = [], len(tree.leaves) == MAX_LEAVES
+        if options.max_leaf_nodes is None and is_full and model.n_leaves >= 0.9 * MAX_LEAVES:
+            reached.append(f"{MAX_LEAVES:,} leaves. Set max_leaf_nodes")
+        if options.max_depth is None and model.tree.depth.max() == MAX_DEPTH:
+            reached.append(f"depth {MAX_DEPTH}. Set max_depth")
         validation = describe_cross_validation(self._n_folds, self._manner)
         return replace(
             model,
             grown=tree,
             options=options,
             provenance=amend(model.provenance, validation=validation),
-            warnings=tuple(warning.format(bound) for bound, applies in reached.items() if applies),
+            warnings=tuple(map(_AT_BOUND.format, reached)),
         )
 
     def _held_out_sums(self, tree: Tree, as_given: bool) -> tuple[UnitSums, UnitSums, Array, Array]:
-        *by_lot, losses, totals = self._total(
-            block_scores.held_out_sums, tree, self.centre, as_given
-        )
+        summed_up = self._total(block_scores.held_out_sums, tree, self.centre, as_given)
+        *by_lot, losses, totals = summed_up
         ours, trivial = (UnitSums(*sums[:, UnitSums(*sums).weight > 0]) for sums in by_lot)
         return ours, trivial, losses, totals
 
@@ -169,18 +160,19 @@ class DaskBackend(Backend):
         ours, trivial, losses, totals = inner._held_out_sums(steady.tree, as_given=False)
         figures = NodeFigures.of(replace(model, target=target or model.target))
         sampled = self.store.on_samples(score_samples, self.sampling, self.options)
-        drift, new_units = (
-            harder if harder and harder.score < task.measure.score(ours) else None
-            for harder in ((sampled.drift, sampled.new_units) if sampled else (None, None))
-        )
+        score = task.measure.score(ours)
+
+        def if_worse(harder: HarderRows | None) -> HarderRows | None:
+            return harder if harder and harder.score < score else None
+
         return HonestScore(
             score_name=task.measure.name,
-            score=task.measure.score(ours),
+            score=score,
             interval=task.measure.interval(ours),
             baseline=task.measure.score(trivial),
             method=f"{n_rows[HELD_OUT]:,.0f} {self._manner}held-out rows",
-            drift=drift,
-            new_units=new_units,
+            drift=if_worse(sampled and sampled.drift),
+            new_units=if_worse(sampled and sampled.new_units),
             with_outliers=with_them,
             ranking=figures.ranking(totals, n_rows[HELD_OUT]),
             loss=tuple((losses / totals.sum()).tolist()) or None,

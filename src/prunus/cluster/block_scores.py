@@ -38,9 +38,8 @@ def fold_losses(
     block: Block, context: Context, tree: Tree, fold: int, centre: float
 ) -> list[Array]:
     """A fold tree's loss sums on the rows that it did not see, and their moments."""
-    rows = merged(
-        context.plan.task.target, _scored(block, context, tree, context.folds(block) == fold)
-    )
+    held = context.folds(block) == fold
+    rows = merged(context.plan.task.target, _scored(block, context, tree, held))
     return [all_loss_sums(tree, context.plan, rows), np.array(Moments.of(rows, centre))]
 
 

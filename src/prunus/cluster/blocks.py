@@ -14,11 +14,7 @@ from prunus.common.formats import label_text
 from prunus.common.messages import InputError
 from prunus.data import columns as kinds
 from prunus.data.frames import as_frame, factorize
-from prunus.data.role_columns import (
-    complete_column,
-    encode_target,
-    weights_and_repeats,
-)
+from prunus.data.role_columns import complete_column, encode_target, weights_and_repeats
 from prunus.fit.outliers import Restraint
 from prunus.tasks.base import Task
 from prunus.tasks.truth import Truth
@@ -138,19 +134,14 @@ def bin_partition(X: Any, by_role: dict[str, Any], rows: range, how: Encoding) -
     for index, values in columns.items():
         codes[:, index] = how.binning.encode(index, values)
     n_lots = MOST_LOTS // how.n_folds * how.n_folds
-    lots = [fold_of(by, n_lots, how.seed) for by in (positions + (nth_copy << 32), keys)]
-    block = Block(
-        codes,
-        outcomes.astype(compact_type(how.task.target)),
-        np.empty(0),
-        np.column_stack(lots),
-        samples,
-    )
+    places = positions + (nth_copy << 32)
+    lots = np.column_stack([fold_of(by, n_lots, how.seed) for by in (places, keys)])
+    y = outcomes.astype(compact_type(how.task.target))
     if how.factors is None:
-        return block
-    weights = weights * how.factors[how.task.strata.of(block.y)]
+        return Block(codes, y, np.empty(0), lots, samples)
+    weights = weights * how.factors[how.task.strata.of(y)]
     kept = slice(None) if weights.all() else weights > 0  # a whole class can weigh nothing
-    return Block(codes[kept], block.y[kept], weights[kept], block.lots[kept], samples)
+    return Block(codes[kept], y[kept], weights[kept], lots[kept], samples)
 
 
 def join_blocks(*blocks: Block) -> Block:

@@ -90,11 +90,10 @@ def _check_installed(client: Client) -> None:
         raise InputError(
             "The Dask cluster has no workers. Start some with `dask worker`."
         ) from None
-    versions = client.run(pkgutil.resolve_name, "prunus:__version__", on_error="return")
+    ask_version = pkgutil.resolve_name, "prunus:__version__"
+    versions = client.run(*ask_version, on_error="return")
     try:
-        versions["the scheduler"] = client.run_on_scheduler(
-            pkgutil.resolve_name, "prunus:__version__"
-        )
+        versions["the scheduler"] = client.run_on_scheduler(*ask_version)
     except ImportError as error:
         versions["the scheduler"] = error
     for address, version in versions.items():
@@ -106,8 +105,7 @@ def _check_installed(client: Client) -> None:
 
 
 def _memory_limit(dask_worker: Any) -> int | None:
-    limit: int | None = dask_worker.memory_manager.memory_limit
-    return limit
+    return dask_worker.memory_manager.memory_limit
 
 
 def check_room(client: Any, n_bytes: int) -> None:

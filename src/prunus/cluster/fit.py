@@ -32,9 +32,10 @@ from prunus.data.roles import Roles
 from prunus.data.settled import Settled
 from prunus.data.typing import Declared
 from prunus.diagnostics.evaluation import HonestScore
-from prunus.fit.pipeline import fit_with
+from prunus.fit.pipeline import finished
 from prunus.fit.planning import seed_of
 from prunus.fit.preparing import Prepared, identifier_notes, rare_level_notes, unit_notes
+from prunus.fit.sizing import best_sized
 from prunus.model.fitted import Model
 from prunus.model.options import Options, check_options, is_auto
 from prunus.model.roles import ROLES, keyword_of
@@ -63,7 +64,7 @@ def fit_on_cluster(
 ) -> Model:
     """With `scored`, the model has its honest score, which takes a second fit."""
     with open_backend(X, roles, options, **more) as (prepared, backend):
-        model = fit_with(prepared, backend)
+        model = finished(prepared, *best_sized(backend))
         score = backend.honest_score(prepared, model.target) if scored else None
     return replace(model, estimate=score.estimate if score else None)
 
@@ -101,22 +102,19 @@ def open_backend(
         if "frequency" in roles.given and not nearly_all_distinct(survey.n_lines, survey.n_rows):
             suspects = named_as_identifiers(suspects)
         spelt = (settled or frame.settled).columns | {x.name: x for x in retyping.columns}
-        schema = schema_of(
-            survey, Settled(spelt), suspects, frame.named, options.procedure.pools_levels
-        )
+        pools = options.procedure.pools_levels
+        schema = schema_of(survey, Settled(spelt), suspects, frame.named, pools)
         # Arithmetic on a Series keeps its name, so only a plain column's is remembered.
         columns = {
             role: x if type(x.expr).__name__ == "Projection" else x.rename(None)
             for role, x in roles.given.items()
         }
         schema = with_roles(schema, roles.ignore, columns, {})
-        task = task_with(target_with(target, () if is_number else survey.totals)).with_options(
-            options
-        )
+        labels = () if is_number else survey.totals
+        task = task_with(target_with(target, labels)).with_options(options)
         entities = entities_of(survey, suspects)
-        how = _encoding(
-            survey, schema, task, options, entities[0] if entities and not has_groups else None
-        )
+        entity = entities[0] if entities and not has_groups else None
+        how = _encoding(survey, schema, task, options, entity)
         n_trees = how.n_folds if options.procedure.chooses_size else 1  # that each row trains
         check_room(client, survey.n_rows * (how.row_bytes + 4 * n_trees))
         store = BlockStore(client, partitions, survey.lengths, how)
@@ -131,19 +129,13 @@ def open_backend(
         totals = np.array([survey.totals[label] for label in task.strata.labels])
         exact = found.prepared.plan.task.with_rows(Truth(np.arange(len(totals)), totals), options)
         plan = replace(found.prepared.plan, task=exact)  # the samples only estimate the shares
-        prepared = replace(
-            found.prepared,
-            plan=plan,
-            notes=notes,
-            is_weighted=bool(survey.lightest < survey.heaviest),
-        )
+        is_weighted = bool(survey.lightest < survey.heaviest)
+        prepared = replace(found.prepared, plan=plan, notes=notes, is_weighted=is_weighted)
         keyed = found.has_units or found.share_distinct >= MOSTLY_DISTINCT
         layout = found.column_order, how.n_folds, keyed, prepared.restraint is not None
         context = Context(how.binning, prepared.plan, how.factors, *layout)
-        yield (
-            prepared,
-            DaskBackend(store, context, options, sampling, found.centre, found.has_units),
-        )
+        backend = DaskBackend(store, context, options, sampling, found.centre, found.has_units)
+        yield prepared, backend
 
 
 def _encoding(

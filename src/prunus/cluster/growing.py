@@ -71,13 +71,11 @@ class GrowingTree:
         nodes, plan, binning = self.known.nodes, self.context.plan, self.context.binning
         splits = nodes[nodes["column"] >= 0]
         flanks = binning.flanks(splits["low_row"], splits["high_row"])
-        levels = [np.empty(0, np.int64)]
+        sides, levels = self.known.sides, [np.empty(0, np.int64)]
         for index in np.flatnonzero((nodes["column"] >= 0) & binning.unordered[nodes["column"]]):
             node = nodes[index]
             n_levels = len(binning.schema.columns[node["column"]].levels)
-            goes_left = np.unpackbits(
-                self.known.sides[index], count=n_levels + 1, bitorder="little"
-            )
+            goes_left = np.unpackbits(sides[index], count=n_levels + 1, bitorder="little")
             levels.append(np.flatnonzero(goes_left[1:] != node["others_left"]))
             node["n_levels"] = len(levels[-1])
 
@@ -108,6 +106,7 @@ def _search_depth(
     workers, in_flight = list(store.held), BATCHES_A_THREAD * store.most_threads
     most = max(BATCH_BYTES // context.histogram_bytes, 1)
     size = min(most, math.ceil(len(splitters) / store.most_threads))
+    add = partial(store.submit, histograms.add_histograms, shared)
     running, found = deque[Any](), []
     for number, first in enumerate(range(0, len(splitters), size)):
         batch = splitters[first : first + size]
@@ -118,9 +117,7 @@ def _search_depth(
             )
             for worker, blocks in store.held.items()
         ]
-        parts = reduce_in_order(
-            partial(store.submit, histograms.add_histograms, shared), parts, FAN_IN
-        )
+        parts = reduce_in_order(add, parts, FAN_IN)
         searcher = workers[number % len(workers)]
         running.append(
             store.submit_at(searcher, histograms.find_splits, shared, batch, depth, *parts)

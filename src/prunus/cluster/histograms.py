@@ -55,9 +55,8 @@ class Context:
 
     @property
     def planes(self) -> tuple[int, int]:
-        return histogram_planes(
-            self.plan.task.target, self.factors is not None or self.has_outliers
-        )
+        is_weighted = self.factors is not None or self.has_outliers
+        return histogram_planes(self.plan.task.target, is_weighted)
 
     @property
     def histogram_bytes(self) -> int:

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby
+from itertools import accumulate, compress, groupby
 from typing import Any
 
 import pandas as pd
@@ -116,14 +116,11 @@ def fit_parquet(
         ]
         if rows and needed.field(target).type in (pa.string(), pa.large_string()):
             texts += settle_texts({target: rows}, roles.declared(), notes)
-        values = converted(
-            pd.DataFrame({target: list(rows)}), [x for x in texts if x.name == target]
-        )
-        n_blank += sum(
-            n for n, blank in zip(rows.values(), values[target].isna(), strict=True) if blank
-        )
+        as_target = [x for x in texts if x.name == target]
+        values = converted(pd.DataFrame({target: list(rows)}), as_target)[target]
+        n_blank += sum(compress(rows.values(), values.isna()))
         notes += unlabelled_notes(target, sum(piece.n_rows for piece in table.pieces), n_blank)
-        task, why_task = roles.decide_task(values[target].dropna())
+        task, why_task = roles.decide_task(values.dropna())
 
         reader = replace(reader, texts=tuple(texts))
         frame = dd.from_map(reader, partitions, meta=reader([]), enforce_metadata=False)

@@ -30,9 +30,8 @@ def predict_lazily(model: Model, X: Any, wanted: Callable[[Prediction], Array], 
         values = wanted(routed.prediction)
         if values.ndim == 1:
             return pd.Series(values, partition.index, values.dtype, name)
-        return pd.DataFrame(
-            values, partition.index, task_of(model).answers.value_names(name) or None
-        )
+        columns = task_of(model).answers.value_names(name) or None
+        return pd.DataFrame(values, partition.index, columns)
 
     meta = look_up(X._meta)
     if model.schema.named:  # so that Dask reads no more than the tree asks about

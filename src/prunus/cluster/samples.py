@@ -51,14 +51,11 @@ class Sampling:
     name_source: Callable[[int], str]
 
     def _dataset(self, rows: Array) -> Dataset:
-        by_role = (
-            {"groups": np.unique(rows[:, KEY], return_inverse=True)[1]} if self.grouped else {}
-        )
+        groups = {"groups": np.unique(rows[:, KEY], return_inverse=True)[1]} if self.grouped else {}
         y, weight = rows[:, Y].copy(), rows[:, WEIGHT].copy()
-        data = Dataset(self.schema, self.task, rows[:, :Y], y, weight, by_role)
-        return replace(
-            data, sources=rows[:, POSITION].astype(np.int64), name_source=self.name_source
-        )
+        data = Dataset(self.schema, self.task, rows[:, :Y], y, weight, groups)
+        sources = rows[:, POSITION].astype(np.int64)
+        return replace(data, sources=sources, name_source=self.name_source)
 
     def spaced(self, samples: Samples) -> Dataset:
         return self._dataset(samples.spaced[np.argsort(samples.spaced[:, POSITION], kind="stable")])

@@ -17,17 +17,6 @@ from prunus.common.arrays import Array
 BLOCK_BYTES = 32 * 2**20
 
 
-class _Wrapped:
-    """Keeps Dask from searching a list or dict for tasks."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-
-def _unwrap(wrapped: _Wrapped) -> object:
-    return wrapped.value
-
-
 def _add_each(*lists: list[Array]) -> list[Array]:
     return [np.sum(arrays, axis=0) for arrays in zip(*lists, strict=True)]
 
@@ -61,7 +50,7 @@ class BlockStore:
 
     def share(self, value: object) -> Any:
         """Send a value once. Unlike a scattered one, it survives the loss of any worker."""
-        return self.submit(_unwrap, _Wrapped(value))
+        return self.submit(dask.core.literal(value))  # in which Dask does not search for tasks
 
     def submit_at(self, worker: str, task: Callable[..., Any], *arguments: Any, **how: Any) -> Any:
         return self.submit(task, *arguments, workers=[worker], allow_other_workers=True, **how)
@@ -81,5 +70,4 @@ class BlockStore:
     def total(self, task: Callable[..., list[Array]], *arguments: Any) -> list[Array]:
         """The sums over the blocks of each array that a task returns."""
         parts = list(chain(*self.on_each(task, *arguments).values()))
-        totals: list[Array] = reduce_in_order(partial(self.submit, _add_each), parts)[0].result()
-        return totals
+        return reduce_in_order(partial(self.submit, _add_each), parts)[0].result()

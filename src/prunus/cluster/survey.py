@@ -20,12 +20,7 @@ from prunus.data import columns as kinds
 from prunus.data.features import are_whole
 from prunus.data.frames import as_frame, factorize, refuse_misaligned
 from prunus.data.identifiers import IDENTIFIER_NAME, has_too_many_values, names_entities
-from prunus.data.role_columns import (
-    complete_column,
-    encode_target,
-    target_of,
-    weights_and_repeats,
-)
+from prunus.data.role_columns import complete_column, encode_target, target_of, weights_and_repeats
 from prunus.model.roles import keyword_of
 from prunus.model.schema import Column, Kind, as_labels
 from prunus.tasks import task_with
@@ -100,10 +95,8 @@ def _survey_column(name: str, values: pd.Series, counts: Array, categorical: boo
         overflowed = len(labels) > MAX_LEVELS
         column = kinds.describe(name, values[:0] if overflowed else values, kind)
         column = amend(column, has_blanks=has_blanks)
-        level_rows = Counter[str]()
-        for label, rows in zip(
-            labels[:MAX_LEVELS], np.bincount(codes + 1, counts)[1:], strict=False
-        ):
+        level_rows, by_code = Counter[str](), np.bincount(codes + 1, counts)[1:]
+        for label, rows in zip(labels[:MAX_LEVELS], by_code, strict=False):
             level_rows[label] += int(rows)
         is_text = not column.as_typed and any(isinstance(level, str) for level in levels)
         distinct, no_sketch = Distinct.of(labels), Sketch(nothing, nothing)
@@ -168,9 +161,7 @@ def survey_partition(
     weights, repeats = weights_and_repeats(by_role, X.shape)
     if not (live := weights > 0).any():
         return Survey((len(X),))
-    counts = (
-        np.ones(len(X), np.int64) if repeats is None else np.bincount(repeats, minlength=len(X))
-    )
+    counts = np.ones(len(X), np.int64) if repeats is None else np.bincount(repeats, None, len(X))
     task, weights, counts = task_with(target_of(outcomes, task_name)), weights[live], counts[live]
     strata = task.strata.of(encode_target(task.target, outcomes)[live])
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from prunus.cluster.survey import Survey
 from prunus.common.workers import Workers
-from prunus.data.frames import Frame, Origin, as_frame
+from prunus.data.frames import Origin, as_frame
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained
 from prunus.data.text.column import TextColumn
@@ -43,7 +43,7 @@ def settle_texts(
 
 def converted(partition: pd.DataFrame, columns: Collection[Column]) -> pd.DataFrame:
     """Every partition is held to the same spellings, whatever its own rows suggest."""
-    frame: Frame = as_frame(partition)
+    frame = as_frame(partition)
     reader = TextReader(list(columns), {column.name: column.spelling for column in columns})
     positions = {column: frame.names.index(column.name) for column in columns}
     partition = partition.copy(deep=False)
@@ -59,7 +59,7 @@ class Retyping:
 
     columns: list[Column]
     classes: dict[str, str]  # the usual spelling of each stray
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     @classmethod
     def of(cls, survey: Survey, declared: Declared, target: str, screens: bool) -> "Retyping":

@@ -45,7 +45,8 @@ def compare_models(
     refitter: Refitter, folds: list[Fold], refits: list[Model] | None = None
 ) -> Comparison:
     """Every model decides by the costs of the fit, so what `decide` did plays no part."""
-    refitter, options = refitter.undecided(), refitter.options
+    model, options = refitter.model, refitter.options
+    refitter = replace(refitter, model=model and replace(model, decision=None))
     folds = refitter.without_outliers(folds)
     tree = cross_validate(refitter, folds, refits)
     kept = {name: getattr(options, name) for name in ("costs", "class_weight", "n_jobs")}
@@ -77,7 +78,7 @@ def _is_rare(scored: Predictions) -> bool:
 
 def _found(scored: Predictions) -> Array:
     """By row, its part in the events of the top tenth."""
-    return np.multiply(scored.amounts, part_in_top(scored.estimates, scored.rows.weight))
+    return scored.amounts * part_in_top(scored.estimates, scored.rows.weight)
 
 
 def _lift(scored: Predictions) -> float:
@@ -100,9 +101,8 @@ def _lead(better: Predictions, worse: Predictions) -> str | None:
     if rows.task.costs is not None:
         saving = better.saving_over(worse)
         return None if saving is None else rows.task.measure.describe_lead(saving)
-    return (
-        rows.task.measure.describe_lead(lead) if lead > Z * better.standard_error(losses) else None
-    )
+    is_clear = lead > Z * better.standard_error(losses)
+    return rows.task.measure.describe_lead(lead) if is_clear else None
 
 
 def _summary(results: dict[str, Predictions]) -> str:

@@ -65,9 +65,8 @@ class Ranked:
     def _of_event(self, measure: Any) -> float:
         if self.event_class is None:
             return math.nan
-        return float(
-            measure(self.scored.estimates, self.scored.amounts > 0, self.scored.rows.weight)
-        )
+        scored = self.scored
+        return float(measure(scored.estimates, scored.amounts > 0, scored.rows.weight))
 
     @property
     def auc(self) -> float:

@@ -17,16 +17,14 @@ def on_training_rows(model: Model) -> Estimate:
     figures = NodeFigures.of(model)
     tree, task = model.tree, figures.task
     totals = task.strata.real_totals(tree, model.options)
-    score = 1 - score_losses(tree, task)[tree.leaves].sum()
-    baseline, loss = 1 - score_losses(tree, fitted_task(model))[0], None
+    score = float(1 - score_losses(tree, task)[tree.leaves].sum())
+    baseline, loss = float(1 - score_losses(tree, fitted_task(model))[0]), None
     if task.costs is not None:
         spent = (totals @ task.costs) / totals[0].sum()
         ours = spent[tree.leaves, figures.decisions[tree.leaves]].sum()
         loss = float(ours), float(spent[0].min())
     ranking = figures.ranking(totals, tree.n_rows[0])
-    return Estimate(
-        float(score), math.nan, math.nan, float(baseline), "", ranking=ranking, loss=loss
-    )
+    return Estimate(score, math.nan, math.nan, baseline, "", ranking=ranking, loss=loss)
 
 
 def read_from_gains(task: Task, measured: Estimate, training: Estimate) -> Estimate | None:

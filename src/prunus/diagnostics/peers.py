@@ -43,10 +43,8 @@ def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Wor
             curvature = np.maximum(said * (1 - said), _LEAST_CURVATURE)
         steps = np.ascontiguousarray(LEARNING_RATE * (outcomes - said) / curvature)
         for slot in range(are_chances and len(scores) == 2, len(scores)):
-            sums = scores[slot, :, None]
-            planter.add_tree(
-                steps[slot, :, None], data.weight * curvature[slot], limits, sums, sums
-            )
+            sums, weight = scores[slot, :, None], data.weight * curvature[slot]
+            planter.add_tree(steps[slot, :, None], weight, limits, sums, sums)
     return (softmax(scores, axis=0) if are_chances else scores).T
 
 

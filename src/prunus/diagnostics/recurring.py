@@ -42,9 +42,8 @@ def _near_copies(columns: list[Array]) -> Iterator[Array]:
 
     Agreement that independent columns would show is no sign of one original.
     """
-    hashes = [
-        pd.util.hash_array(x.astype(np.int64) * len(columns) + i) for i, x in enumerate(columns)
-    ]
+    cells = (x.astype(np.int64) * len(columns) + i for i, x in enumerate(columns))
+    hashes = list(map(pd.util.hash_array, cells))
     whole, chances = np.sum(hashes, axis=0), np.array(list(map(_chance_of_a_match, columns)))
     odd = int(np.argmin([len(pd.unique(whole - part)) for part in hashes]))
     for sums, matches in ((whole, chances), (whole - hashes[odd], np.delete(chances, odd))):

@@ -41,8 +41,7 @@ def _smallest_size_around(model: Model) -> Array:
     """The cut of the smallest size on offer that holds every split of the chosen tree."""
     collapse = sizes_of(model).collapse
     weakest = collapse[model.cut].min(initial=np.inf)
-    cut: Array = model.cut | ((collapse >= weakest) & (collapse > 0))
-    return cut
+    return model.cut | ((collapse >= weakest) & (collapse > 0))
 
 
 def _task(data: Dataset, model: Model | None) -> Task:
@@ -70,9 +69,8 @@ class Refitter:
                 "A list of folds cannot be repeated on a part of the rows. Give the model a number "
                 "or a splitter as cv."
             )
-        seen = (
-            pool_rare_levels(data) if options.procedure.pools_levels else data
-        )  # as a fit sees it
+        # The rows are arranged as a fit sees them.
+        seen = pool_rare_levels(data) if options.procedure.pools_levels else data
         arranged = arrange(seen, Workers.from_n_jobs(options.n_jobs))[0]
         data = replace(arranged, schema=data.schema, matrix=data.matrix, task=_task(data, model))
         if restraint := find_restraint(replace(arranged, task=data.task), options):
@@ -144,12 +142,6 @@ class Refitter:
             target = amend(refit.target, event=self.data.task.target.event)
             refit = replace(refit, target=target, decision=self.model.decision)
         return refit
-
-    def fit(self, rows: Array, workers: Workers) -> Model:
-        return self.as_chosen(self.fit_afresh(rows, workers))
-
-    def undecided(self) -> Self:
-        return replace(self, model=self.model and replace(self.model, decision=None))
 
     def predict(self, refit: Model, train: Array, held: Array) -> tuple[Array, int]:
         """The values that a refit on `train` gives the rows of `held`, and its number of leaves.

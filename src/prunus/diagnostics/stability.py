@@ -55,11 +55,10 @@ def measure_stability(refitter: Refitter, n_resamples: int = 10) -> Stability:
     units = np.arange(len(data)) if data.units is None else data.units
     live = pd.unique(units[data.rows_of(data.weight > 0)])
 
-    draws = [
-        rng.choice(live, max(round(KEPT * len(live)), 1), replace=False) for _ in range(n_resamples)
-    ]
+    n_kept = max(round(KEPT * len(live)), 1)
+    draws = [rng.choice(live, n_kept, replace=False) for _ in range(n_resamples)]
     masks = [data.weight >= 0, *(np.isin(units, drawn) for drawn in draws)]
-    whole, *refits = refitter.each(refitter.fit, masks, "Refitting")
+    whole, *refits = map(refitter.as_chosen, refitter.each(refitter.fit_afresh, masks, "Refitting"))
     return stability_of(refitter, whole, refits)
 
 

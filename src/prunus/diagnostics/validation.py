@@ -12,7 +12,7 @@ from prunus.diagnostics.gains import Ranked, gains_by, means_by
 from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
-from prunus.kernels.tree.sweeps import summed
+from prunus.growing.figures import node_totals
 from prunus.model.fitted import Estimate, Model
 from prunus.predicting.figures import NodeFigures
 from prunus.tasks import real_weights, task_of
@@ -52,16 +52,11 @@ class Validation(Ranked):
     def by_node(self) -> tuple[Array, Array]:
         """For inner nodes too: their rows, and the rate or mean of what the views show there."""
         tree, rows, shown = self.model.tree, self.scored.rows, NodeFigures.of(self.model).shown
-
-        def totals(amounts: Array) -> Array:
-            return summed(tree.right, np.bincount(self.leaves, amounts, len(tree)))
-
-        weight, sums = totals(rows.weight), np.zeros(len(tree))
+        weight, sums = node_totals(tree, self.leaves, rows.weight), np.zeros(len(tree))
         for column in np.unique(shown):
-            sums += (shown == column) * totals(
-                rows.weight * rows.task.answers.amounts(rows.y, column)
-            )
-        return totals(np.ones(len(rows))), sums / np.where(weight > 0, weight, np.nan)
+            amounts = rows.weight * rows.task.answers.amounts(rows.y, column)
+            sums += (shown == column) * node_totals(tree, self.leaves, amounts)
+        return node_totals(tree, self.leaves), sums / np.where(weight > 0, weight, np.nan)
 
     @property
     def estimate(self) -> Estimate:
@@ -88,7 +83,7 @@ class Validation(Ranked):
         """A leaf without rows counts as having half a row, since no logarithm takes zero."""
         before, now = self._shares(rows)
         now = np.where(now > 0, now, np.minimum(0.5 / len(self.leaves[rows]), before / 2))
-        return np.multiply(now - before, np.log(now / before))
+        return (now - before) * np.log(now / before)
 
     @property
     def psi(self) -> float:
@@ -103,19 +98,16 @@ class Validation(Ranked):
 
     def _as_fitted(self) -> Array:
         """The rows' weights with the fit's `class_weight`, as its promises have them."""
-        rows, task = self.scored.rows, task_of(self.model)
-        if self.model.options.class_weight is None:
+        rows, task, options = self.scored.rows, task_of(self.model), self.model.options
+        if options.class_weight is None:
             return rows.weight
         if task.target.n_outputs > 1:
-            return np.multiply(
-                rows.weight, rows.task.strata.row_factors(self.model.options, rows.y, rows.weight)
-            )
+            return rows.weight * rows.task.strata.row_factors(options, rows.y, rows.weight)
         strata = rows.task.strata.of(rows.y)
-        totals = task.strata.real_totals(self.model.tree, self.model.options)[0]
+        totals = task.strata.real_totals(self.model.tree, options)[0]
         if self.model.tree.class_rows is None:  # a file of version 1 has only reweighted totals
             totals = np.bincount(strata, rows.weight, len(totals))[: len(totals)]
-        factors = task.strata.factors(self.model.options, totals)
-        return np.multiply(rows.weight, np.append(factors, 1.0)[strata])
+        return rows.weight * np.append(task.strata.factors(options, totals), 1.0)[strata]
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -179,10 +171,8 @@ def validate(model: Model, labelled: Labelled) -> Validation:
     fixed, everyone = task.answers.best(root), np.zeros_like(said.leaves)
     if isinstance(task, Classes):  # its decision may have changed since the rows were read
         if rows.task.target.width > task.target.width:
-            n_strangers = int((rows.y == task.target.width).sum())
-            notes.append(
-                f"Counted as wrong: {counted(n_strangers, 'row')} of a class new to the tree."
-            )
+            strangers = counted(int((rows.y == task.target.width).sum()), "row")
+            notes.append(f"Counted as wrong: {strangers} of a class new to the tree.")
             values, root = (np.pad(x, ((0, 0), (0, 1))) for x in (values, root))
             task = task.with_strangers()
         rows = replace(rows, task=task)

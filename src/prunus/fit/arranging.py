@@ -45,16 +45,9 @@ def _column_order(data: Dataset, live: Array | slice, ranks: dict[int, Array]) -
     signatures = pd.util.hash_array(signatures).view(np.int64)
 
     def key(index: int) -> tuple[object, ...]:
-        name, highest = columns[index].name, np.fmax.reduce(data.matrix[live, index])
-        fingerprint = int(signatures @ ranks[index])
-        return (
-            columns[index].has_many_levels,
-            n_values[index],
-            fingerprint,
-            highest,
-            len(name),
-            name,
-        )
+        column, highest = columns[index], np.fmax.reduce(data.matrix[live, index])
+        fingerprint, name = int(signatures @ ranks[index]), column.name
+        return column.has_many_levels, n_values[index], fingerprint, highest, len(name), name
 
     return sorted(varying, key=key)
 

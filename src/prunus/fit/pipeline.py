@@ -34,7 +34,7 @@ def fit_model(data: Dataset, options: Options, workers: Workers | None = None) -
     n_folds = min(kind.default_folds for kind in kinds)
     folds = make_folds(data.as_given, options, prepared.plan.seed, n_folds)
     backends = (kind(data, prepared.plan, folds, workers) for kind in kinds)
-    model = fit_with(replace(prepared, notes=notes + prepared.notes), *backends)
+    model = finished(replace(prepared, notes=notes + prepared.notes), *best_sized(*backends))
     return replace(model, provenance=amend(model.provenance, source=source))
 
 
@@ -43,11 +43,6 @@ def _validating_on_last_rows(data: Dataset, options: Options) -> Options:
         raise InputError("validation= takes the place of cv, order= and method='none'.")
     rows = np.arange(data.n_sources)
     return replace(options, cv=[(rows[: -data.n_validation], rows[-data.n_validation :])])
-
-
-def fit_with(prepared: Prepared, backend: Backend, *rivals: Backend) -> Model:
-    """Return the backend's model, or a rival's if that is better on the same folds."""
-    return finished(prepared, *best_sized(backend, *rivals))
 
 
 def finished(prepared: Prepared, backend: Backend, model: Model, trials: list[Trial]) -> Model:

@@ -45,20 +45,16 @@ def prepare(
     """
     given, joined, warnings = data, list[str](), list[str]()
     if options.procedure.screens_table:
-        pooled = (
-            pool_rare_levels(data) if options.procedure.pools_levels and not is_pooled else data
-        )
-        data, joined = arrange(pooled, workers, sampled)
+        pools = options.procedure.pools_levels and not is_pooled
+        data, joined = arrange(pool_rare_levels(data) if pools else data, workers, sampled)
         warnings = leak_warnings(replace(data, schema=given.schema, matrix=given.matrix))
         if options.search == "greedy":  # as in plain CART, the earlier of equal columns wins
             data = replace(data, column_order=None)
     own_folds = isinstance(options.cv, str | Integral) and data.order is None
     notes = rare_level_notes(data.schema) + unit_notes(joined, own_folds)
     widest = extremes or data
-    data = replace(
-        data,
-        task=data.task.with_rows(widest.truth.take(widest.rows_of(widest.weight > 0)), options),
-    )
+    truth = widest.truth.take(widest.rows_of(widest.weight > 0))
+    data = replace(data, task=data.task.with_rows(truth, options))
     weighed = reweigh(data, options)
     if restraint := find_restraint(widest, options):
         warnings += outlier_warnings(widest, restraint, sampled)
@@ -90,18 +86,18 @@ def unit_notes(joined: list[str], own_folds: bool = True) -> list[str]:
 
 def identifier_notes(schema: Schema, entities: Collection[str]) -> list[str]:
     names = [column.name for column in schema.columns if column.left_out]
-    kinds = [
-        (
-            [name for name in names if name not in entities],
-            "identifiers, different in nearly every row, say nothing about new rows",
-        ),
-        (
-            [name for name in names if name in entities],
-            "an identifier says nothing about others than those it names. To use it all the same, "
-            "name it in categorical=",
-        ),
-    ]
-    return [f"Left out {listed(some, 20)}: {reason}." for some, reason in kinds if some]
+    notes = []
+    if of_rows := [name for name in names if name not in entities]:
+        notes.append(
+            f"Left out {listed(of_rows, 20)}: identifiers, different in nearly every row, say "
+            "nothing about new rows."
+        )
+    if of_entities := [name for name in names if name in entities]:
+        notes.append(
+            f"Left out {listed(of_entities, 20)}: an identifier says nothing about others than "
+            "those it names. To use it all the same, name it in categorical=."
+        )
+    return notes
 
 
 def leak_warnings(data: Dataset) -> list[str]:

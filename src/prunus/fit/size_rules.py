@@ -40,9 +40,8 @@ def _auto(
     if (surely_explained := explained - EVIDENCE * scores.advantage_std[best]) <= 0:
         return 0
     # A doubling is cheap where there is little to explain, and where little is left unexplained.
-    price = max(
-        leaf_price * n_rows**BY_ROWS * np.sqrt(error[best] * explained), ROUNDING * error[0]
-    )
+    price = leaf_price * n_rows**BY_ROWS * np.sqrt(error[best] * explained)
+    price = max(price, ROUNDING * error[0])
     costs = (error / price + np.log2(n_leaves + EASY_LEAVES))[1:]
     chosen = 1 + int(costs.argmin())
     if "cp" in candidates:  # limits have no penalties

@@ -21,7 +21,7 @@ DISAGREEMENT = 0.05  # on the target among twins, as a share of that among all r
 def _chance_of_each(values: Array, is_number: bool) -> Array:
     """The chance that another row has this very value."""
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    chances: Array = counts[codes] / len(values)
+    chances = counts[codes] / len(values)
     gaps = np.diff(distinct[np.isfinite(distinct)] / 2)
     if is_number and len(gaps) > FEW_LEVELS:  # a fine scale has many values that no row took
         chances *= np.where(np.isfinite(values), gaps.min() / np.median(gaps), 1)
@@ -50,7 +50,7 @@ def find_copies(data: Dataset, rows: Array, twins: Array, sampled: float) -> Arr
         is_number = data.schema.columns[index].kind != "category"
         chances *= _chance_of_each(data.matrix[rows, index], is_number)
     unlikely = chances * n_distinct / sampled < UNLIKELY
-    copies: Array = unlikely & (n_twins > 0)
+    copies = unlikely & (n_twins > 0)
     expected = chances[unlikely].sum() * len(rows) / sampled
     if copies.sum() < 2 * fewest or n_twins[unlikely].sum() < BEYOND_CHANCE * expected:
         return nothing

@@ -90,6 +90,5 @@ def too_fine(shape: Shape, high: Array) -> Array:
 
 def leaves_in_order(nodes: Nodes) -> Array:
     """The leaf of each row, in the order that growing left them."""
-    return np.repeat(
-        np.arange(len(nodes["column"])), (nodes["end"] - nodes["start"]) * (nodes["column"] < 0)
-    )
+    n_rows = (nodes["end"] - nodes["start"]) * (nodes["column"] < 0)
+    return np.repeat(np.arange(len(n_rows)), n_rows)

@@ -28,8 +28,7 @@ Piece: TypeAlias = tuple[Nodes, Array]  # some nodes, and the levels that their 
 
 def _n_log_n(size: int) -> Array:
     counts = np.arange(float(size))
-    table: Array = counts * np.log(np.maximum(counts, 1))
-    return table
+    return counts * np.log(np.maximum(counts, 1))
 
 
 _KEPT_COUNTS = 2**17  # a search of one node would take less time than making its table
@@ -79,12 +78,7 @@ class _Buffers:
 
 
 def grow_records(
-    columns: SortedColumns,
-    y: Array,
-    weight: Array,
-    splitter: Array,
-    plan: Plan,
-    workers: Workers,
+    columns: SortedColumns, y: Array, weight: Array, splitter: Array, plan: Plan, workers: Workers
 ) -> Piece:
     """Grow one tree, reordering `columns`. Its nodes name columns by their place in the matrix."""
     rows = np.empty(len(columns.origins), ROW)
@@ -132,9 +126,8 @@ def grow_records(
     with workers.track("Growing", columns.entries.shape[1]) as advance:
         for nodes, levels in workers.drain(grow_piece, [root]):
             pieces.append((nodes, levels))
-            advance(
-                int(nodes["end" if nodes["column"][-1] < 0 else "start"][-1] - nodes["start"][0])
-            )
+            reached = nodes["end" if nodes["column"][-1] < 0 else "start"][-1]
+            advance(int(reached - nodes["start"][0]))
     pieces.sort(key=lambda piece: (piece[0]["start"][0], piece[0]["depth"][0]))
     nodes = {name: np.concatenate([piece[name] for piece, _ in pieces]) for name in _KEPT}
     nodes["column"] = np.append(columns.positions, -1)[nodes["column"]]

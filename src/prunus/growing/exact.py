@@ -121,9 +121,8 @@ class ExactBackend(Backend):
 
     def _trial(self, grown: Grown, held: Array) -> Trial:
         rows = self.data.rows_of(held)
-        scored = self._scored(
-            descend(grown.tree, grown.imputation.fill(self.data.matrix[rows])), rows
-        )
+        matrix = grown.imputation.fill(self.data.matrix[rows])
+        scored = self._scored(descend(grown.tree, matrix), rows)
         sums = all_loss_sums(grown.tree, self.plan, scored)
         leaves = scored.leaves if self.plan.task.has_row_ranges else None
         return Trial.of(grown.tree, self.plan, sums, Moments.of(scored, self._centre), leaves)
@@ -136,7 +135,7 @@ class ExactBackend(Backend):
     def training_losses(self, tree: Tree) -> Array:
         rows = self.data.rows_of(self.main.imputation.rows)
         sums = loss_sums(tree, self.plan, tree.value, self._scored(self._leaves[rows], rows))
-        return np.divide(sums[:, LOSS], tree.weight[0])
+        return sums[:, LOSS] / tree.weight[0]
 
     def _optimism(self, model: Model, trials: list[Trial]) -> float:
         """Return how much to widen the ranges of single rows; 0 if there can be none."""

@@ -29,6 +29,5 @@ class FewLevelsBackend(ExactBackend):
         return bool(trials and asks_many and self.data.usable_columns.size)
 
     def prefers(self, ours: Model, theirs: Model) -> bool:
-        return bool(
-            ours.held_out and theirs.held_out and ours.held_out.error < theirs.held_out.error
-        )
+        without, with_them = ours.held_out, theirs.held_out
+        return bool(without and with_them and without.error < with_them.error)

@@ -19,10 +19,15 @@ from prunus.tasks.losses import Loss
 from prunus.tasks.plan import Plan
 
 
+def node_totals(shape: Shape, leaves: Array, amounts: Array | None = None) -> Array:
+    """Return each node's sum of the rows' `amounts`, or else its number of rows."""
+    return summed(shape.right, np.bincount(leaves, amounts, len(shape)).astype(float))
+
+
 def statistics(shape: Shape, leaves: Array, y: Array, weight: Array, loss: Loss) -> dict[str, Any]:
     """Return the fields of a Tree that describe the rows in these leaves."""
-    n_rows = summed(shape.right, np.bincount(leaves, minlength=len(shape)).astype(float))
-    return {"n_rows": n_rows.astype(np.int64)} | loss.statistics(shape.right, leaves, y, weight)
+    n_rows = node_totals(shape, leaves).astype(np.int64)
+    return {"n_rows": n_rows} | loss.statistics(shape.right, leaves, y, weight)
 
 
 def tree_of(

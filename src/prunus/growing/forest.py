@@ -54,7 +54,7 @@ class Planter:
         Its predictions are added to `own_sums` for the sample, and to `sums` for all other rows.
         """
         order = self._rng.permutation(self._n_units)
-        left_out: Array = (order >= math.ceil(SAMPLED * self._n_units))[self._units]
+        left_out = (order >= math.ceil(SAMPLED * self._n_units))[self._units]
         bag = self._own.compress(~left_out)
         riders = np.concatenate([self._own.compress(left_out), self._others])
         seed = int(self._rng.integers(2**63))
@@ -79,15 +79,12 @@ def _limits(link: str, n_columns: int) -> tuple[int, int]:
 def random_forest(
     data: Dataset, coded: Coded, n_trees: int, rng: np.random.Generator, workers: Workers
 ) -> Forest:
-    is_binary = (
-        data.task.target.width == 2 and data.task.loss.link == "logit"
-    )  # one chance gives the other
-    outcomes = data.task.loss.as_vectors(data.task.loss.as_values(data.y))[
-        :, int(is_binary) :
-    ].copy()
+    loss = data.task.loss
+    is_binary = data.task.target.width == 2 and loss.link == "logit"  # one chance gives the other
+    outcomes = loss.as_vectors(loss.as_values(data.y))[:, int(is_binary) :].copy()
     (n_columns, n_rows), width = coded.codes.shape, outcomes.shape[1]
     n_trees *= min(width, 2)  # trees vary more where each node draws a direction
-    limits = forest.Limits(*_limits(data.task.loss.link, n_columns), forest.DEEPEST)
+    limits = forest.Limits(*_limits(loss.link, n_columns), forest.DEEPEST)
     planter, votes = Planter(data, coded, width, rng), np.zeros((len(data), 1))
     sums, own_sums = np.zeros((n_rows, width)), np.zeros(outcomes.shape)
     for _ in workers.steps(n_trees):
@@ -95,6 +92,6 @@ def random_forest(
     mean = np.average(outcomes, axis=0, weights=data.weight)
     held_out = np.where(votes > 0, sums[: len(data)] / np.maximum(votes, 1), mean)
     sums[: len(data)] += own_sums
-    unit = data.task.loss.as_vectors(np.ones(width))
+    unit = loss.as_vectors(np.ones(width))
     parts = held_out / unit, sums / (n_trees * unit)
     return Forest(*(np.hstack([1 - x, x]) if is_binary else x for x in parts))

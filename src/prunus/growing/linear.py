@@ -44,15 +44,8 @@ class Design:
         _, indicated, levels = np.reshape(commonest, (-1, 3)).T
         columns, ends = np.array(numeric, np.int64), np.reshape(quantiles, (-1, 3)).T
         numbers = _in_range(matrix[:, columns], ends)
-        scale = numbers.std(axis=0)
-        return cls(
-            columns,
-            ends,
-            numbers.mean(axis=0),
-            scale + (scale == 0),
-            indicated.astype(np.int64),
-            levels,
-        )
+        centre, scale = numbers.mean(axis=0), numbers.std(axis=0)
+        return cls(columns, ends, centre, scale + (scale == 0), indicated.astype(np.int64), levels)
 
     @property
     def sources(self) -> Array:
@@ -62,9 +55,8 @@ class Design:
     def __call__(self, matrix: Array) -> Array:
         numbers = (_in_range(matrix[:, self.numeric], self.quantiles) - self.centre) / self.scale
         cells = matrix[:, self.indicated]
-        return np.hstack(
-            [numbers, (cells == self.levels) | (np.isnan(cells) & np.isnan(self.levels))]
-        )
+        indicators = (cells == self.levels) | (np.isnan(cells) & np.isnan(self.levels))
+        return np.hstack([numbers, indicators])
 
 
 def _in_range(cells: Array, quantiles: Array) -> Array:
@@ -93,14 +85,12 @@ class _Regression:
         self.mean = np.average(outcomes, axis=0, weights=weight)
         self._weight, self._root = weight, np.sqrt(weight)[:, None]
         self._deviations = outcomes - self.mean
-        self._left, self._spectrum, self._directions = _decompose(
-            (inputs - self.centre) * self._root
-        )
+        weighted = (inputs - self.centre) * self._root
+        self._left, self._spectrum, self._directions = _decompose(weighted)
         self._projected = self._left.T @ (self._deviations * self._root)
 
     def slopes(self, penalty: float) -> Array:
-        slopes: Array = self._directions @ (self._projected / (self._spectrum + penalty)[:, None])
-        return slopes
+        return self._directions @ (self._projected / (self._spectrum + penalty)[:, None])
 
     def leaving_one_out(self) -> Array:
         """Each row's residual, were it left out, as [penalty, row, outcome]."""
@@ -119,10 +109,8 @@ def _leaving_units_out(inputs: Array, outcomes: Array, weight: Array, units: Arr
     residuals = np.empty((len(_PENALTIES), *outcomes.shape))
     for held in (folds == fold for fold in range(folds.max() + 1)):
         fit = _Regression(inputs[~held], outcomes[~held], weight[~held])
-        centred = inputs[held] - fit.centre
-        residuals[:, held] = [
-            outcomes[held] - fit.mean - centred @ fit.slopes(p) for p in _PENALTIES
-        ]
+        centred, deviations = inputs[held] - fit.centre, outcomes[held] - fit.mean
+        residuals[:, held] = [deviations - centred @ fit.slopes(penalty) for penalty in _PENALTIES]
     return residuals
 
 

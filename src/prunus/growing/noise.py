@@ -20,9 +20,8 @@ def _residuals(data: Dataset, rows: Array, leaves: Array) -> Array:
     """Each row's distance from the mean of its leaf, in each of the task's `as_numbers`."""
     weight, outcomes = data.weight[rows], data.task.loss.as_numbers(data.y[rows])
     totals = np.bincount(leaves, weight)[leaves]
-    return np.array(
-        [part - np.bincount(leaves, weight * part)[leaves] / totals for part in outcomes]
-    )
+    residuals = [part - np.bincount(leaves, weight * part)[leaves] / totals for part in outcomes]
+    return np.array(residuals)
 
 
 def _design_effect(errors: Array, units: Array, within: Array) -> float:
@@ -65,9 +64,8 @@ def with_weights(tree: Tree, task: Task, by_leaf: list[Array]) -> Tree:
     """A weighted tree, with how many equal rows each node's are worth."""
     squared_weight, *sums = (summed(tree.right, part.astype(float)) for part in by_leaf)
     effective = np.clip(tree.weight**2 / np.maximum(squared_weight, 1e-300), 1, tree.n_rows)
-    return task.ranges.with_weighted_sums(
-        replace(tree, effective_rows=effective), squared_weight, *sums
-    )
+    tree = replace(tree, effective_rows=effective)
+    return task.ranges.with_weighted_sums(tree, squared_weight, *sums)
 
 
 def with_design_effect(tree: Tree, design_effect: float) -> Tree:

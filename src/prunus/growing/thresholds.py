@@ -35,9 +35,8 @@ def _roundest_moments(low: Array, high: Array, finest: Array) -> Array:
 
 def _finest_step(column: Column) -> int:
     """In microseconds; 0 for a column that does not count those."""
-    return {"date": DAY, "datetime": 1, "time": column.step, "duration": column.step}.get(
-        column.kind, 0
-    )
+    steps = {"date": DAY, "datetime": 1, "time": column.step, "duration": column.step}
+    return steps.get(column.kind, 0)
 
 
 def midpoints(low: Array, high: Array) -> Array:
@@ -75,9 +74,7 @@ def readable_thresholds(
     Unless they are `shortened`, numbers are cut at scikit-learn's midpoints.
     """
     is_number = np.array([column.kind == "number" for column in schema.columns])[positions]
-    whole = np.array([column.whole or column.kind == "month" for column in schema.columns])[
-        positions
-    ]
+    whole = np.array([x.whole or x.kind == "month" for x in schema.columns])[positions]
     step = np.array([_finest_step(column) for column in schema.columns])[positions]
     with np.errstate(all="ignore"):
         # Next to an infinity, work with a finite neighbour in its place.
@@ -88,9 +85,8 @@ def readable_thresholds(
         chosen = np.where(whole & (~is_number | shortened), np.floor(chosen), chosen)
         if step.any():
             chosen = np.where(step > 0, _roundest_moments(finite_low, finite_high, step), chosen)
-        chosen = np.where(
-            (low <= chosen) & (chosen < high), chosen, np.where(np.isfinite(low), low, below)
-        )
+        lowest = np.where(np.isfinite(low), low, below)
+        chosen = np.where((low <= chosen) & (chosen < high), chosen, lowest)
         chosen = np.where(np.isnan(high), np.inf, chosen + 0.0)
     if np.isneginf(chosen).any():
         name = schema.columns[positions[np.isneginf(chosen)][0]].name

@@ -31,6 +31,5 @@ def cut_of(tree: Shape, splits: Array) -> Array:
 def limit_leaves(tree: Tree, max_leaves: int | None) -> Tree:
     if max_leaves is None or len(tree.leaves) <= max_leaves:
         return tree
-    return tree.apply_cut(
-        cut_of(tree, best_first_order(tree.right, relative_gains(tree), max_leaves - 1))
-    )
+    splits = best_first_order(tree.right, relative_gains(tree), max_leaves - 1)
+    return tree.apply_cut(cut_of(tree, splits))

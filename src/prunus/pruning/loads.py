@@ -25,12 +25,6 @@ def _credibility(steady: Tree, n_outliers: Array, cut: Array) -> Array:
     return credibility
 
 
-def _ordinary_share(steady: Tree, tree: Tree) -> Array:
-    """Return the share of each node's given weight that it had while questions were chosen."""
-    ratios = steady.weight / tree.weight
-    return np.divide(ratios, ratios.max())
-
-
 def with_outliers(steady: Tree, cut: Array, statistics: dict[str, Any], plan: Plan) -> Tree:
     """Return the tree with the `statistics` of all the rows, and estimates that add up to them.
 
@@ -40,7 +34,8 @@ def with_outliers(steady: Tree, cut: Array, statistics: dict[str, Any], plan: Pl
     tree = replace(steady, **statistics)
     if plan.criterion == "absolute_error":
         return tree
-    ordinary = _ordinary_share(steady, tree)
+    ratios = steady.weight / tree.weight
+    ordinary = ratios / ratios.max()  # the share of a node's weight that chose the questions
     if ordinary[0] * (1 + HARM) < steady.n_rows[0] / tree.n_rows[0]:
         values = tree.observed + ordinary[:, None] * (steady.value - steady.observed)
         values = np.maximum(values, 0) if plan.balances_by_ratio else values

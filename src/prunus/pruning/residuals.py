@@ -40,7 +40,7 @@ class FoldTree:
         penalty = self.sizes.penalty[np.abs(self.sizes.n_leaves() - n_leaves).argmin()]
         nodes = self.tree.under_cut(cut_at(self.sizes.collapse, penalty), self.leaves)
         n_rows = self.tree.n_rows[nodes]  # the range of few rows allows for this much by itself
-        return np.multiply(_standardised(self.tree, nodes, y), np.sqrt((n_rows - 1) / (n_rows + 1)))
+        return _standardised(self.tree, nodes, y) * np.sqrt((n_rows - 1) / (n_rows + 1))
 
 
 def _quantiles(values: Array, weight: Array) -> Array:
@@ -56,7 +56,7 @@ def _quantiles(values: Array, weight: Array) -> Array:
     places = (n_rows * (np.cumsum(weight) - weight / 2) + 0.5) / (n_rows + 1)
     beyond = stdtrit(max(n_rows - 1, 1), [LEVELS, np.clip(LEVELS, places[0], places[-1])])
     spread = np.sqrt(weight @ (values - weight @ values) ** 2)
-    return np.add(np.interp(LEVELS, places, values), spread * (beyond[0] - beyond[1]))
+    return np.interp(LEVELS, places, values) + spread * (beyond[0] - beyond[1])
 
 
 def with_quantiles(
@@ -79,8 +79,7 @@ def with_quantiles(
 
 def cut_worth_keeping(sizes: Sizes, cut: Array) -> Array:
     """Return the largest cut that a saved model would hold."""
-    most = largest_worth_trying(int(cut.sum()) + 1)
-    return np.logical_or(cut, sizes.largest_cut(most))
+    return cut | sizes.largest_cut(largest_worth_trying(int(cut.sum()) + 1))
 
 
 def optimism_of(tree: Tree, nodes: Array, y: Array, held_out: Array) -> float:

@@ -56,9 +56,9 @@ def resize(
         cut = cut_at(sizes.collapse, max(penalty, sizes.penalty[-1]))
         if ccp_alpha == 0 and sizes.penalty[-1] == 0:
             cut = model.grown.is_split
-    return with_cut(
-        model, sizes, cut | model.protected if model.steering and nodes is None else cut
-    )
+    if model.steering and nodes is None:
+        cut = cut | model.protected
+    return with_cut(model, sizes, cut)
 
 
 def resizing_notes(model: Model, n_leaves: int | None) -> list[str]:

@@ -94,18 +94,11 @@ class Trial:
         by_size = totals_by_penalty(tree, sizes.collapse, penalties, sums)
         if leaves is not None:
             best = penalties[by_size[..., LOSS].min(axis=1).argmin()]
-            kept = FoldTree.of(
-                tree, sizes, _KEPT_LEAVES + 4 * int((sizes.collapse > best).sum()), leaves
-            )
-        return cls(
-            penalties,
-            by_size,
-            totals_by_limits(tree, sums),
-            sums if plan.options.sizing.folds == "one" else _NOTHING,
-            describe_sizes(sizes),
-            moments,
-            kept,
-        )
+            most_leaves = _KEPT_LEAVES + 4 * int((sizes.collapse > best).sum())
+            kept = FoldTree.of(tree, sizes, most_leaves, leaves)
+        by_limits = totals_by_limits(tree, sums)
+        by_node = sums if plan.options.sizing.folds == "one" else _NOTHING
+        return cls(penalties, by_size, by_limits, by_node, describe_sizes(sizes), moments, kept)
 
     def at_penalties(self, penalties: Array) -> Array:
         return self.by_size[np.searchsorted(-self.penalties, -penalties * (1 + TIE))]
@@ -141,15 +134,13 @@ class HeldOutScores:
             """Of a weighted mean, in which a heavy row is still only one row."""
             mean = sums[..., LOSS] / weight
             variance = squares - 2 * mean * sums[..., losses.HEAVY_LOSS] + mean**2 * squared_weight
-            error: Array = np.sqrt(np.maximum(variance, 0) * plan.noise.design_effect) / weight
-            return error
+            return np.sqrt(np.maximum(variance, 0) * plan.noise.design_effect) / weight
 
+        total_squares = rows.squares - rows.offsets**2 / weight
         return cls(
             error=np.maximum(totals[..., LOSS], 0) / weight,
             std=standard_error(totals, totals[..., losses.LOSS_SQUARED]),
-            score=plan.task.loss.held_out_scores(
-                totals, weight, rows.squares - rows.offsets**2 / weight
-            ),
+            score=plan.task.loss.held_out_scores(totals, weight, total_squares),
             advantage_std=standard_error(totals - at_root, totals[..., losses.ADVANTAGE_SQUARED]),
         )
 

@@ -13,12 +13,12 @@ TIE = 1e-11  # penalties are differences of risks, so they carry a little more n
 def node_risks(tree: Tree, task: Task, prune_on: str, criterion: str) -> Array:
     """Each node's risk as a leaf, as a share of the training weight."""
     by_impurity = prune_on == "impurity" or criterion == "absolute_error"
-    return np.multiply(tree.share, tree.impurity if by_impurity else task.loss.error_rates(tree))
+    return tree.share * (tree.impurity if by_impurity else task.loss.error_rates(tree))
 
 
 def score_losses(tree: Tree, task: Task) -> Array:
     """By node, what it takes off the score on the training rows, were it a leaf."""
-    return np.multiply(tree.share, task.loss.node_losses(tree)) / task.loss.scale(tree)
+    return tree.share * task.loss.node_losses(tree) / task.loss.scale(tree)
 
 
 def weakest_links(tree: Tree, risk: Array, last: Array | None = None) -> tuple[Array, Array]:

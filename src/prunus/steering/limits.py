@@ -33,19 +33,11 @@ def options_at(bench: Workbench, rows: Array, depth: int) -> Options | None:
     ):
         return None
     if options.cp:  # a share of the root's risk, which is larger than this node's
-        limits["cp"] = options.cp * _risk(bench, bench.rows) / _risk(bench, rows)
+        by_error = plan.prune_on == "error" and bench.data.task.loss.link == "logit"
+        criterion = "error" if by_error else plan.criterion
+        limits["cp"] = options.cp * bench.risk(bench.rows, criterion) / bench.risk(rows, criterion)
     return replace(
         options, **limits, class_weight=None, missing="learn", max_missing=Options.max_missing
-    )
-
-
-def _risk(bench: Workbench, rows: Array) -> float:
-    data, plan = bench.data, bench.plan
-    by_error = plan.prune_on == "error" and data.task.loss.link == "logit"
-    criterion = "error" if by_error else plan.criterion
-    return float(
-        data.task.loss.impurity(criterion, data.y[rows], data.weight[rows])[0]
-        * data.weight[rows].sum()
     )
 
 

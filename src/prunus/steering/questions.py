@@ -46,9 +46,8 @@ def best_question(bench: Workbench, rows: Array, column: int) -> tuple[Question,
     if (found := best_among(bench, plan, rows, alone)) or not plan.many_levels[column]:
         return found
     # Its levels differ by no more than luck, so no split of them gains anything.
-    plain = best_among(
-        bench, replace(plan, many_levels=np.zeros_like(plan.many_levels)), rows, alone
-    )
+    uncorrected = replace(plan, many_levels=np.zeros_like(plan.many_levels))
+    plain = best_among(bench, uncorrected, rows, alone)
     return (replace(plain[0], trust=0.0), 0.0) if plain else None
 
 
@@ -77,7 +76,7 @@ def _among_levels(index: int, column: Column, levels: Any, is_monotone: bool) ->
         if not code >= 0:
             rare = " A level with very few rows cannot be named." if column.n_rare else ""
             unknown = no_such(f"level of {column.name!r} called", level, column.levels)
-            raise InputError(unknown + rare)
+            raise InputError(f"{unknown}{rare}")
     chosen = tuple(np.unique(codes).astype(int).tolist())
     if is_monotone and chosen != tuple(range(len(chosen))):
         raise InputError(
@@ -100,16 +99,11 @@ def with_blanks_placed(bench: Workbench, rows: Array, question: Question) -> Que
 
     def risk(candidate: Question) -> float:
         left = candidate.sends_left(data.matrix, rows)
-        return sum(
-            data.task.loss.impurity(bench.plan.criterion, data.y[side], data.weight[side])[0]
-            * data.weight[side].sum()
-            for side in (rows[left], rows[~left])
-            if side.size
-        )
+        sides = rows[left], rows[~left]
+        return sum(bench.risk(side, bench.plan.criterion) for side in sides if side.size)
 
     if np.isnan(data.matrix[rows, question.column]).any():
         return min((replace(question, blank_left=x) for x in (False, True)), key=risk)
     left = question.sends_left(data.matrix, rows)
-    return replace(
-        question, blank_left=bool(2 * data.weight[rows[left]].sum() > data.weight[rows].sum())
-    )
+    is_left_heavier = 2 * data.weight[rows[left]].sum() > data.weight[rows].sum()
+    return replace(question, blank_left=bool(is_left_heavier))

@@ -7,9 +7,8 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
-from prunus.growing.figures import tree_of, with_own_figures
+from prunus.growing.figures import node_totals, tree_of, with_own_figures
 from prunus.kernels.tree.losses import LOSS
-from prunus.kernels.tree.sweeps import summed
 from prunus.model.fitted import Model, Steering
 from prunus.model.sizes import Sizes
 from prunus.model.tree import Shape, Tree
@@ -25,30 +24,25 @@ USUAL_SHRINKAGE = 12.0  # the middle one of a fit's, for a tree whose own was to
 
 
 def _refuse_empty(shape: Shape, leaves: Array, nodes: list[Node]) -> None:
-    n_rows = summed(shape.right, np.bincount(leaves, minlength=len(shape)).astype(float))
-    for node in np.flatnonzero(n_rows == 0)[:1]:
+    for node in np.flatnonzero(node_totals(shape, leaves) == 0)[:1]:
         number, above = nodes[node].number, nodes[shape.parent[node]].number
         raise InputError(
             f"That leaves node {number} without rows. Prune its question first, with nodes={above}."
         )
 
 
-def _has_outliers(bench: Workbench) -> bool:
-    return bench.model.provenance.outliers or bench.prepared.restraint is not None
-
-
 def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
     """A node with the rows that it had keeps its estimates. Another's lean towards its parent's."""
     made, values = bench.model.provenance, tree.value.copy()
     strength = made.shrinkage if made.search in ("greedy", "fair") else USUAL_SHRINKAGE
-    damping = (tree.trust if any(bench.plan.shrinkages) else 1) / (
-        1 + strength / bench.data.task.loss.evidence(tree)
-    )
+    weights = tree.trust if any(bench.plan.shrinkages) else 1
+    damping = weights / (1 + strength / bench.data.task.loss.evidence(tree))
     figures = np.column_stack([tree.n_rows, tree.observed])
     unknown = np.full(figures.shape[1], np.nan)
     former = [unknown if node.figures is None else node.figures for node in nodes]
     # Estimates that carry a share of some outliers cannot be mixed with those that do not yet.
-    is_close = np.isclose(former, figures, 1e-12, 1e-12) & (not _has_outliers(bench))
+    has_outliers = made.outliers or bench.prepared.restraint is not None
+    is_close = np.isclose(former, figures, 1e-12, 1e-12) & (not has_outliers)
     for index, node in enumerate(nodes):
         if is_close[index].all():
             values[index] = node.value

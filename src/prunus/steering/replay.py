@@ -32,11 +32,10 @@ def _asked_again(bench: Workbench, steering: Steering, node: int, rows: Array) -
         return question
     if not (found := best_question(bench, rows, question.column)):
         return question
-    if found[0].swaps_sides(question, bench.data.matrix, rows):
-        return replace(
-            found[0], others_left=not found[0].others_left, blank_left=not found[0].blank_left
-        )
-    return found[0]
+    best = found[0]
+    if best.swaps_sides(question, bench.data.matrix, rows):
+        return replace(best, others_left=not best.others_left, blank_left=not best.blank_left)
+    return best
 
 
 def replay(bench: Workbench) -> Model:
@@ -47,18 +46,14 @@ def replay(bench: Workbench) -> Model:
         if fixed[node]:
             question = _asked_again(bench, steering, node, rows)
             left = question.sends_left(bench.data.matrix, rows)
-            sides = [
-                x for x in ((tree.right[node], rows[~left]), (node + 1, rows[left])) if x[1].size
-            ]
+            both = (tree.right[node], rows[~left]), (node + 1, rows[left])
+            sides = [(child, some) for child, some in both if some.size]
             if len(sides) == 2:  # or else these rows leave nothing to ask
                 nodes.append(Node(question, int(model.node_numbers[node])))
             waiting += sides
             continue
-        n_leaves = int((~tree.is_split[tree.subtree(node)]).sum())
-        part = (
-            None
-            if n_leaves == 1
-            else onward.fit_at(bench, rows, int(tree.depth[node]), bench.barred_at(node))
-        )
+        n_leaves, part = int((~tree.is_split[tree.subtree(node)]).sum()), None
+        if n_leaves > 1:
+            part = onward.fit_at(bench, rows, int(tree.depth[node]), bench.barred_at(node))
         nodes += onward.nodes_from(bench, resize(part, n_leaves=n_leaves)) if part else [Node()]
     return recount(bench, nodes, steering)

@@ -63,15 +63,12 @@ class Workbench:
         if model.normal:
             data = replace(data, matrix=fill_from_normal(model.normal, data.matrix))
         drops = options.missing in ("drop_rows", "drop_columns")
-        kept = plan_imputation(
-            data.as_given, data.as_given.weight > 0, options if drops else Options()
-        )
+        given = data.as_given
+        kept = plan_imputation(given, given.weight > 0, options if drops else Options())
         made = model.provenance
         plan = replace(prepared.plan, criterion=made.criterion, scoring=made.scoring)
-        rows = data.rows_of(kept.rows & (data.weight > 0))
-        return cls(
-            model, data, plan, rows, data.rows_of(kept.rows), kept.columns, prepared, workers
-        )
+        rows, counted_rows = data.rows_of(kept.rows & (data.weight > 0)), data.rows_of(kept.rows)
+        return cls(model, data, plan, rows, counted_rows, kept.columns, prepared, workers)
 
     def find(self, number: Any) -> int:
         """A node of the chosen tree, from the number that users see."""
@@ -86,13 +83,17 @@ class Workbench:
 
     def rows_at(self, node: int) -> Array:
         below = self.model.tree.subtree(node)
-        rows: Array = self.rows[(below.start <= self._leaves) & (self._leaves < below.stop)]
+        rows = self.rows[(below.start <= self._leaves) & (self._leaves < below.stop)]
         if not rows.size:
             raise InputError(f"None of these rows reach node {self.model.node_numbers[node]}.")
         return rows
 
     def barred_at(self, node: int) -> set[int]:
-        steering, above = self.model.steering, self.model.node_numbers[self.model.tree.path(node)]
-        return {
-            column for number, column in (steering.barred if steering else ()) if number in above
-        }
+        barred = self.model.steering.barred if self.model.steering else ()
+        above = self.model.node_numbers[self.model.tree.path(node)]
+        return {column for number, column in barred if number in above}
+
+    def risk(self, rows: Array, criterion: str) -> float:
+        """Return the impurity of some rows, times their weight."""
+        y, weight = self.data.y[rows], self.data.weight[rows]
+        return float(self.data.task.loss.impurity(criterion, y, weight)[0] * weight.sum())

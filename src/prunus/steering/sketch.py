@@ -49,7 +49,7 @@ class Question:
 
     def sends_left(self, matrix: Array, rows: Array) -> Array:
         stump = shape_of([Node(replace(self, column=0)), Node(), Node()])
-        return np.equal(descend(stump, matrix[rows, self.column][:, None]), 1)
+        return descend(stump, matrix[rows, self.column][:, None]) == 1
 
 
 @dataclass(frozen=True, eq=False)

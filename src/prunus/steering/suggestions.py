@@ -24,8 +24,7 @@ def _recalled(memory: Memory | None, rows: Array, what: Hashable, search: Callab
         return search()
     if (key := (what, len(rows), hash(rows.tobytes()))) not in memory:
         memory[key] = search()
-    found: T = memory[key]
-    return found
+    return memory[key]
 
 
 def candidates(bench: Workbench, node: int, memory: Memory | None = None) -> list[Found]:

@@ -38,9 +38,8 @@ class Validation:
         return pick_size(rule, scores, candidates, self.plan.task.leaf_price, n_independent)
 
     def training_loss_by_size(self) -> Array:
-        return totals_by_penalty(
-            self.tree, self.sizes.collapse, self.sizes.penalty, self.sizes.loss
-        )
+        sizes = self.sizes
+        return totals_by_penalty(self.tree, sizes.collapse, sizes.penalty, sizes.loss)
 
     def depth_curve(self, split: int = 0, chosen: int | None = None) -> Curve:
         """`split` is an index into SPLIT_SIZES."""
@@ -66,8 +65,6 @@ def curve(axis: str, train: Array, scores: HeldOutScores, chosen: int | None = N
 def choose_size(validation: Validation) -> Choice:
     options = validation.plan.options
     if not validation.trials and options.sizing.folds != "none":
-        return Choice(
-            validation.sizes.cut(0)
-        )  # with too few rows to validate, only the root is safe
-    choice: Choice = import_module(f"{__name__}.{options.method}").choose(validation)
-    return choice
+        # With too few rows to validate, only the root is safe.
+        return Choice(validation.sizes.cut(0))
+    return import_module(f"{__name__}.{options.method}").choose(validation)

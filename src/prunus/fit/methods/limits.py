@@ -12,9 +12,8 @@ def choose(validation: Validation) -> Choice:
     least = max(count_of(options.min_samples_split, tree.n_rows[0]), 2)
     minimums = np.maximum(SPLIT_SIZES, least)
     n_leaves = totals_by_limits(tree, np.ones(len(tree))).astype(int)
-    depths, splits = np.nonzero(
-        np.broadcast_to(minimums <= max(100, least, tree.n_rows[0] // 4), n_leaves.shape)
-    )
+    is_tried = minimums <= max(100, least, tree.n_rows[0] // 4)
+    depths, splits = np.nonzero(np.broadcast_to(is_tried, n_leaves.shape))
     order = np.lexsort((-splits, depths, n_leaves[depths, splits]))
     depths, splits = depths[order], splits[order]
 

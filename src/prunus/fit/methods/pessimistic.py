@@ -16,8 +16,7 @@ def _wilson_bound(weight: Array, errors: Array) -> Array:
     z = NormalDist().inv_cdf(1 - CONFIDENCE)
     rate = np.minimum((errors + 0.5) / weight, 1.0)
     margin = z * np.sqrt(rate * (1 - rate) / weight + z**2 / (4 * weight**2))
-    bound: Array = weight * (rate + z**2 / (2 * weight) + margin) / (1 + z**2 / weight)
-    return bound
+    return weight * (rate + z**2 / (2 * weight) + margin) / (1 + z**2 / weight)
 
 
 def choose(validation: Validation) -> Choice:
@@ -25,7 +24,6 @@ def choose(validation: Validation) -> Choice:
     errors = weight * (1 - tree.observed.max(axis=1))
     at_none = weight * (1 - CONFIDENCE ** (1 / weight))
     at_one = _wilson_bound(weight, np.ones(len(tree)))
-    bound = np.where(
-        errors < 1, at_none + errors * (at_one - at_none), _wilson_bound(weight, errors)
-    )
+    between = at_none + errors * (at_one - at_none)
+    bound = np.where(errors < 1, between, _wilson_bound(weight, errors))
     return Choice(reduced_error_cut(tree, bound, SLACK))

@@ -101,9 +101,8 @@ class GuidedBackend(ExactBackend):
             return False
         if self._share_taught(model) < 1:  # then one fold can show that the sample is too small
             self._tried = [self.try_fold(self.folds[0])]
-            return bool(
-                self._tried[0].by_size[..., LOSS].min() <= trials[0].by_size[..., LOSS].min()
-            )
+            guided, plain = self._tried[0].by_size, trials[0].by_size
+            return bool(guided[..., LOSS].min() <= plain[..., LOSS].min())
         return True
 
     def prefers(self, ours: Model, theirs: Model) -> bool:

@@ -22,7 +22,7 @@ def _neighbours(points: Array) -> Array:
         (points[start : start + _ROWS_AT_ONCE] @ others).reshape(-1, n_parts, size).argmin(axis=2)
         for start in range(0, len(points), _ROWS_AT_ONCE)
     ]
-    return np.add(np.vstack(nearest), size * np.arange(n_parts))
+    return np.vstack(nearest) + size * np.arange(n_parts)
 
 
 def draw_donors(

@@ -34,7 +34,7 @@ def _contrast(y: Array, weight: Array, groups: Array, width: int) -> Array:
     cells = np.bincount(groups * width + codes, weight, size).reshape(-1, width)
     totals = cells.sum(axis=1, keepdims=True)
     excess = (cells - totals * cells.sum(axis=0) / totals.sum()) / np.sqrt(totals + 1)
-    contrast: Array = np.linalg.eigh(excess.T @ excess)[1][:, -1]
+    contrast = np.linalg.eigh(excess.T @ excess)[1][:, -1]
     return contrast[codes] * np.sign(contrast[np.argmax(np.abs(contrast))])
 
 
@@ -60,9 +60,8 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
     is_filled = weights.sum(axis=1) > 0
     by_slot[0], is_filled[0] = by_slot[host], is_filled[host]
     steps = np.unique(by_slot[is_filled])
-    nearest = np.searchsorted(
-        (steps[1:] + steps[:-1]) / 2, other_sums / (other_weights + PRIOR_ROWS) / unit
-    )
+    by_row = other_sums / (other_weights + PRIOR_ROWS) / unit
+    nearest = np.searchsorted((steps[1:] + steps[:-1]) / 2, by_row)
     return LevelScores(by_slot, is_filled, steps[nearest])
 
 

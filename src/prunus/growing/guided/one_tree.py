@@ -8,11 +8,10 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
-from prunus.growing.figures import statistics
+from prunus.growing.figures import node_totals, statistics
 from prunus.growing.guided.level_scores import LevelScores, as_sets_of_levels, score_levels
 from prunus.growing.guided.screening import worth_teaching
 from prunus.growing.guided.student import learn_from_teacher
-from prunus.kernels.tree.sweeps import summed
 from prunus.model.options import FEWEST_IN_A_LEAF, is_auto
 from prunus.model.schema import FEW_LEVELS, Column, Schema
 from prunus.model.tree import Tree
@@ -40,11 +39,8 @@ def grow_guided(
     scores = {index: score_levels(data, rows, index, plan.seed) for index in to_order}
     for index, scored in scores.items():
         sample.matrix[:, index] = scored.by_row[taught]
-    columns = [data.schema.columns[index] for index in positions]
-    columns = [
-        Column(c.name, "number") if i in scores else c
-        for i, c in zip(positions, columns, strict=True)
-    ]
+    given = data.schema.columns
+    columns = [Column(given[i].name, "number") if i in scores else given[i] for i in positions]
     schema, matrix = Schema(tuple(columns), data.schema.named), sample.matrix[:, positions]
     sample = replace(sample, schema=schema, matrix=matrix, column_order=None)
 
@@ -65,9 +61,8 @@ def grow_guided(
 def _for_a_sample(splitter: Array, share: float) -> Array:
     scaled = splitter.copy()
     for name, least in (("min_leaf", FEWEST_IN_A_LEAF), ("min_split", 2)):
-        scaled[name] = np.maximum(
-            np.ceil(share * splitter[name]), np.minimum(least, splitter[name])
-        )
+        lowest = np.minimum(least, splitter[name])
+        scaled[name] = np.maximum(np.ceil(share * splitter[name]), lowest)
     return scaled
 
 
@@ -84,8 +79,8 @@ def _with_sets_of_levels(
     means = _statistics(tree, data, rows, descend(tree, as_new_rows))["observed"]
     tree = replace(as_sets_of_levels(tree, scores), held_out_means=means)
     # A row's own score is not quite its level's, so a small node may now be left without rows.
-    n_rows = np.bincount(descend(tree, data.matrix)[rows], minlength=len(tree)).astype(float)
-    return _without(tree, tree.parent[summed(tree.right, n_rows) == 0])
+    n_rows = node_totals(tree, descend(tree, data.matrix)[rows])
+    return _without(tree, tree.parent[n_rows == 0])
 
 
 def _within(tree: Tree, splitter: Array) -> Tree:

@@ -6,26 +6,12 @@ from prunus.common.arrays import Array
 from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.growing.engine import Nodes, grow_records
-from prunus.growing.sorted_columns import SortedColumns, sort_columns
+from prunus.growing.sorted_columns import sort_columns
 from prunus.model.options import Options
 from prunus.tasks.plan import Plan
 
 MOST_COLUMNS, FEWEST_COLUMNS, MOST_CELLS = 200, 30, 600_000
 SCOUTS = 12  # shallow trees that rank the columns of a wide table
-
-
-def _scout(
-    data: Dataset,
-    columns: SortedColumns,
-    positions: Array,
-    plan: Plan,
-    workers: Workers,
-    seed: int = 0,
-) -> Nodes:
-    splitter = plan.splitter(len(data), 0.0, len(positions))
-    splitter["seed"] = seed
-    copy = columns.subset(np.arange(len(data)), positions)
-    return grow_records(copy, data.y, data.weight, splitter, plan, workers)[0]
 
 
 def worth_teaching(
@@ -41,9 +27,15 @@ def worth_teaching(
         return positions, doubtful
     columns = sort_columns(data.matrix, data.schema, positions, workers)
 
+    def scout(among: Array, limits: Options, seed: int = 0) -> Nodes:
+        shallow = plan.unconstrained(limits)
+        splitter = shallow.splitter(len(data), 0.0, len(among))
+        splitter["seed"] = seed
+        copy = columns.subset(np.arange(len(data)), among)
+        return grow_records(copy, data.y, data.weight, splitter, shallow, workers)[0]
+
     def asked(among: Array, depth: int) -> Array:
-        shallow = plan.unconstrained(Options(max_depth=depth))
-        return _scout(data, columns, among, shallow, workers)["column"]
+        return scout(among, Options(max_depth=depth))["column"]
 
     silent = [index for index in doubtful if asked(np.array([index]), 1)[0] < 0]
     if silent:  # a column may speak only within a branch
@@ -53,9 +45,8 @@ def worth_teaching(
         return positions, telling
 
     gains = np.zeros(len(data.schema.columns) + 1)
-    scouting = plan.unconstrained(Options(max_depth=6, max_features=1 / 3))
     for seed in np.random.default_rng(plan.seed).integers(2**63, size=SCOUTS):
-        nodes = _scout(data, columns, positions, scouting, workers, seed)
+        nodes = scout(positions, Options(max_depth=6, max_features=1 / 3), seed)
         np.add.at(gains, nodes["column"], np.where(nodes["column"] >= 0, nodes["gain"], 0))
-    kept: Array = positions[np.sort(np.argsort(-gains[positions], kind="stable")[:most])]
+    kept = positions[np.sort(np.argsort(-gains[positions], kind="stable")[:most])]
     return kept, telling[np.isin(telling, kept)]

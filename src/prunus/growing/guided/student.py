@@ -33,11 +33,8 @@ def _as_labelled_rows(answers: Array, rng: np.random.Generator) -> tuple[Array, 
     drawn = (rest <= rng.random((len(rows), 1)) * rest[:, -1:]).sum(axis=1)
     doubtful = chance < 0.999
     labels = np.append(likeliest, drawn[doubtful]).astype(float)
-    return (
-        np.append(rows, rows[doubtful]),
-        labels,
-        np.append(np.where(doubtful, chance, 1), 1 - chance[doubtful]),
-    )
+    shares = np.append(np.where(doubtful, chance, 1), 1 - chance[doubtful])
+    return np.append(rows, rows[doubtful]), labels, shares
 
 
 def learn_from_teacher(
