@@ -82,13 +82,12 @@ class DaskBackend(Backend):
             if 0 < held[0] < whole[0] and plan.procedure.chooses_size
         }
         n_columns, self._n_folds = len(self.schema.columns), len(training) - 1
-        main, *others = trees = [
-            GrowingTree(
-                fold, plan.splitter(int(rows), weight, n_columns), self.centre, self.context
-            )
-            for fold, (rows, weight) in training.items()
-        ]
+        trees = []
+        for fold, (rows, weight) in training.items():
+            splitter = plan.splitter(int(rows), weight, n_columns)
+            trees.append(GrowingTree(fold, splitter, self.centre, self.context))
         grow_together(store, self.context, trees)
+        main, *others = trees
         trials = []
         with progress.get()("Choosing the size", len(others)) as advance:
             for growing in others:

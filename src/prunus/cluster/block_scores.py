@@ -29,7 +29,7 @@ def _scored(block: Block, context: Context, tree: Tree, mask: Array) -> ScoredRo
 
 
 def count_folds(block: Block, context: Context) -> list[Array]:
-    """The rows and the weight of each fold, and last of the held-out rows."""
+    """Return the rows and the weight of each fold, and last of the held-out rows."""
     weights, folds = block.weight if block.weight.size else None, context.folds(block)
     return [np.bincount(folds, amounts, HELD_OUT + 1).astype(float) for amounts in (None, weights)]
 
@@ -37,7 +37,7 @@ def count_folds(block: Block, context: Context) -> list[Array]:
 def fold_losses(
     block: Block, context: Context, tree: Tree, fold: int, centre: float
 ) -> list[Array]:
-    """A fold tree's loss sums on the rows that it did not see, and their moments."""
+    """Return a fold tree's loss sums on the rows that it did not see, and those rows' moments."""
     held = context.folds(block) == fold
     rows = merged(context.plan.task.target, _scored(block, context, tree, held))
     return [all_loss_sums(tree, context.plan, rows), np.array(Moments.of(rows, centre))]
@@ -67,8 +67,11 @@ def given_sums(block: Block, context: Context, tree: Tree) -> list[Array]:
 def held_out_sums(
     block: Block, context: Context, tree: Tree, centre: float, as_given: bool
 ) -> list[Array]:
-    """Of the held-out rows: by lot, the `UnitSums` for this tree and for its root alone; then the
-    plain losses of the two; then by node, the weight of each stratum."""
+    """Return the sums that score a tree on the held-out rows.
+
+    They are: by lot, the `UnitSums` for the tree and for its root alone; then the plain losses of
+    the two; then by node, the weight of each stratum.
+    """
     block = block.as_given if as_given else block
     task, held = context.plan.task, context.folds(block) == HELD_OUT
     leaves, y, weight, _ = _scored(block, context, tree, held)

@@ -65,20 +65,23 @@ class Encoding:
 
 
 def fold_of(keys: Array, n_folds: int, seed: int) -> Array:
-    """Folds by a hash of each row's position in the whole table, or of its key."""
+    """Assign folds by a hash of each row's position in the whole table, or of its key."""
     hashes = pd.util.hash_array(pd.util.hash_array(keys) + np.uint64(seed))
     return (hashes % np.uint64(n_folds)).astype(np.uint16)
 
 
 def _label_keys(values: pd.Series, positions: Array) -> Array:
-    """By label, so that 7 in one partition and 7.0 in another are one group. A blank is alone."""
+    """Hash each row's label, so that 7 in one partition and 7.0 in another are one group.
+
+    A row with a blank is a group of its own.
+    """
     codes, distinct = factorize("groups", values)
     labels = np.array([*map(label_text, distinct), ""], dtype=object)
     return np.where(codes < 0, positions.astype(np.uint64), pd.util.hash_array(labels)[codes])
 
 
 def _value_keys(columns: dict[int, Array], names: list[str], n_rows: int) -> Array:
-    """Equal for copies of a row, whatever the order of the columns."""
+    """Hash each row's values, so that copies get one key whatever the order of the columns."""
     keys, salts = np.zeros(n_rows, np.uint64), pd.util.hash_array(np.array(names, dtype=object))
     for index, values in columns.items():
         keys += pd.util.hash_array(values.view(np.uint64) ^ salts[index])
@@ -86,7 +89,7 @@ def _value_keys(columns: dict[int, Array], names: list[str], n_rows: int) -> Arr
 
 
 def bin_partition(X: Any, by_role: dict[str, Any], rows: range, how: Encoding) -> Block:
-    """`rows` are the partition's positions in the whole table."""
+    """Turn a partition into a block. `rows` are its positions in the whole table."""
     if len(X) != len(rows):
         raise InputError(
             f"A partition had {len(rows):,} rows when first read, and now has {len(X):,}. "

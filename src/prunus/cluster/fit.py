@@ -62,7 +62,7 @@ def refuse_unsupported(options: Options, roles: Roles) -> None:
 def fit_on_cluster(
     X: Any, roles: Roles, options: Options, scored: bool = False, **more: Any
 ) -> Model:
-    """With `scored`, the model has its honest score, which takes a second fit."""
+    """Fit a model on a Dask frame. With `scored`, a second fit gives it its honest score."""
     with open_backend(X, roles, options, **more) as (prepared, backend):
         model = finished(prepared, *best_sized(backend))
         score = backend.honest_score(prepared, model.target) if scored else None

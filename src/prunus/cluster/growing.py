@@ -15,7 +15,7 @@ from prunus.cluster.store import BlockStore
 from prunus.cluster.tallies import from_tallies
 from prunus.common.arrays import Array
 from prunus.common.workers import progress
-from prunus.growing.assemble import link, shape_from, trust
+from prunus.growing.assemble import link, shape_from, shrinkage_weights
 from prunus.kernels.histogram.node_search import SearchedNodes
 from prunus.model.tree import Tree
 from prunus.pruning.best_first import best_first_order
@@ -43,7 +43,7 @@ class GrowingTree:
         return splitters
 
     def advance(self, found: SearchedNodes) -> Array:
-        """Take the open nodes' best splits, and say which stay split. Their children open."""
+        """Take the open nodes' best splits, open their children, and return those still split."""
         # Nodes are moved once, at the end. Until then they are rows of this pile.
         pile = SearchedNodes.joined([self.known, found, self.context.blank_nodes(1)])
         n_known, blank = len(self.known.nodes), len(pile.nodes) - 1
@@ -91,7 +91,7 @@ class GrowingTree:
             **statistics,
             impurity=impurity,
             value=statistics["observed"],
-            trust=trust(nodes, shape.right, plan),
+            trust=shrinkage_weights(nodes, shape.right, plan),
         )
 
 

@@ -91,7 +91,7 @@ class Routes(NamedTuple):
 
 
 def root_rows(block: Block, context: Context, trees: list[int]) -> OpenRows:
-    """`trees` has the fold that each leaves out."""
+    """Return a block's rows at the root of each tree. `trees` has the fold that each leaves out."""
     rows, folds = np.arange(len(block.y), dtype=np.uint32), context.folds(block)
     orders = [rows[(folds < SET_ASIDE) & (folds != tree)] for tree in trees]
     return OpenRows(np.concatenate(orders), np.cumsum([0, *map(len, orders)]))
@@ -107,7 +107,7 @@ def child_rows(block: Block, rows: OpenRows, routes: Routes) -> OpenRows:
 def sum_rows(
     context: Context, first: int, centres: Array, blocks: list[Block], all_rows: list[OpenRows]
 ) -> Histograms:
-    """The histograms of a batch of open nodes, from `first` on, over one worker's blocks."""
+    """Sum one worker's blocks into the histograms of a batch of open nodes, from `first` on."""
     all_ends = [rows.ends[first : first + len(centres) + 1] for rows in all_rows]
     most_rows = np.diff(all_ends).sum(axis=0).max()
     batch = context.histograms(len(centres), np.uint16 if most_rows < 2**16 else np.uint32)
@@ -127,7 +127,7 @@ def sum_rows(
 
 
 def _narrowed(batch: Histograms) -> Histograms:
-    """Most nodes are small, and their counts can travel as single bytes."""
+    """Put the counts in the narrowest type: most nodes are small, so theirs travel as bytes."""
     narrowest = np.min_scalar_type(batch.counts.max())
     return batch._replace(counts=batch.counts.astype(narrowest, copy=False))
 

@@ -36,7 +36,7 @@ class ParquetTable:
 
     @classmethod
     def at(cls, location: str) -> "ParquetTable":
-        """A file, a folder or a pattern, here or at an address that fsspec knows."""
+        """Open a file, a folder or a pattern, here or at an address that fsspec knows."""
         if "://" in location:
             from fsspec.core import url_to_fs
 
@@ -52,7 +52,10 @@ class ParquetTable:
         return cls(schema, [replace(piece, name=os.path.abspath(piece.name)) for piece in pieces])
 
     def partitions(self, n_columns: int) -> list[list[Piece]]:
-        """Small files go together, since each task costs the scheduler as much as reading one."""
+        """Group the pieces into partitions.
+
+        Small files go together, since each task costs the scheduler as much as reading one.
+        """
         ends = accumulate(piece.n_rows * n_columns for piece in self.pieces)
         runs = groupby(zip(ends, self.pieces, strict=True), lambda pair: pair[0] // PARTITION_CELLS)
         return [[piece for _, piece in run] for _, run in runs] or [[]]
@@ -78,7 +81,7 @@ class _Reader:
         return pd.DataFrame({x: arrow_to_pandas(whole[x]) for x in schema.names}, copy=False)
 
     def glimpse(self, pieces: list[Piece]) -> Counter[Any]:
-        """The rows of the target's commonest values; those of its blanks under None."""
+        """Count the rows of the target's commonest values, and those of its blanks under None."""
         target = self.roles.target
         outcomes = self._cells(pieces, pa.schema([self.schema.field(target)]))[target]
         n_blank = int((factorize(target, outcomes)[0] < 0).sum())
@@ -99,7 +102,7 @@ class _Reader:
 def fit_parquet(
     table: ParquetTable, roles: Roles, options: Options, scored: bool
 ) -> tuple[Model, str]:
-    """The model, and why its target has that task. The `roles` name columns exactly."""
+    """Return the fitted model, and why its target has that task. `roles` name columns exactly."""
     import dask.dataframe as dd
 
     features, target = roles.features(table.schema.names), roles.target

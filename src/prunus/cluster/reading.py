@@ -61,7 +61,7 @@ def retyped(partitions: list[Any], retyping: Retyping) -> list[Any]:
 
 
 def entities_of(survey: Survey, suspects: Collection[str]) -> list[str]:
-    """The columns like `customer_id`, those with the most values first."""
+    """Return the names of the columns like `customer_id`, those with the most values first."""
     found = [x for x in survey.columns if x.column.name in suspects and x.names_entities()]
     found.sort(key=lambda x: (-x.distinct.count(), x.column.name))
     return [x.column.name for x in found]

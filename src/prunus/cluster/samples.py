@@ -24,7 +24,7 @@ _EXTREME = 10 * TAIL  # rows at each end; where outliers are more, the even samp
 
 
 def most_extreme(y: Array, weight: Array) -> Array:
-    """The places of the lowest and the highest targets, and of the heaviest weights."""
+    """Return the places of the lowest and the highest targets, and of the heaviest weights."""
     if len(y) <= _EXTREME:
         return np.arange(len(y))
     ends = [np.argpartition(part, _EXTREME)[:_EXTREME] for part in (y, -y, -weight)]
@@ -70,7 +70,7 @@ class Sampling:
         return self._dataset(np.concatenate([spaced, missed]))
 
     def share_distinct(self, samples: Samples) -> float:
-        """Of the rows, by their keys. It is 0 where keys are too few to tell."""
+        """Return the share of rows with distinct keys, or 0 where keys are too few to tell."""
         n_keys = len(np.unique(samples.keyed[:, KEY]))
         return n_keys / len(samples.keyed) if n_keys >= FEWEST_KEYS or self.step == 1 else 0.0
 

@@ -68,6 +68,6 @@ class BlockStore:
         return self.submit(task, *map(self.share, arguments), *samples).result()
 
     def total(self, task: Callable[..., list[Array]], *arguments: Any) -> list[Array]:
-        """The sums over the blocks of each array that a task returns."""
+        """Run a task on each block, and return the sum of each array that it gives."""
         parts = list(chain(*self.on_each(task, *arguments).values()))
         return reduce_in_order(partial(self.submit, _add_each), parts)[0].result()

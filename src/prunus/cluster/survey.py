@@ -82,7 +82,7 @@ def _family(column: Column) -> str:
 
 
 def _survey_column(name: str, values: pd.Series, counts: Array, categorical: bool) -> ColumnSurvey:
-    """Each value stands for `counts` rows."""
+    """Summarise one column of a partition, in which each value stands for `counts` rows."""
     n_filled = int(values.count())
     has_blanks, nothing = n_filled < len(values), np.empty(0)
     if not n_filled:

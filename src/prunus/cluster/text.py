@@ -25,7 +25,10 @@ from prunus.model.schema import Column, as_labels
 def settle_texts(
     seen: dict[str, Counter[str]], declared: Declared, notes: list[str]
 ) -> list[Column]:
-    """From the rows of each text, by column: the columns whose values are not just those texts."""
+    """Type columns of text, and return those whose values are not just their texts.
+
+    `seen` has, by column, the number of rows with each text.
+    """
     texts = [
         TextColumn(
             name, pa.chunked_array([list(rows)]), Origin(), repeats=np.array([*rows.values()])
@@ -42,7 +45,7 @@ def settle_texts(
 
 
 def converted(partition: pd.DataFrame, columns: Collection[Column]) -> pd.DataFrame:
-    """Every partition is held to the same spellings, whatever its own rows suggest."""
+    """Convert a partition's columns by their settled spellings, whatever its rows suggest."""
     frame = as_frame(partition)
     reader = TextReader(list(columns), {column.name: column.spelling for column in columns})
     positions = {column: frame.names.index(column.name) for column in columns}

@@ -48,7 +48,10 @@ def check_up(whole: Refitter, model: Model) -> Checkup:
 def with_honest_score(
     model: Model, data: Dataset, options: Options, in_full: bool
 ) -> tuple[Model, Checkup | None]:
-    """Unless the rows are too few for one. `in_full`, it comes with the other diagnostics."""
+    """Return the model with its honest score and, if `in_full`, the other diagnostics too.
+
+    If the rows are too few for an honest score, the model is returned as it is.
+    """
     refitter = Refitter.of(data, options, model)
     if not (folds := refitter.quick_folds()):
         return model, None

@@ -44,7 +44,10 @@ class Comparison:
 def compare_models(
     refitter: Refitter, folds: list[Fold], refits: list[Model] | None = None
 ) -> Comparison:
-    """Every model decides by the costs of the fit, so what `decide` did plays no part."""
+    """Score the tree, and simpler and stronger models, on the same folds.
+
+    Every model decides by the costs of the fit, so what `decide` did plays no part.
+    """
     model, options = refitter.model, refitter.options
     refitter = replace(refitter, model=model and replace(model, decision=None))
     folds = refitter.without_outliers(folds)
@@ -77,7 +80,7 @@ def _is_rare(scored: Predictions) -> bool:
 
 
 def _found(scored: Predictions) -> Array:
-    """By row, its part in the events of the top tenth."""
+    """Return each row's part in the events of the top tenth."""
     return scored.amounts * part_in_top(scored.estimates, scored.rows.weight)
 
 
@@ -91,7 +94,7 @@ def _merit(scored: Predictions) -> float:
 
 
 def _lead(better: Predictions, worse: Predictions) -> str | None:
-    """How far one model is ahead of another, in words; None if chance could explain it."""
+    """Say in words how far one model is ahead of another; None if chance could explain it."""
     rows, lead, losses = better.rows, better.score - worse.score, worse.losses - better.losses
     if _is_rare(better):
         more = _found(better) - _found(worse)

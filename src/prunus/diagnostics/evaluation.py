@@ -28,7 +28,7 @@ class HonestScore:
         "accuracy", "R²", "deviance explained" or "concordance".
     score : float
     interval : (float, float)
-        The score's, at 95%.
+        The 95% confidence interval of the score.
     baseline : float
         The score of always giving the commonest (or cheapest) answer, or the mean.
     method : str
@@ -56,7 +56,7 @@ class HonestScore:
 
     @property
     def estimate(self) -> Estimate:
-        """The same figures, as a model file holds them."""
+        """The score and its related figures, in the form that a model file holds."""
         shared = {x: getattr(self, x) for x in Estimate.__struct_fields__ if hasattr(self, x)}
         return Estimate(low=self.interval[0], high=self.interval[1], **shared)
 
@@ -100,7 +100,7 @@ class Evaluation(HonestScore, Ranked):
     score, interval, baseline, method, drift, new_units, with_outliers
         As in `HonestScore`.
     n_leaves : list of int
-        Of each fold's tree.
+        The number of leaves of each fold's tree.
     """
 
     n_leaves: list[int]
@@ -128,7 +128,10 @@ def refit_folds(
 def cross_validate(
     refitter: Refitter, folds: list[Fold], refits: list[Model] | None = None
 ) -> Evaluation:
-    """The `refits` of these folds can be given, to score several sizes or decisions with them."""
+    """Score each fold's held-out rows with a fit on its training rows.
+
+    The `refits` of these folds can be given, to score several sizes or decisions with them.
+    """
     data, decision = refitter.data, refitter.model.decision if refitter.model else None
     models = list(map(refitter.as_chosen, refits or refit_folds(refitter, folds)))
     folds = refitter.without_outliers(folds)

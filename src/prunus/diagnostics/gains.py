@@ -20,10 +20,8 @@ def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFra
     `groups` has each row's index into the `estimates`, and so does the table's index.
     """
     rows, order = scored.rows, np.argsort(-estimates, kind="stable")
-    counts, shares, weights, sums = (
-        np.bincount(groups, x, len(estimates))[order]
-        for x in (rows.weight > 0, rows.row_weight, rows.weight, rows.weight * scored.amounts)
-    )
+    amounts = rows.weight > 0, rows.row_weight, rows.weight, rows.weight * scored.amounts
+    counts, shares, weights, sums = (np.bincount(groups, x, len(estimates))[order] for x in amounts)
     table = pd.DataFrame({"estimate": estimates[order], "rows": counts.astype(np.int64)}, order)
     table["observed"] = sums / np.where(weights > 0, weights, np.nan)
     reach, found = np.cumsum(shares), np.cumsum(sums)
@@ -34,7 +32,7 @@ def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFra
 
 
 def means_by(task: Task, groups: Array, amounts: Array, weight: Array, size: int) -> pd.DataFrame:
-    """Each group's `rows` and `observed` mean, and that mean's interval; NaN without rows."""
+    """Return each group's `rows`, `observed` mean and that mean's interval; NaN without rows."""
     count, total = np.bincount(groups, weight > 0, size), np.bincount(groups, weight, size)
     observed = np.bincount(groups, weight * amounts, size) / np.where(total > 0, total, np.nan)
     low, high = task.ranges.of_groups(groups, amounts, weight, size)
@@ -53,7 +51,7 @@ class Ranked:
 
     @property
     def confusion(self) -> pd.DataFrame | None:
-        """Rows (or their weight) by actual and predicted class; None for a number."""
+        """The table of rows (or their weight) by actual and predicted class; None for a number."""
         return self.scored.confusion
 
     @property
@@ -80,7 +78,10 @@ class Ranked:
 
     @property
     def gains(self) -> pd.DataFrame:
-        """A row a group, best first. `share`, `captured` and `lift` count those above it too."""
+        """The gains table, with a row for each group, best first.
+
+        `share`, `captured` and `lift` count the groups above it too.
+        """
         estimates, groups = np.unique(self.scored.estimates, return_inverse=True)
         return gains_by(groups, estimates, self.scored).reset_index(drop=True)
 

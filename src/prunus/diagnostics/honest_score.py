@@ -34,7 +34,10 @@ _TIME_NAME = re.compile(
 
 
 def tells_time(column: Column, values: Array) -> bool:
-    """Whether it is a date or a counter: named so, or even steps, or rising down the table."""
+    """Say whether a column is a date or a counter.
+
+    A counter is named as one, or has even steps, or runs in order down the table.
+    """
     if column.kind != "number":
         return column.kind in CALENDAR_KINDS
     if _TIME_NAME.fullmatch(column.name):
@@ -50,7 +53,7 @@ def tells_time(column: Column, values: Array) -> bool:
 
 
 def _forward_folds(times: Array, live: Array) -> list[Fold]:
-    """Each trains on the rows up to a moment, and validates on those up to the next."""
+    """Return folds that each train on the rows up to a moment, and validate up to the next."""
     known = np.sort(times[live & ~np.isnan(times)])
     starts = np.unique(known[(np.array(PAST) * len(known)).astype(np.int64)])
     return [
@@ -101,8 +104,8 @@ def _drop(harder: Evaluation, usual: Evaluation, leniency: float = 1.0) -> float
     if len(here) < 2:
         return 0.0
     scored = harder.scored.take(here)
-    drop, luck = scored.mean_of(scored.value_losses - usual.scored.value_losses[there])
-    least = max(EVIDENCE * luck, _least_drop(usual) * usual.trivial.mean_loss)
+    drop, standard_error = scored.mean_of(scored.value_losses - usual.scored.value_losses[there])
+    least = max(EVIDENCE * standard_error, _least_drop(usual) * usual.trivial.mean_loss)
     return drop if leniency * drop > least else 0.0
 
 

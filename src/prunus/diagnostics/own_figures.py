@@ -28,7 +28,10 @@ def on_training_rows(model: Model) -> Estimate:
 
 
 def read_from_gains(task: Task, measured: Estimate, training: Estimate) -> Estimate | None:
-    """The figures of another decision. It picks a top share of the rows, whose gains are known."""
+    """Return the `measured` figures as they would be under the task's decision, if they tell.
+
+    A decision picks a top share of the rows, whose gains are known.
+    """
     event = task.target.event
     if not (measured.ranking and training.ranking) or event is None:
         return None

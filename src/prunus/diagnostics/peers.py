@@ -29,7 +29,7 @@ def _linear(data: Dataset, matrix: Array) -> Array:
 
 
 def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Workers) -> Array:
-    """Friedman's stochastic gradient boosting, with Newton steps for classes."""
+    """Predict by Friedman's stochastic gradient boosting, with Newton steps for classes."""
     (n_columns, n_rows), are_chances = coded.codes.shape, data.task.loss.link == "logit"
     outcomes = data.task.loss.as_values(data.y).T
     start = data.task.loss.mean_values(data.y, data.weight)

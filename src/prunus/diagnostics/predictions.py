@@ -35,7 +35,7 @@ class Predictions:
         return Predictions(self.rows.take(rows), self.values[rows], self.decisions[rows], folds)
 
     def with_values(self, values: Array) -> "Predictions":
-        """Another model's for the same rows, with the decisions of least expected loss."""
+        """Return another model's predictions for these rows, deciding by least expected loss."""
         return replace(self, values=values, decisions=self.rows.task.answers.best(values))
 
     @property
@@ -61,7 +61,7 @@ class Predictions:
 
     @cached_property
     def _units(self) -> Array:
-        """Rows of one unit, or of one stretch of time, are not independent evidence."""
+        """A code for each row's unit or stretch of time, whose rows are not independent."""
         rows = self.rows
         if rows.order is not None and rows.groups is None:
             blocks = np.searchsorted(np.sort(rows.order), rows.order) * _TIME_BLOCKS // len(rows)
@@ -82,7 +82,7 @@ class Predictions:
         return self.rows.task.measure.interval(self._sums(self.losses))
 
     def standard_error(self, losses: Array) -> float:
-        """Of the sum of these losses, one for each row, on the scale of the score."""
+        """Return the standard error of the sum of these rows' losses, on the score's scale."""
         return self.rows.task.measure.standard_error(self._sums(losses))
 
     @property
@@ -109,7 +109,7 @@ class Predictions:
 
     @cached_property
     def amounts(self) -> Array:
-        """What those estimate."""
+        """Each row's actual outcome, on the scale of the `estimates`."""
         return self.rows.task.answers.amounts(self.rows.y, self.ranked_column)
 
     @cached_property
@@ -121,7 +121,7 @@ class Predictions:
         return ranking_of(self.estimates, is_picked, weight, weight * self.amounts, n_rows)
 
     def saving_over(self, other: "Predictions") -> float | None:
-        """In cost a row; None without costs, or if luck could explain it."""
+        """Return the cost saved for each row; None without costs, or if chance could explain it."""
         rows = self.rows
         ours, theirs = (rows.task.answers.row_costs(x.decisions, rows.y) for x in (self, other))
         if ours is None or theirs is None:
@@ -130,7 +130,7 @@ class Predictions:
         return saving if saving > Z * self.standard_error(theirs - ours) else None
 
     def plain_loss_beside(self, other: "Predictions") -> tuple[float, float] | None:
-        """The mean cost or absolute error of each, if they have one."""
+        """Return the mean cost or absolute error of these predictions and of `other`, if any."""
         rows = self.rows
         ours, theirs = (rows.task.measure.plain_losses(x.decisions, rows.y) for x in (self, other))
         if ours is None or theirs is None:

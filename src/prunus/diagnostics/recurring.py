@@ -77,8 +77,8 @@ def _likeness(codes: Array, errors: Array, is_ordered: bool) -> float:
         means = np.pad(sums / counts, 1, "reflect")
         nearby = (sums * (means[:-2] + means[2:]))[counts > 1].sum() if is_ordered else 0.0
         shared += own.sum() - max(nearby, 0.0)
-    by_luck = np.sqrt(2 * np.count_nonzero(counts > 1)) / len(codes)
-    return float(shared / ((errors**2).sum() or 1.0) - EVIDENCE * by_luck)
+    by_chance = np.sqrt(2 * np.count_nonzero(counts > 1)) / len(codes)
+    return float(shared / ((errors**2).sum() or 1.0) - EVIDENCE * by_chance)
 
 
 def _is_fixed_by(column: Array, codes: Array) -> bool:

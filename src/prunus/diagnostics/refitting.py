@@ -33,19 +33,19 @@ QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are qui
 
 
 def trivial_values(data: Dataset, train: Array, n_rows: int) -> Array:
-    """What a tree without questions would give each of some rows, if trained on `train`."""
+    """Return what a tree without questions, trained on `train`, would give each of some rows."""
     return np.tile(data.task.loss.mean_values(data.y[train], data.weight[train]), (n_rows, 1))
 
 
 def _smallest_size_around(model: Model) -> Array:
-    """The cut of the smallest size on offer that holds every split of the chosen tree."""
+    """Return the cut of the smallest size on offer that holds every split of the chosen tree."""
     collapse = sizes_of(model).collapse
     weakest = collapse[model.cut].min(initial=np.inf)
     return model.cut | ((collapse >= weakest) & (collapse > 0))
 
 
 def _task(data: Dataset, model: Model | None) -> Task:
-    """With one event for every fold: a decision's own, or else the one that a fit would take."""
+    """Return the task with one event for every fold: a decision's own, or else that of a fit."""
     task = data.task
     if not (task.target.classes and model and (model.decision or model.steering)):
         return task.with_event(task.strata.totals(data.y, data.weight))
@@ -96,7 +96,7 @@ class Refitter:
     def each(
         self, fit: Callable[[Item, Workers], Result], items: Sequence[Item], label: str
     ) -> list[Result]:
-        """Several fits: side by side if they are small, and else in turn, to spare memory."""
+        """Run a fit for each item: side by side if they are small, else in turn to spare memory."""
         workers = Workers.from_n_jobs(self.options.n_jobs)
         outer = min(workers.threads, len(items)) if self.is_small else 1
         inner = replace(workers, threads=workers.threads // outer, quiet=True)
@@ -133,7 +133,7 @@ class Refitter:
         return fit_model(part, self.options, workers)
 
     def as_chosen(self, refit: Model) -> Model:
-        """A refit with the size that the user chose, if any, and with the user's decision."""
+        """Return a refit at the size that the user chose, if any, and with the user's decision."""
         if self.model and self.model.steering:
             refit = resize(refit, n_leaves=self.model.n_leaves)
         elif self.model and self.model.provenance.resized:
@@ -144,7 +144,7 @@ class Refitter:
         return refit
 
     def predict(self, refit: Model, train: Array, held: Array) -> tuple[Array, int]:
-        """The values that a refit on `train` gives the rows of `held`, and its number of leaves.
+        """Return the values that a refit on `train` gives the rows of `held`, and its leaf count.
 
         Where the user cut a branch off, the rows of that node get one value in the refit too.
         """
@@ -177,14 +177,14 @@ class Refitter:
         return folds
 
     def held_out(self) -> Array:
-        """A mask of a quarter of the user's rows: the latest, or else whole units at random."""
+        """Mark a quarter of the user's rows: the latest, or else whole units at random."""
         if not (folds := one_split(self.data.as_given, HOLDOUT_PARTS, self.random(4))):
             raise InputError("There are too few rows, or groups, to set some aside.")
         sources, firsts = np.unique(self.data.sources_of(slice(None)), return_index=True)
         return np.isin(np.arange(self.data.n_sources), sources[folds[0][1][firsts]])
 
     def quick_folds(self) -> list[Fold]:
-        """The outer folds or, where five more fits would be slow, a held-out fifth."""
+        """Return the outer folds or, where five more fits would be slow, a held-out fifth."""
         if not isinstance(self.options.cv, str | Integral):
             return self.outer_folds()
         return self._quickly_divided(self.data.as_given)

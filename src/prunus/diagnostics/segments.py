@@ -13,14 +13,14 @@ _PERIODS = "DMQY"  # days, months, quarters and years
 
 
 def _periods(moments: pd.Series) -> pd.Series:
-    """The shortest of which there are few enough."""
+    """Put the moments into the shortest calendar periods of which there are few enough."""
     moments = pd.to_datetime(moments).dt.tz_localize(None)
     choices = [moments.dt.to_period(period) for period in _PERIODS]
     return next((x for x in choices if x.nunique() <= _MOST_PERIODS), choices[-1])
 
 
 def _bands(numbers: pd.Series) -> pd.Series:
-    """Of about equal size, each named by its lowest and highest value."""
+    """Put the numbers into bands of about equal size, named by their lowest and highest values."""
     bands = np.ceil(numbers.rank(pct=True) * _BANDS)
     ends = numbers.groupby(bands).agg(["min", "max"])
     if numbers.dtype.kind in "iuf":
@@ -30,7 +30,7 @@ def _bands(numbers: pd.Series) -> pd.Series:
 
 
 def segments_of(values: pd.Series) -> tuple[Array, list[str]]:
-    """Each row's segment, and the segments' names in order. Blanks come last."""
+    """Return each row's segment, and the segments' names in order. Blanks come last."""
     values, kind = values.reset_index(drop=True), kind_of(str(values.name), values)
     if kind in ("date", "datetime"):
         values = _periods(values)

@@ -23,11 +23,11 @@ class Stability:
     first_question, columns : Series
         By column, the share of refits that ask about it first, and that use it at all.
     n_leaves : list of int
-        Of each refit.
+        The number of leaves of each refit.
     changed : float
         The share of decisions that change; for a number, the root mean square of the change.
     summary : str
-        All that, in words.
+        These figures in words.
     """
 
     first_question: pd.Series
@@ -63,7 +63,7 @@ def measure_stability(refitter: Refitter, n_resamples: int = 10) -> Stability:
 
 
 def stability_of(refitter: Refitter, whole: Model, refits: list[Model]) -> Stability:
-    """Of a tree on all the rows, given refits that each had a random `KEPT` of them."""
+    """Compare a tree on all the rows with refits that each had a random `KEPT` of them."""
     data, n_resamples = refitter.data, len(refits)
     reference, *answers = (refitter.prediction(model).decisions() for model in (whole, *refits))
     moved = [

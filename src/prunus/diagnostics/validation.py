@@ -1,4 +1,4 @@
-"""This very tree on other labelled rows, against what it promised."""
+"""This very tree on other labelled rows, against what its training rows led it to expect."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,7 +35,7 @@ class Validation(Ranked):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The score's, at 95%."""
+        """The 95% confidence interval of the score."""
         return self.scored.interval
 
     @property
@@ -50,7 +50,7 @@ class Validation(Ranked):
 
     @cached_property
     def by_node(self) -> tuple[Array, Array]:
-        """For inner nodes too: their rows, and the rate or mean of what the views show there."""
+        """The number of rows at every node, and their rate or mean of what the views show there."""
         tree, rows, shown = self.model.tree, self.scored.rows, NodeFigures.of(self.model).shown
         weight, sums = node_totals(tree, self.leaves, rows.weight), np.zeros(len(tree))
         for column in np.unique(shown):
@@ -72,7 +72,7 @@ class Validation(Ranked):
         )
 
     def _shares(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-        """Each leaf's share of the training rows, and of these. Both are weighted, or neither."""
+        """Return each leaf's share of the training rows and of these; both weighted, or neither."""
         tree, weight = self.model.tree, self.scored.rows.row_weight
         is_weighted = self.model.provenance.weighted and np.ptp(weight)
         before = (real_weights(self.model) if is_weighted else tree.n_rows)[tree.leaves]
@@ -80,7 +80,10 @@ class Validation(Ranked):
         return before / before.sum(), now[tree.leaves] / now.sum()
 
     def _psi_terms(self, rows: Array | slice = slice(None)) -> Array:
-        """A leaf without rows counts as having half a row, since no logarithm takes zero."""
+        """Return each leaf's part of the population stability index.
+
+        A leaf without rows counts as having half a row, since no logarithm takes zero.
+        """
         before, now = self._shares(rows)
         now = np.where(now > 0, now, np.minimum(0.5 / len(self.leaves[rows]), before / 2))
         return (now - before) * np.log(now / before)
@@ -92,12 +95,12 @@ class Validation(Ranked):
 
     @property
     def psi_by_chance(self) -> float:
-        """What it comes to on average where nothing has changed."""
+        """The average population stability index where nothing has changed."""
         model = self.model
         return float((model.n_leaves - 1) * (1 / len(self.leaves) + 1 / model.tree.n_rows[0]))
 
     def _as_fitted(self) -> Array:
-        """The rows' weights with the fit's `class_weight`, as its promises have them."""
+        """Return the rows' weights with the fit's `class_weight`, as its estimates assume."""
         rows, task, options = self.scored.rows, task_of(self.model), self.model.options
         if options.class_weight is None:
             return rows.weight
@@ -111,10 +114,11 @@ class Validation(Ranked):
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        """A row a leaf: what it `promised`, and what was `observed`, from `low` to `high`.
+        """A table of each leaf's `promised` estimate, and what was `observed`, `low` to `high`.
 
-        `off` marks a gap that the luck of neither set of rows explains. `share` is the leaf's share
-        of these rows, `training_share` of those, and `psi` its part of the index.
+        `off` marks a gap that chance in the two sets of rows does not explain. `share` is the
+        leaf's share of these rows, `training_share` of the training rows, and `psi` its part of
+        the population stability index.
         """
         tree, rows, figures = self.model.tree, self.scored.rows, NodeFigures.of(self.model)
         amounts = rows.task.answers.amounts(rows.y, figures.shown[self.leaves])
@@ -124,12 +128,12 @@ class Validation(Ranked):
             promised = figures.observed
             lowest, highest = figures.task.ranges.of_nodes(tree, promised)
         gap = table.observed - promised
-        luck = np.where(
+        by_chance = np.where(
             gap > 0,
             np.hypot(table.observed - table.low, highest - promised),
             np.hypot(table.high - table.observed, promised - lowest),
         )
-        table["off"] = gap.abs() > luck + 1e-9 * np.abs(promised)
+        table["off"] = gap.abs() > by_chance + 1e-9 * np.abs(promised)
         table.insert(0, "leaf", self.model.node_numbers)
         for name, values in {**figures.subjects(), "promised": promised}.items():
             table.insert(table.columns.get_loc("observed"), name, values)
@@ -138,7 +142,10 @@ class Validation(Ranked):
 
     @property
     def gains(self) -> pd.DataFrame:
-        """A row a leaf, best first. `share`, `captured` and `lift` count those above it too."""
+        """The gains table, with a row for each leaf, best first.
+
+        `share`, `captured` and `lift` count the leaves above it too.
+        """
         leaves = self.model.tree.leaves
         estimates = self.model.tree.value[leaves, self.scored.ranked_column]
         table = gains_by(np.searchsorted(leaves, self.leaves), estimates, self.scored)
@@ -147,7 +154,7 @@ class Validation(Ranked):
 
     @cached_property
     def segments(self) -> pd.DataFrame | None:
-        """With `by`, a row for each period or segment: its figures, as for all the rows."""
+        """A table of the figures for each period or segment of `by`; None without `by`."""
         if self.by is None:
             return None
         codes, names = segments_of(self.by)

@@ -18,7 +18,7 @@ from prunus.growing.sorted_columns import ranks_of
 
 
 def lexical_ranks(ranks: Iterable[Array], n_rows: int) -> Array:
-    """Each row's place among the distinct rows: by the first column, then the second, and so on."""
+    """Return each row's rank among the distinct rows, sorted by each column in turn."""
     keys, n_keys = np.zeros(n_rows, np.int64), 1
     for column in ranks:
         n_values = int(column.max()) + 1
@@ -31,7 +31,7 @@ def lexical_ranks(ranks: Iterable[Array], n_rows: int) -> Array:
 
 
 def _column_order(data: Dataset, live: Array | slice, ranks: dict[int, Array]) -> list[int]:
-    """Columns of few values first, as their questions are simpler. Constant ones are dropped."""
+    """Order the columns that vary: those of few values first, as their questions are simpler."""
     columns = data.schema.columns
     n_values = {index: int(column.max()) + 1 for index, column in ranks.items()}
     varying = [index for index in ranks if n_values[index] > 1]
@@ -57,7 +57,7 @@ def _by_rank(amounts: Sequence[Array | None], live: Array | slice) -> Iterable[A
 
 
 def arrange(data: Dataset, workers: Workers, sampled: float = 1.0) -> tuple[Dataset, list[str]]:
-    """The data with its `row_order`, `column_order` and `units`, and what those units join.
+    """Return the data with its `row_order`, `column_order` and `units`, and what those units join.
 
     `sampled` is the share of a larger table that these rows are.
     """

@@ -15,7 +15,7 @@ HOLDOUT_PARTS = 4  # a quarter of the rows validate
 
 
 def _deal(data: Dataset, n_parts: int, rng: np.random.Generator) -> Array:
-    """Each row's part, or -1 if it has no weight."""
+    """Deal the rows into parts, and return each row's part, or -1 if it has no weight."""
     live = data.rows_of(data.weight > 0)
     parts, strata = np.full(len(data), -1), data.task.strata.of(data.y)
     if data.order is not None:  # consecutive blocks; rows of one moment stay together
@@ -43,7 +43,7 @@ def _usable(folds: list[Fold], data: Dataset) -> list[Fold]:
 
 
 def k_folds(data: Dataset, n_folds: int, rng: np.random.Generator) -> list[Fold]:
-    """Stratified, grouped or time-ordered, as the data asks. Fewer if the rows run out."""
+    """Return stratified, grouped or time-ordered folds, as the data asks; fewer if rows run out."""
     if data.groups is not None and data.order is not None:
         raise InputError("Folds follow groups or time order, not both. Pass a splitter as cv.")
     n_folds = min(n_folds, len(data))
@@ -55,7 +55,7 @@ def k_folds(data: Dataset, n_folds: int, rng: np.random.Generator) -> list[Fold]
 
 
 def one_split(data: Dataset, n_parts: int, rng: np.random.Generator) -> list[Fold]:
-    """One part in `n_parts` validates: the latest, if there is a time order."""
+    """Return one fold that validates on one part in `n_parts`: the latest, if rows are ordered."""
     return k_folds(data, n_parts - (data.order is not None), rng)[-1:]
 
 
@@ -102,7 +102,7 @@ def given_folds(data: Dataset, cv: Any) -> list[Fold]:
 
 
 def make_folds(data: Dataset, options: Options, seed: int, by_default: int) -> list[Fold]:
-    """The folds that the method of sizing uses; none if the table is too small for any."""
+    """Return the folds that the method of sizing uses; none if the table is too small for any."""
     cv, kind, method = options.cv, options.sizing.folds, f"method={options.method!r}"
     if kind == "none" and (data.groups is not None or data.order is not None):
         raise InputError(f"{method} has no folds, so it takes no groups or order.")

@@ -38,7 +38,9 @@ def prepare(
     extremes: Dataset | None = None,
     sampled: float = 1.0,
 ) -> tuple[Dataset, Prepared]:
-    """The data with rare levels pooled, in order, with classes weighted and outliers restrained.
+    """Pool rare levels, arrange the rows, weight the classes and restrain outliers.
+
+    Return the prepared data, and what was found on the way.
 
     If it is a `sampled` share of a table, `extremes` has that table's most extreme rows among
     others.
@@ -75,7 +77,7 @@ def rare_level_notes(schema: Schema) -> list[str]:
 
 
 def unit_notes(joined: list[str], own_folds: bool = True) -> list[str]:
-    """`joined` names each kind of row that belongs together."""
+    """Return a note on the folds for each kind of related row that `joined` names."""
     if own_folds:
         return [f"{rows} stay in one fold, so that they flatter no score." for rows in joined]
     return [

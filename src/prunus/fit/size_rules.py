@@ -22,7 +22,7 @@ LEAST_KEPT = 0.8  # of what the best size surely explains
 def _middle_of_the_cheap(costs: Array, n_leaves: Array, penalties: Array) -> int:
     """Return the size at the weighted mean of the log sizes. `costs` leaves out the root alone.
 
-    Many sizes cost about the same, and which is cheapest is the luck of the folds; their mean is
+    Many sizes cost about the same, and which is cheapest varies with the folds; their mean does
     not. A size that the data really has lasts over a wide range of penalties, so it weighs most.
     """
     ranges = -np.diff(np.log(penalties + LEAST_PENALTY * penalties[costs.argmin()]))

@@ -53,7 +53,7 @@ def _grown_and_sized(backend: Backend) -> tuple[Model, list[Trial]]:
 
 
 def _unsized_model(backend: Backend, tree: Tree) -> Model:
-    """The whole tree, or what a given penalty leaves of it."""
+    """Return a model of the whole tree, or of what a given penalty leaves of it."""
     model, options = _model(backend, tree, 0.0, Choice(tree.is_split), None), backend.plan.options
     if options.cp is None and not options.ccp_alpha:
         return model

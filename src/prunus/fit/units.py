@@ -19,7 +19,7 @@ DISAGREEMENT = 0.05  # on the target among twins, as a share of that among all r
 
 
 def _chance_of_each(values: Array, is_number: bool) -> Array:
-    """The chance that another row has this very value."""
+    """Return, for each row, the chance that another row has exactly its value."""
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     chances = counts[codes] / len(values)
     gaps = np.diff(distinct[np.isfinite(distinct)] / 2)
@@ -29,14 +29,14 @@ def _chance_of_each(values: Array, is_number: bool) -> Array:
 
 
 def _disagreement(sets: Array, y: Array) -> float:
-    """The chance that a row's target differs from that of another row in its set."""
+    """Return the chance that a row's target differs from that of another row in its set."""
     outcomes = pd.factorize(y)[0]
     alike = pd.factorize(sets.astype(np.int64) * len(y) + outcomes)[0]
     return float(1 - np.mean((np.bincount(alike)[alike] - 1) / (np.bincount(sets)[sets] - 1)))
 
 
 def find_copies(data: Dataset, rows: Array, twins: Array, sampled: float) -> Array:
-    """Which of `rows` have twins (rows equal in every column) that chance cannot explain.
+    """Mark those of `rows` with twins (rows equal in every column) that chance cannot explain.
 
     `twins` has a code for each of them. `sampled` is the share of the table that they are.
     """
@@ -76,7 +76,7 @@ def joined_units(units: Array, codes: Array) -> Array:
 
 
 def find_units(data: Dataset, twins: Array, sampled: float) -> tuple[Array | None, list[str]]:
-    """Each row's unit, or None if every row stands alone; and what was joined unasked, in words.
+    """Return each row's unit (None if all stand alone), and in words what was joined unasked.
 
     `twins` gives equal rows one code, and follows `data.row_order`.
     """

@@ -60,20 +60,24 @@ def shape_from(
     )
 
 
-def trust(nodes: Nodes | Array, right: Array, plan: Plan) -> Array:
-    """By split, the share of the difference between its sides that new rows should show too."""
-    trusted, risk = np.ones(len(right)), nodes["risk"]
+def shrinkage_weights(nodes: Nodes | Array, right: Array, plan: Plan) -> Array:
+    """Return, by split, the share of the difference between its sides that new rows should show.
+
+    The rest is the selection bias of a split on many levels.
+    """
+    weights, risk = np.ones(len(right)), nodes["risk"]
     if plan.many_levels.any() and plan.criterion != "absolute_error":
         splits = np.flatnonzero((right >= 0) & plan.many_levels[nodes["column"]])
         seen = risk[splits] - risk[splits + 1] - risk[right[splits]]
         expected = np.maximum(nodes["gain"][splits], 0)
-        lucky = expected < seen * (1 - 1e-9)
-        trusted[splits[lucky]] = np.sqrt(expected[lucky] / seen[lucky])  # gains go by its square
-    return trusted
+        biased = expected < seen * (1 - 1e-9)
+        # A gain goes by the square of that difference.
+        weights[splits[biased]] = np.sqrt(expected[biased] / seen[biased])
+    return weights
 
 
 def flanks(nodes: Nodes, matrix: Array) -> tuple[Array, Array]:
-    """The values on either side of each split; NaN for the high one if only blanks go right."""
+    """Return the values on either side of each split; the high is NaN if only blanks go right."""
     splits = np.flatnonzero(nodes["column"] >= 0)
     column, high_row = nodes["column"][splits], nodes["high_row"][splits]
     high = np.where(high_row >= 0, matrix[high_row, column], np.nan)
@@ -81,7 +85,7 @@ def flanks(nodes: Nodes, matrix: Array) -> tuple[Array, Array]:
 
 
 def too_fine(shape: Shape, high: Array) -> Array:
-    """Marks the splits whose `high` flank would go left, were it rounded to float32."""
+    """Mark the splits whose `high` flank would go left, were it rounded to float32."""
     marked, splits = np.zeros(len(shape), bool), shape.is_split
     with np.errstate(over="ignore"):
         marked[splits] = high.astype(np.float32) <= shape.threshold[splits].astype(np.float32)
@@ -89,6 +93,6 @@ def too_fine(shape: Shape, high: Array) -> Array:
 
 
 def leaves_in_order(nodes: Nodes) -> Array:
-    """The leaf of each row, in the order that growing left them."""
+    """Return the leaf of each row, in the order that growing left the rows."""
     n_rows = (nodes["end"] - nodes["start"]) * (nodes["column"] < 0)
     return np.repeat(np.arange(len(n_rows)), n_rows)

@@ -12,25 +12,25 @@ from prunus.tasks.plan import Plan
 
 
 class Backend(Protocol):
-    """Holds some training rows and their folds; grows trees on them, and scores rows."""
+    """A way to grow trees on some training rows and their folds, and to score rows."""
 
     support: ClassVar[Support]
     schema: Schema
     plan: Plan
 
     def grow(self) -> tuple[Tree, list[Trial]]:
-        """The main tree, with its values not yet shrunk; and a trial for each fold."""
+        """Return the main tree, with its values not yet shrunk, and a trial for each fold."""
 
     def training_losses(self, tree: Tree) -> Array:
         """Return each node's mean loss on the main tree's rows, times its share of them."""
 
     def finish(self, model: Model, trials: list[Trial]) -> Model:
-        """The model, with what only the rows can tell: such as the evidence in its nodes."""
+        """Return the model with what only the rows can tell, such as the evidence in its nodes."""
 
     def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
-        """Whether it might better a model that another backend has given on the same folds."""
+        """Say whether this backend might better another's model on the same folds."""
         return True
 
     def prefers(self, ours: Model, theirs: Model) -> bool:
-        """Whether its own model should take that one's place."""
+        """Say whether this backend's model, `ours`, should take the place of `theirs`."""
         return False

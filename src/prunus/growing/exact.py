@@ -61,7 +61,7 @@ class ExactBackend(Backend):
         return self.main.tree, self.workers.map(self.try_fold, self.folds, label)
 
     def grow_on(self, rows: Array, workers: Workers, readable: bool = True) -> Grown:
-        """One tree, on the rows of a mask. Only a `readable` one gets short thresholds."""
+        """Grow one tree on the rows of a mask. Only a `readable` one gets short thresholds."""
         imputation = plan_imputation(self.data, rows & (self.data.weight > 0), self.plan.options)
         filled = replace(self.data, matrix=imputation.fill(self.data.matrix))
         rows = self.data.rows_of(imputation.rows)
@@ -71,7 +71,7 @@ class ExactBackend(Backend):
 
     @cached_property
     def _sorted(self) -> SortedColumns | None:
-        """All rows, sorted once, if several trees can filter that one order."""
+        """The columns of all rows, sorted once, if several trees can filter that one order."""
         data = self.data
         if not self.folds or self.plan.options.missing in ("impute", "em"):
             return None
@@ -82,7 +82,7 @@ class ExactBackend(Backend):
     def grow_tree(
         self, data: Dataset, rows: Array, positions: Array, workers: Workers, readable: bool
     ) -> Tree:
-        """On these rows and columns."""
+        """Grow one tree on these rows, and on the columns at `positions`."""
         plan, matrix = self.plan, data.matrix
         if medians := plan.criterion == "absolute_error":
             rows = rows[np.argsort(data.y[rows], kind="stable")]
@@ -101,7 +101,7 @@ class ExactBackend(Backend):
         shape = assemble.shape_from(nodes, levels, data.schema, *flanks, plan, readable)
         known = {
             "impurity": np.maximum(nodes["risk"], 0) / nodes["weight"] / plan.impurity_unit,
-            "trust": assemble.trust(nodes, shape.right, plan),
+            "trust": assemble.shrinkage_weights(nodes, shape.right, plan),
             "too_fine": assemble.too_fine(shape, flanks[1]),
         }
         if medians:
@@ -129,7 +129,7 @@ class ExactBackend(Backend):
 
     @cached_property
     def _leaves(self) -> Array:
-        """Where each row ends in the main tree."""
+        """The leaf of the main tree in which each row ends."""
         return descend(self.main.tree, self.main.imputation.fill(self.data.matrix), self.workers)
 
     def training_losses(self, tree: Tree) -> Array:

@@ -48,7 +48,7 @@ class Design:
         return cls(columns, ends, centre, scale + (scale == 0), indicated.astype(np.int64), levels)
 
     @property
-    def sources(self) -> Array:
+    def columns(self) -> Array:
         """The column that each input comes from."""
         return np.append(self.numeric, self.indicated)
 
@@ -60,13 +60,13 @@ class Design:
 
 
 def _in_range(cells: Array, quantiles: Array) -> Array:
-    """Blanks filled and outliers clipped, on a scale that cannot overflow."""
+    """Fill blanks and clip outliers, and put the cells on a scale that cannot overflow."""
     low, median, high = quantiles
     return np.clip(np.where(np.isnan(cells), median, cells), low, high) / np.maximum(-low, high)
 
 
 def _platt_scaling(scores: Array, hits: Array, weight: Array) -> Array:
-    """The intercept and slope that turn one class's scores into chances, by Newton's method."""
+    """Fit, by Newton's method, the intercept and slope that turn a class's scores into chances."""
     from scipy.special import expit
 
     inputs, line = np.column_stack([np.ones(len(scores)), scores]), np.zeros(2)
@@ -93,7 +93,7 @@ class _Regression:
         return self._directions @ (self._projected / (self._spectrum + penalty)[:, None])
 
     def leaving_one_out(self) -> Array:
-        """Each row's residual, were it left out, as [penalty, row, outcome]."""
+        """Return each row's residual, were it left out, as [penalty, row, outcome]."""
         squares, each = self._left**2, []
         for penalty in _PENALTIES:
             inverse = 1 / (self._spectrum + penalty)
@@ -104,7 +104,10 @@ class _Regression:
 
 
 def _leaving_units_out(inputs: Array, outcomes: Array, weight: Array, units: Array) -> Array:
-    """Like `leaving_one_out`, where a row's unit would give it away."""
+    """Return each row's residual, were its unit left out, as [penalty, row, outcome].
+
+    Leaving out the row alone would not do, since the rest of its unit gives it away.
+    """
     folds = np.unique(units, return_inverse=True)[1] % _UNIT_FOLDS
     residuals = np.empty((len(_PENALTIES), *outcomes.shape))
     for held in (folds == fold for fold in range(folds.max() + 1)):
@@ -115,7 +118,10 @@ def _leaving_units_out(inputs: Array, outcomes: Array, weight: Array, units: Arr
 
 
 class Ridge:
-    """`held_out` has each training row's prediction from the other rows, or the other units."""
+    """A ridge regression at the penalty that does best on held-out rows.
+
+    `held_out` has each training row's prediction from the other rows, or the other units.
+    """
 
     def __init__(
         self,
@@ -150,17 +156,20 @@ class Ridge:
     def predict(self, inputs: Array) -> Array:
         return self._calibrated((inputs - self._centre) @ self._slopes)
 
-    def predict_mixed(self, inputs: Array, sources: Array, donors: Array) -> Array:
-        """For rows that take each column, the `sources` of some inputs, from a row of `inputs`."""
-        scores, centred = np.zeros((donors.shape[1], len(self._mean))), inputs - self._centre
-        for column in np.unique(sources):
-            own = sources == column
-            scores += (centred[:, own] @ self._slopes[own]).take(donors[column], axis=0)
+    def predict_mixed(self, inputs: Array, columns: Array, source_rows: Array) -> Array:
+        """Predict synthetic rows, whose cells copy row `source_rows[column, row]` of `inputs`.
+
+        `columns` has the column that each input comes from.
+        """
+        scores, centred = np.zeros((source_rows.shape[1], len(self._mean))), inputs - self._centre
+        for column in np.unique(columns):
+            own = columns == column
+            scores += (centred[:, own] @ self._slopes[own]).take(source_rows[column], axis=0)
         return self._calibrated(scores)
 
 
 def _decompose(inputs: Array) -> tuple[Array, Array, Array]:
-    """The inputs along their principal directions, the sum of squares along each, and those."""
+    """Return the inputs' principal components, each one's sum of squares, and their directions."""
     if inputs.shape[1] > len(inputs):
         left, lengths, directions = np.linalg.svd(inputs, full_matrices=False)
         return left * lengths, lengths**2, directions.T

@@ -17,7 +17,7 @@ FEWEST_DRAWS = 50  # independent rows that a table is always worth, however few 
 
 
 def _residuals(data: Dataset, rows: Array, leaves: Array) -> Array:
-    """Each row's distance from the mean of its leaf, in each of the task's `as_numbers`."""
+    """Return each row's distance from the mean of its leaf, in each of the task's `as_numbers`."""
     weight, outcomes = data.weight[rows], data.task.loss.as_numbers(data.y[rows])
     totals = np.bincount(leaves, weight)[leaves]
     residuals = [part - np.bincount(leaves, weight * part)[leaves] / totals for part in outcomes]
@@ -25,7 +25,10 @@ def _residuals(data: Dataset, rows: Array, leaves: Array) -> Array:
 
 
 def _design_effect(errors: Array, units: Array, within: Array) -> float:
-    """By how much the variance of a sum grows, if a unit's errors within each set go together."""
+    """Return the factor by which a sum's variance grows if a unit's errors go together.
+
+    They go together only among rows with the same code in `within`.
+    """
     cells = pd.factorize(units * (within.max() + 1) + within)[0]
     together = sum((np.bincount(cells, part) ** 2).sum() for part in errors)
     return max(float(together / ((errors**2).sum() or 1.0)), 1.0)
@@ -55,13 +58,13 @@ def measure_noise(data: Dataset, many_levels: Array) -> Noise:
 
 
 def weighted_sums(tree: Tree, task: Task, rows: ScoredRows) -> list[Array]:
-    """By leaf, what `with_weights` needs. The sums of different rows add up."""
+    """Return the sums by leaf that `with_weights` needs. Those of different rows add up."""
     squared_weight = np.bincount(rows.leaves, rows.squared_weight, len(tree))
     return [squared_weight, *task.ranges.weighted_sums(tree, rows)]
 
 
 def with_weights(tree: Tree, task: Task, by_leaf: list[Array]) -> Tree:
-    """A weighted tree, with how many equal rows each node's are worth."""
+    """Return a weighted tree with the number of equal rows that each node's rows are worth."""
     squared_weight, *sums = (summed(tree.right, part.astype(float)) for part in by_leaf)
     effective = np.clip(tree.weight**2 / np.maximum(squared_weight, 1e-300), 1, tree.n_rows)
     tree = replace(tree, effective_rows=effective)
@@ -73,7 +76,7 @@ def with_design_effect(tree: Tree, design_effect: float) -> Tree:
 
 
 def with_evidence(tree: Tree, cut: Array, data: Dataset, leaves: Array, rows: Array) -> Tree:
-    """The tree, with what its nodes' rows are worth: less where those of one unit err alike."""
+    """Return the tree with its nodes' effective rows: fewer where those of one unit err alike."""
     y, weight = data.y[rows], data.weight[rows]
     if data.outcomes is not None:
         tree = data.task.described(tree, leaves, data.truth.take(rows))

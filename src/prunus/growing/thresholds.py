@@ -12,7 +12,7 @@ _CLOCK = (DAY, HOUR, MINUTE, SECOND, 1000, 1)
 
 
 def _shortest_decimals(low: Array, high: Array) -> Array:
-    """The number with the fewest digits in the middle half of each gap."""
+    """Return the number with the fewest digits in the middle half of each gap."""
     middle, reach = low / 2 + high / 2, high / 4 - low / 4
     exponent = np.ceil(np.log10(2 * reach + 1e-300)).astype(np.int64)
     chosen = middle
@@ -34,20 +34,25 @@ def _roundest_moments(low: Array, high: Array, finest: Array) -> Array:
 
 
 def _finest_step(column: Column) -> int:
-    """In microseconds; 0 for a column that does not count those."""
+    """Return a column's finest step in microseconds, or 0 if it does not count those."""
     steps = {"date": DAY, "datetime": 1, "time": column.step, "duration": column.step}
     return steps.get(column.kind, 0)
 
 
 def midpoints(low: Array, high: Array) -> Array:
-    """For trees that nobody reads. A value at the very middle goes right, as in rpart's folds."""
+    """Return the middle of each gap, as the thresholds of a tree that nobody reads.
+
+    A value at the very middle goes right, as in rpart's folds.
+    """
     with np.errstate(invalid="ignore"):
         chosen = np.fmax(np.nextafter(low / 2 + high / 2, -np.inf), low)
     return np.where(np.isnan(high), np.inf, chosen)
 
 
 def _sklearn_midpoints(low: Array, high: Array) -> Array:
-    """Between short decimals the midpoint is short too, and later rows may lie just on it.
+    """Return the middle of each gap, so that a value just on it goes as in scikit-learn.
+
+    Between short decimals the midpoint is short too, and later rows may lie just on it.
 
     scikit-learn works in float32, whose rounding decides where those go, so that is followed.
     """

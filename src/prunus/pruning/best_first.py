@@ -8,12 +8,12 @@ from prunus.model.tree import Shape, Tree
 
 
 def relative_gains(tree: Tree) -> Array:
-    """Each split's drop in impurity, as a share of the root's."""
+    """Return each split's drop in impurity, as a share of the root's impurity."""
     return tree.gains(tree.share * tree.impurity) / (tree.impurity[0] or 1.0)
 
 
 def best_first_order(right: Array, gains: Array, most: int) -> Array:
-    """The first splits to be made, when the next is always the one that gains most."""
+    """Return the first `most` splits, when the next is always the one that gains most."""
     splits, keys = np.flatnonzero(right >= 0), np.zeros(len(right))
     ranking = np.argsort(-np.round(gains[splits], 13), kind="stable")  # of equals, the leftmost
     keys[splits[ranking]] = -np.arange(len(splits))

@@ -11,7 +11,7 @@ from prunus.pruning.shrinkage import balanced, damped
 from prunus.tasks.plan import Plan
 
 HARM = 0.1  # of the other rows' loss or weight, which outliers must add
-SURPRISE = 6.0  # what has a chance of under exp(-6) is not put down to luck
+SURPRISE = 6.0  # what has a chance of under exp(-6) is not taken for an accident
 
 
 def _credibility(steady: Tree, n_outliers: Array, cut: Array) -> Array:
@@ -20,8 +20,8 @@ def _credibility(steady: Tree, n_outliers: Array, cut: Array) -> Array:
     found, n_rows = n_outliers[pairs], steady.n_rows[pairs] + n_outliers[pairs]
     expected = found.sum(axis=0) * n_rows / n_rows.sum(axis=0)
     surprise = (found * np.log(np.maximum(found, 1) / np.maximum(expected, 1e-300))).sum(axis=0)
-    by_luck, credibility = SURPRISE + np.log(max(cut.sum(), 1)), np.zeros(len(steady))
-    credibility[steady.splits] = 1 - by_luck / np.maximum(surprise, by_luck)
+    by_chance, credibility = SURPRISE + np.log(max(cut.sum(), 1)), np.zeros(len(steady))
+    credibility[steady.splits] = 1 - by_chance / np.maximum(surprise, by_chance)
     return credibility
 
 

@@ -10,7 +10,10 @@ SPLIT_SIZES = (2, 5, 10, 15, 20, 30, 40, 50, 70, 100, 150, 200, 300, 500, 1000, 
 
 
 def totals_by_limits(tree: Tree, amounts: Array) -> Array:
-    """The sum of `amounts` over the leaves, as [max_depth from 0, index into SPLIT_SIZES, ...]."""
+    """Sum `amounts` over the leaves that each pair of limits would leave.
+
+    The axes are [max_depth from 0, index into SPLIT_SIZES, ...].
+    """
     splits = tree.splits[tree.depth[tree.splits] < MAX_DEPTH]
     largest = np.searchsorted(SPLIT_SIZES, tree.n_rows[splits], side="right") - 1
     cells = (tree.depth[splits] + 1) * len(SPLIT_SIZES) + largest

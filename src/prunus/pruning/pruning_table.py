@@ -14,7 +14,7 @@ _SCORED_AS_THEY_LOSE = ("squared_error", "poisson_deviance")
 
 
 def pruning_table(model: Model) -> pd.DataFrame:
-    """A row a size, from the root alone up."""
+    """Return a table with a row for each size, from the root alone up."""
     tree, sizes = model.grown, sizes_of(model)
     unexplained = score_losses(tree, fitted_task(model))
     if model.provenance.outliers and model.provenance.scoring in _SCORED_AS_THEY_LOSE:

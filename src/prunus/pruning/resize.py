@@ -62,7 +62,7 @@ def resize(
 
 
 def resizing_notes(model: Model, n_leaves: int | None) -> list[str]:
-    """Why a resized model has more leaves than were asked for, if it has."""
+    """Explain why a resized model has more leaves than were asked for, if it has."""
     note = (
         f"The questions set by hand need {model.n_leaves:,} leaves. To remove one, name its node "
         "in nodes=."
@@ -71,7 +71,7 @@ def resizing_notes(model: Model, n_leaves: int | None) -> list[str]:
 
 
 def with_cut(model: Model, sizes: Sizes, cut: Array) -> Model:
-    """Scores that belong to the old size do not carry over."""
+    """Return the model at another cut, without the scores that belong to the old size."""
     if np.array_equal(cut, model.cut):
         return model
     size = sizes.find(cut)

@@ -40,7 +40,7 @@ def monotone(tree: Tree, values: Array, plan: Plan) -> Array:
 def node_values(tree: Tree, shrinkage: float, plan: Plan) -> Array:
     """Shrink each node's values as the plan says, then restore any monotone constraint.
 
-    The luck in a split on many levels is taken out too, unless shrinkage is switched off.
+    The selection bias of a split on many levels is taken out too, unless shrinkage is off.
     """
     tree = tree if any(plan.shrinkages) else replace(tree, trust=np.ones(len(tree)))
     return monotone(tree, plan.shrink(tree, shrinkage, plan.task), plan)

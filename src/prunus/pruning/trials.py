@@ -22,7 +22,10 @@ _KEPT_LEAVES = 256  # and four times those of its best size
 
 
 def sequence_of(tree: Tree, plan: Plan) -> Sizes:
-    """The sizes that `cp` or `ccp_alpha` leave on offer. Until they are scored, loss is risk."""
+    """Return the sizes that `cp` or `ccp_alpha` leave on offer, with their risk as their loss.
+
+    The risk stands in until the sizes are scored.
+    """
     risk = node_risks(tree, plan.task, plan.prune_on, plan.criterion)
     collapse, penalties = weakest_links(tree, risk)
     least = plan.least_penalty(risk[0])
@@ -45,7 +48,7 @@ class Moments(NamedTuple):
 
 
 def loss_sums(tree: Tree, plan: Plan, values: Array, rows: ScoredRows) -> Array:
-    """For each node, the sums of `prunus.kernels.tree.losses` over the rows that pass it."""
+    """Return each node's sums of `prunus.kernels.tree.losses`, over the rows that pass it."""
     sums, costs = np.zeros((len(tree), losses.N_SUMS)), plan.task.costs
     losses.sum_losses(
         losses.SCORINGS[plan.scoring],
@@ -62,7 +65,7 @@ def loss_sums(tree: Tree, plan: Plan, values: Array, rows: ScoredRows) -> Array:
 
 
 def all_loss_sums(tree: Tree, plan: Plan, rows: ScoredRows) -> Array:
-    """`loss_sums` as [node, shrinkage, sum]."""
+    """Return the `loss_sums` at every shrinkage of the plan, as [node, shrinkage, sum]."""
     each = (node_values(tree, shrinkage, plan) for shrinkage in plan.shrinkages)
     return np.stack([loss_sums(tree, plan, values, rows) for values in each], 1)
 
@@ -88,7 +91,11 @@ class Trial:
     def of(
         cls, tree: Tree, plan: Plan, sums: Array, moments: Moments, leaves: Array | None = None
     ) -> "Trial":
-        """With the `leaves` of its rows, it keeps as much of the tree as their errors may need."""
+        """Total a fold tree's loss `sums` at each of its sizes and limits.
+
+        Given the `leaves` of its rows, the trial keeps as much of the tree as their errors may
+        need.
+        """
         sizes, kept = sequence_of(tree, plan), None
         penalties = np.unique(sizes.collapse)[::-1]
         by_size = totals_by_penalty(tree, sizes.collapse, penalties, sums)
@@ -105,12 +112,12 @@ class Trial:
 
 
 def probes(penalties: Array) -> Array:
-    """A penalty inside each size's range: the geometric mean of its ends."""
+    """Return a penalty inside each size's range: the geometric mean of its ends."""
     return np.append(10 * penalties[0], np.sqrt(penalties[1:]) * np.sqrt(penalties[:-1]))
 
 
 def totals_by_size(trials: list[Trial], sizes: Sizes) -> Array:
-    """The trials' summed losses at the penalties of the main tree's sizes."""
+    """Sum the trials' losses at the penalties of the main tree's sizes."""
     return np.asarray(sum(trial.at_penalties(probes(sizes.penalty)) for trial in trials))
 
 
@@ -125,13 +132,13 @@ class HeldOutScores:
 
     @classmethod
     def of(cls, totals: Array, trials: list[Trial], plan: Plan) -> "HeldOutScores":
-        """From sums over the leaves of each candidate, added over the trials."""
+        """Score the candidates from their `totals`: sums over their leaves and over the trials."""
         rows = Moments(*np.sum([trial.moments for trial in trials], axis=0))
         weight, squared_weight = rows.weight, rows.squared_weight
         at_root = np.sum([trial.by_size[0, 0] for trial in trials], axis=0)
 
         def standard_error(sums: Array, squares: Array) -> Array:
-            """Of a weighted mean, in which a heavy row is still only one row."""
+            """Return the standard error of a weighted mean, in which a heavy row counts as one."""
             mean = sums[..., LOSS] / weight
             variance = squares - 2 * mean * sums[..., losses.HEAVY_LOSS] + mean**2 * squared_weight
             return np.sqrt(np.maximum(variance, 0) * plan.noise.design_effect) / weight
@@ -145,7 +152,10 @@ class HeldOutScores:
         )
 
     def best_shrinkage(self) -> int:
-        """The first shrinkage that no other beats by a thousandth of what the tree explains."""
+        """Return the place of the first shrinkage that no other clearly beats.
+
+        The margin is a thousandth of what the tree explains.
+        """
         lowest = self.error.min(axis=0)
         margin = 1e-3 * (self.error[0].max() - lowest.min()) + 1e-12 * lowest.min()
         return int(np.argmax(lowest <= lowest.min() + margin))

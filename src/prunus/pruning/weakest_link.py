@@ -11,18 +11,18 @@ TIE = 1e-11  # penalties are differences of risks, so they carry a little more n
 
 
 def node_risks(tree: Tree, task: Task, prune_on: str, criterion: str) -> Array:
-    """Each node's risk as a leaf, as a share of the training weight."""
+    """Return each node's risk as a leaf, as a share of the training weight."""
     by_impurity = prune_on == "impurity" or criterion == "absolute_error"
     return tree.share * (tree.impurity if by_impurity else task.loss.error_rates(tree))
 
 
 def score_losses(tree: Tree, task: Task) -> Array:
-    """By node, what it takes off the score on the training rows, were it a leaf."""
+    """Return what each node would take off the score on the training rows, were it a leaf."""
     return tree.share * task.loss.node_losses(tree) / task.loss.scale(tree)
 
 
 def weakest_links(tree: Tree, risk: Array, last: Array | None = None) -> tuple[Array, Array]:
-    """The penalty at which each split goes, and the distinct ones from the highest down to 0.
+    """Return the penalty at which each split goes, and the distinct ones from the highest to 0.
 
     The splits of the cut `last` go together, after all others.
     """
@@ -44,7 +44,7 @@ def cut_at(collapse: Array, penalty: float) -> Array:
 
 
 def pruning_path(tree: Tree) -> tuple[Array, Array]:
-    """scikit-learn's path: each weakest link's penalty, and the impurity left after cutting it."""
+    """Return scikit-learn's path: each weakest link's penalty, and the impurity after its cut."""
     risk = tree.share * tree.impurity
     collapse, _ = weakest_links(tree, risk)
     heads = np.arange(len(tree))  # the top split of the block that each split collapses with

@@ -28,7 +28,7 @@ def _positions(schema: Schema, columns: Any) -> list[int]:
 
 
 def _steering(model: Model) -> Steering:
-    """Without the questions by hand that have been pruned since."""
+    """Return the model's steering, without the questions by hand that have been pruned since."""
     by_hand = tuple(model.node_numbers[model.is_by_hand].tolist())
     return amend(model.steering or Steering(), by_hand=by_hand)
 
@@ -56,7 +56,10 @@ def _question(bench: Workbench, node: int, column: int, threshold: Any, levels: 
 
 
 def _placed(bench: Workbench, node: int, question: Question) -> list[Node]:
-    """The tree with this question at the node. A new cut of the same column keeps the branches."""
+    """Return the tree's nodes with this question at the node.
+
+    A new cut of the same column keeps the branches.
+    """
     tree = bench.model.tree
     nodes = nodes_of(tree, bench.model.node_numbers)
     old, end, branches = nodes[node].question, tree.subtree(node).stop, [Node(), Node()]

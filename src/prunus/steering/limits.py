@@ -14,7 +14,7 @@ from prunus.tasks.plan import count_of
 
 
 def options_at(bench: Workbench, rows: Array, depth: int) -> Options | None:
-    """For a fit on one node's rows, which are prepared already; None if no split is allowed."""
+    """Return the options for a fit on one node's prepared rows; None if no split is allowed."""
     plan, options, weight = bench.plan, bench.plan.options, bench.data.weight
     share, n_rows = weight[rows].sum() / weight[bench.rows].sum(), len(bench.rows)
     limits: dict[str, Any] = {
@@ -42,7 +42,7 @@ def options_at(bench: Workbench, rows: Array, depth: int) -> Options | None:
 
 
 def broken_limit(bench: Workbench, model: Model, node: int) -> str | None:
-    """The first that the tree breaks at or under a node, in words."""
+    """Describe the first limit that the tree breaks at or under a node, if it breaks any."""
     options, tree, below = bench.plan.options, model.tree, model.tree.subtree(node)
     least = count_of(bench.plan.min_leaf, tree.n_rows[0])
     to_split = count_of(options.min_samples_split, tree.n_rows[0])
@@ -67,7 +67,10 @@ def broken_limit(bench: Workbench, model: Model, node: int) -> str | None:
 
 
 def refuse_wrong_direction(bench: Workbench, model: Model, node: int) -> None:
-    """Estimates elsewhere are held in order, but a question that the rows contradict is refused."""
+    """Refuse a question whose rows go against a monotone constraint.
+
+    Estimates elsewhere in the tree are only held in order.
+    """
     tree = model.tree
     step = tree.observed[tree.right[node], -1] - tree.observed[node + 1, -1]
     if step * bench.plan.directions[tree.column[node]] < 0:

@@ -16,7 +16,7 @@ from prunus.steering.sketch import Node, nodes_of
 
 
 def fit_at(bench: Workbench, rows: Array, depth: int, barred: set[int]) -> Model | None:
-    """None where the limits allow no split."""
+    """Fit a model on one node's rows, or return None where the limits allow no split."""
     allowed, options = set(bench.columns.tolist()) - barred, options_at(bench, rows, depth)
     if not (options and allowed):
         return None
@@ -29,7 +29,7 @@ def fit_at(bench: Workbench, rows: Array, depth: int, barred: set[int]) -> Model
 
 
 def nodes_from(bench: Workbench, part: Model) -> list[Node]:
-    """Its tree, in the terms of the whole table."""
+    """Return the nodes of a part's tree, with the columns and levels of the whole table."""
     return [
         replace(x, question=x.question.recoded(part.schema, bench.data.schema)) if x.question else x
         for x in nodes_of(part.tree)
@@ -37,7 +37,7 @@ def nodes_from(bench: Workbench, part: Model) -> list[Node]:
 
 
 def grafted(bench: Workbench, parts: dict[int, Model]) -> list[Node]:
-    """The model's tree, with each part in place of the leaf that it was fitted at."""
+    """Return the model's nodes, with each part in place of the leaf that it was fitted at."""
     nodes = nodes_of(bench.model.tree, bench.model.node_numbers)
     for leaf in sorted(parts, reverse=True):
         top, *rest = nodes_from(bench, parts[leaf])
@@ -46,7 +46,10 @@ def grafted(bench: Workbench, parts: dict[int, Model]) -> list[Node]:
 
 
 def without_flat_splits(bench: Workbench, parts: dict[int, Model]) -> dict[int, Model]:
-    """A monotone question higher up can hold every leaf under a new split to one value."""
+    """Return the parts without the splits under which all leaves would have one value.
+
+    A monotone question higher up can hold them to that.
+    """
     whole, kept = recount(bench, grafted(bench, parts), Steering()), {}
     tree = whole.tree
     for leaf, part in parts.items():
@@ -60,7 +63,7 @@ def without_flat_splits(bench: Workbench, parts: dict[int, Model]) -> dict[int, 
 
 
 def within_room(bench: Workbench, parts: dict[int, Model], room: int) -> dict[int, Model]:
-    """With at most so many splits in all: those that pruning the whole tree would keep longest."""
+    """Cut the parts to `room` splits in all: those that pruning the whole would keep longest."""
     splits = []
     for leaf, part in parts.items():
         collapse = bench.model.tree.share[leaf] * sizes_of(part).collapse

@@ -36,16 +36,19 @@ def best_among(
         return None
     flanks = assemble.flanks(nodes, data.matrix)
     shape = assemble.shape_from(nodes, levels, data.schema, *flanks, plan, readable=True)
-    question = Question.at(shape, 0, float(assemble.trust(nodes, shape.right, plan)[0]))
+    question = Question.at(shape, 0, float(assemble.shrinkage_weights(nodes, shape.right, plan)[0]))
     return question, float(nodes["score"][0] / nodes["weight"][0] / plan.impurity_unit)
 
 
 def best_question(bench: Workbench, rows: Array, column: int) -> tuple[Question, float] | None:
-    """With its fair gain: the drop in the node's impurity, less what luck gives such a column."""
+    """Return the best question on a column and its fair gain, or None if there is none.
+
+    The fair gain is the drop in the node's impurity, less the selection bias of such a column.
+    """
     plan, alone = bench.plan, np.array([column])
     if (found := best_among(bench, plan, rows, alone)) or not plan.many_levels[column]:
         return found
-    # Its levels differ by no more than luck, so no split of them gains anything.
+    # Its levels differ by no more than chance, so no split of them gains anything.
     uncorrected = replace(plan, many_levels=np.zeros_like(plan.many_levels))
     plain = best_among(bench, uncorrected, rows, alone)
     return (replace(plain[0], trust=0.0), 0.0) if plain else None
@@ -86,7 +89,7 @@ def _among_levels(index: int, column: Column, levels: Any, is_monotone: bool) ->
 
 
 def given_question(bench: Workbench, index: int, threshold: Any, levels: Any) -> Question:
-    """Values up to the threshold, or the levels that are listed, go left."""
+    """Return the question that sends values up to the threshold, or the listed levels, left."""
     column = bench.data.schema.columns[index]
     if levels is None:
         return _at_threshold(index, column, threshold)
@@ -94,7 +97,7 @@ def given_question(bench: Workbench, index: int, threshold: Any, levels: Any) ->
 
 
 def with_blanks_placed(bench: Workbench, rows: Array, question: Question) -> Question:
-    """On the side where they fit best or, if there are none, on the heavier."""
+    """Send a question's blanks to the side where they fit best; if there are none, the heavier."""
     data = bench.data
 
     def risk(candidate: Question) -> float:

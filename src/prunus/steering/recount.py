@@ -32,7 +32,10 @@ def _refuse_empty(shape: Shape, leaves: Array, nodes: list[Node]) -> None:
 
 
 def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
-    """A node with the rows that it had keeps its estimates. Another's lean towards its parent's."""
+    """Return the estimates of an edited tree.
+
+    A node with the rows that it had keeps its estimates. Another's are shrunk towards its parent's.
+    """
     made, values = bench.model.provenance, tree.value.copy()
     strength = made.shrinkage if made.search in ("greedy", "fair") else USUAL_SHRINKAGE
     weights = tree.trust if any(bench.plan.shrinkages) else 1
@@ -53,13 +56,16 @@ def _values(bench: Workbench, tree: Tree, nodes: list[Node]) -> Array:
 
 
 def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
-    """Scores and larger sizes belonged to the tree before, so they go."""
+    """Return a model of these nodes, with every figure counted on the workbench's rows.
+
+    Scores and larger sizes belonged to the tree before, so they go.
+    """
     model, data, rows, shape = bench.model, bench.data, bench.rows, shape_of(nodes)
     plan, everyones = bench.plan, descend(shape, data.matrix, bench.workers)
     leaves = everyones[rows]
     _refuse_empty(shape, leaves, nodes)
-    trust = np.array([node.question.trust if node.question else 1.0 for node in nodes])
-    tree = tree_of(shape, leaves, data.y[rows], data.weight[rows], plan, trust=trust)
+    weights = np.array([node.question.trust if node.question else 1.0 for node in nodes])
+    tree = tree_of(shape, leaves, data.y[rows], data.weight[rows], plan, trust=weights)
     tree = replace(tree, value=_values(bench, tree, nodes))
     if not plan.procedure.balances_totals:
         tree = replace(tree, value=monotone(tree, tree.value, plan))

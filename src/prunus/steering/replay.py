@@ -19,7 +19,7 @@ from prunus.steering.sketch import Node, Question
 
 
 def _fixed(model: Model, steering: Steering) -> Array:
-    """A mask of the splits that stay. A barred column needs the questions above its node too."""
+    """Mark the splits that stay. A barred column needs the questions above its node too."""
     tree, barred = model.tree, [number for number, _ in steering.barred]
     above_bars = tree.parent[np.isin(model.node_numbers, barred) & (tree.depth > 0)]
     return tree.with_ancestors(np.append(np.flatnonzero(model.is_by_hand), above_bars))

@@ -23,7 +23,7 @@ from prunus.tasks.plan import Plan
 
 
 def repeatable(options: Options) -> Options:
-    """With the defaults in place of what a file cannot hold, and of folds that name rows."""
+    """Return the options with defaults for what a file cannot hold, and folds that name rows."""
     lost: dict[str, Any] = {
         x: getattr(Options, x)
         for x in options.changed()
@@ -71,7 +71,7 @@ class Workbench:
         return cls(model, data, plan, rows, counted_rows, kept.columns, prepared, workers)
 
     def find(self, number: Any) -> int:
-        """A node of the chosen tree, from the number that users see."""
+        """Return a node's index in the chosen tree, from the number that users see."""
         is_number = isinstance(number, Integral) and not isinstance(number, bool)
         if not is_number or number not in self.model.node_numbers:
             raise InputError(f"Node {number!r} is not in this tree. Every view shows the numbers.")

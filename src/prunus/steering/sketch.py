@@ -36,14 +36,14 @@ class Question:
         )
 
     def recoded(self, source: Schema, wanted: Schema) -> "Question":
-        """For a schema that has at least these levels."""
+        """Return the question in the codes of `wanted`, a schema that has at least its levels."""
         old, position = source.columns[self.column], wanted.position(source.names[self.column])
         codes = {level: code for code, level in enumerate(wanted.columns[position].levels)}
         levels = sorted(codes[old.levels[code]] for code in self.levels)
         return replace(self, column=position, levels=tuple(levels))
 
     def swaps_sides(self, old: "Question", matrix: Array, rows: Array) -> bool:
-        """Whether most rows change sides, as when a set of levels is named by its other half."""
+        """Say whether most rows change sides, as when levels are named by their other half."""
         moved = old.sends_left(matrix, rows) != self.sends_left(matrix, rows)
         return bool(np.isnan(self.threshold) and moved.mean() > 0.5)
 

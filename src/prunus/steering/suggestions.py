@@ -28,7 +28,7 @@ def _recalled(memory: Memory | None, rows: Array, what: Hashable, search: Callab
 
 
 def candidates(bench: Workbench, node: int, memory: Memory | None = None) -> list[Found]:
-    """Each column's best question with its gain, best first."""
+    """Return each column's best question at a node with its gain, best first."""
     rows, columns = bench.rows_at(node), bench.columns.tolist()
     workers = bench.workers.worth(len(rows) * len(columns))
     search = partial(workers.map, partial(best_question, bench, rows), columns)
@@ -37,7 +37,7 @@ def candidates(bench: Workbench, node: int, memory: Memory | None = None) -> lis
 
 
 def best_split(bench: Workbench, memory: Memory | None = None) -> tuple[int, int]:
-    """The number of the leaf at which a split gains most, and that split's column."""
+    """Return the number of the leaf at which a split gains most, and that split's column."""
     tree = bench.model.tree
 
     def search(leaf: int, rows: Array, barred: frozenset[int]) -> tuple[float, int] | None:
@@ -60,7 +60,7 @@ def best_split(bench: Workbench, memory: Memory | None = None) -> tuple[int, int
 
 
 def weakest_split(model: Model) -> int:
-    """The number of the split of two leaves that gains least."""
+    """Return the number of the node that gains least, among those that split into two leaves."""
     tree = model.tree
     last = tree.splits[~tree.is_split[tree.splits + 1] & ~tree.is_split[tree.right[tree.splits]]]
     if not last.size:

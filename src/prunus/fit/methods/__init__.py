@@ -29,7 +29,10 @@ class Validation:
     shrinkage: int  # the chosen one's place in the plan
 
     def scores(self, totals: Array, trials: list[Trial] | None = None) -> HeldOutScores:
-        """Of some candidates, from their summed losses in these trials, or in all."""
+        """Score candidates at the chosen shrinkage, from their losses summed over `trials`.
+
+        By default the sums are over all the trials.
+        """
         scores = HeldOutScores.of(totals, trials or self.trials, self.plan)
         return scores.at_shrinkage(self.shrinkage)
 
@@ -42,7 +45,7 @@ class Validation:
         return totals_by_penalty(self.tree, sizes.collapse, sizes.penalty, sizes.loss)
 
     def depth_curve(self, split: int = 0, chosen: int | None = None) -> Curve:
-        """`split` is an index into SPLIT_SIZES."""
+        """Return the losses by depth, where a split needs `SPLIT_SIZES[split]` rows."""
         totals = np.sum([trial.by_limits[:, split] for trial in self.trials], axis=0)
         deepest = max(self.tree.depth.max(), chosen or 0)
         train = totals_by_limits(self.tree, self.sizes.loss)[: deepest + 1, split]

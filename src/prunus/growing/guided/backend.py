@@ -79,7 +79,7 @@ class GuidedBackend(ExactBackend):
         return tree or super().grow_tree(data, rows, positions[:0], workers, readable)
 
     def grow(self) -> tuple[Tree, list[Trial]]:
-        """A teacher keeps to one thread, so the main tree runs beside the folds."""
+        """Grow the main tree beside those of the folds, since a teacher keeps to one thread."""
         if self.plan.options.sizing.folds == "one":
             return super().grow()
         alone = self.workers.alone()

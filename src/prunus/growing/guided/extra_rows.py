@@ -25,7 +25,7 @@ def _neighbours(points: Array) -> Array:
     return np.vstack(nearest) + size * np.arange(n_parts)
 
 
-def draw_donors(
+def draw_synthetic_rows(
     points: Array, n_columns: int, effort: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Draw synthetic rows, and return each row's parent and the source row of each of its cells.

@@ -66,7 +66,7 @@ def score_levels(data: Dataset, rows: Array, position: int, seed: int) -> LevelS
 
 
 def as_sets_of_levels(tree: Tree, scores: dict[int, LevelScores]) -> Tree:
-    """The tree with each split of a column's scores turned into the levels on either side."""
+    """Return the tree with each split of a column's scores turned into a set of levels."""
     threshold = tree.threshold.copy()
     others_left, blank_left = tree.others_left.copy(), tree.blank_left.copy()
     lists = np.split(tree.levels, tree.level_starts[1:-1])

@@ -84,7 +84,7 @@ def _with_sets_of_levels(
 
 
 def _within(tree: Tree, splitter: Array) -> Tree:
-    """The tree without the splits that break a limit on real rows or their weight."""
+    """Return the tree without the splits that break a limit on real rows or their weight."""
     too_small = (tree.weight < splitter["min_leaf_weight"]) | (tree.n_rows < splitter["min_leaf"])
     broken = tree.is_split & (tree.n_rows < splitter["min_split"])
     broken[tree.parent[1:][too_small[1:]]] = True

@@ -21,7 +21,7 @@ LEAST_GAIN = 2e-5  # of the root's risk; smooth answers would otherwise be split
 
 
 def _as_labelled_rows(answers: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Each row's index, target and share of weight, in the form that the kernels take.
+    """Turn a teacher's answers into the kernels' rows: an index, a target and a share of weight.
 
     Among many classes a row appears as its likeliest class, and again as one drawn from the rest.
     """
@@ -40,15 +40,15 @@ def _as_labelled_rows(answers: Array, rng: np.random.Generator) -> tuple[Array, 
 def learn_from_teacher(
     data: Dataset, plan: Plan, splitter: Array, workers: Workers, readable: bool
 ) -> Tree:
-    """A tree on all of `data`. Its limits, counts and observed rates are those of real rows."""
+    """Grow a student on all of `data`. Its limits, counts and observed rates are of real rows."""
     rng, splitter = np.random.default_rng(plan.seed), splitter.copy()
     ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, data.usable_columns, workers))
-    donors, weight, answers = teach(data, ranked, MAIN_EFFORT if readable else 1, rng, workers)
+    sources, weight, answers = teach(data, ranked, MAIN_EFFORT if readable else 1, rng, workers)
     rows, y, shares = _as_labelled_rows(answers, rng)
     real_first = np.argsort(rows >= len(data), kind="stable")
     rows, y, shares = rows[real_first], y[real_first], shares[real_first]
-    donors = donors.take(rows, axis=1) if len(rows) > len(answers) else donors
-    columns = ranked.sorted_copies(donors)
+    sources = sources.take(rows, axis=1) if len(rows) > len(answers) else sources
+    columns = ranked.sorted_copies(sources)
     splitter["min_gain"] = plan.options.min_impurity_decrease * weight.sum() * plan.impurity_unit
     splitter["n_real"], splitter["n_weighed"] = len(data), (rows < len(data)).sum()
     splitter["fair"], splitter["min_leaf_weight"] = False, 0.0
@@ -59,7 +59,7 @@ def learn_from_teacher(
 
     for side in ("low_row", "high_row"):  # the real rows that hold those cells
         splits = np.flatnonzero((nodes["column"] >= 0) & (nodes[side] >= 0))
-        nodes[side][splits] = donors[nodes["column"][splits], nodes[side][splits]]
+        nodes[side][splits] = sources[nodes["column"][splits], nodes[side][splits]]
     flanks = assemble.flanks(nodes, data.matrix)
     shape = assemble.shape_from(nodes, levels, data.schema, *flanks, plan, readable)
     leaves = np.empty(len(answers), np.int64)
@@ -70,7 +70,7 @@ def learn_from_teacher(
     known = {
         "impurity": risk,
         "value": np.hstack([part["observed"] for part in taught]),
-        "trust": assemble.trust(nodes, shape.right, plan),
+        "trust": assemble.shrinkage_weights(nodes, shape.right, plan),
         "too_fine": assemble.too_fine(shape, flanks[1]),
     }
     tree = tree_of(shape, leaves[: len(data)], data.y, data.weight, plan, **known)

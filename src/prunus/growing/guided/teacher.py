@@ -8,17 +8,17 @@ from prunus.common.arrays import Array
 from prunus.common.workers import Workers, single_threaded_blas
 from prunus.data.dataset import Dataset
 from prunus.growing.forest import Coded, random_forest
-from prunus.growing.guided.extra_rows import draw_donors
+from prunus.growing.guided.extra_rows import draw_synthetic_rows
 from prunus.growing.linear import Design, Ridge
 from prunus.growing.sorted_columns import RankedColumns
 
 TREES = 24
 
 
-class Lesson(NamedTuple):
-    """The real rows and then extra ones, with the teacher's values for them."""
+class TaughtRows(NamedTuple):
+    """The real rows and then synthetic ones, with the teacher's answers for them."""
 
-    donors: Array  # by column and row: the real row that holds the cell
+    sources: Array  # by column and row: the real row that holds the cell
     weight: Array
     answers: Array
 
@@ -35,18 +35,23 @@ def _blend(first: Array, second: Array, wanted: Array) -> Array:
 
 def teach(
     data: Dataset, ranked: RankedColumns, effort: int, rng: np.random.Generator, workers: Workers
-) -> Lesson:
-    """The models' shares need not add up to 1, which undoes the forest's pull towards the mean."""
+) -> TaughtRows:
+    """Fit a forest and a linear model, and return their blended answers for real and new rows.
+
+    The new rows are synthetic. The models' shares need not add up to 1, which undoes the forest's
+    pull towards the mean.
+    """
     outcomes, as_chances = data.task.loss.as_values(data.y), data.task.loss.link == "logit"
     ends, mean = (outcomes.min(), outcomes.max()), np.average(outcomes, 0, data.weight)
     with single_threaded_blas():
         design = Design.of(data.matrix, data.schema, data.usable_columns)
         inputs = design(data.matrix)
-        parents, donors = draw_donors(inputs, data.matrix.shape[1], effort, rng)
+        parents, sources = draw_synthetic_rows(inputs, data.matrix.shape[1], effort, rng)
         ridge = Ridge(inputs, outcomes, data.weight, as_chances, data.units)
-        linear = np.clip(ridge.predict_mixed(inputs, design.sources, donors), *ends)
-        forest = random_forest(data, Coded.of(ranked, donors), effort * TREES, rng, workers)
+        linear = np.clip(ridge.predict_mixed(inputs, design.columns, sources), *ends)
+        forest = random_forest(data, Coded.of(ranked, sources), effort * TREES, rng, workers)
         parts, root = (forest.held_out, np.clip(ridge.held_out, *ends), outcomes), data.weight**0.5
         shares = _blend(*(((part - mean) * root[:, None]).ravel() for part in parts))
     values = mean + shares[0] * (forest.values - mean) + shares[1] * (linear - mean)
-    return Lesson(donors, data.weight[parents], data.task.loss.normalised(np.clip(values, *ends)))
+    answers = data.task.loss.normalised(np.clip(values, *ends))
+    return TaughtRows(sources, data.weight[parents], answers)
