@@ -131,7 +131,7 @@ def test_extreme_values_do_not_upset_the_teacher():
 def test_rows_made_of_source_rows_cells_are_sorted_as_those_cells_would_be():
     rng = np.random.default_rng(0)
     X, model = naive.random_table(rng, 60), DecisionTreeRegressor()
-    data = model._dataset(X, model._roles(rng.normal(size=60)), model._options())
+    data = model._dataset(X, model._roles(rng.normal(size=60), None, {}), model._options())
     columns, sources = np.arange(X.shape[1]), rng.integers(0, 60, (X.shape[1], 900), np.int32)
     ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, columns, Workers()))
     direct = sort_columns(data.matrix[sources.T, columns], data.schema, columns, Workers())

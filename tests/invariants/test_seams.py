@@ -27,7 +27,7 @@ X, Y = TABLE[["fee", "contract"]], TABLE.months
 def test_a_new_role_is_read_remembered_and_offered_with_no_other_change(monkeypatch):
     monkeypatch.setitem(ROLES, "cost", Role("cost", "--row-cost", "Cost", "Its cost.", "number"))
     table = X.assign(y=Y.mask(Y > 50), spent=TABLE.complaints.astype(str), times=2)
-    model = PrunedTreeRegressor()._fit(table, "y", cost="spent", frequency="times")
+    model = PrunedTreeRegressor()._fit(table, "y", None, cost="spent", frequency="times")
     expected = np.repeat(TABLE.complaints[Y <= 50], 2).tolist()
     roles = Roles.of(["y"], {"cost": "spent", "frequency": "times"})
     assert read_rows(table, roles, Options()).by_role["cost"].tolist() == expected

@@ -125,8 +125,8 @@ def make_options(arguments: dict[str, Any], roles: "Roles", names: list[str]) ->
     if given.get("method") != "none":
         return Options(**given)
     del given["method"]
-    for name in {f.name for f in fields(SizingOptions)} - {f.name for f in fields(TreeOptions)}:
-        if name in given:
+    for name in (option.name for option in fields(SizingOptions)):
+        if name in given and not hasattr(TreeOptions, name):
             flag = name.replace("_", "-")
             raise InputError(f"--method none chooses no size, so it takes no --{flag}.")
     return Options.plain_cart(**given)

@@ -11,10 +11,10 @@ from msgspec.structs import replace as amend
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError, counted
 from prunus.data.features import encode_features, learn_features
-from prunus.data.frames import Frame, Origin
+from prunus.data.frames import Frame
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name, find_columns
-from prunus.data.role_columns import encode_role, in_days, one_a_row
+from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row
 from prunus.data.role_names import resembles
 from prunus.data.roles import Roles
 from prunus.data.text.reader import TextReader
@@ -22,7 +22,7 @@ from prunus.data.text.spellings import find_name, find_names
 from prunus.data.training import Typed
 from prunus.data.typing import Declared, type_table
 from prunus.model.fitted import Model
-from prunus.model.roles import ROLES, keyword_of
+from prunus.model.roles import ROLES, called
 from prunus.model.schema import Column, RoleColumn, Schema, Target
 from prunus.tasks import task_with
 
@@ -35,17 +35,15 @@ def _own_table(frame: Frame, given: Any, role: str) -> tuple[Frame, str]:
     """Return the table that holds a column given by name or as values, and its name there."""
     if isinstance(given, str):
         return frame, given
-    series = one_a_row(given, role, len(frame))
-    name = ("by" if role == "by" else keyword_of(role)) if series.name is None else str(series.name)
-    return Frame(series.to_frame(name), [name], True, Origin(series.index)), name
+    table = as_table(one_a_row(given, role, len(frame)), role)
+    return table, table.names[0]
 
 
 def typed_like(frame: Frame, column: Column, reader: TextReader) -> pd.Series:
     """Return the table's column of this name, typed as it was in training."""
     values = as_trained(frame, find_by_name(frame, [column], reader.notes), reader)[column]
-    return (as_levels(column, values, reader.notes) if column.levels else values).rename(
-        column.name
-    )
+    values = as_levels(column, values, reader.notes) if column.levels else values
+    return values.rename(column.name)
 
 
 def free_values(
@@ -98,7 +96,7 @@ def with_recalled(roles: Roles, model: Model, frame: Frame, wanted: Iterable[str
             given[role] = model.schema.roles[role].name
         elif ROLES[role].is_outcome:
             raise MissingRoleError(
-                f"This tree was fitted with {keyword_of(role)}=, so it needs that here too: no "
+                f"This tree was fitted with {called(role)}, so it needs that here too: no "
                 "column of this table is known to hold those values."
             )
     return replace(roles, given=given)
@@ -106,17 +104,12 @@ def with_recalled(roles: Roles, model: Model, frame: Frame, wanted: Iterable[str
 
 def roles_like(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
     """Return the roles of other rows for this model. By default they are those of training."""
-    parts, n_outputs, n_given = (
-        task_with(model.target).parts,
-        model.target.n_outputs,
-        len(roles.targets),
-    )
+    parts = task_with(model.target).parts
+    n_outputs, n_given = model.target.n_outputs, len(roles.targets)
     if n_given not in (0, n_outputs):
         raise InputError(f"The tree has {counted(n_outputs, 'output')}, but y has {n_given}.")
     for role in set(roles.outcomes) - set(parts):
-        raise InputError(
-            f"This tree was fitted without {keyword_of(role)}=, so it takes none here."
-        )
+        raise InputError(f"This tree was fitted without {called(role)}, so it takes none here.")
     targets = {role: part.name for role, part in parts.items() if role not in ROLES}
     roles = with_recalled(replace(roles, given=targets | roles.given), model, frame)
     if name := roles.named.get("weight"):
@@ -167,7 +160,7 @@ def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
         ):
             continue
         name = frame.names[find_columns(frame, schema, [index], [])[column]]
-        declared = Declared([name] * column.as_typed, ignore=set(frame.names) - {name})
+        declared = Declared([name] if column.as_typed else [], ignore=set(frame.names) - {name})
         (learned,) = learn_features(type_table(frame, declared), live, {name})[0].columns
         columns[index] = amend(learned, name=column.name)
     return amend(schema, columns=tuple(columns))

@@ -12,27 +12,34 @@ from prunus.common.arrays import Array
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError, counted, listed
 from prunus.data import columns as kinds
-from prunus.data.frames import as_series, factorize
-from prunus.model.roles import ROLES, keyword_of
+from prunus.data.frames import Frame, Origin, as_series, factorize
+from prunus.model.roles import ROLES, called, keyword_of
 from prunus.model.schema import DAY, Column, Label, Target, as_labels, reads_as_yes
 from prunus.tasks.base import CLASSIFICATION
+
+
+def one_a_row(values: Any, role: str, n_rows: int) -> pd.Series:
+    """Return the values that were given for a role. A single number stands for every row."""
+    what = called(role)
+    series = as_series(np.full(n_rows, values) if np.isscalar(values) else values, what)
+    if len(series) != n_rows:
+        raise InputError(f"{what} has {len(series):,} values for {counted(n_rows, 'row')}.")
+    return series
 
 
 def complete_column(values: Any, role: str, n_rows: int) -> pd.Series:
     """Return the values that were given for a role, and refuse any blank among them."""
     series = one_a_row(values, role, n_rows)
     if n_blank := int(series.isna().sum()):
-        raise InputError(
-            f"{_called(role)} is blank (NaN) in {counted(n_blank, 'row')}. Fill them in or leave "
-            "them out."
-        )
+        where = f"{called(role)} is blank (NaN) in {counted(n_blank, 'row')}"
+        raise InputError(f"{where}. Fill them in or leave them out.")
     return series
 
 
-def _called(role: str) -> str:
-    if role in ROLES:
-        return f"{keyword_of(role)}="
-    return "The target y" if role.startswith("target") else role
+def as_table(values: pd.Series, role: str) -> Frame:
+    """Return a role's values as a table of one column, under their own name or its keyword."""
+    name = keyword_of(role) if values.name is None else str(values.name)
+    return Frame(values.to_frame(name), [name], True, Origin(values.index))
 
 
 _NO = ("0", "false", "no", "n")
@@ -150,15 +157,6 @@ def encode_target(target: Target, values: pd.Series) -> Array:
         )
     kinds.refuse_merging(target.name, values, y)
     return y
-
-
-def one_a_row(values: Any, role: str, n_rows: int) -> pd.Series:
-    """Return the values that were given for a role. A single number stands for every row."""
-    what = _called(role)
-    series = as_series(np.full(n_rows, values) if np.isscalar(values) else values, what)
-    if len(series) != n_rows:
-        raise InputError(f"{what} has {len(series):,} values for {counted(n_rows, 'row')}.")
-    return series
 
 
 def in_days(values: pd.Series, notes: list[str]) -> pd.Series:

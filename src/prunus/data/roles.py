@@ -10,7 +10,7 @@ from prunus.common.messages import InputError, counted, no_such
 from prunus.data.columns import kind_of
 from prunus.data.text.spellings import find_name, find_names
 from prunus.data.typing import Declared
-from prunus.model.roles import ROLES, keyword_of, roles_taken, target_role
+from prunus.model.roles import ROLES, called, roles_taken, target_role
 from prunus.model.schema import CALENDAR_KINDS, CLOCK_KINDS
 from prunus.tasks.base import CLASSIFICATION, REGRESSION
 
@@ -79,7 +79,7 @@ class Roles:
 
     def with_implied_task(self, criterion: object) -> Self:
         """Return the roles with counts and times as numbers, however few values they have."""
-        parts = [f"{keyword_of(role)}=" for role in self.outcomes if role in ROLES]
+        parts = [called(role) for role in self.outcomes if role in ROLES]
         clashing = [*parts, "several outputs"] if self.targets[1:] else parts
         if clashing[1:]:
             raise InputError(f"Give {clashing[0]} or {clashing[1]}, not both.")

@@ -54,15 +54,15 @@ def read_rows(
     n_rows = len(by_role["target"])
     weights, repeats = weights_and_repeats(by_role, (n_rows, len(frame.names)))
     if not weights.any():
-        raise InputError(
-            "Sample weights must contain at least one non-zero number."
-            if repeats is None
-            else "frequency= leaves no row with any weight."
-        )
+        if repeats is not None:
+            raise InputError("frequency= leaves no row with any weight.")
+        raise InputError("Sample weights must contain at least one non-zero number.")
 
     if not isinstance(like, Model):
         table = typed._replace(features=_taken(typed.features, kept), by_role=by_role)
-        data, given = learn_rows(frame, table, roles, like, weights, repeats, notes)
+        n_counted = n_rows if repeats is None else len(repeats)
+        data, given = learn_rows(frame, table, roles, like, weights, n_counted)
+        notes += data.notes
     elif to_score:
         task, given = with_strangers(task_of(like), by_role)
         data = Dataset(like.schema, task, np.empty((n_rows, 0)), given[:, 0], weights)

@@ -17,7 +17,7 @@ from prunus.data.identifiers import named_as_identifiers, nearly_all_distinct
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name
 from prunus.data.outcomes import choose_task, encode_parts
-from prunus.data.role_columns import encode_role, in_days, one_a_row
+from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row
 from prunus.data.role_names import with_roles, without_false_names
 from prunus.data.roles import Roles
 from prunus.data.text.column import text_column
@@ -27,7 +27,7 @@ from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import usual_spellings
 from prunus.data.typing import type_table, type_texts
 from prunus.model.options import Options
-from prunus.model.roles import keyword_of, roles_taken
+from prunus.model.roles import roles_taken
 from prunus.model.schema import Column, Target, as_labels
 from prunus.tasks.base import CLASSIFICATION, REGRESSION
 
@@ -94,10 +94,8 @@ def _with_rows_of(more: Frame, cells: pd.DataFrame, table: Frame, notes: list[st
     typed = as_trained(more, find_by_name(more, columns, notes), reader)
     joined = {}
     for column, values in typed.items():
-        first, second = (
-            cells[column.name],
-            as_levels(column, values, notes) if column.levels else values,
-        )
+        first = cells[column.name]
+        second = as_levels(column, values, notes) if column.levels else values
         both = pd.concat([first, second], ignore_index=True)
         if isinstance(first.dtype, pd.CategoricalDtype):
             declared = dict.fromkeys([*first.cat.categories, *second.dropna()])
@@ -112,11 +110,12 @@ def _type_values(
     """Return the values for a role, with text read as the table's is."""
     if series.dtype.kind not in "OUT":
         return series
-    name = keyword_of(role) if series.name is None else str(series.name)
+    frame = as_table(series, role)
+    (name,) = frame.names
     if holds in ("classes", "event"):
         is_screened = options.procedure.screens_table
         return _with_usual_classes(name, series, notes) if is_screened else series
-    frame = Frame(series.to_frame(), [name], True, Origin(series.index))
+
     is_ranked = holds == "moment" and getattr(series.dtype, "ordered", False)
     if is_ranked or (text := text_column(frame, 0, categories=holds != "group")) is None:
         return series
@@ -137,27 +136,27 @@ def _with_usual_classes(name: str, classes: pd.Series, notes: list[str]) -> pd.S
     return classes.replace(usual)
 
 
-def learn_rows(
-    frame: Frame,
-    typed: Typed,
-    roles: Roles,
-    options: Options,
-    weights: Array,
-    repeats: Array | None,
-    notes: list[str],
-) -> tuple[Dataset, Array]:
-    """Decide the task and the schema. Return the rows, and their target's encoded parts."""
-    features, by_role = typed.features, without_false_names(typed.by_role, roles, typed.features)
+def _with_days(by_role: dict[str, pd.Series], roles: Roles, notes: list[str]) -> list[str]:
+    """Turn the durations among the roles' values into days, and return the roles that had some."""
     may_last = ("amount",) if roles.task == CLASSIFICATION else ("amount", "classes")
-    durations = [
-        role
-        for role, values in by_role.items()
-        if roles.holds(role) in may_last and kind_of(str(values.name), values) == "duration"
-    ]
-    by_role |= {role: in_days(by_role[role], notes) for role in durations}
-    task, why = choose_task(
-        by_role, replace(roles, task=REGRESSION) if durations else roles, options
-    )
+    amounts = {role: values for role, values in by_role.items() if roles.holds(role) in may_last}
+    durations = [role for role, x in amounts.items() if kind_of(str(x.name), x) == "duration"]
+    by_role.update((role, in_days(by_role[role], notes)) for role in durations)
+    return durations
+
+
+def learn_rows(
+    frame: Frame, typed: Typed, roles: Roles, options: Options, weights: Array, n_rows: int
+) -> tuple[Dataset, Array]:
+    """Decide the task and the schema. Return the rows, and their target's encoded parts.
+
+    With their frequencies, the rows stand for `n_rows`.
+    """
+    features, notes = typed.features, list[str]()
+    by_role = without_false_names(typed.by_role, roles, features)
+    if durations := _with_days(by_role, roles, notes):
+        roles = replace(roles, task=REGRESSION)
+    task, why = choose_task(by_role, roles, options)
     if frame.origin.is_file:
         task.doubts(options, is_whole_table=True)
         notes += _blank_word_notes(task.target)
@@ -166,7 +165,7 @@ def learn_rows(
     categorical = declared & set(features.names)
     vouched_for = {*categorical, *roles.numeric, *features.settled.trusted}
     suspects = set(features.names) - vouched_for if options.procedure.screens_table else set()
-    if repeats is not None and not nearly_all_distinct(int((weights > 0).sum()), len(repeats)):
+    if "frequency" in by_role and not nearly_all_distinct(int((weights > 0).sum()), n_rows):
         suspects = named_as_identifiers(suspects)
     live: Array | slice = slice(None) if weights.all() else np.flatnonzero(weights)
     schema, matrix = learn_features(features, live, categorical, suspects)
@@ -179,7 +178,8 @@ def learn_rows(
         if values.name is not None and values.name not in features.names
     }
     schema = with_roles(schema, frame.names, by_role, unseen, durations)
-    return Dataset(schema, task, matrix, given[:, 0], weights, why_task=why), given
+    data = Dataset(schema, task, matrix, given[:, 0], weights, notes=tuple(notes), why_task=why)
+    return data, given
 
 
 def _blank_word_notes(target: Target) -> list[str]:

@@ -67,8 +67,9 @@ class TreeEstimator(BaseEstimator):
         lost = [name for name, x in vars(fitted).items() if isinstance(x, str) and x == NOT_SAVED]
         return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})
 
-    def _roles(self, y: Any, **keywords: Any) -> Roles:
-        return replace(Roles.of(split_outputs(y), keywords), task=self._task)
+    def _roles(self, y: Any, weight: Any, others: dict[str, Any], with_folds: bool = True) -> Roles:
+        keywords = others | {"sample_weight": weight}
+        return replace(Roles.of(split_outputs(y), keywords, with_folds), task=self._task)
 
     def _dataset(self, X: Any, roles: Roles, options: Options) -> Dataset:
         is_column = isinstance(roles.target, np.ndarray) and roles.target.shape[1:] == (1,)
@@ -84,8 +85,8 @@ class TreeEstimator(BaseEstimator):
             roles = with_recalled(roles, self.model_, as_frame(X), outcomes)
         return self._dataset(X, roles, options)
 
-    def _fit(self, X: Any, y: Any, **keywords: Any) -> Self:
-        options, roles = self._options(), self._roles(y, **keywords)
+    def _fit(self, X: Any, y: Any, weight: Any, **others: Any) -> Self:
+        options, roles = self._options(), self._roles(y, weight, others)
         if is_dask(X):
             from prunus.cluster.fit import fit_on_cluster
 
@@ -179,13 +180,7 @@ class TreeEstimator(BaseEstimator):
         return csr_matrix((np.ones_like(passed), passed, starts), shape=shape)
 
     def validate(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        by: Any = None,
-        **roles: Any,
+        self, X: Any, y: Any, sample_weight: Any = None, *, by: Any = None, **roles: Any
     ) -> ValidationResult:
         """Hold this very tree against other labelled rows, with no refit.
 
@@ -204,9 +199,7 @@ class TreeEstimator(BaseEstimator):
             With `score`, `interval`, `measures`, `gains`, `calibration`, `ks` and `psi`; `groups`,
             each leaf against its promise; and `segments`, if `by` is given.
         """
-        given = Roles.of(
-            split_outputs(y), roles | {"sample_weight": sample_weight}, with_folds=False
-        )
+        given = self._roles(y, sample_weight, roles, with_folds=False)
         result = validate(self._model, Labelled.of(self._model, X, given, by))
         notify(result.notes)
         return ValidationResult(**vars(result))

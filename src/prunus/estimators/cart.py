@@ -33,7 +33,7 @@ class _Textbook(Scoring, TextbookOptions, TreeOptions):
             `ccp_alphas` and `impurities`, as scikit-learn gives them.
         """
         options = replace(self._options(), ccp_alpha=0.0, cp=None)
-        data = self._dataset(X, self._roles(y, sample_weight=sample_weight), options)
+        data = self._dataset(X, self._roles(y, sample_weight, {}), options)
         alphas, impurities = pruning_path(fit_model(data, options).tree)
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 

@@ -26,10 +26,7 @@ def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, roles: dict[str, A
             f"model must be a prunus estimator or a Pipeline that ends in one, not a "
             f"{type(tree).__name__}."
         )
-    given, fitted = (
-        tree._roles(y, sample_weight=sample_weight, **roles),
-        getattr(tree, "model_", None),
-    )
+    given, fitted = tree._roles(y, sample_weight, roles), getattr(tree, "model_", None)
     if tree is model or len(model) == 1:
         return Refitter.of(tree._rows_to_refit(X, given, tree._options()), tree._options(), fitted)
     # The options name the columns that the steps give, which X itself may lack.
@@ -39,13 +36,7 @@ def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, roles: dict[str, A
 
 @documented
 def evaluate(
-    model: Any,
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
-    cv: Any = None,
-    **roles: Any,
+    model: Any, X: Any, y: Any, sample_weight: Any = None, *, cv: Any = None, **roles: Any
 ) -> Any:
     """Score a model on new rows, by nested cross-validation.
 
@@ -77,22 +68,14 @@ def evaluate(
             raise InputError(
                 "On a Dask frame, evaluate takes no cv, and no pruned, decided or edited model."
             )
-        return score_on_cluster(
-            X, model._roles(y, sample_weight=sample_weight, **roles), model._options()
-        )
+        return score_on_cluster(X, model._roles(y, sample_weight, roles), model._options())
     refitter = _refitter(model, X, y, sample_weight, roles)
     return EvaluationResult(**vars(honest_score(refitter, refitter.outer_folds(cv))))
 
 
 @documented
 def compare(
-    model: Any,
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
-    cv: Any = None,
-    **roles: Any,
+    model: Any, X: Any, y: Any, sample_weight: Any = None, *, cv: Any = None, **roles: Any
 ) -> Comparison:
     """Set a tree beside simpler and stronger models, on the folds that `evaluate` uses.
 
@@ -116,13 +99,7 @@ def compare(
 
 @documented
 def stability(
-    model: Any,
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
-    n_resamples: int = 10,
-    **roles: Any,
+    model: Any, X: Any, y: Any, sample_weight: Any = None, *, n_resamples: int = 10, **roles: Any
 ) -> Stability:
     """Measure how much the tree changes when it is fitted on a random four fifths of the rows.
 
@@ -144,13 +121,7 @@ def stability(
 
 
 @documented
-def hold_out(
-    model: Any,
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    **roles: Any,
-) -> Array:
+def hold_out(model: Any, X: Any, y: Any, sample_weight: Any = None, **roles: Any) -> Array:
     """Choose a quarter of the rows to set aside, as `explore` does.
 
     Classes are shared out evenly, and related rows stay together. `order` takes the latest.

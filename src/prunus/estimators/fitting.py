@@ -6,8 +6,6 @@ from typing import Any, Self
 from prunus.common.messages import InputError
 from prunus.data.frames import is_dask, refuse_misaligned
 from prunus.data.new_rows import MissingRoleError
-from prunus.data.outcomes import split_outputs
-from prunus.data.roles import Roles
 from prunus.diagnostics.predictions import score_sums
 from prunus.estimators.base import NOT_DATA
 from prunus.estimators.converting import ConvertibleTree
@@ -39,8 +37,8 @@ class Scoring(ConvertibleTree):
         float
             The accuracy, R², share of the deviance explained, or concordance.
         """
-        keywords = {"sample_weight": sample_weight, "exposure": exposure, "event": event}
-        model, roles = self._model, Roles.of(split_outputs(y), keywords)
+        others = {"exposure": exposure, "event": event}
+        model, roles = self._model, self._roles(y, sample_weight, others)
         if is_dask(X):
             from prunus.cluster.predict import score_lazily
 
@@ -51,7 +49,7 @@ class Scoring(ConvertibleTree):
             sums = score_sums(self._route(X).prediction, y, sample_weight)
             return task_of(model).measure.score(sums)
         try:
-            return self.validate(X, y, **keywords).score
+            return self.validate(X, y, sample_weight, **others).score
         except MissingRoleError as error:
             if all(frame.function != "_fit_and_score" for frame in inspect.stack(0)):
                 raise InputError(f"{error} {_IN_A_SEARCH}") from None
@@ -85,7 +83,7 @@ class PlainClassifierFit(Scoring):
         -------
         self
         """
-        return self._fit(X, y, sample_weight=sample_weight, frequency=frequency)
+        return self._fit(X, y, sample_weight, frequency=frequency)
 
 
 @documented
@@ -115,7 +113,7 @@ class PlainRegressorFit(Scoring):
         -------
         self
         """
-        return self._fit(X, y, sample_weight=sample_weight, frequency=frequency, exposure=exposure)
+        return self._fit(X, y, sample_weight, frequency=frequency, exposure=exposure)
 
 
 @documented
@@ -142,9 +140,7 @@ class PrunedClassifierFit(Scoring):
         -------
         self
         """
-        return self._fit(
-            X, y, sample_weight=sample_weight, groups=groups, order=order, frequency=frequency
-        )
+        return self._fit(X, y, sample_weight, groups=groups, order=order, frequency=frequency)
 
 
 @documented
@@ -173,7 +169,7 @@ class PrunedRegressorFit(Scoring):
         self
         """
         roles = {"groups": groups, "order": order, "frequency": frequency, "exposure": exposure}
-        return self._fit(X, y, sample_weight=sample_weight, **roles)
+        return self._fit(X, y, sample_weight, **roles)
 
 
 @documented
@@ -203,4 +199,4 @@ class SurvivalFit(Scoring):
         self
         """
         roles = {"groups": groups, "order": order, "frequency": frequency, "event": event}
-        return self._fit(X, y, sample_weight=sample_weight, **roles)
+        return self._fit(X, y, sample_weight, **roles)

@@ -43,7 +43,7 @@ class Classifier(ClassifierMixin, Scoring):
 
     def _dataset(self, X: Any, roles: Roles, options: Options) -> Dataset:
         data = super()._dataset(X, roles, options)
-        for target in data.task.target.outputs or [data.task.target]:
+        for target in data.task.target.each_output:
             if len(target.classes) > 2 and any(isinstance(x, float) for x in target.classes):
                 raise InputError(
                     f"Unknown label type: the target {target.name!r} is continuous. "
@@ -52,10 +52,7 @@ class Classifier(ClassifierMixin, Scoring):
         return data
 
     def _adopt(self, model: Model) -> Self:
-        each = [
-            task_with(x).answers.as_given(np.arange(x.width))
-            for x in model.target.outputs or [model.target]
-        ]
+        each = [task_with(x).answers.as_given(np.arange(x.width)) for x in model.target.each_output]
         self.classes_ = each if each[1:] else each[0]
         self.n_classes_ = np.array(list(map(len, each))) if each[1:] else len(each[0])
         return super()._adopt(model)

@@ -26,7 +26,7 @@ def load(path: PathLike) -> Any:
 
 
 def estimator_of(model: Model) -> Any:
-    first = (model.target.outputs or [model.target])[0]
+    first = model.target.each_output[0]
     wanted = CLASSIFICATION if first.classes else REGRESSION, model.options.textbook
     kinds = DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor
     kind: Any = next(kind for kind in kinds if (kind._task, kind._textbook) == wanted)

@@ -42,13 +42,8 @@ class PipelineRefitter(Refitter):
         steps = clone(self.steps)
         table = steps.fit_transform(*(_safe_indexing(x, sources) for x in (self.X, self.y)))
         features = read_rows(table, Roles({"target": 0.0}, REGRESSION), self.options)
-        part = replace(
-            self.part(rows),
-            schema=features.schema,
-            matrix=features.matrix[places],
-            column_order=None,
-        )
-        refit = self.fit_on(part, workers)
+        part = replace(self.part(rows), schema=features.schema, matrix=features.matrix[places])
+        refit = self.fit_on(replace(part, column_order=None), workers)
         self.fitted_steps[refit.grown] = steps
         return refit
 

@@ -7,8 +7,6 @@ from typing import Any, Self
 import pandas as pd
 
 from prunus.common.messages import notify
-from prunus.data.outcomes import split_outputs
-from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
@@ -24,8 +22,7 @@ class SteerableTree(TreeEstimator):
         self, X: Any, y: Any, weight: Any, roles: dict[str, Any], with_folds: bool = False
     ) -> Workbench:
         model = replace(self._model, options=replace(self._model.options, n_jobs=self.n_jobs))
-        given = Roles.of(split_outputs(y), roles | {"sample_weight": weight}, with_folds)
-        data = read_rows(X, given, model)
+        data = read_rows(X, self._roles(y, weight, roles, with_folds), model)
         notify(data.notes)
         return Workbench.of(model, data)
 
@@ -38,12 +35,7 @@ class SteerableTree(TreeEstimator):
         return list(self._model.steering.edits) if self._model.steering else []
 
     def candidates(
-        self,
-        node: int,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        **roles: Any,
+        self, node: int, X: Any, y: Any, sample_weight: Any = None, **roles: Any
     ) -> pd.DataFrame:
         """List the best question on each column at a node, best first.
 
@@ -126,13 +118,7 @@ class SteerableTree(TreeEstimator):
         bench = self._bench(X, y, sample_weight, roles, with_folds=True)
         return self._edited(edits.grow(bench, node, exclude, max_leaves))
 
-    def refresh(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        **roles: Any,
-    ) -> Self:
+    def refresh(self, X: Any, y: Any, sample_weight: Any = None, **roles: Any) -> Self:
         """Keep every question, and take all figures and answers from these rows.
 
         Parameters

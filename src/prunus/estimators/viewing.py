@@ -7,8 +7,6 @@ import pandas as pd
 from prunus.common.atomic import PathLike, write_file
 from prunus.common.messages import InputError, notify
 from prunus.data.frames import as_frame
-from prunus.data.outcomes import split_outputs
-from prunus.data.roles import Roles
 from prunus.diagnostics.labelled import Labelled
 from prunus.estimators.docstrings import documented
 from prunus.estimators.steerable import SteerableTree
@@ -229,16 +227,10 @@ class ViewableTree(SteerableTree):
         if new_rows is not None:
             if not isinstance(new_rows, tuple | list) or len(new_rows) not in (2, 3):
                 raise InputError("new_rows must be (X, y), or (X, y, sample_weight).")
-            new_X, new_y, *weights = new_rows
-            given = Roles.of(
-                split_outputs(new_y), dict(zip(["sample_weight"], weights, strict=False))
-            )
-            labelled = Labelled.of(self._model, new_X, given)
+            new_X, new_y, weight = (*new_rows, None)[:3]
+            labelled = Labelled.of(self._model, new_X, self._roles(new_y, weight, {}))
             notify(labelled.rows.notes)
-        given, options = (
-            self._roles(y, sample_weight=sample_weight, **roles),
-            self._fitted_options(),
-        )
+        given, options = self._roles(y, sample_weight, roles), self._fitted_options()
         if X is not None:
             data = self._rows_to_refit(X, given, options)
             checkup = check_up(Refitter.of(data, options, self._model), self._model)

@@ -149,7 +149,7 @@ def _figures(file: ModelFile, n_times: int) -> dict[str, Any]:
     """
     target, figures = file.target, {}
     is_rate = len(target.names) > target.n_outputs
-    is_number = not (is_rate or (target.outputs or [target])[0].classes)
+    is_number = not (is_rate or target.each_output[0].classes)
     shapes = {
         "variance": (target.n_outputs,),
         "class_rows": (target.width,),
@@ -167,7 +167,7 @@ def _figures(file: ModelFile, n_times: int) -> dict[str, Any]:
 
 
 def _check_values(target: Target, values: Array) -> None:
-    parts = target.outputs or (target,)
+    parts = target.each_output
     ends = np.cumsum([part.width for part in parts])
     for part, shares in zip(parts, np.split(values, ends[:-1], axis=1), strict=True):
         _require(not part.outputs, "an output has outputs")

@@ -39,7 +39,7 @@ def _node_from_version_4(node: Document, target: Target) -> None:
     variance, details = node.pop("variance", 0.0), node.pop("details", None)
     if target.exposure or target.follow_up:
         node |= zip(OF_RATES, (variance, *details, node["rows"]), strict=True)
-    elif not (target.outputs or [target])[0].classes:
+    elif not target.each_output[0].classes:
         node["variance"] = details or [variance]
     steps = zip(*node.get("survival", ()), strict=True)
     node["median"] = next((time for time, share in steps if share <= 0.5 + 1e-12), None)

@@ -82,4 +82,10 @@ def target_role(output: int) -> str:
 
 
 def keyword_of(role: str) -> str:
-    return ROLES[role].keyword if role in ROLES else "y"
+    """Return the parameter that gives a role, the target, or another column such as `by`."""
+    return ROLES[role].keyword if role in ROLES else "y" if role.startswith("target") else role
+
+
+def called(role: str) -> str:
+    """Return the name by which messages know a role's values."""
+    return "The target y" if role.startswith("target") else f"{keyword_of(role)}="

@@ -134,8 +134,12 @@ class Target(Record, frozen=True):
         return Column(self.name, "category" if self.classes else "number", self.classes)
 
     @property
+    def each_output(self) -> tuple["Target", ...]:
+        return self.outputs or (self,)
+
+    @property
     def n_outputs(self) -> int:
-        return len(self.outputs) or 1
+        return len(self.each_output)
 
     @property
     def width(self) -> int:

@@ -23,8 +23,7 @@ from prunus.tasks.truth import Truth, UnitSums
 
 
 def _mean(each: Iterable[Array]) -> Array:
-    mean: Array = np.mean(list(each), axis=0)
-    return mean
+    return np.mean(list(each), axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +71,8 @@ class JointLoss(Loss):
         return np.ascontiguousarray(self.as_vectors(self.as_values(every)))
 
     def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
-        each = [
-            x.loss.statistics(right, leaves, own, weight) for x, own in self.joint.columns_of(y)
-        ]
+        columns = self.joint.columns_of(y)
+        each = [task.loss.statistics(right, leaves, own, weight) for task, own in columns]
         side_by_side = {name: np.hstack([x[name] for x in each]) for name in each[0]}
         return side_by_side | {"weight": each[0]["weight"]}
 
@@ -97,18 +95,12 @@ class JointLoss(Loss):
         return np.hstack([task.loss.mean_values(x, weight) for task, x in self.joint.columns_of(y)])
 
     def impurity(self, criterion: str, y: Array, weight: Array) -> tuple[float, Array]:
-        columns = zip(
-            self.joint.columns_of(y), np.ones(len(self.joint.each)) * self.spreads, strict=True
-        )
-        each = [
-            task.loss.impurity(criterion, x / spread, weight)[0] for (task, x), spread in columns
-        ]
+        columns = zip(self.joint.each, (self.joint.actual(y) / self.spreads).T, strict=True)
+        each = [task.loss.impurity(criterion, own, weight)[0] for task, own in columns]
         return float(np.mean(each)), self.mean_values(y, weight)
 
     def normalised(self, values: Array) -> Array:
-        return np.hstack(
-            [task.loss.normalised(part) for task, part in self.joint.values_of(values)]
-        )
+        return np.hstack([task.loss.normalised(x) for task, x in self.joint.values_of(values)])
 
     def clipped(self, values: Array) -> Array:
         return np.hstack([task.loss.clipped(part) for task, part in self.joint.values_of(values)])
@@ -135,9 +127,8 @@ class JointMeasure(Measure):
     def unit_sums(self, units: Array, losses: Array, truth: Truth) -> UnitSums:
         actual = self.joint.actual(truth.y)
         squares = self._scaled_errors(np.average(actual, 0, truth.weight), truth)
-        scales = (
-            1.0 if self.joint.are_classes else _mean(np.where(np.ptp(actual, axis=0), squares, 1).T)
-        )
+        shares = np.where(np.ptp(actual, axis=0), squares, 1)
+        scales = 1.0 if self.joint.are_classes else _mean(shares.T)
         return UnitSums(*(np.bincount(units, truth.weight * x) for x in (1.0, losses, 0.0, scales)))
 
     def unit_scales(self, sums: UnitSums) -> Array:
@@ -172,14 +163,11 @@ class JointAnswers(Answers):
     joint: Joint
 
     def best(self, values: Array) -> Array:
-        return np.column_stack(
-            [task.answers.best(part) for task, part in self.joint.values_of(values)]
-        )
+        return np.column_stack([task.answers.best(x) for task, x in self.joint.values_of(values)])
 
     def as_given(self, decisions: Array) -> Array:
-        each = [
-            task.answers.as_given(x) for task, x in zip(self.joint.each, decisions.T, strict=True)
-        ]
+        columns = zip(self.joint.each, decisions.T, strict=True)
+        each = [task.answers.as_given(own) for task, own in columns]
         kinds = {part.dtype.kind for part in each}
         return np.stack(each, axis=1, dtype=object if len(kinds) > 1 else None)
 
@@ -187,12 +175,8 @@ class JointAnswers(Answers):
         return self.joint.first.answers.codes(values[:, : self.joint.first.target.width])
 
     def outputs(self, values: Array, decisions: Array | None = None) -> pd.DataFrame:
-        tables = [
-            task.answers.outputs(part).rename(
-                columns=lambda x, name=task.target.name: f"{x}_{name}"
-            )
-            for task, part in self.joint.values_of(values)
-        ]
+        parts = self.joint.values_of(values)
+        tables = [task.answers.outputs(x).add_suffix(f"_{task.target.name}") for task, x in parts]
         table = pd.concat(tables, axis=1)
         return table.set_axis(unused_names(table.columns), axis=1)
 

@@ -29,7 +29,7 @@ _ONE_OUTPUT_ONLY = ("monotonic_cst", "costs", "event_class", "scoring")
 
 @dataclass(eq=False)
 class Outputs(Task):
-    """Its values are those of its outputs, side by side, and a decision is a row of theirs."""
+    """Several outputs, whose values stand side by side. A decision is a row of theirs."""
 
     name: ClassVar[str] = "several outputs"
 
@@ -69,21 +69,18 @@ class Outputs(Task):
 
     def with_outcomes(self, given: Array, weight: Array) -> Self:
         spreads = np.sort(given[weight > 0], axis=0).std(axis=0)
-        return replace(
-            self, spreads=np.where(spreads > 0, spreads, 1) if self.target.scaled else 1.0
-        )
+        return replace(self, spreads=np.where(self.target.scaled & (spreads > 0), spreads, 1))
 
     def joined(self, given: Array, weight: Array) -> tuple[Self, Truth]:
         table, y = np.unique(given, axis=0, return_inverse=True)
         return replace(self, table=table), Truth(y.ravel().astype(float), weight)
 
     def parted(self, truth: Truth) -> dict[str, Array]:
-        return {
-            f"actual_{x.target.name}": x.answers.as_given(y) for x, y in self.columns_of(truth.y)
-        }
+        columns = self.columns_of(truth.y)
+        return {f"actual_{task.target.name}": task.answers.as_given(y) for task, y in columns}
 
     def rescaled(self, truth: Truth) -> Self:
-        return self.with_outcomes(self.table[truth.y.astype(np.int64)], truth.weight)
+        return self.with_outcomes(self.joint.actual(truth.y), truth.weight)
 
     def columns_of(self, y: Array) -> list[tuple[Task, Array]]:
         return self.joint.columns_of(y)
