@@ -97,3 +97,18 @@ def test_every_summary_says_which_value_is_the_event(flags, value, run):
     summaries += [run("evaluate", "t.json", "rows.csv").stdout, run("show", "t.json").stdout]
     sentence = f"The event is where CNSR is {value}: in {(value == table.CNSR).sum()} of the 900"
     assert all(sentence in " ".join(summary.split()) for summary in summaries)
+
+
+def test_a_named_event_is_known_in_any_type_and_no_new_status_is_taken_for_censored():
+    left = TABLE.left == "yes"
+    for event_class, status in ((1, left * 1), (True, left), (0, 1 - left)):
+        model = PrunedTreeSurvival(event_class=event_class).fit(X, TABLE.months, event=status)
+        scores = {model.score(X, TABLE.months, event=status.astype(x)) for x in (bool, int, float)}
+        assert len(scores) == 1
+        assert scores.pop() > 0.7
+    status = left.map({True: "dead", False: "alive"})
+    model = PrunedTreeSurvival(event_class="dead").fit(X, TABLE.months, event=status)
+    with pytest.raises(ValueError, match="'died', but training had 'alive', 'dead'"):
+        model.score(X, TABLE.months, event=status.replace("dead", "died"))
+    with pytest.raises(ValueError, match="days"):
+        model.predict_survival(X, pd.to_timedelta([100], "D"))

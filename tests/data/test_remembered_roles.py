@@ -90,3 +90,42 @@ def test_untouched_weights_are_found_by_their_name():
         score = model.validate(table, claims > 0).score
     hits = model.predict(table) == (claims > 0)
     assert score == pytest.approx(np.average(hits, weights=table.days))
+
+
+@pytest.mark.parametrize("role", ["sample_weight", "frequency", "groups"])
+def test_a_refit_takes_the_roles_of_the_fit_and_never_learns_from_them(role):
+    table, claims = policies(n_rows=400)
+    y = claims > 1
+    X = table.assign(given=np.arange(400) // 4 * 2 + y if role == "groups" else 1 + 3 * y)
+    model = PrunedTreeClassifier(search="fair").fit(X, y, **{role: "given"})
+    expected = evaluate(model, X, y, **{role: "given"}).predictions
+    for roles in ({}, {role: X.given.to_numpy()}):
+        pd.testing.assert_frame_equal(evaluate(model, X, y, **roles).predictions, expected)
+    with pytest.warns(PrunusWarning, match=f"fitted with {role}="):
+        evaluate(model, table, y)
+
+
+def test_a_refit_keeps_a_column_that_was_a_predictor_too():
+    table, y = policies()
+    model = PrunedTreeRegressor().fit(table, y, exposure=table.days)
+    assert evaluate(model, table, y).score == evaluate(model, table, y, exposure=table.days).score
+
+
+def test_an_edit_keeps_the_groups_of_the_fit(run):
+    rng, site = np.random.default_rng(0), np.arange(1200) // 10
+    table = pd.DataFrame({"site": site, "x": rng.normal(size=120)[site]})
+    table.assign(y=rng.normal(size=120)[site]).to_csv("rows.csv", index=False)
+    run("fit", "rows.csv", "--target", "y", "--group-by", "site", "--quick", "-o", "tree.json")
+    run("edit", "tree.json", "rows.csv", "--grow", 0, "--quick", "-o", "grown.json")
+    assert load("grown.json").get_n_leaves() < 5
+
+
+def test_a_refresh_remembers_its_own_exposure():
+    table, y = policies()
+    table["years"] = table.days / 365
+    model = PrunedTreeRegressor().fit(table[["age", "days"]], y, exposure="days")
+    refreshed = model.refresh(table, y, exposure="years")
+    assert "for each unit of years" in refreshed.to_text()
+    assert refreshed.score(table, y) == refreshed.score(table, y, exposure=table.years) > 0
+    with pytest.raises(ValueError, match="fitted with exposure="):
+        model.refresh(table, y, exposure=table.days / 365).score(table, y)

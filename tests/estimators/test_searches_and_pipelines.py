@@ -8,7 +8,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import prunus
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor, PrunedTreeSurvival, example
@@ -71,3 +71,26 @@ def test_the_steps_of_a_pipeline_never_see_the_rows_that_are_scored():
     leaky = prunus.evaluate(tree, SelectKBest(k=3).fit_transform(noise, coin), coin).score
     honest = prunus.evaluate(make_pipeline(SelectKBest(k=3), tree), noise, coin).score
     assert honest < 0.62 < leaky
+
+
+def test_no_role_reaches_a_pipeline_as_a_predictor():
+    table, left = TABLE[["fee", "age"]].fillna(0), (TABLE.left == "yes") * 1
+    steps = StandardScaler().set_output(transform="pandas"), PrunedTreeClassifier(search="fair")
+    pipeline, weighted = make_pipeline(*steps), table.assign(w=1 + 9 * left)
+    for y, weight in (("w", None), (left, "w")):
+        with pytest.raises(ValueError, match="as values"):
+            prunus.evaluate(pipeline, weighted, y, weight)
+    pipeline.fit(table, left, prunedtreeclassifier__sample_weight=weighted.w)
+    with pytest.raises(ValueError, match="fitted with sample_weight="):
+        prunus.evaluate(pipeline, table, left)
+    scores = {prunus.evaluate(pipeline, x, left, weighted.w).score for x in (table, weighted)}
+    assert len(scores) == 1
+
+
+def test_the_stability_of_a_pipeline_goes_by_columns_and_not_by_positions():
+    rng = np.random.default_rng(0)
+    noise, coin = pd.DataFrame(rng.normal(size=(100, 500))).add_prefix("z"), rng.integers(0, 2, 100)
+    pipeline = make_pipeline(SelectKBest(k=1), prunus.DecisionTreeClassifier(max_depth=1))
+    first = prunus.stability(pipeline, noise, coin).first_question
+    assert len(first) > 1
+    assert set(first.index) <= set(noise)

@@ -95,7 +95,6 @@ def laid_out_as(version, path):
     file = json.loads(path.read_text())
     for node in file["nodes"]:
         if "deviance" in node:
-            assert node.pop("row_weight") == node["rows"]
             node["details"] = [node.pop("events"), node.pop("exposure")]
             node["variance"] = [node.pop("deviance")]
         if outputs := file["target"].get("outputs"):
@@ -103,7 +102,9 @@ def laid_out_as(version, path):
         if not outputs or "classes" in outputs[0]:
             (node["variance"],) = node.get("variance", [0.0])
     for role, column in file["schema"].pop("roles", {}).items():
-        file["schema"] |= {role: column["name"]} if role in ("weight", "frequency") else {}
+        file["schema"] |= (
+            {role: column["name"]} if column and role in ("weight", "frequency") else {}
+        )
     file.get("decision", {}).pop("ignores_weights", None)
     file["target"].pop("class_shares", None)
     return file | {"version": version}

@@ -33,7 +33,7 @@ def evaluate(model_path: str, data: str, gains: bool, report: str | None, **give
     from prunus.views.words import validation, verdict
     from prunus.views.words.targets import wording_of
 
-    roles, by = pop_roles(given.pop("target"), given), given.pop("by")
+    roles, by = pop_roles(given.pop("target"), given, with_folds=False), given.pop("by")
     check_outputs([report], [model_path, data])
     model = load_model(model_path)
     rows = Labelled.of(model, read_file(data, Reading(**given), scoring=True), roles, by)

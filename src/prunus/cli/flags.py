@@ -10,7 +10,7 @@ import click
 
 from prunus.common.messages import InputError
 from prunus.model.options import DECLARED, Options, SizingOptions, TreeOptions
-from prunus.model.roles import ROLES
+from prunus.model.roles import roles_taken
 
 if TYPE_CHECKING:
     from prunus.data.roles import Roles
@@ -87,13 +87,17 @@ def pop_fields(kind: Any, arguments: dict[str, Any]) -> Any:
     return kind(**{field.name: arguments.pop(field.name) for field in fields(kind)})
 
 
-def pop_roles(targets: Sequence[str | None], arguments: dict[str, Any]) -> "Roles":
+def pop_roles(
+    targets: Sequence[str | None], arguments: dict[str, Any], with_folds: bool = True
+) -> "Roles":
     """Take the roles, and how to read the columns, out of a command's arguments."""
     from prunus.data.roles import READINGS, Roles
 
-    keywords = {role.keyword: arguments.pop(role.keyword, None) for role in ROLES.values()}
+    keywords = {
+        role.keyword: arguments.pop(role.keyword) for role in roles_taken(with_folds).values()
+    }
     readings = {name: arguments.pop(name) for name in ("task", *READINGS) if name in arguments}
-    return replace(Roles.of(targets, keywords), **readings)
+    return replace(Roles.of(targets, keywords, with_folds), **readings)
 
 
 def _class_weight(given: Sequence[str]) -> Any:

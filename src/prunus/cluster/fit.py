@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace as amend
 
 from prunus.cluster.backend import DaskBackend, bounded
 from prunus.cluster.binning import Binning
@@ -27,7 +28,7 @@ from prunus.data.features import declared_categories
 from prunus.data.frames import as_frame, by_position, check_size
 from prunus.data.identifiers import named_as_identifiers, nearly_all_distinct
 from prunus.data.role_columns import target_with
-from prunus.data.role_names import with_roles
+from prunus.data.role_names import other_columns, remembered
 from prunus.data.roles import Roles
 from prunus.data.settled import Settled
 from prunus.data.typing import Declared
@@ -109,7 +110,8 @@ def open_backend(
             role: x if type(x.expr).__name__ == "Projection" else x.rename(None)
             for role, x in roles.given.items()
         }
-        schema = with_roles(schema, roles.ignore, columns, {})
+        others = other_columns(schema, roles.ignore, columns)
+        schema = amend(schema, others=others, roles=remembered(columns, {}))
         labels = () if is_number else survey.totals
         task = task_with(target_with(target, labels)).with_options(options)
         entities = entities_of(survey, suspects)

@@ -1,28 +1,30 @@
 """Typing other labelled rows as a model's training rows were, and finding their roles' columns."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError, counted
+from prunus.data.dataset import Dataset
 from prunus.data.features import encode_features, learn_features
 from prunus.data.frames import Frame
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name, find_columns
+from prunus.data.outcomes import with_part_names
 from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row
-from prunus.data.role_names import resembles
+from prunus.data.role_names import remembered, resembles, unseen_numbers, without_false_names
 from prunus.data.roles import Roles
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import find_name, find_names
 from prunus.data.training import Typed
 from prunus.data.typing import Declared, type_table
 from prunus.model.fitted import Model
-from prunus.model.roles import ROLES, called
+from prunus.model.roles import ROLES, called, roles_taken
 from prunus.model.schema import Column, RoleColumn, Schema, Target
 from prunus.tasks import task_with
 
@@ -86,20 +88,38 @@ def _holds_role(model: Model, frame: Frame, role: str) -> bool:
         return False
 
 
-def with_recalled(roles: Roles, model: Model, frame: Frame, wanted: Iterable[str] = ROLES) -> Roles:
-    """Return the roles, with the columns of training for those `wanted` that were not given."""
+def with_recalled(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
+    """Return the roles, with the columns of training for those that were not given."""
     given = dict(roles.given)
-    for role in wanted:
-        if role in given or role not in model.schema.roles:
+    for name, role in roles_taken(roles.with_folds).items():
+        if name in given or name not in model.schema.roles:
             continue
-        if _holds_role(model, frame, role):
-            given[role] = model.schema.roles[role].name
-        elif ROLES[role].is_outcome:
+        fitted = f"This tree was fitted with {called(name)}"
+        if _holds_role(model, frame, name):
+            given[name] = model.schema.roles[name].name
+        elif role.is_outcome:
             raise MissingRoleError(
-                f"This tree was fitted with {called(role)}, so it needs that here too: no "
-                "column of this table is known to hold those values."
+                f"{fitted}, so it needs that here too: no column of this table is known to hold "
+                "those values."
             )
+        else:
+            effect = "folds are at random" if role.shapes_folds else "every row counts alike"
+            notes.append(f"{fitted}, but here {effect}. Give it, for figures that compare.")
     return replace(roles, given=given)
+
+
+def roles_to_refit(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
+    """Return the roles under which a table gives this model's fit, with the same predictors."""
+    recalled, reader = with_recalled(roles, model, frame, notes), TextReader(model.schema.columns)
+    predictors = {
+        role: _role_values(model, frame, name, role, reader)
+        for role, name in recalled.named.items()
+        if name in model.schema.names and role not in roles.given
+    }
+    unused = {*model.schema.others, *(x.name for x in model.schema.roles.values())}
+    unused -= {*model.schema.names, *recalled.named.values()}
+    ignore = [name for name in frame.names if name in unused]
+    return replace(recalled, given=recalled.given | predictors, ignore=ignore)
 
 
 def roles_like(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
@@ -111,16 +131,9 @@ def roles_like(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Ro
     for role in set(roles.outcomes) - set(parts):
         raise InputError(f"This tree was fitted without {called(role)}, so it takes none here.")
     targets = {role: part.name for role, part in parts.items() if role not in ROLES}
-    roles = with_recalled(replace(roles, given=targets | roles.given), model, frame)
+    roles = with_recalled(replace(roles, given=targets | roles.given), model, frame, notes)
     if name := roles.named.get("weight"):
         notes.append(f"Rates, means and scores are weighted by {name!r}; counts are not.")
-    elif "weight" not in roles.given and model.provenance.weighted:
-        notes.append(
-            "The tree was fitted with weights, but here every row counts alike, so its promises "
-            "may not compare. Give the weights as sample_weight."
-        )
-    if "frequency" in model.schema.roles.keys() - roles.given.keys():
-        notes.append("The tree was fitted with frequency=, but here each row counts once.")
     return roles
 
 
@@ -166,8 +179,20 @@ def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
     return amend(schema, columns=tuple(columns))
 
 
-def columns_like(model: Model, frame: Frame, live: Array, notes: list[str]) -> tuple[Schema, Array]:
-    """Encode every feature that a fit could ask about, in the model's own terms."""
-    schema = _with_forgotten_levels(model, frame, live)
+def rows_to_edit(
+    model: Model, typed: Typed, roles: Roles, kept: Array | slice, weights: Array, notes: list[str]
+) -> Dataset:
+    """Encode every feature in the model's own terms, and remember where the roles now come from."""
+    frame = typed.features
+    schema = _with_forgotten_levels(model, frame, np.arange(len(frame))[kept][weights > 0])
     usable = [index for index, column in enumerate(schema.columns) if not column.left_out]
-    return schema, encode_features(schema, frame, usable, TextReader(schema.columns, notes=notes))
+    matrix = encode_features(schema, frame, usable, TextReader(schema.columns, notes=notes))[kept]
+    checked = without_false_names(typed.by_role, roles, frame)
+    by_role = {role: values.iloc[kept] for role, values in checked.items()}
+    durations = [role for role, known in schema.roles.items() if known.in_days]
+    now = remembered(by_role, unseen_numbers(by_role, roles, frame, model.target), durations)
+    unasked = {
+        x: known for x, known in schema.roles.items() if x not in roles_taken(roles.with_folds)
+    }
+    task = task_with(with_part_names(model.target, by_role), model.costs)
+    return Dataset(amend(schema, roles=unasked | now), task, matrix, np.empty(0), weights)

@@ -16,8 +16,8 @@ from prunus.data.frames import as_frame, factorize, is_dask
 from prunus.data.role_columns import encode_role, encode_target, target_of
 from prunus.data.roles import Roles
 from prunus.model.options import Options
-from prunus.model.roles import ROLES
-from prunus.model.schema import FollowUp, Target, as_labels, reads_as_yes
+from prunus.model.roles import ROLES, keyword_of
+from prunus.model.schema import FEW_LEVELS, FollowUp, Target, as_labels, reads_as_yes
 from prunus.tasks import task_with
 from prunus.tasks.base import REGRESSION, Task
 from prunus.tasks.classes import Classes
@@ -53,11 +53,22 @@ def _joint(columns: list[pd.Series], roles: Roles, options: Options) -> tuple[Ta
 
 def _follow_up(status: pd.Series, event_class: Any) -> FollowUp:
     name = str(status.name or "event")
-    if event_class is not None:
-        (happened,) = as_labels([event_class])
-        return FollowUp(name, happened, label_text(happened))
-    spellings = (label_text(label).strip() for label in factorize(name, status)[1])
-    return FollowUp(name, None, " or ".join(sorted(set(filter(reads_as_yes, spellings)))))
+    spellings = sorted({label_text(label).strip() for label in factorize(name, status)[1]})
+    if event_class is None:
+        return FollowUp(name, None, " or ".join(filter(reads_as_yes, spellings)))
+    (happened,) = as_labels([event_class])
+    statuses = tuple(spellings) if len(spellings) <= FEW_LEVELS else ()
+    return FollowUp(name, happened, label_text(happened), statuses)
+
+
+def with_part_names(target: Target, columns: dict[str, pd.Series]) -> Target:
+    """Return a model's target, under the names that its further columns have in other rows."""
+    names = {role: str(x.name or role) for role, x in columns.items() if x.name != keyword_of(role)}
+    if follow_up := target.follow_up:
+        return amend(
+            target, follow_up=amend(follow_up, status=names.get("event", follow_up.status))
+        )
+    return amend(target, exposure=names.get("exposure", target.exposure))
 
 
 def choose_task(columns: dict[str, pd.Series], roles: Roles, options: Options) -> tuple[Task, str]:

@@ -14,7 +14,15 @@ from prunus.common.messages import InputError, counted, listed
 from prunus.data import columns as kinds
 from prunus.data.frames import Frame, Origin, as_series, factorize
 from prunus.model.roles import ROLES, called, keyword_of
-from prunus.model.schema import DAY, Column, Label, Target, as_labels, reads_as_yes
+from prunus.model.schema import (
+    BOOLEANS,
+    DAY,
+    Column,
+    FollowUp,
+    Target,
+    as_labels,
+    reads_as_yes,
+)
 from prunus.tasks.base import CLASSIFICATION
 
 
@@ -42,7 +50,7 @@ def as_table(values: pd.Series, role: str) -> Frame:
     return Frame(values.to_frame(name), [name], True, Origin(values.index))
 
 
-_NO = ("0", "false", "no", "n")
+_NO = ("0", "no", "n")
 
 
 def _numbers(role: str, values: Any, n_rows: int) -> Array:
@@ -98,18 +106,28 @@ def _refuse_unordered(keyword: str, values: pd.Series) -> None:
         raise InputError(f"{keyword}= needs numbers or dates, but {name} is text.")
 
 
-def _encode_events(values: pd.Series, happened: Label | None) -> Array:
+def _status_text(label: object) -> str:
+    """Return the text by which statuses are matched, in which true is 1 and false is 0."""
+    text = label_text(label).strip().casefold()
+    return str(int(BOOLEANS[text])) if text in BOOLEANS else text
+
+
+def _encode_events(values: pd.Series, follow_up: FollowUp) -> Array:
     """Return 1 where the event happened, and 0 where the row was censored."""
     name = str(values.name or "event")
     codes, distinct = factorize(name, values)
-    texts = [label_text(label).strip().casefold() for label in distinct]
-    if happened is not None:
-        return np.equal(texts, label_text(happened).casefold())[codes].astype(float)
+    texts, found = list(map(_status_text, distinct)), listed(sorted(distinct, key=label_text))
+    if follow_up.happened is not None:
+        if follow_up.statuses and not set(texts) <= set(map(_status_text, follow_up.statuses)):
+            raise InputError(
+                f"{name!r} has {found}, but training had {listed(follow_up.statuses)}. Write them "
+                "alike, or an event could be taken for a censored row."
+            )
+        return np.equal(texts, _status_text(follow_up.happened))[codes].astype(float)
     if not all(reads_as_yes(text) or text in _NO for text in texts):
         raise InputError(
             f"{name!r} must say whether the event happened: 1 or 0, true or false, yes or no. It "
-            f"has {listed(sorted(distinct, key=label_text))}. Name the value that means the event, "
-            "with event_class=."
+            f"has {found}. Name the value that means the event, with event_class=."
         )
     return np.array(list(map(reads_as_yes, texts)), float)[codes]
 
@@ -118,7 +136,7 @@ def encode_role(role: str, values: pd.Series, target: Target) -> Array:
     """Return a role's values as numbers: amounts, 1 for an event, codes of groups or ranks."""
     holds = ROLES[role].holds
     if holds == "event":
-        return _encode_events(values, target.follow_up.happened if target.follow_up else None)
+        return _encode_events(values, target.follow_up or FollowUp(role))
     if holds in ("number", "amount"):
         return _numbers(role, values, len(values))
     if holds == "moment":

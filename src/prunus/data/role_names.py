@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.data.frames import Frame
+from prunus.data.role_columns import encode_role
 from prunus.data.roles import Roles
-from prunus.model.roles import ROLES, roles_taken
-from prunus.model.schema import RoleColumn, Schema
+from prunus.model.roles import ROLES
+from prunus.model.schema import RoleColumn, Schema, Target
 
 DRIFT, EVIDENCE = 0.1, 4.0  # a mean may differ by this share, or by so many standard errors
 
@@ -41,30 +41,42 @@ def without_false_names(
     return checked
 
 
-def with_roles(
-    schema: Schema,
-    columns: Collection[str],
-    by_role: Mapping[str, Any],
-    unseen: Mapping[str, Array],
-    durations: Collection[str] = (),
-) -> Schema:
-    """Return the schema with the table's other `columns`, and the `name` of each role's values.
+def unseen_numbers(
+    by_role: dict[str, pd.Series], roles: Roles, features: Frame, target: Target
+) -> dict[str, Array]:
+    """Return the numbers of the roles whose values bear a name that the table lacks."""
+    return {
+        role: encode_role(role, values, target)
+        for role, values in by_role.items()
+        if role in ROLES and role not in roles.named
+        if values.name is not None and values.name not in features.names
+    }
 
-    `unseen` has the numbers of the roles whose columns were not in the table.
-    """
+
+def remembered(
+    by_role: Mapping[str, Any], unseen: Mapping[str, Array], durations: Collection[str] = ()
+) -> dict[str, RoleColumn]:
+    """Return what a model keeps of each role, from the `name` of its values."""
+    columns = {}
+    for role in (role for role in by_role if role in ROLES or role in durations):
+        name, moments = by_role[role].name, None
+        if role in unseen and ROLES[role].shapes_folds:  # no mean tells groups or times apart
+            name = None
+        elif role in unseen:
+            moments = float(f"{unseen[role].mean():.3g}"), float(f"{unseen[role].std():.3g}")
+        columns[role] = RoleColumn(
+            name if isinstance(name, str) else "", moments, role in durations
+        )
+    return columns
+
+
+def other_columns(
+    schema: Schema, columns: Collection[str], by_role: Mapping[str, Any]
+) -> tuple[str, ...]:
+    """Return the names, among columns and roles' values, that are no outcome or predictor."""
     names = {role: x.name for role, x in by_role.items() if isinstance(x.name, str)}
     outcomes = (x for role, x in names.items() if role not in ROLES or ROLES[role].is_outcome)
-    others = {*columns, *names.values()} - {*schema.names, *outcomes}
-    moments = {
-        role: (float(f"{numbers.mean():.3g}"), float(f"{numbers.std():.3g}"))
-        for role, numbers in unseen.items()
-    }
-    remembered = {
-        role: RoleColumn(names.get(role, ""), moments.get(role), role in durations)
-        for role in by_role
-        if role in roles_taken(with_folds=False) or role in durations
-    }
-    return amend(schema, others=tuple(sorted(others)), roles=remembered)
+    return tuple(sorted({*columns, *names.values()} - {*schema.names, *outcomes}))
 
 
 def resembles(numbers: Array, moments: tuple[float, float]) -> bool:

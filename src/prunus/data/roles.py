@@ -1,7 +1,7 @@
 """What the user says about the columns of a training table."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -39,6 +39,7 @@ class Roles:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    with_folds: bool = field(default=True, kw_only=True)  # whether the call holds rows out
 
     @classmethod
     def of(
@@ -50,7 +51,7 @@ class Roles:
             raise TypeError(f"This call got an unexpected keyword argument {keyword!r}.")
         given = {target_role(place): target for place, target in enumerate(targets)}
         given |= {name: keywords.get(keyword) for keyword, name in roles.items()}
-        return cls({role: x for role, x in given.items() if x is not None})
+        return cls({role: x for role, x in given.items() if x is not None}, with_folds=with_folds)
 
     @property
     def target(self) -> Any:

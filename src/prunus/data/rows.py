@@ -12,7 +12,7 @@ from prunus.common.messages import InputError, counted
 from prunus.data.dataset import Dataset
 from prunus.data.frames import Frame, Origin, as_frame, refuse_misaligned
 from prunus.data.identifiers import entity_codes
-from prunus.data.new_rows import columns_like, roles_like, type_as_trained
+from prunus.data.new_rows import roles_like, rows_to_edit, type_as_trained
 from prunus.data.outcomes import encode_parts, with_strangers
 from prunus.data.role_columns import complete_column, encode_role, weights_and_repeats
 from prunus.data.roles import Roles, unlabelled_notes
@@ -21,7 +21,7 @@ from prunus.model.fitted import Model
 from prunus.model.options import Options
 from prunus.model.roles import keyword_of
 from prunus.model.schema import Schema
-from prunus.tasks import fitted_task, task_of
+from prunus.tasks import task_of
 
 
 def read_rows(
@@ -67,10 +67,9 @@ def read_rows(
         task, given = with_strangers(task_of(like), by_role)
         data = Dataset(like.schema, task, np.empty((n_rows, 0)), given[:, 0], weights)
     else:
-        task, live = fitted_task(like), np.arange(len(frame))[kept][weights > 0]
-        schema, matrix = columns_like(like, typed.features, live, notes)
-        given = encode_parts(task, by_role)
-        data = Dataset(schema, task, matrix[kept], given[:, 0], weights)
+        data = rows_to_edit(like, typed, roles, kept, weights, notes)
+        given = encode_parts(data.task, by_role)
+        data = replace(data, y=given[:, 0])
 
     others = by_role.keys() - {"weight", "frequency", *roles.outcomes}
     data = replace(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
@@ -17,8 +18,8 @@ from prunus.data.identifiers import named_as_identifiers, nearly_all_distinct
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name
 from prunus.data.outcomes import choose_task, encode_parts
-from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row
-from prunus.data.role_names import with_roles, without_false_names
+from prunus.data.role_columns import as_table, in_days, one_a_row
+from prunus.data.role_names import other_columns, remembered, unseen_numbers, without_false_names
 from prunus.data.roles import Roles
 from prunus.data.text.column import text_column
 from prunus.data.text.conversions import merging_note
@@ -27,7 +28,6 @@ from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import usual_spellings
 from prunus.data.typing import type_table, type_texts
 from prunus.model.options import Options
-from prunus.model.roles import roles_taken
 from prunus.model.schema import Column, Target, as_labels
 from prunus.tasks.base import CLASSIFICATION, REGRESSION
 
@@ -171,13 +171,8 @@ def learn_rows(
     schema, matrix = learn_features(features, live, categorical, suspects)
 
     given = encode_parts(task, by_role)
-    unseen = {
-        role: encode_role(role, values, task.target)
-        for role, values in by_role.items()
-        if role in roles_taken(with_folds=False) and role not in roles.named
-        if values.name is not None and values.name not in features.names
-    }
-    schema = with_roles(schema, frame.names, by_role, unseen, durations)
+    known = remembered(by_role, unseen_numbers(by_role, roles, features, task.target), durations)
+    schema = amend(schema, others=other_columns(schema, frame.names, by_role), roles=known)
     data = Dataset(schema, task, matrix, given[:, 0], weights, notes=tuple(notes), why_task=why)
     return data, given
 

@@ -74,7 +74,8 @@ class Validation(Ranked):
     def _shares(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """Return each leaf's share of the training rows and of these; both weighted, or neither."""
         tree, weight = self.model.tree, self.scored.rows.row_weight
-        is_weighted = self.model.provenance.weighted and np.ptp(weight)
+        is_known = tree.events is None or tree.row_weight is not None
+        is_weighted = self.model.provenance.weighted and is_known and np.ptp(weight)
         before = (real_weights(self.model) if is_weighted else tree.n_rows)[tree.leaves]
         now = np.bincount(self.leaves[rows], weight[rows] if is_weighted else None, len(tree))
         return before / before.sum(), now[tree.leaves] / now.sum()

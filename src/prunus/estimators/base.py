@@ -19,7 +19,7 @@ from prunus.common.atomic import PathLike
 from prunus.common.messages import notify
 from prunus.data.dataset import Dataset
 from prunus.data.frames import as_frame, is_dask
-from prunus.data.new_rows import with_recalled
+from prunus.data.new_rows import roles_to_refit
 from prunus.data.outcomes import split_outputs
 from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
@@ -30,7 +30,6 @@ from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model
 from prunus.model.options import NOT_SAVED, Options
-from prunus.model.roles import ROLES
 from prunus.model.saving import save_model
 from prunus.predicting.predict import Prediction
 from prunus.predicting.tables import Routed, route
@@ -79,10 +78,11 @@ class TreeEstimator(BaseEstimator):
         return read_rows(X, roles, options)
 
     def _rows_to_refit(self, X: Any, roles: Roles, options: Options) -> Dataset:
-        """Read training rows again, with the columns beside the target that the tree had."""
+        """Read training rows again, with the roles and the predictors that the tree had."""
         if hasattr(self, "model_"):
-            outcomes = (name for name, role in ROLES.items() if role.is_outcome)
-            roles = with_recalled(roles, self.model_, as_frame(X), outcomes)
+            notes: list[str] = []
+            roles = roles_to_refit(roles, self.model_, as_frame(X), notes)
+            notify(notes)
         return self._dataset(X, roles, options)
 
     def _fit(self, X: Any, y: Any, weight: Any, **others: Any) -> Self:

@@ -17,6 +17,7 @@ from prunus.estimators.docstrings import documented
 from prunus.estimators.pipelines import PipelineRefitter
 from prunus.estimators.results import EvaluationResult
 from prunus.model.options import AUTO
+from prunus.model.roles import ROLES, called
 
 
 def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, roles: dict[str, Any]) -> Refitter:
@@ -29,8 +30,12 @@ def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, roles: dict[str, A
     given, fitted = tree._roles(y, sample_weight, roles), getattr(tree, "model_", None)
     if tree is model or len(model) == 1:
         return Refitter.of(tree._rows_to_refit(X, given, tree._options()), tree._options(), fitted)
+    if given.named:
+        raise InputError("With a Pipeline, give y and the roles as values, and not as names.")
     # The options name the columns that the steps give, which X itself may lack.
-    data = tree._rows_to_refit(X, given, replace(tree._options(), categorical=AUTO))
+    data = tree._dataset(X, given, replace(tree._options(), categorical=AUTO))
+    if fitted and (lacking := fitted.schema.roles.keys() & ROLES.keys() - given.given.keys()):
+        raise InputError(f"This Pipeline was fitted with {called(min(lacking))}, so give that too.")
     return PipelineRefitter.of(data, tree._options(), fitted).with_steps(model[:-1], X, y)
 
 

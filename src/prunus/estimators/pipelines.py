@@ -1,24 +1,40 @@
 """Refitting a tree together with the steps of a Pipeline that come before it."""
 
+import contextlib
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import replace as amend
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.common.workers import Workers
+from prunus.data.frames import as_frame
 from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
 from prunus.diagnostics.refitting import Refitter
 from prunus.model.fitted import Model
+from prunus.model.schema import Schema
 from prunus.model.tree import Tree
 from prunus.predicting.predict import Prediction
 from prunus.predicting.tables import route
 from prunus.tasks.base import REGRESSION
+
+
+def _with_names_from(steps: Any, schema: Schema) -> Schema:
+    """Name the columns of an array, since one position may hold another column in each refit."""
+    with contextlib.suppress(AttributeError):  # not every step can name its columns
+        pairs = zip(schema.columns, steps.get_feature_names_out(), strict=True)
+        return (
+            schema
+            if schema.named
+            else amend(schema, columns=tuple(amend(x, name=name) for x, name in pairs))
+        )
+    return schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +57,19 @@ class PipelineRefitter(Refitter):
         sources, places = np.unique(self.data.sources_of(rows), return_inverse=True)
         steps = clone(self.steps)
         table = steps.fit_transform(*(_safe_indexing(x, sources) for x in (self.X, self.y)))
-        features = read_rows(table, Roles({"target": 0.0}, REGRESSION), self.options)
-        part = replace(self.part(rows), schema=features.schema, matrix=features.matrix[places])
+        roles = Roles({"target": 0.0}, REGRESSION, ignore=self._role_columns(as_frame(table).names))
+        features = read_rows(table, roles, self.options)
+        schema = _with_names_from(steps, features.schema)
+        part = replace(self.part(rows), schema=schema, matrix=features.matrix[places])
         refit = self.fit_on(replace(part, column_order=None), workers)
         self.fitted_steps[refit.grown] = steps
         return refit
+
+    def _role_columns(self, names: list[str]) -> list[str]:
+        """Return those of the steps' columns that had a role in the fit, and were no predictors."""
+        schema = self.model.schema if self.model else self.data.schema
+        known = {column.name for column in schema.roles.values()} - set(schema.names)
+        return [name for name in names if name in known]
 
     def prediction(self, model: Model, rows: Array | slice = slice(None)) -> Prediction:
         table = _safe_indexing(self.X, self.data.sources_of(rows))

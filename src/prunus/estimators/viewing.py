@@ -228,7 +228,9 @@ class ViewableTree(SteerableTree):
             if not isinstance(new_rows, tuple | list) or len(new_rows) not in (2, 3):
                 raise InputError("new_rows must be (X, y), or (X, y, sample_weight).")
             new_X, new_y, weight = (*new_rows, None)[:3]
-            labelled = Labelled.of(self._model, new_X, self._roles(new_y, weight, {}))
+            labelled = Labelled.of(
+                self._model, new_X, self._roles(new_y, weight, {}, with_folds=False)
+            )
             notify(labelled.rows.notes)
         given, options = self._roles(y, sample_weight, roles), self._fitted_options()
         if X is not None:

@@ -23,7 +23,7 @@ def _as_saved(roles: Roles, model: Model, frame: Frame) -> Roles:
         raise InputError("explore takes a tree of one output.")
     roles = replace(roles, given={"target": model.target.name} | roles.given)
     task = "classification" if model.target.classes else "regression"
-    return replace(with_recalled(roles, model, frame), task=task)
+    return replace(with_recalled(roles, model, frame, []), task=task)
 
 
 def launch(

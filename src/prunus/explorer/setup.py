@@ -113,12 +113,14 @@ class Setup:
 
     def labelled(self, model: Model) -> tuple[Labelled, Labelled]:
         """Return the training rows and the rows set aside, encoded for a model."""
-        roles = Roles.of([self.roles.target], self.named())
+        roles = Roles.of([self.roles.target], self.named(), with_folds=False)
         train, aside = (Labelled.of(model, table, roles) for table in self._parts)
         return train, aside
 
     def rows(self, model: Model, with_folds: bool) -> Dataset:
-        return read_rows(self.train, Roles.of([self.roles.target], self.named(with_folds)), model)
+        return read_rows(
+            self.train, Roles.of([self.roles.target], self.named(with_folds), with_folds), model
+        )
 
     def on_rows(
         self,

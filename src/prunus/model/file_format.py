@@ -9,11 +9,12 @@ from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
 
 VERSION = 5
-OF_RATES = ("deviance", "events", "exposure", "row_weight")
+OF_RATES = ("deviance", "events", "exposure")
 # Each of these figures is on all nodes or on none.
 OPTIONAL = (
     "variance",
     *OF_RATES,
+    "row_weight",
     "effective_rows",
     "class_rows",
     "survival",

@@ -38,7 +38,7 @@ def _node_from_version_4(node: Document, target: Target) -> None:
     """Part `variance` and `details`, whose meanings depended on the target, and add the median."""
     variance, details = node.pop("variance", 0.0), node.pop("details", None)
     if target.exposure or target.follow_up:
-        node |= zip(OF_RATES, (variance, *details, node["rows"]), strict=True)
+        node |= zip(OF_RATES, (variance, *details), strict=True)
     elif not target.each_output[0].classes:
         node["variance"] = details or [variance]
     steps = zip(*node.get("survival", ()), strict=True)
@@ -51,8 +51,11 @@ def _from_version_4(document: Document) -> None:
     for node in document["nodes"]:
         _node_from_version_4(node, target)
     names = {role: schema.pop(role, "") for role in ("weight", "frequency")}
+
     names |= {"exposure": target.exposure, "event": target.follow_up and target.follow_up.status}
     schema["roles"] = {role: {"name": name} for role, name in names.items() if name}
+    if document["recipe"].get("weighted"):
+        schema["roles"].setdefault("weight", {})
     if target.follow_up and target.follow_up.happened is not None:
         document["target"]["follow_up"]["spelling"] = label_text(target.follow_up.happened)
     if document["options"].get("class_weight") == "balanced":

@@ -107,6 +107,7 @@ class FollowUp(Record, frozen=True):
     status: str  # the column that says whether the event happened at that time
     happened: Label | None = None  # its value where it did, unless that is 1, true or yes
     spelling: str = "1, true or yes"  # that value, as training had it
+    statuses: tuple[str, ...] = ()  # with `happened`: all the values that training had, if few
     times: tuple[float, ...] = ()  # and the cumulative hazard of all the training rows at each
     hazards: tuple[float, ...] = ()
 

@@ -158,7 +158,7 @@ class Tree(Shape):
     deviance: Any = None  # of a rate: the mean around the node's own
     events: Any = None  # of a rate: their plain count
     exposure: Any = None  # of a rate: its plain total
-    row_weight: Any = None  # of a rate: the rows' weight, without their exposure
+    row_weight: Any = None  # of a rate, but not in older files: the rows' own weight
     survival: Any = None  # a node's Kaplan-Meier curve: two rows, of times and of shares
     medians: Any = None  # of survival; NaN where half the rows never had the event
     predicted_survival: Array | None = None  # a row a node, at the times of the root's curve

@@ -125,8 +125,8 @@ def _offsets(model: Model, coverage: Any) -> Array:
 def _checked_times(times: Any) -> Array:
     given = list(np.atleast_1d(times)) if np.ndim(times) < 2 else [times]
     for time in given:
-        if not is_between(time, 0):
-            raise InputError(f"times must be numbers from 0 up, not {time}.")
+        if isinstance(time, np.timedelta64) or not is_between(time, 0):
+            raise InputError(f"times must be numbers from 0 up (for durations, days), not {time}.")
     return np.array(given, float)
 
 

@@ -57,7 +57,7 @@ class Workbench:
             else pooled.schema.columns[pooled.schema.position(column.name)]
             for index, column in enumerate(model.schema.columns)
         )
-        schema = amend(model.schema, columns=columns)
+        schema = amend(model.schema, roles=data.schema.roles, columns=columns)
         data = replace(data, schema=schema, matrix=recode(data.matrix, data.schema, schema))
         data, prepared = prepare(data, options, workers, is_pooled=True)
         if model.normal:

@@ -187,7 +187,7 @@ class Concordance(_ShareRight):
         pairs = 2 * self.losses(np.zeros(len(losses)), truth)
         weight, wrong = (np.bincount(units, truth.weight * x) for x in (pairs, losses))
         if not weight.any():  # with no pair to order, a guess is as good as any tree
-            weight[:], wrong[:] = 1.0, 0.5
+            return UnitSums(*np.array([[1.0], [0.5], [0.0], [0.0]]))
         return UnitSums(weight, wrong, 0 * weight, 0 * weight)
 
     def standard_error(self, sums: UnitSums) -> float:

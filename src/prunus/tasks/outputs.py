@@ -68,8 +68,10 @@ class Outputs(Task):
         return {target_role(place): x for place, x in enumerate(self.target.outputs)}
 
     def with_outcomes(self, given: Array, weight: Array) -> Self:
+        if not self.target.scaled:
+            return self
         spreads = np.sort(given[weight > 0], axis=0).std(axis=0)
-        return replace(self, spreads=np.where(self.target.scaled & (spreads > 0), spreads, 1))
+        return replace(self, spreads=np.where(spreads > 0, spreads, 1))
 
     def joined(self, given: Array, weight: Array) -> tuple[Self, Truth]:
         table, y = np.unique(given, axis=0, return_inverse=True)

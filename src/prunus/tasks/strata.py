@@ -58,7 +58,7 @@ class EventStrata(Strata):
         return (y > 0).astype(np.int16)
 
     def real_totals(self, tree: Tree, options: Options) -> Array:
-        return tree.row_weight[:, None]
+        return (tree.n_rows if tree.row_weight is None else tree.row_weight)[:, None]
 
 
 @dataclass(frozen=True)
