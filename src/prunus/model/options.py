@@ -16,9 +16,8 @@ FEWEST_IN_A_LEAF = 3  # by default, so that no figure is one row's own
 NOT_SAVED = "(not saved)"  # in a loaded model, for a splitter, a function or explicit folds
 
 
-@dataclass(frozen=True)
-class SizingMethod:
-    """A way to choose the size. Its code is the file of its name in `prunus.fit.methods`."""
+class SizingMethod(NamedTuple):
+    """A way to choose the size. Its code is the module of that name in `prunus.fit.methods`."""
 
     folds: str  # "k-fold", "repeated" or "one" held-out quarter, or "none"
     uses_penalties: bool = False
@@ -69,6 +68,8 @@ _PLAIN_CART = Procedure(
 
 
 class Check(NamedTuple):
+    """A test of an option's value, with the words for what passes. `a | b` passes either."""
+
     holds: Callable[[Any], object]
     wanted: str  # ends "max_depth must be ..."
     is_number: bool = True
@@ -120,6 +121,7 @@ class Declaration(NamedTuple):
 
 
 def option(default: Any, check: Check | None, help: str, flag: str = "") -> Any:
+    """Return a dataclass field that carries an option's declaration."""
     return field(default=default, metadata={"declared": Declaration(help, check, flag)})
 
 
@@ -330,40 +332,23 @@ def check_options(options: Options) -> None:
         if check := DECLARED[name].check:
             require(name, value, check)
     method, changed = f"method={options.method!r}", set(options.changed())
+    if changed >= {"cp", "ccp_alpha"}:
+        raise InputError("Give cp or ccp_alpha, not both.")
+    if changed & {"cp", "ccp_alpha"} and not options.sizing.uses_penalties:
+        raise InputError(
+            f"cp and ccp_alpha bound the pruning sequence, which {method} does not use."
+        )
+    if "splitter" in changed and not options.textbook:
+        raise InputError("splitter= applies only with method='none'.")
+    if "max_missing" in changed and options.missing != "drop_columns":
+        raise InputError("max_missing applies only with missing='drop_columns'.")
+    if (options.criterion, options.search) == ("error", "fair"):
+        raise InputError("search='fair' does not work with criterion='error'.")
+    if "size_rule" in changed and not options.sizing.has_size_rule:
+        raise InputError(f"{method} has its own rule for the size, so it takes no size_rule.")
     unused = " or ".join(sorted(changed & {"cv", "scoring"}))
-    refuse_clashes(
-        (changed >= {"cp", "ccp_alpha"}, "Give cp or ccp_alpha, not both."),
-        (
-            changed & {"cp", "ccp_alpha"} and not options.sizing.uses_penalties,
-            f"cp and ccp_alpha bound the pruning sequence, which {method} does not use.",
-        ),
-        (
-            "splitter" in changed and not options.textbook,
-            "splitter= applies only with method='none'.",
-        ),
-        (
-            "max_missing" in changed and options.missing != "drop_columns",
-            "max_missing applies only with missing='drop_columns'.",
-        ),
-        (
-            (options.criterion, options.search) == ("error", "fair"),
-            "search='fair' does not work with criterion='error'.",
-        ),
-        (
-            "size_rule" in changed and not options.sizing.has_size_rule,
-            f"{method} has its own rule for the size, so it takes no size_rule.",
-        ),
-        (
-            unused and options.sizing.folds == "none",
-            f"{method} uses no validation rows, so it takes no {unused}.",
-        ),
-    )
-
-
-def refuse_clashes(*clashes: tuple[object, str]) -> None:
-    for applies, message in clashes:
-        if applies:
-            raise InputError(message)
+    if unused and options.sizing.folds == "none":
+        raise InputError(f"{method} uses no validation rows, so it takes no {unused}.")
 
 
 @dataclass(frozen=True)
@@ -374,14 +359,10 @@ class Support:
     any_value: Collection[str]
     some_values: dict[str, Check] = field(default_factory=dict)
 
-    def refusal(self, options: Options) -> str | None:
+    def require(self, options: Options) -> None:
+        """Refuse the first option whose value the backend does not take."""
         for name in options.changed():
             value, check = getattr(options, name), self.some_values.get(name)
             if not (check.holds(value) if check else name in self.any_value):
                 shown = repr(value) if isinstance(value, str | int | float) else ""
-                return f"{name}={shown} is not supported {self.where}."
-        return None
-
-    def require(self, options: Options) -> None:
-        if refusal := self.refusal(options):
-            raise InputError(refusal)
+                raise InputError(f"{name}={shown} is not supported {self.where}.")

@@ -13,10 +13,9 @@ from prunus.tasks.number import Number
 from prunus.tasks.outputs import Outputs
 from prunus.tasks.survival import Survival
 
-__all__ = ["Task", "fitted_task", "real_weights", "task_of", "task_with"]
-
 
 def task_with(target: Target, costs: Array | None = None) -> Task:
+    """Return the task for a target's kind. Only classes take `costs`."""
     if target.outputs:
         return Outputs(target)
     if target.follow_up:
@@ -32,7 +31,7 @@ def fitted_task(model: Model) -> Task:
 
 
 def real_weights(model: Model) -> Array:
-    """Return each node's training rows, by the user's weights alone. Every share is of these."""
+    """Return each node's training weight as given, without `class_weight` or exposure."""
     if not model.provenance.weighted:
         return model.tree.n_rows
     return np.sum(fitted_task(model).strata.real_totals(model.tree, model.options), axis=1)

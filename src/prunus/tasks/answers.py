@@ -97,10 +97,8 @@ class ClassAnswers(Answers):
         return self.decisions(values) if event is None else np.full(len(values), event)
 
     def as_given(self, decisions: Array) -> Array:
-        labels = np.array(
-            self.target.classes, object if self.target.column.has_text_levels else None
-        )
-        return labels.take(decisions.astype(np.int64))
+        dtype = object if self.target.column.has_text_levels else None
+        return np.array(self.target.classes, dtype).take(decisions.astype(np.int64))
 
     def value_names(self, prefix: str = "probability") -> list[str]:
         return unused_names(f"{prefix}_{label_text(label)}" for label in self.target.classes)

@@ -46,18 +46,23 @@ class Task(Protocol):
         """Refuse the options that do not suit this kind of target."""
 
     def with_options(self, options: Options) -> Self:
+        """Return the task with what the options say of its target, such as costs or the event."""
         return self
 
     def defaults(self, options: Options) -> tuple[str, str]:
         """Return the criterion and the scoring that `auto` stands for."""
 
     def criterion(self, options: Options) -> str:
+        """Return the criterion to grow by, under the name that the kernels know."""
         given = _SAME_CRITERION.get(options.criterion, options.criterion)
         is_open = is_auto(given) or self.loss.link == "log"  # rates have only the one
         return self.defaults(options)[0] if is_open else given
 
     def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:
-        """Return warnings about likely slips. Given the whole table, refuse the certain ones."""
+        """Return warnings about options that are likely mistakes.
+
+        With `is_whole_table`, no rows have been held out, so naming an absent class is an error.
+        """
         return []
 
     def with_event(self, totals: Array) -> Self:
@@ -95,7 +100,7 @@ class Task(Protocol):
         return self
 
     def with_rows(self, truth: Truth, options: Options) -> Self:
-        """Return the task with what a model keeps of its training rows, if they suit it."""
+        """Return the task with what a model keeps of its training rows; refuse unsuitable ones."""
         return self
 
     def typical(self, truth: Truth) -> float:
@@ -107,7 +112,7 @@ class Task(Protocol):
         return np.zeros(len(truth.y))
 
     def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
-        """Return a finished tree with what its views need from the `outcomes` of its rows."""
+        """Return a finished tree with what its views need from `Truth.outcomes`, such as curves."""
         return tree
 
     def kept_target(self, tree: Tree, truth: Truth) -> Target:

@@ -9,7 +9,7 @@ from msgspec.structs import replace as amend
 from prunus.common import bounds
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError, listed, no_such
-from prunus.model.options import AUTO, Options, is_between, one_of, refuse_clashes, require
+from prunus.model.options import AUTO, Options, is_between, one_of, require
 from prunus.model.schema import Target
 from prunus.tasks.answers import STRANGER, ClassAnswers
 from prunus.tasks.base import CLASSIFICATION, Task
@@ -32,23 +32,22 @@ class Classes(Task):
         self.answers = answers = ClassAnswers(self.target, self.costs, self.threshold)
         self.loss = loss = Brier(self.target.width, answers)
         self.measure, self.ranges = Accuracy(loss), ChanceRanges()
-        self.strata = self._labels = ClassStrata(self.target)
+        self.strata: ClassStrata = ClassStrata(self.target)
 
     def check_options(self, options: Options) -> None:
         require(
             "criterion", options.criterion, one_of(AUTO, "gini", "entropy", "log_loss", "error")
         )
         require("scoring", options.scoring, one_of(AUTO, "brier", "log_loss", "error", "cost"))
-        refuse_clashes(
-            (options.scoring == "cost" and not options.costs, "scoring='cost' needs costs.")
-        )
+        if options.scoring == "cost" and not options.costs:
+            raise InputError("scoring='cost' needs costs.")
 
     def with_options(self, options: Options) -> Self:
         target, named = self.target, options.event_class
         if named is not None and not np.isscalar(named):
             raise InputError(f"event_class must be one of the classes, not {named!r}.")
-        if named is not None and not self._labels.is_absent(named):
-            target = amend(target, event=self._labels.code_of(named))
+        if named is not None and not self.strata.is_absent(named):
+            target = amend(target, event=self.strata.code_of(named))
         return replace(self, target=target, costs=self._cost_matrix(options))
 
     def _cost_matrix(self, options: Options) -> Array | None:
@@ -61,8 +60,8 @@ class Classes(Task):
             raise InputError("costs must be {(actual, predicted): amount}, with amounts from 0 up.")
         matrix = 1 - np.eye(self.target.width)
         for (actual, predicted), cost in options.costs.items():
-            if not (self._labels.is_absent(actual) or self._labels.is_absent(predicted)):
-                matrix[self._labels.code_of(actual), self._labels.code_of(predicted)] = cost
+            if not (self.strata.is_absent(actual) or self.strata.is_absent(predicted)):
+                matrix[self.strata.code_of(actual), self.strata.code_of(predicted)] = cost
         if len(matrix) > 1 and not matrix.any():
             raise InputError("costs= makes every decision free. Give some mistake a cost.")
         return matrix
@@ -72,7 +71,7 @@ class Classes(Task):
         costed = [label for pair in options.costs or () for label in pair]
         event = [] if options.event_class is None else [options.event_class]
         named = dict.fromkeys([*weighted, *costed, *event])
-        if not (absent := list(filter(self._labels.is_absent, named))):
+        if not (absent := list(filter(self.strata.is_absent, named))):
             return []
         if is_whole_table:
             raise no_such("class", absent[0], self.target.classes)
@@ -91,7 +90,7 @@ class Classes(Task):
     def rise(self, options: Options) -> int:
         """Return 1 if a monotone constraint binds the last class's chance, and -1 if the first."""
         named = options.event_class
-        is_last = named is None or self._labels.is_absent(named) or self._labels.code_of(named)
+        is_last = named is None or self.strata.is_absent(named) or self.strata.code_of(named)
         return 1 if is_last else -1
 
     def with_strangers(self) -> Self:

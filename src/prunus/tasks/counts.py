@@ -1,7 +1,7 @@
-"""A target that counts events over some exposure: claims in a number of years, say."""
+"""A target that counts events over some exposure, and what it shares with any other rate."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from prunus.model.tree import Tree
 from prunus.tasks.base import Task
 from prunus.tasks.losses import PRIOR_EVENTS, Poisson
 from prunus.tasks.measures import DevianceExplained
-from prunus.tasks.number import check_number_options
+from prunus.tasks.number import Number
 from prunus.tasks.ranges import RateRanges
 from prunus.tasks.strata import EventStrata
 from prunus.tasks.truth import EVENTS, EXPOSURE, Truth
@@ -30,53 +30,56 @@ def refuse_negative(what: str, name: str, values: Array) -> None:
         )
 
 
-def check_rate_options(options: Options) -> None:
-    # The default of scikit-learn's regressor gives way to the one criterion that rates have.
-    plain = () if options.procedure.chooses_size else ("squared_error",)
-    require("criterion", options.criterion, one_of(AUTO, "poisson", *plain))
-    require("scoring", options.scoring, one_of(AUTO, "poisson_deviance"))
-    check_number_options(replace(options, criterion="poisson"))
-
-
-def with_event_totals(tree: Tree, leaves: Array, truth: Truth) -> Tree:
-    """Return the tree with each node's plain events and exposure, and what its rows are worth.
-
-    Rows are worth less where their counts vary more than Poisson's would.
-    """
-
-    def totals(*amounts: Array) -> list[Array]:
-        return [summed(tree.right, np.bincount(leaves, x, len(tree))) for x in amounts]
-
-    events, exposure, weight = totals(
-        truth.column(EVENTS), truth.column(EXPOSURE), truth.row_weight
-    )
-    rates, sums = tree.observed[:, 0], totals(*(truth.weight**2 * truth.y**n for n in range(3)))
-    squares = np.maximum(sums[2] - 2 * rates * sums[1] + rates**2 * sums[0], 0)
-    # In plain events, since weights have no unit: how much they vary, and would by Poisson.
-    seen, expected = squares * (exposure / tree.weight) ** 2, rates * exposure
-    usual = seen[0] / expected[0] if expected[0] else 1.0
-    dispersion = np.maximum((seen + EVENTS_TO_TELL * usual) / (expected + EVENTS_TO_TELL), 1)
-    worth = np.maximum(tree.n_rows / dispersion, 1)
-    return replace(tree, events=events, exposure=exposure, row_weight=weight, effective_rows=worth)
-
-
 @dataclass(eq=False)
-class Counts(Task):
-    name: ClassVar[str] = "counts"
-    fewest_in_a_leaf: ClassVar[int] = 7
+class Rates(Task):
+    """What counts and survival share: `y` is a rate, and a row's weight includes its exposure."""
 
     target: Target
     overall: float = 0.0  # the rate of all the training rows, while a fit has them
 
     def __post_init__(self) -> None:
-        self.loss, self.measure = Poisson(self.overall), DevianceExplained()
-        self.ranges, self.strata = RateRanges(), EventStrata()
+        self.loss, self.ranges, self.strata = Poisson(self.overall), RateRanges(), EventStrata()
 
     def check_options(self, options: Options) -> None:
-        check_rate_options(options)
+        # The default of scikit-learn's regressor gives way to the one criterion that rates have.
+        plain = () if options.procedure.chooses_size else ("squared_error",)
+        require("criterion", options.criterion, one_of(AUTO, "poisson", *plain))
+        require("scoring", options.scoring, one_of(AUTO, "poisson_deviance"))
+        Number(self.target).check_options(replace(options, criterion="poisson"))
 
     def defaults(self, options: Options) -> tuple[str, str]:
         return "poisson", "poisson_deviance"
+
+    def rescaled(self, truth: Truth) -> Self:
+        return replace(self, overall=float(np.average(truth.y, weights=truth.weight)))
+
+    def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
+        """Return the tree with each node's plain events and exposure, and what its rows are worth.
+
+        Rows are worth less where their counts vary more than Poisson's would.
+        """
+
+        def total(amounts: Array) -> Array:
+            return summed(tree.right, np.bincount(leaves, amounts, len(tree)))
+
+        events, exposure = total(truth.column(EVENTS)), total(truth.column(EXPOSURE))
+        rates, sums = tree.observed[:, 0], [total(truth.weight**2 * truth.y**n) for n in range(3)]
+        squares = np.maximum(sums[2] - 2 * rates * sums[1] + rates**2 * sums[0], 0)
+        # In plain events, since weights have no unit: how much they vary, and would by Poisson.
+        seen, expected = squares * (exposure / tree.weight) ** 2, rates * exposure
+        usual = seen[0] / expected[0] if expected[0] else 1.0
+        dispersion = np.maximum((seen + EVENTS_TO_TELL * usual) / (expected + EVENTS_TO_TELL), 1)
+        worth = np.maximum(tree.n_rows / dispersion, 1)
+        tree = replace(tree, events=events, exposure=exposure, row_weight=total(truth.row_weight))
+        return replace(tree, effective_rows=worth)
+
+
+class Counts(Rates):
+    """A count of events in each row, over an exposure that the user gives."""
+
+    name = "counts"
+    fewest_in_a_leaf = 7
+    measure = DevianceExplained()
 
     @property
     def parts(self) -> dict[str, Target]:
@@ -107,9 +110,6 @@ class Counts(Task):
     def leakable(self, truth: Truth) -> list[tuple[Task, Array]]:
         return [(self, truth.y), (self, truth.column(EVENTS))]
 
-    def rescaled(self, truth: Truth) -> Self:
-        return replace(self, overall=float(np.average(truth.y, weights=truth.weight)))
-
     def typical(self, truth: Truth) -> float:
         events, exposure = truth.column(EVENTS), truth.column(EXPOSURE)
         if not (some := events[events > 0]).size:
@@ -123,6 +123,3 @@ class Counts(Task):
         """
         events, expected = truth.column(EVENTS), typical * truth.column(EXPOSURE)
         return np.rint(np.abs(events - expected) / (np.minimum(events, expected) + PRIOR_EVENTS))
-
-    def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
-        return with_event_totals(tree, leaves, truth)

@@ -1,4 +1,4 @@
-"""95% intervals: of a rate, a mean, a ratio and R^2."""
+"""95% intervals of a proportion, a rate and R^2, and the standard error of a ratio."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ REFITTING = 15.0  # divided by the rows, how far a refit moves the log of the lo
 
 
 def t_quantile(freedom: Array | float) -> Array:
+    """Return the standard errors on each side of a 95% interval, by Student's t."""
     from scipy.special import stdtrit
 
     return stdtrit(freedom, 0.975)
@@ -22,16 +23,6 @@ def wilson(rate: Array | float, count: Array | float) -> tuple[Array, Array]:
     spread = np.maximum(rate * (1 - rate), 0) / count + Z**2 / (4 * count**2)
     margin = Z * np.sqrt(spread) / (1 + Z**2 / count)
     return np.clip(centre - margin, 0, rate), np.clip(centre + margin, rate, 1)
-
-
-def share_interval(share: float, error: float, n_units: int) -> tuple[float, float]:
-    """Return the 95% interval of a share whose standard error is known.
-
-    It is Wilson's, on as many independent trials as would give that error, or on `n_units` if the
-    error is zero.
-    """
-    low, high = wilson(share, share * (1 - share) / error**2 if error > 1e-9 else n_units)
-    return float(low), float(high)
 
 
 def rate_interval(rates: Array, extent: Array) -> tuple[Array, Array]:

@@ -26,22 +26,16 @@ def _mean(each: Iterable[Array]) -> Array:
     return np.mean(list(each), axis=0)
 
 
-@dataclass(frozen=True, eq=False)
 class Joint:
-    """The outputs' own tasks, and how to part what is joint among them."""
+    """The outputs' own tasks, with the means to divide `y`, values or a tree among them."""
 
-    each: list[Task]
-    table: Array  # a row for each value of `y`
-
-    @property
-    def first(self) -> Task:
-        return self.each[0]
-
-    @property
-    def are_classes(self) -> bool:
-        return bool(self.first.target.classes)
+    def __init__(self, each: list[Task], table: Array) -> None:
+        self.each, self.first = each, each[0]
+        self.table = table  # a row for each value of `y`
+        self.are_classes = bool(self.first.target.classes)
 
     def actual(self, y: Array) -> Array:
+        """Return the rows' outcomes, with a column for each output."""
         return self.table[y.astype(np.int64)]
 
     def columns_of(self, y: Array) -> list[tuple[Task, Array]]:
@@ -59,10 +53,14 @@ class Joint:
 
 
 @dataclass(eq=False)
-class JointLoss(Loss):
+class _Part:
+    joint: Joint
+
+
+@dataclass(eq=False)
+class JointLoss(_Part, Loss):
     """The squared distance between vectors of all the outputs' values."""
 
-    joint: Joint
     spreads: Array | float
 
     @cached_property
@@ -156,11 +154,8 @@ class JointMeasure(Measure):
         return self.first.describe_lead(lead)
 
 
-@dataclass(frozen=True, eq=False)
-class JointAnswers(Answers):
+class JointAnswers(_Part, Answers):
     """Every output's own answers. Rankings and views follow the first."""
-
-    joint: Joint
 
     def best(self, values: Array) -> Array:
         return np.column_stack([task.answers.best(x) for task, x in self.joint.values_of(values)])
@@ -189,11 +184,8 @@ class JointAnswers(Answers):
         return task.answers.amounts(actual, column)
 
 
-@dataclass(frozen=True, eq=False)
-class JointRanges(Ranges):
+class JointRanges(_Part, Ranges):
     """The ranges of the first output."""
-
-    joint: Joint
 
     def of_nodes(self, tree: Tree, centres: Array) -> tuple[Array, Array]:
         task, first = next(self.joint.trees_of(tree))
@@ -203,11 +195,8 @@ class JointRanges(Ranges):
         return self.joint.first.ranges.of_groups(groups, y, weight, size)
 
 
-@dataclass(frozen=True, eq=False)
-class JointStrata(Strata):
+class JointStrata(_Part, Strata):
     """One stratum, in which a row weighs the product of what each of its classes does."""
-
-    joint: Joint
 
     def row_factors(self, options: Options, y: Array, weight: Array) -> Array:
         given = options.class_weight

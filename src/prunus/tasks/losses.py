@@ -28,7 +28,24 @@ class Loss(Protocol):
     vectors: Array | None = None  # see `prunus.kernels.exact.vectors`
 
     def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
-        """Return the fields of a Tree that describe the rows in these leaves."""
+        """Return the fields of a Tree that describe each node's rows, given each row's leaf.
+
+        For a mean, they are `weight`, `observed` and `variance`. `right` is that of the tree.
+        """
+        # Measuring from a row of the same leaf keeps a pure leaf's mean exact.
+        size, origin = len(right), np.zeros(len(right))
+        origin[leaves] = y
+        total = summed(right, np.bincount(leaves, weight, size))
+        mean = origin + np.bincount(leaves, weight * (y - origin[leaves]), size) / total
+        squares = np.bincount(leaves, weight * (y - mean[leaves]) ** 2, size)
+        splits = np.flatnonzero(right >= 0)
+        offsets = summed(right, np.where(right < 0, total * (mean - y[0]), 0.0))
+        mean[splits] = y[0] + offsets[splits] / total[splits]
+        left, other = splits + 1, right[splits]
+        gaps = mean[left] - mean[other]
+        squares[splits] = total[left] * total[other] / total[splits] * gaps**2
+        variance = summed(right, squares) / total
+        return {"weight": total, "observed": mean[:, None], "variance": variance[:, None]}
 
     def row_losses(self, values: Array, y: Array) -> Array:
         """Return each row's loss by its estimates: its squared error, deviance or Brier score."""
@@ -83,11 +100,11 @@ class Loss(Protocol):
         return means
 
     def evidence(self, tree: Tree) -> Array:
-        """Return what the strength of shrinkage is set against in each node."""
+        """Return each node's amount of data, against which the strength of shrinkage is set."""
         return tree.weight
 
     def normalised(self, values: Array) -> Array:
-        """Return values that arithmetic has bent, made valid again."""
+        """Return values made valid after arithmetic: chances sum to 1, and rates are from 0 up."""
         return values
 
     def clipped(self, values: Array) -> Array:
@@ -95,28 +112,8 @@ class Loss(Protocol):
         return values
 
 
-def means_and_variances(right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
-    """Return each node's `weight`, mean (as `observed`) and `variance`, from its rows' leaves."""
-    # Measuring from a row of the same leaf keeps a pure leaf's mean exact.
-    size, origin = len(right), np.zeros(len(right))
-    origin[leaves] = y
-    total = summed(right, np.bincount(leaves, weight, size))
-    mean = origin + np.bincount(leaves, weight * (y - origin[leaves]), size) / total
-    squares = np.bincount(leaves, weight * (y - mean[leaves]) ** 2, size)
-    splits = np.flatnonzero(right >= 0)
-    offsets = summed(right, np.where(right < 0, total * (mean - y[0]), 0.0))
-    mean[splits] = y[0] + offsets[splits] / total[splits]
-    left, other = splits + 1, right[splits]
-    squares[splits] = total[left] * total[other] / total[splits] * (mean[left] - mean[other]) ** 2
-    variance = summed(right, squares) / total
-    return {"weight": total, "observed": mean[:, None], "variance": variance[:, None]}
-
-
 class SquaredError(Loss):
     """The loss of a number."""
-
-    def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
-        return means_and_variances(right, leaves, y, weight)
 
     def row_losses(self, values: Array, y: Array) -> Array:
         return np.square(values[:, 0] - y)
@@ -150,7 +147,7 @@ class Poisson(Loss):
     overall: float  # the rate of all the training rows, while a fit has them
 
     def statistics(self, right: Array, leaves: Array, y: Array, weight: Array) -> dict[str, Any]:
-        means, splits = means_and_variances(right, leaves, y, weight), np.flatnonzero(right >= 0)
+        means, splits = super().statistics(right, leaves, y, weight), np.flatnonzero(right >= 0)
         total, rates = means["weight"], np.maximum(means["observed"][:, 0], 0)
         amounts = np.bincount(leaves, weight * deviances(rates[leaves], y), len(right))
         for side in (splits + 1, right[splits]):

@@ -20,8 +20,10 @@ class Measure(Protocol):
 
     def losses(self, decisions: Array, truth: Truth) -> Array:
         """Return what each row's decision takes off the score."""
+        return self.disagreement(decisions, truth.y)
 
     def unit_sums(self, units: Array, losses: Array, truth: Truth) -> UnitSums:
+        """Sum the rows' losses, and what sets their scale, by the code of each row's unit."""
         y, weight = truth.y, truth.weight
         centre = np.clip(np.average(y, weights=weight), y.min(), y.max())
         return UnitSums.of(units, weight, losses, y - centre)
@@ -48,11 +50,11 @@ class Measure(Protocol):
         return None
 
     def disagreement(self, decisions: Array, others: Array) -> Array:
-        """Return how far two trees' decisions differ in each row."""
+        """Return how far two sets of decisions differ in each row."""
         return np.square(decisions - others)
 
     def describe_change(self, disagreement: float) -> tuple[float, str]:
-        """Return how much two trees differ, as a figure and in words, from their mean one."""
+        """Turn the mean `disagreement` of two trees into a figure, and a sentence about it."""
         change = math.sqrt(disagreement)
         return change, f"A prediction typically moved by {float(f'{change:.3g}'):,g}."
 
@@ -67,8 +69,14 @@ class _ShareRight(Measure):
         return sums.weight
 
     def interval(self, sums: UnitSums) -> tuple[float, float]:
-        error = self.standard_error(sums)
-        return intervals.share_interval(self.score(sums), error, len(sums.weight))
+        """Return Wilson's interval, on as many independent trials as give the standard error.
+
+        If that error is zero, each unit counts as a trial.
+        """
+        share, error = self.score(sums), self.standard_error(sums)
+        n_trials = share * (1 - share) / error**2 if error > 1e-9 else len(sums.weight)
+        low, high = intervals.wilson(share, n_trials)
+        return float(low), float(high)
 
 
 def _around_mean(sums: UnitSums) -> tuple[Array, Array]:
@@ -94,9 +102,6 @@ class _ShareExplained(Measure):
 class Accuracy(_ShareRight):
     loss: Brier
     name: str = "accuracy"
-
-    def losses(self, decisions: Array, truth: Truth) -> Array:
-        return self.disagreement(decisions, truth.y)
 
     def others(self, values: Array, decisions: Array, truth: Truth) -> dict[str, Any]:
         y, weight, codes = truth.y, truth.weight, truth.y.astype(np.int64)
@@ -130,9 +135,6 @@ class Accuracy(_ShareRight):
 
 class RSquared(_ShareExplained):
     name = "R²"
-
-    def losses(self, decisions: Array, truth: Truth) -> Array:
-        return np.square(decisions - truth.y)
 
     def others(self, values: Array, decisions: Array, truth: Truth) -> dict[str, Any]:
         errors = np.abs(decisions - truth.y)

@@ -7,7 +7,7 @@ import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
-from prunus.model.options import AUTO, Options, is_auto, one_of, refuse_clashes, require
+from prunus.model.options import AUTO, Options, is_auto, one_of, require
 from prunus.model.schema import RARE_ROWS, Target
 from prunus.tasks.base import REGRESSION, Task
 from prunus.tasks.losses import SquaredError
@@ -17,27 +17,6 @@ from prunus.tasks.truth import Truth
 
 _SCORINGS = ("squared_error", "absolute_error", "poisson_deviance")
 _CRITERIA = ("squared_error", "friedman_mse", "absolute_error", "poisson")
-
-
-def check_number_options(options: Options) -> None:
-    require("criterion", options.criterion, one_of(AUTO, *_CRITERIA))
-    require("scoring", options.scoring, one_of(AUTO, *_SCORINGS))
-    is_shrunk = not is_auto(options.shrinkage) and options.shrinkage
-    refuse_clashes(
-        (
-            {"costs", "class_weight", "event_class"} & set(options.changed()),
-            "costs=, class_weight and event_class need classes, but the target is a number.",
-        ),
-        (
-            options.criterion == "absolute_error" and is_shrunk,
-            "shrinkage= works on means, but criterion='absolute_error' gives medians.",
-        ),
-        (
-            options.scoring == "poisson_deviance" and options.criterion != "poisson",
-            "scoring='poisson_deviance' needs criterion='poisson'.",
-        ),
-        (options.method == "pessimistic", "method='pessimistic' needs classes."),
-    )
 
 
 @dataclass(eq=False)
@@ -52,7 +31,21 @@ class Number(Task):
         self.ranges = MeanRanges(self.target.span)
 
     def check_options(self, options: Options) -> None:
-        check_number_options(options)
+        require("criterion", options.criterion, one_of(AUTO, *_CRITERIA))
+        require("scoring", options.scoring, one_of(AUTO, *_SCORINGS))
+        if {"costs", "class_weight", "event_class"} & set(options.changed()):
+            raise InputError(
+                "costs=, class_weight and event_class need classes, but the target is a number."
+            )
+        is_shrunk = not is_auto(options.shrinkage) and options.shrinkage
+        if options.criterion == "absolute_error" and is_shrunk:
+            raise InputError(
+                "shrinkage= works on means, but criterion='absolute_error' gives medians."
+            )
+        if options.scoring == "poisson_deviance" and options.criterion != "poisson":
+            raise InputError("scoring='poisson_deviance' needs criterion='poisson'.")
+        if options.method == "pessimistic":
+            raise InputError("method='pessimistic' needs classes.")
 
     def defaults(self, options: Options) -> tuple[str, str]:
         scorings = {
@@ -62,7 +55,7 @@ class Number(Task):
         return "squared_error", scorings.get(options.criterion, "squared_error")
 
     def with_rows(self, truth: Truth, options: Options) -> Self:
-        """Return the task with the ends of its range. Each is a mean, and so no row's own."""
+        """Return the task with the target's span. Each end is a mean, so as to reveal no row."""
         y = truth.y
         if options.criterion == "poisson" and (y.min() < 0 or not y.any()):
             raise InputError(

@@ -11,16 +11,9 @@ from prunus.common.messages import InputError
 from prunus.model.options import Options
 from prunus.model.roles import target_role
 from prunus.model.schema import Target
+from prunus.tasks import joint
 from prunus.tasks.base import Task
 from prunus.tasks.classes import Classes
-from prunus.tasks.joint import (
-    Joint,
-    JointAnswers,
-    JointLoss,
-    JointMeasure,
-    JointRanges,
-    JointStrata,
-)
 from prunus.tasks.number import Number
 from prunus.tasks.truth import Truth
 
@@ -39,10 +32,10 @@ class Outputs(Task):
 
     def __post_init__(self) -> None:
         each: list[Task] = [Classes(x) if x.classes else Number(x) for x in self.target.outputs]
-        self.joint = joint = Joint(each, self.table)
-        self.loss, self.measure = JointLoss(joint, self.spreads), JointMeasure(joint)
-        self.answers, self.ranges = JointAnswers(joint), JointRanges(joint)
-        self.strata = JointStrata(joint)
+        self.joint = shared = joint.Joint(each, self.table)
+        self.loss, self.measure = joint.JointLoss(shared, self.spreads), joint.JointMeasure(shared)
+        self.answers, self.ranges = joint.JointAnswers(shared), joint.JointRanges(shared)
+        self.strata = joint.JointStrata(shared)
 
     def check_options(self, options: Options) -> None:
         self.joint.first.check_options(options)

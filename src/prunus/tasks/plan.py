@@ -30,6 +30,8 @@ class Noise:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """All that a backend needs to know to grow and size a tree, beside the rows."""
+
     options: Options
     task: Task
     criterion: str
@@ -81,6 +83,7 @@ class Plan:
         return bounds.default_depth(n_rows, grows_in_full=not self.procedure.chooses_size)
 
     def least_penalty(self, root_risk: float) -> float:
+        """Return the penalty a leaf that `ccp_alpha` or `cp` asks for, on the former's scale."""
         return self.options.ccp_alpha or (self.options.cp or 0.0) * root_risk
 
     def splitter(self, n_rows: int, weight: float, n_columns: int) -> Array:
@@ -138,6 +141,7 @@ def count_of(limit: float, n_rows: int) -> int:
 
 
 def columns_to_try(max_features: float | str | None, n_columns: int) -> int:
+    """Convert `max_features` to the number of columns that are drawn for a split."""
     if max_features is None:
         return n_columns
     if isinstance(max_features, str):

@@ -27,11 +27,13 @@ def _roc(chances: Array, is_event: Array, weight: Array) -> tuple[Array, Array] 
 
 
 def auc(chances: Array, is_event: Array, weight: Array) -> float:
+    """Return the area under the ROC curve; NaN if all rows or none are events."""
     curve = _roc(chances, is_event, weight)
     return float(np.trapezoid(*curve)) if curve else math.nan
 
 
 def ks(chances: Array, is_event: Array, weight: Array) -> float:
+    """Return the Kolmogorov-Smirnov distance between the chances of events and of other rows."""
     curve = _roc(chances, is_event, weight)
     return float(np.abs(np.subtract(*curve)).max()) if curve else math.nan
 
@@ -77,6 +79,7 @@ def captured_by(ranking: Ranking, share: float = TOP) -> float:
     return float(np.interp(share, np.linspace(0, 1, len(ranking.captured)), ranking.captured))
 
 
-def captured_interval(ranking: Ranking, share: float = TOP) -> tuple[float, float]:
-    low, high = wilson(captured_by(ranking, share), ranking.n_events)
-    return float(low), min(float(high), share / ranking.rate)
+def captured_interval(ranking: Ranking) -> tuple[float, float]:
+    """Return the 95% interval of the share of all events that lies in the `TOP` of the rows."""
+    low, high = wilson(captured_by(ranking), ranking.n_events)
+    return float(low), min(float(high), TOP / ranking.rate)

@@ -1,6 +1,5 @@
 """The kinds of row that folds share out evenly, and that `class_weight` may weigh differently."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,15 +18,14 @@ _EVEN = 0.55  # up to this share a "yes" stays the event, or chance would swap i
 class Strata:
     """The strata of a target. By default all rows are of one."""
 
-    @property
-    def labels(self) -> list[Any]:
-        return [None]
+    labels: tuple[Any, ...] = (None,)
 
     def of(self, y: Array) -> Array:
         """Return each row's stratum."""
         return np.zeros(len(y), np.int16)
 
     def totals(self, y: Array, weight: Array) -> Array:
+        """Return the weight of the rows in each stratum."""
         return np.bincount(self.of(y), weight, len(self.labels))
 
     def factors(self, options: Options, totals: Array) -> Array:
@@ -50,9 +48,7 @@ class Strata:
 class EventStrata(Strata):
     """Rows without events, and rows with some."""
 
-    @property
-    def labels(self) -> list[Any]:
-        return ["no events", "events"]
+    labels = ("no events", "events")
 
     def of(self, y: Array) -> Array:
         return (y > 0).astype(np.int16)
@@ -61,15 +57,11 @@ class EventStrata(Strata):
         return (tree.n_rows if tree.row_weight is None else tree.row_weight)[:, None]
 
 
-@dataclass(frozen=True)
 class ClassStrata(Strata):
     """The classes, which options name by their labels."""
 
-    target: Target
-
-    @property
-    def labels(self) -> list[Any]:
-        return list(self.target.classes)
+    def __init__(self, target: Target) -> None:
+        self.target, self.labels = target, target.classes
 
     def of(self, y: Array) -> Array:
         return y.astype(np.int16)

@@ -5,8 +5,8 @@ number of events that an average row would expect in its time.
 """
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace as amend
@@ -15,15 +15,12 @@ from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.options import Options
-from prunus.model.schema import Target
+from prunus.model.schema import FollowUp, Target
 from prunus.model.tree import Tree
 from prunus.tasks import curves
 from prunus.tasks.base import Task
-from prunus.tasks.counts import check_rate_options, refuse_negative, with_event_totals
-from prunus.tasks.losses import Poisson
+from prunus.tasks.counts import Rates, refuse_negative
 from prunus.tasks.measures import Concordance
-from prunus.tasks.ranges import RateRanges
-from prunus.tasks.strata import EventStrata
 from prunus.tasks.truth import EVENTS, TIME, Truth
 
 _NAMES_NO_EVENT = re.compile(r"(?i)censor|(?<![a-z])(cens|cnsr|alive|survived|living)(?![a-z])")
@@ -35,31 +32,26 @@ def _expected(time: Array, times: Any, hazards: Any) -> Array:
     return np.interp(np.where(time > 0, time, times[1] / 2), times, hazards)
 
 
-@dataclass(eq=False)
-class Survival(Task):
-    name: ClassVar[str] = "survival"
-    leaf_price: ClassVar[float] = 0.24  # each leaf is also a curve to read
-    fewest_in_a_leaf: ClassVar[int] = 15  # a curve of fewer says little
+class Survival(Rates):
+    """A time for each row, at which it had the event or was censored."""
 
-    target: Target
-    overall: float = 0.0  # the relative hazard of all the training rows, while a fit has them
+    name = "survival"
+    leaf_price = 0.24  # each leaf is also a curve to read
+    fewest_in_a_leaf = 15  # a curve of fewer says little
+    measure = Concordance()
 
-    def __post_init__(self) -> None:
+    @property
+    def follow_up(self) -> FollowUp:
         assert self.target.follow_up
-        self.follow_up = self.target.follow_up
-        self.loss, self.measure = Poisson(self.overall), Concordance()
-        self.ranges, self.strata = RateRanges(), EventStrata()
+        return self.target.follow_up
 
     def check_options(self, options: Options) -> None:
-        check_rate_options(replace(options, event_class=None))
+        super().check_options(replace(options, event_class=None))
 
     def with_options(self, options: Options) -> Self:
         if not options.procedure.chooses_size:
             raise InputError("A survival tree finds its own size, so it takes no method='none'.")
         return self
-
-    def defaults(self, options: Options) -> tuple[str, str]:
-        return "poisson", "poisson_deviance"
 
     def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:
         status, value = self.follow_up.status, self.follow_up.spelling
@@ -114,9 +106,6 @@ class Survival(Task):
     def leakable(self, truth: Truth) -> list[tuple[Task, Array]]:
         return [(self, column) for column in self.parted(truth).values()]
 
-    def rescaled(self, truth: Truth) -> Self:
-        return replace(self, overall=float(np.average(truth.y, weights=truth.weight)))
-
     def described(self, tree: Tree, leaves: Array, truth: Truth) -> Tree:
         order, survival = np.argsort(leaves, kind="stable"), np.empty(len(tree), object)
         rows = np.array([*self.parted(truth).values(), truth.row_weight])[:, order]
@@ -129,7 +118,7 @@ class Survival(Task):
         at_risk = np.cumsum(summed(tree.right, leaving)[:, ::-1], axis=1)[:, ::-1]
         observed = np.array([curves.survival_at(curve, grid) for curve in survival])
         return replace(
-            with_event_totals(tree, leaves, truth),
+            super().described(tree, leaves, truth),
             survival=survival,
             medians=medians,
             predicted_survival=curves.predicted_curves(tree, observed, at_risk),
@@ -139,5 +128,5 @@ class Survival(Task):
         """Keep the hazard of all rows only on the grid, since its own pieces end at event times."""
         grid = tree.survival[0][0]
         hazards = np.interp(grid, self.follow_up.times, self.follow_up.hazards)
-        time, total = self.parted(truth)["time"], truth.weight.sum()
+        time, total = truth.column(TIME), truth.weight.sum()
         return self._with_hazard(grid, hazards, time, truth.row_weight, total).target

@@ -13,7 +13,7 @@ from prunus.growing.figures import tree_of
 from prunus.growing.guided.teacher import teach
 from prunus.growing.sorted_columns import RankedColumns, sort_columns
 from prunus.model.tree import Tree
-from prunus.tasks.losses import means_and_variances
+from prunus.tasks.losses import SquaredError
 from prunus.tasks.plan import Plan
 
 MAIN_EFFORT = 4  # the main tree gets this many times the trees and synthetic rows of a fold's
@@ -64,7 +64,7 @@ def learn_from_teacher(
     shape = assemble.shape_from(nodes, levels, data.schema, *flanks, plan, readable)
     leaves = np.empty(len(answers), np.int64)
     leaves[rows[columns.origins]] = assemble.leaves_in_order(nodes)
-    taught = [means_and_variances(shape.right, leaves, part, weight) for part in answers.T]
+    taught = [SquaredError().statistics(shape.right, leaves, part, weight) for part in answers.T]
     # Sizes are ordered by squared distance from the teacher, as squared loss will judge them.
     risk = taught[0]["weight"] / weight.sum() * sum(part["variance"][:, 0] for part in taught)
     known = {
