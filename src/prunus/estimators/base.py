@@ -43,7 +43,8 @@ NOT_DATA = {"check_input": UNUSED}
 @documented
 class TreeEstimator(BaseEstimator):
     _task: ClassVar[str]
-    _textbook: ClassVar[bool]
+    _textbook: ClassVar[bool] = False
+    _multi_output: ClassVar[bool] = False
     n_jobs: int | None
     model_: Model
     # Or scikit-learn would take `check_input` for data to route.
@@ -53,6 +54,7 @@ class TreeEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        tags.target_tags.multi_output = self._multi_output
         return tags
 
     def _options(self) -> Options:
@@ -97,6 +99,7 @@ class TreeEstimator(BaseEstimator):
         return self._adopt(model)
 
     def _adopt(self, model: Model) -> Self:
+        """Make this the fitted estimator of a model, with scikit-learn's attributes."""
         self.model_ = model
         self.n_features_in_ = len(model.schema.columns)
         self.n_outputs_ = model.target.n_outputs
@@ -106,6 +109,9 @@ class TreeEstimator(BaseEstimator):
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
         return self
+
+    def _copy_with(self, model: Model) -> Self:
+        return copy.copy(self)._adopt(model)
 
     @property
     def _model(self) -> Model:
@@ -182,7 +188,7 @@ class TreeEstimator(BaseEstimator):
     def validate(
         self, X: Any, y: Any, sample_weight: Any = None, *, by: Any = None, **roles: Any
     ) -> ValidationResult:
-        """Hold this very tree against other labelled rows, with no refit.
+        """Measure how this fitted tree does on other labelled rows, with no refit.
 
         Parameters
         ----------
@@ -197,7 +203,7 @@ class TreeEstimator(BaseEstimator):
         -------
         ValidationResult
             With `score`, `interval`, `measures`, `gains`, `calibration`, `ks` and `psi`; `groups`,
-            each leaf against its promise; and `segments`, if `by` is given.
+            expected and observed by leaf; and `segments`, if `by` is given.
         """
         given = self._roles(y, sample_weight, roles, with_folds=False)
         result = validate(self._model, Labelled.of(self._model, X, given, by))
@@ -241,13 +247,11 @@ class TreeEstimator(BaseEstimator):
         nodes : list of int
             Turn these nodes into leaves. Only this removes a question that was set by hand.
 
-        Returns
-        -------
-        A new fitted estimator. This one stays as it is.
+        $returns_new
         """
         model = resize(self._model, n_leaves=n_leaves, cp=cp, ccp_alpha=ccp_alpha, nodes=nodes)
         notify(resizing_notes(model, n_leaves))
-        return copy.copy(self)._adopt(model)
+        return self._copy_with(model)
 
     def save(self, path: PathLike, *, resizable: bool = True) -> None:
         """Write the model as JSON, which `prunus.load` and the command line read.

@@ -14,9 +14,8 @@ from prunus.pruning.weakest_link import pruning_path
 
 
 @documented
-@dataclass(kw_only=True, repr=False, eq=False)
 class _Textbook(Scoring, TextbookOptions, TreeOptions):
-    _textbook = True
+    _textbook = _multi_output = True
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """Grow the whole tree, and list the penalties at which it loses branches.
@@ -62,11 +61,6 @@ class DecisionTreeClassifier(Classifier, PlainClassifierFit, _Textbook, ClassOpt
     """
 
     criterion: str = "gini"
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
 
 
 @documented

@@ -62,7 +62,6 @@ def evaluate(
         With `score`, `interval`, `baseline`, `measures`, `confusion`, `predictions`, `gains` and
         `calibration`; for a Dask frame, a `HonestScore` with the first three.
     """
-
     if is_dask(X) and isinstance(model, TreeEstimator):
         from prunus.cluster.fit import score_on_cluster
 

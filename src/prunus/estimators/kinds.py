@@ -1,6 +1,5 @@
 """What every regressor has, and what every classifier has."""
 
-import copy
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -29,11 +28,7 @@ def _log_chances(prediction: Prediction) -> Array:
 class Regressor(RegressorMixin, Scoring):
     score = Scoring.score
     _task = REGRESSION
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
+    _multi_output = True
 
 
 @documented
@@ -83,13 +78,11 @@ class Classifier(ClassifierMixin, Scoring):
         event_class : class, optional
             The event, if it is not the model's own.
 
-        Returns
-        -------
-        A new fitted estimator. This one stays as it is.
+        $returns_new
         """
         model = decide(self._model, threshold, top, costs, event_class)
         notify(decision_notes(model))
-        return copy.copy(self)._adopt(model)
+        return self._copy_with(model)
 
     @property
     def event_class_(self) -> Any:

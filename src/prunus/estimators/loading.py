@@ -26,6 +26,7 @@ def load(path: PathLike) -> Any:
 
 
 def estimator_of(model: Model) -> Any:
+    """Return a fitted estimator of the class, and with the parameters, that give this model."""
     first = model.target.each_output[0]
     wanted = CLASSIFICATION if first.classes else REGRESSION, model.options.textbook
     kinds = DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, PrunedTreeRegressor

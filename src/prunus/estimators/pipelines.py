@@ -29,17 +29,14 @@ def _with_names_from(steps: Any, schema: Schema) -> Schema:
     """Name the columns of an array, since one position may hold another column in each refit."""
     with contextlib.suppress(AttributeError):  # not every step can name its columns
         pairs = zip(schema.columns, steps.get_feature_names_out(), strict=True)
-        return (
-            schema
-            if schema.named
-            else amend(schema, columns=tuple(amend(x, name=name) for x, name in pairs))
-        )
+        if not schema.named:
+            return amend(schema, columns=tuple(amend(x, name=name) for x, name in pairs))
     return schema
 
 
 @dataclass(frozen=True, eq=False)
 class PipelineRefitter(Refitter):
-    """Its `data` is the table before the steps, which each refit learns from its own rows alone."""
+    """Refits the steps with the tree, on the same rows. `data` is the table before the steps."""
 
     steps: Any = None
     X: Any = None

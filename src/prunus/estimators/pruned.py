@@ -15,10 +15,7 @@ from prunus.predicting.predict import Prediction
 from prunus.tasks.base import REGRESSION
 
 
-@documented
 class _Pruned(Scoring):
-    _textbook = False
-
     @property
     def shrinkage_(self) -> float:
         """The strength of shrinkage that was used."""

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import entropy
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree, export_graphviz
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree
 
 from prunus.common.arrays import Array
 from prunus.common.messages import listed, unused_names
@@ -185,14 +185,8 @@ def to_sklearn(model: Model) -> Any:
     return Pipeline([("encode", encode), ("tree", _estimator(model, arrays, names))])
 
 
-def to_graphviz(model: Model, out_file: Any, keywords: dict[str, Any]) -> str | None:
-    made = to_sklearn(model)
-    if isinstance(made, Pipeline):
-        made, keywords = made[-1], keywords | {"feature_names": made[-1].feature_names_in_}
-    return export_graphviz(made, out_file, **keywords)
-
-
 def float32_notes(model: Model) -> list[str]:
+    """Return a notice of the columns, if any, whose thresholds float32 is too coarse for."""
     tree, columns = model.tree, model.schema.columns
     is_large = np.isfinite(tree.threshold) & (np.abs(tree.threshold) >= _WHOLE_IN_FLOAT32)
     large = set(tree.column[is_large & tree.is_split].tolist())

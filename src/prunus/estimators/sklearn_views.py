@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace as amend
+from sklearn import tree
+from sklearn.pipeline import Pipeline
 
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError, listed
 from prunus.data.text.spellings import fold
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
-from prunus.estimators.sklearn_trees import to_graphviz
+from prunus.estimators.sklearn_trees import to_sklearn
 from prunus.model.fitted import Model
-from prunus.tasks import task_of
 from prunus.views.words.text import indented_text
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 
 def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> Model:
+    """Return the estimator's model, with any names given in place of its own."""
     if not isinstance(estimator, TreeEstimator):
         raise InputError(f"decision_tree must be a prunus estimator, not {type(estimator)}.")
     model = estimator._model
@@ -29,7 +31,7 @@ def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> 
         _refuse_shuffled("feature_names", names, model.schema.names if model.schema.named else ())
         columns = (amend(c, name=name) for c, name in zip(model.schema.columns, names, strict=True))
         model = replace(model, schema=amend(model.schema, columns=tuple(columns)))
-    own = task_of(model).target.column.levels
+    own = model.target.classes
     if own and class_names is not None and not isinstance(class_names, bool):
         _refuse_shuffled("class_names", names := _names("class_names", class_names, own), own)
         model = replace(model, target=amend(model.target, classes=names))
@@ -167,5 +169,7 @@ def export_graphviz(
     str or None
     """
     _renamed(decision_tree, None, keywords.get("class_names"))  # refuses any that would be swapped
-    named = _renamed(decision_tree, keywords.get("feature_names"), None)
-    return to_graphviz(named, out_file, keywords)
+    made = to_sklearn(_renamed(decision_tree, keywords.get("feature_names"), None))
+    if isinstance(made, Pipeline):
+        made, keywords = made[-1], keywords | {"feature_names": made[-1].feature_names_in_}
+    return tree.export_graphviz(made, out_file, **keywords)

@@ -1,6 +1,5 @@
 """An estimator's edits by hand. Each gives a new estimator."""
 
-import copy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from prunus.common.messages import notify
 from prunus.data.rows import read_rows
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
-from prunus.model.fitted import Edit, Model
+from prunus.model.fitted import Edit
 from prunus.steering import edits
 from prunus.steering.rows import Workbench
 from prunus.views.words.candidates import candidates_table
@@ -25,9 +24,6 @@ class SteerableTree(TreeEstimator):
         data = read_rows(X, self._roles(y, weight, roles, with_folds), model)
         notify(data.notes)
         return Workbench.of(model, data)
-
-    def _edited(self, model: Model) -> Self:
-        return copy.copy(self)._adopt(model)
 
     @property
     def edits_(self) -> list[Edit]:
@@ -49,8 +45,8 @@ class SteerableTree(TreeEstimator):
         Returns
         -------
         DataFrame
-            The `column`, the `question` and its `gain`: the drop in the node's impurity, less what
-            luck gives such a column. Then each side's rows, and its rate or mean; left is yes.
+            The `column`, the `question` and its `gain`: the drop in the node's impurity, less the
+            column's selection bias. Then each side's rows, and its rate or mean; left is yes.
         """
         return candidates_table(self._bench(X, y, sample_weight, roles), node)
 
@@ -87,7 +83,7 @@ class SteerableTree(TreeEstimator):
         $returns_new
         """
         bench = self._bench(X, y, sample_weight, roles)
-        return self._edited(edits.split(bench, node, column, threshold, levels, blanks))
+        return self._copy_with(edits.split(bench, node, column, threshold, levels, blanks))
 
     def grow(
         self,
@@ -116,7 +112,7 @@ class SteerableTree(TreeEstimator):
         $returns_new
         """
         bench = self._bench(X, y, sample_weight, roles, with_folds=True)
-        return self._edited(edits.grow(bench, node, exclude, max_leaves))
+        return self._copy_with(edits.grow(bench, node, exclude, max_leaves))
 
     def refresh(self, X: Any, y: Any, sample_weight: Any = None, **roles: Any) -> Self:
         """Keep every question, and take all figures and answers from these rows.
@@ -129,4 +125,4 @@ class SteerableTree(TreeEstimator):
 
         $returns_new
         """
-        return self._edited(edits.refresh(self._bench(X, y, sample_weight, roles)))
+        return self._copy_with(edits.refresh(self._bench(X, y, sample_weight, roles)))

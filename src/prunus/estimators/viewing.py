@@ -137,11 +137,9 @@ class ViewableTree(SteerableTree):
         from prunus.views.pictures.drawing import draw_scene, save_scene
         from prunus.views.pictures.tree import Style, tree_scene
 
-        leaf = (
-            None
-            if highlight is None
-            else int(self._route(_one_row(highlight)).prediction.leaves[0])
-        )
+        leaf = None
+        if highlight is not None:
+            leaf = int(self._route(_one_row(highlight)).prediction.leaves[0])
         scene = tree_scene(self._model, Style(max_leaves, max_depth, leaf))
         if path is not None:
             save_scene(scene, path)
@@ -228,9 +226,8 @@ class ViewableTree(SteerableTree):
             if not isinstance(new_rows, tuple | list) or len(new_rows) not in (2, 3):
                 raise InputError("new_rows must be (X, y), or (X, y, sample_weight).")
             new_X, new_y, weight = (*new_rows, None)[:3]
-            labelled = Labelled.of(
-                self._model, new_X, self._roles(new_y, weight, {}, with_folds=False)
-            )
+            new_roles = self._roles(new_y, weight, {}, with_folds=False)
+            labelled = Labelled.of(self._model, new_X, new_roles)
             notify(labelled.rows.notes)
         given, options = self._roles(y, sample_weight, roles), self._fitted_options()
         if X is not None:
