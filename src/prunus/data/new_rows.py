@@ -156,6 +156,7 @@ def features_of(frame: Frame, roles: Roles, model: Model) -> Frame:
 
 
 def type_as_trained(frame: Frame, roles: Roles, model: Model, notes: list[str]) -> Typed:
+    """Part a table into features and roles, and type the roles as the model's training did."""
     reader = TextReader(model.schema.columns, notes=notes)
     by_role = {role: _role_values(model, frame, x, role, reader) for role, x in roles.given.items()}
     return Typed(features_of(frame, roles, model), by_role, [frame.origin], len(frame))
@@ -165,12 +166,8 @@ def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
     """Return the schema with these rows' levels for the columns that a model file has none of."""
     schema, columns = model.schema, list(model.schema.columns)
     for index, column in enumerate(columns):
-        if (
-            column.kind != "category"
-            or column.levels
-            or column.left_out
-            or index in model.used_columns
-        ):
+        has_none = column.kind == "category" and not column.levels
+        if not has_none or column.left_out or index in model.used_columns:
             continue
         name = frame.names[find_columns(frame, schema, [index], [])[column]]
         declared = Declared([name] if column.as_typed else [], ignore=set(frame.names) - {name})
@@ -182,7 +179,10 @@ def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
 def rows_to_edit(
     model: Model, typed: Typed, roles: Roles, kept: Array | slice, weights: Array, notes: list[str]
 ) -> Dataset:
-    """Encode every feature in the model's own terms, and remember where the roles now come from."""
+    """Return the `kept` rows with every feature in the model's own terms, and `y` still to fill.
+
+    The schema records the columns that the roles now come from.
+    """
     frame = typed.features
     schema = _with_forgotten_levels(model, frame, np.arange(len(frame))[kept][weights > 0])
     usable = [index for index, column in enumerate(schema.columns) if not column.left_out]
@@ -191,8 +191,8 @@ def rows_to_edit(
     by_role = {role: values.iloc[kept] for role, values in checked.items()}
     durations = [role for role, known in schema.roles.items() if known.in_days]
     now = remembered(by_role, unseen_numbers(by_role, roles, frame, model.target), durations)
-    unasked = {
-        x: known for x, known in schema.roles.items() if x not in roles_taken(roles.with_folds)
-    }
+    asked = roles_taken(roles.with_folds)
+    unasked = {role: known for role, known in schema.roles.items() if role not in asked}
     task = task_with(with_part_names(model.target, by_role), model.costs)
-    return Dataset(amend(schema, roles=unasked | now), task, matrix, np.empty(0), weights)
+    schema = amend(schema, roles=unasked | now)
+    return Dataset(schema, task, matrix, np.zeros(len(weights)), weights)

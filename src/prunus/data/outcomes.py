@@ -65,9 +65,8 @@ def with_part_names(target: Target, columns: dict[str, pd.Series]) -> Target:
     """Return a model's target, under the names that its further columns have in other rows."""
     names = {role: str(x.name or role) for role, x in columns.items() if x.name != keyword_of(role)}
     if follow_up := target.follow_up:
-        return amend(
-            target, follow_up=amend(follow_up, status=names.get("event", follow_up.status))
-        )
+        status = names.get("event", follow_up.status)
+        return amend(target, follow_up=amend(follow_up, status=status))
     return amend(target, exposure=names.get("exposure", target.exposure))
 
 

@@ -14,16 +14,11 @@ from prunus.common.messages import InputError, counted, listed
 from prunus.data import columns as kinds
 from prunus.data.frames import Frame, Origin, as_series, factorize
 from prunus.model.roles import ROLES, called, keyword_of
-from prunus.model.schema import (
-    BOOLEANS,
-    DAY,
-    Column,
-    FollowUp,
-    Target,
-    as_labels,
-    reads_as_yes,
-)
+from prunus.model.schema import BOOLEANS, DAY, Column, FollowUp, Target, as_labels, reads_as_yes
 from prunus.tasks.base import CLASSIFICATION
+
+_NO = ("0", "no", "n")
+_PERIOD = r"\d{4}\W?(\d\d|Q\d|W\d\d)"  # a month, quarter or week whose text sorts as time does
 
 
 def one_a_row(values: Any, role: str, n_rows: int) -> pd.Series:
@@ -48,9 +43,6 @@ def as_table(values: pd.Series, role: str) -> Frame:
     """Return a role's values as a table of one column, under their own name or its keyword."""
     name = keyword_of(role) if values.name is None else str(values.name)
     return Frame(values.to_frame(name), [name], True, Origin(values.index))
-
-
-_NO = ("0", "no", "n")
 
 
 def _numbers(role: str, values: Any, n_rows: int) -> Array:
@@ -99,9 +91,7 @@ def _refuse_unordered(keyword: str, values: pd.Series) -> None:
     is_ranked = isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered
     if is_ranked or pd.api.types.infer_dtype(values.astype(object)) != "string":
         return
-    if (
-        not values.astype(str).str.fullmatch(r"\d{4}\W?(\d\d|Q\d|W\d\d)").all()
-    ):  # sorts as time does
+    if not values.astype(str).str.fullmatch(_PERIOD).all():
         name = "it" if values.name is None else repr(values.name)
         raise InputError(f"{keyword}= needs numbers or dates, but {name} is text.")
 
@@ -153,6 +143,7 @@ def target_of(values: pd.Series, task: str | None) -> Target:
 
 
 def target_with(name: str, classes: Collection[Any]) -> Target:
+    """Return the target that has these classes, sorted; or a number, if there are none."""
     if any(isinstance(value, float) and math.isinf(value) for value in classes):
         raise InputError(f"The target {name!r} contains infinity, which is no class.")
     remedy = "Group the rare ones or, if it is a number, use regression."

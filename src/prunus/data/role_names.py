@@ -31,11 +31,9 @@ def without_false_names(
     checked, targets = dict(by_role), {by_role[role].name: by_role[role] for role in roles.targets}
     for role in (by_role.keys() & ROLES.keys()) - roles.named.keys():
         name = (values := by_role[role]).name
-        twin = (
-            features.column(features.names.index(name))
-            if name in features.names
-            else targets.get(name)
-        )
+        twin = targets.get(name)
+        if name in features.names:
+            twin = features.column(features.names.index(name))
         if not isinstance(name, str) or (twin is not None and not _are_equal(values, twin)):
             checked[role] = values.rename(None)
     return checked
@@ -64,9 +62,8 @@ def remembered(
             name = None
         elif role in unseen:
             moments = float(f"{unseen[role].mean():.3g}"), float(f"{unseen[role].std():.3g}")
-        columns[role] = RoleColumn(
-            name if isinstance(name, str) else "", moments, role in durations
-        )
+        name = name if isinstance(name, str) else ""
+        columns[role] = RoleColumn(name, moments, role in durations)
     return columns
 
 

@@ -59,7 +59,10 @@ def read_rows(
         raise InputError("Sample weights must contain at least one non-zero number.")
 
     if not isinstance(like, Model):
-        table = typed._replace(features=_taken(typed.features, kept), by_role=by_role)
+        features = typed.features
+        if not isinstance(kept, slice):
+            features = replace(features, cells=features.cells.take(kept, 0))
+        table = typed._replace(features=features, by_role=by_role)
         n_counted = n_rows if repeats is None else len(repeats)
         data, given = learn_rows(frame, table, roles, like, weights, n_counted)
         notes += data.notes
@@ -69,7 +72,6 @@ def read_rows(
     else:
         data = rows_to_edit(like, typed, roles, kept, weights, notes)
         given = encode_parts(data.task, by_role)
-        data = replace(data, y=given[:, 0])
 
     others = by_role.keys() - {"weight", "frequency", *roles.outcomes}
     data = replace(
@@ -104,7 +106,7 @@ def _name_row(
 def _labelled_rows(
     typed: Typed, roles: Roles, droppable: list[str], notes: list[str]
 ) -> Array | slice:
-    """Return the rows whose `droppable` targets are filled in, and refuse other blanks in those."""
+    """Return the rows whose `droppable` targets are filled in. Any other blank role is refused."""
     kept = np.ones(len(typed.features), bool)
     for role in droppable:
         values = typed.by_role[role]
@@ -123,10 +125,6 @@ def _labelled_rows(
                 f"{role} must be filled in."
             )
     return slice(None) if kept.all() else np.flatnonzero(kept)
-
-
-def _taken(table: Frame, kept: Array | slice) -> Frame:
-    return table if isinstance(kept, slice) else replace(table, cells=table.cells.take(kept, 0))
 
 
 def _entities(schema: Schema, frame: Frame, kept: Array | slice) -> dict[str, Array]:

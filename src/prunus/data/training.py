@@ -42,6 +42,7 @@ class Typed(NamedTuple):
 
 
 def check_shape(frame: Frame, roles: Roles) -> None:
+    """Refuse a table that is empty, too large or without a target, before any text is read."""
     check_size(len(frame), len(frame.names))
     if not (len(frame) and frame.names) and not roles.named:
         raise InputError(

@@ -51,7 +51,6 @@ def _from_version_4(document: Document) -> None:
     for node in document["nodes"]:
         _node_from_version_4(node, target)
     names = {role: schema.pop(role, "") for role in ("weight", "frequency")}
-
     names |= {"exposure": target.exposure, "event": target.follow_up and target.follow_up.status}
     schema["roles"] = {role: {"name": name} for role, name in names.items() if name}
     if document["recipe"].get("weighted"):
@@ -61,9 +60,8 @@ def _from_version_4(document: Document) -> None:
     if document["options"].get("class_weight") == "balanced":
         rows = document["nodes"][0].get("class_rows", ())
         document["target"]["class_shares"] = [count / sum(rows) for count in rows]
-    for decision in filter(
-        None, (x.get("decision") for x in (document, document.get("estimate", {})))
-    ):
+    decisions = document.get("decision"), document.get("estimate", {}).get("decision")
+    for decision in filter(None, decisions):
         decision["ignores_weights"] = "top" in decision
 
 
@@ -72,6 +70,7 @@ RELEASED = (*_MIGRATIONS, VERSION)
 
 
 def decode_any_version(content: bytes, version: int) -> ModelFile:
+    """Decode a model file of any released version, in today's layout."""
     if version == VERSION:
         return msgspec.json.decode(content, type=ModelFile)
     document = msgspec.json.decode(content)

@@ -78,6 +78,7 @@ def roles_taken(with_folds: bool) -> dict[str, Role]:
 
 
 def target_role(output: int) -> str:
+    """Return the role of the output at this position: "target", "target 2" and so on."""
     return f"target {output + 1}" if output else "target"
 
 

@@ -63,9 +63,8 @@ class NodeFigures:
 
     def subjects(self) -> dict[str, Array]:
         """Return the column of a table that names the class of each node's chance, if any."""
-        return (
-            {"rate_of": self.task.answers.as_given(self.shown)} if self.task.target.classes else {}
-        )
+        answers, has_classes = self.task.answers, bool(self.task.target.classes)
+        return {"rate_of": answers.as_given(self.shown)} if has_classes else {}
 
     def ranking(self, totals: Array, n_rows: float) -> Ranking | None:
         """Return how well the tree ranks rows, given the weight of each class in each node."""

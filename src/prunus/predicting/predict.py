@@ -28,8 +28,8 @@ _WIDEST = round(LEVELS[-1] - LEVELS[0], 9)
 class Prediction:
     """What a model says of some rows.
 
-    Rows that share their estimates may share a case, and then each figure is worked out once for
-    it. Nothing that reads a prediction takes a case to be a whole leaf.
+    A case is a set of rows with the same leaf and the same estimates, for which each figure is
+    worked out once. A leaf may have several cases.
     """
 
     model: Model
@@ -87,6 +87,13 @@ class Prediction:
         return table.assign(**more, leaf=self.leaf_numbers())
 
 
+def predict(model: Model, matrix: Array, workers: Workers | None = None) -> Prediction:
+    """Return what a model says of encoded rows."""
+    if model.normal:
+        matrix = fill_from_normal(model.normal, matrix)
+    return of_leaves(model, descend(model.tree, matrix, workers))
+
+
 def of_leaves(model: Model, leaves: Array) -> Prediction:
     """Return what the tree alone says of rows in these leaves, whatever their cells."""
     if len(leaves) < len(model.tree):
@@ -94,11 +101,11 @@ def of_leaves(model: Model, leaves: Array) -> Prediction:
     return Prediction(model, leaves, model.tree.value, np.arange(len(model.tree)), leaves)
 
 
-def predict(model: Model, matrix: Array, workers: Workers | None = None) -> Prediction:
-    """Return what a model says of encoded rows."""
-    if model.normal:
-        matrix = fill_from_normal(model.normal, matrix)
-    return of_leaves(model, descend(model.tree, matrix, workers))
+def with_extras(model: Model, coverage: float | None = None, times: Any = ()) -> Model:
+    """Return the model, set to give a range of this coverage or survival at these times too."""
+    times = tuple(dict.fromkeys(_checked_times(times).tolist()))
+    bounds.refuse_above(bounds.MAX_TIMES, len(times), "Times to give survival at", "Give fewer.")
+    return replace(model, extras=Extras(coverage, times))
 
 
 def _offsets(model: Model, coverage: Any) -> Array:
@@ -128,10 +135,3 @@ def _checked_times(times: Any) -> Array:
         if isinstance(time, np.timedelta64) or not is_between(time, 0):
             raise InputError(f"times must be numbers from 0 up (for durations, days), not {time}.")
     return np.array(given, float)
-
-
-def with_extras(model: Model, coverage: float | None = None, times: Any = ()) -> Model:
-    """Return the model, set to give a range of this coverage or survival at these times too."""
-    times = tuple(dict.fromkeys(_checked_times(times).tolist()))
-    bounds.refuse_above(bounds.MAX_TIMES, len(times), "Times to give survival at", "Give fewer.")
-    return replace(model, extras=Extras(coverage, times))

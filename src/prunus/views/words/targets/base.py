@@ -1,5 +1,6 @@
 """How a kind of target puts a fitted tree's figures into words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Wording:
         return self.target
 
     @property
-    def outputs(self) -> list["Wording"]:
+    def outputs(self) -> Sequence["Wording"]:
         """The wording of each output. A view with room for one estimate shows the first's."""
         return [self]
 
@@ -81,6 +82,7 @@ class Wording:
         return ""
 
     def count(self, node: int) -> str:
+        """Write the plain counts behind a node's estimate, such as "9 of 23"."""
         return counted(self.tree.n_rows[node], "row")
 
     def seen(self, node: int) -> str:
@@ -88,10 +90,11 @@ class Wording:
         return counted(self.tree.n_rows[node], "row")
 
     def span_words(self, node: int) -> str:
+        """Write the lowest and the highest estimate among the leaves under a node."""
         return " to ".join(dict.fromkeys(map(self.figure, self.figures.span(node))))
 
     def folded(self, node: int) -> str:
-        """Say what a folded branch holds. It has no answer, since its leaves give them."""
+        """Describe a branch that a view folds away, by the range of its leaves' estimates."""
         return self.span_words(node)
 
     def details(self, node: int) -> dict[str, str]:
@@ -112,6 +115,7 @@ class Wording:
         return f"in which {what or f'the predicted {self.quantity}'} runs from {low} to {high}"
 
     def trivial(self) -> str:
+        """Say what a tree without questions does, as the baseline of a score."""
         return f"always answering {self.decision(0)}"
 
     def monotone(self, direction: int) -> str:

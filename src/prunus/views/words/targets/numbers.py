@@ -27,11 +27,7 @@ class NumberWording(Wording):
 
 @dataclass(frozen=True, eq=False)
 class OutputsWording(Wording):
-    each: Sequence[Wording] = ()
-
-    @property
-    def outputs(self) -> list[Wording]:
-        return list(self.each)
+    outputs: Sequence[Wording] = ()
 
     @property
     def quantity(self) -> str:
@@ -53,7 +49,7 @@ class OutputsWording(Wording):
         return {x.target: x.decision(node) for x in self.outputs[1:]}
 
     def task_name(self) -> str:
-        return f"{len(self.each)} outputs"
+        return f"{len(self.outputs)} outputs"
 
     def spread(self, what: str = "") -> str:
         return f"each of which has its own {self.target}"

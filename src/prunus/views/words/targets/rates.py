@@ -46,13 +46,8 @@ class CountsWording(Wording):
 
 
 class SurvivalWording(Wording):
-    @property
-    def target(self) -> str:
-        return "survival"
-
-    @property
-    def quantity(self) -> str:
-        return "relative hazard"
+    target = "survival"
+    quantity = "relative hazard"
 
     def figure(self, value: float) -> str:
         return formats.rounded(value, 1.0, self.decimals)
@@ -73,12 +68,8 @@ class SurvivalWording(Wording):
     def rule_columns(self) -> dict[str, Array]:
         return {"events": self.tree.events.astype(np.int64), "median": self.tree.medians}
 
-    @property
-    def time(self) -> str:
-        return formats.printable(self.task.target.name)
-
     def task_name(self) -> str:
-        return f"{self.time} until the event, or until last seen"
+        return f"{formats.printable(self.task.target.name)} until the event, or until last seen"
 
     def trivial(self) -> str:
         return "giving all the same hazard"
@@ -91,5 +82,5 @@ class SurvivalWording(Wording):
             f"The event is where {status} is {value}: in {tree.events[0]:,.0f} of the "
             f"{tree.n_rows[0]:,} training rows. The others are censored.",
             "A relative hazard of 2 means that the event comes at twice the usual pace. The median "
-            f"is the {self.time} by which half have had it.",
+            f"is the {formats.printable(self.task.target.name)} by which half have had it.",
         ]
