@@ -99,7 +99,7 @@ def test_every_summary_says_which_value_is_the_event(flags, value, run):
     assert all(sentence in " ".join(summary.split()) for summary in summaries)
 
 
-def test_a_named_event_is_known_in_any_type_and_no_new_status_is_taken_for_censored():
+def test_a_named_event_is_known_in_any_type_and_no_new_status_passes_unsaid():
     left = TABLE.left == "yes"
     for event_class, status in ((1, left * 1), (True, left), (0, 1 - left)):
         model = PrunedTreeSurvival(event_class=event_class).fit(X, TABLE.months, event=status)
@@ -110,5 +110,11 @@ def test_a_named_event_is_known_in_any_type_and_no_new_status_is_taken_for_censo
     model = PrunedTreeSurvival(event_class="dead").fit(X, TABLE.months, event=status)
     with pytest.raises(ValueError, match="'died', but training had 'alive', 'dead'"):
         model.score(X, TABLE.months, event=status.replace("dead", "died"))
+    with pytest.warns(PrunusWarning, match="'moved', but .* taken as censored"):
+        score = model.score(X, TABLE.months, event=status.replace("alive", "moved"))
+    assert score == model.score(X, TABLE.months, event=status)
+    coded = PrunedTreeSurvival(event_class=2).fit(X, TABLE.months, event=left * 2)
+    with pytest.raises(ValueError, match="Write them alike"):
+        coded.score(X, TABLE.months, event=left)
     with pytest.raises(ValueError, match="days"):
         model.predict_survival(X, pd.to_timedelta([100], "D"))

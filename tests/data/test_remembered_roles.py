@@ -1,9 +1,11 @@
 """A column stands in for a role of training only if it holds those values."""
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import d2_tweedie_score
+from sklearn.model_selection import KFold
 
 from prunus import (
     PrunedTreeClassifier,
@@ -129,3 +131,58 @@ def test_a_refresh_remembers_its_own_exposure():
     assert refreshed.score(table, y) == refreshed.score(table, y, exposure=table.years) > 0
     with pytest.raises(ValueError, match="fitted with exposure="):
         model.refresh(table, y, exposure=table.days / 365).score(table, y)
+
+
+def test_given_folds_take_the_place_of_remembered_ones():
+    table, y = policies(n_rows=400)
+    model, fresh = PrunedTreeRegressor(search="fair"), PrunedTreeRegressor(search="fair")
+    assert "time-ordered" in evaluate(model.fit(table, y, order="days"), table, y).method
+    for folds in ({"cv": KFold(3)}, {"groups": np.arange(400) // 4}):
+        assert evaluate(model, table, y, **folds).score == evaluate(fresh, table, y, **folds).score
+
+
+def test_an_edit_with_the_same_values_keeps_their_name():
+    table, y = policies()
+    model = PrunedTreeRegressor().fit(table, y, exposure="days")
+    edited = model.refresh(table, y, exposure=table.days.to_numpy())
+    assert edited.score(table, y) == pytest.approx(model.score(table, y))
+
+
+def test_a_report_and_an_edited_tree_learn_from_no_new_column(tmp_path):
+    table, y = policies(n_rows=400)
+    model, wider = PrunedTreeRegressor(search="fair").fit(table, y), table.assign(leak=2 * y)
+    edited = model.split(0, table, y, column="age")
+    assert evaluate(edited, wider, y).score == evaluate(edited, table, y).score
+    model.report(tmp_path / "report.html", wider, y)
+    assert f"{evaluate(model, table, y).score:.1%}" in (tmp_path / "report.html").read_text()
+
+
+def test_a_dask_frame_is_asked_for_the_roles_and_loses_their_columns():
+    table, y = policies(n_rows=400)
+    table["w"] = 1.0 + y
+    model = PrunedTreeRegressor().fit(table, y, "w")
+    lazy = dd.from_pandas(table.assign(y=y), npartitions=2)
+    with pytest.raises(ValueError, match="fitted with sample_weight="):
+        evaluate(model, lazy[list(table)], lazy.y)
+    assert evaluate(model, lazy[list(table)], lazy.y, lazy.w).score < 0.6
+
+
+def test_a_few_skewed_rows_in_another_unit_are_not_taken():
+    table, y = policies()
+    table["days"] = np.exp(np.random.default_rng(0).normal(4, 2, len(table)))
+    model = PrunedTreeRegressor(search="fair").fit(table[["age"]], y, exposure=table.days * 365)
+    with pytest.raises(ValueError, match="fitted with exposure="):
+        model.score(table[:30], y[:30])
+
+
+def test_outputs_are_paired_by_name():
+    table, y = policies()
+    outputs = pd.DataFrame({"claims": y, "days": table.days})
+    model, swapped = PrunedTreeRegressor().fit(table[["age"]], outputs), outputs[["days", "claims"]]
+    assert model.score(table, swapped) == model.score(table, outputs)
+    np.testing.assert_allclose(model.refresh(table, swapped).predict(table), model.predict(table))
+
+
+def test_an_array_has_no_names_to_give():
+    with pytest.raises(ValueError, match="as values"):
+        PrunedTreeRegressor().fit(np.ones((9, 2)), np.arange(9), "x1")

@@ -16,15 +16,21 @@ from prunus.data.frames import Frame
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name, find_columns
 from prunus.data.outcomes import with_part_names
-from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row
-from prunus.data.role_names import remembered, resembles, unseen_numbers, without_false_names
+from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row, status_notes
+from prunus.data.role_names import (
+    left_aside,
+    remembered,
+    resembles,
+    unseen_numbers,
+    without_false_names,
+)
 from prunus.data.roles import Roles
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import find_name, find_names
 from prunus.data.training import Typed
 from prunus.data.typing import Declared, type_table
 from prunus.model.fitted import Model
-from prunus.model.roles import ROLES, called, roles_taken
+from prunus.model.roles import ROLES, called, keyword_of, roles_taken
 from prunus.model.schema import Column, RoleColumn, Schema, Target
 from prunus.tasks import task_with
 
@@ -91,7 +97,8 @@ def _holds_role(model: Model, frame: Frame, role: str) -> bool:
 def with_recalled(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
     """Return the roles, with the columns of training for those that were not given."""
     given = dict(roles.given)
-    for name, role in roles_taken(roles.with_folds).items():
+    has_folds = any(ROLES[name].shapes_folds for name in given.keys() & ROLES.keys())
+    for name, role in roles_taken(roles.with_folds and not has_folds).items():
         if name in given or name not in model.schema.roles:
             continue
         fitted = f"This tree was fitted with {called(name)}"
@@ -116,9 +123,7 @@ def roles_to_refit(roles: Roles, model: Model, frame: Frame, notes: list[str]) -
         for role, name in recalled.named.items()
         if name in model.schema.names and role not in roles.given
     }
-    unused = {*model.schema.others, *(x.name for x in model.schema.roles.values())}
-    unused -= {*model.schema.names, *recalled.named.values()}
-    ignore = [name for name in frame.names if name in unused]
+    ignore = left_aside(model.schema, frame.names, recalled)
     return replace(recalled, given=recalled.given | predictors, ignore=ignore)
 
 
@@ -131,7 +136,11 @@ def roles_like(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Ro
     for role in set(roles.outcomes) - set(parts):
         raise InputError(f"This tree was fitted without {called(role)}, so it takes none here.")
     targets = {role: part.name for role, part in parts.items() if role not in ROLES}
-    roles = with_recalled(replace(roles, given=targets | roles.given), model, frame, notes)
+    given, outputs = targets | roles.given, [roles.given[role] for role in roles.targets]
+    by_name = {x if isinstance(x, str) else getattr(x, "name", None): x for x in outputs}
+    if set(by_name) == set(targets.values()):  # the outputs may come in another order
+        given |= {role: by_name[name] for role, name in targets.items()}
+    roles = with_recalled(replace(roles, given=given), model, frame, notes)
     if name := roles.named.get("weight"):
         notes.append(f"Rates, means and scores are weighted by {name!r}; counts are not.")
     return roles
@@ -159,6 +168,8 @@ def type_as_trained(frame: Frame, roles: Roles, model: Model, notes: list[str]) 
     """Part a table into features and roles, and type the roles as the model's training did."""
     reader = TextReader(model.schema.columns, notes=notes)
     by_role = {role: _role_values(model, frame, x, role, reader) for role, x in roles.given.items()}
+    if follow_up := model.target.follow_up:
+        notes += status_notes(by_role["event"], follow_up)
     return Typed(features_of(frame, roles, model), by_role, [frame.origin], len(frame))
 
 
@@ -187,7 +198,9 @@ def rows_to_edit(
     schema = _with_forgotten_levels(model, frame, np.arange(len(frame))[kept][weights > 0])
     usable = [index for index, column in enumerate(schema.columns) if not column.left_out]
     matrix = encode_features(schema, frame, usable, TextReader(schema.columns, notes=notes))[kept]
-    checked = without_false_names(typed.by_role, roles, frame)
+    former = {keyword_of(role): known.name for role, known in schema.roles.items() if known.name}
+    named = {role: x.rename(former.get(x.name, x.name)) for role, x in typed.by_role.items()}
+    checked = without_false_names(named, roles, frame)  # values without a name had their keyword
     by_role = {role: values.iloc[kept] for role, values in checked.items()}
     durations = [role for role, known in schema.roles.items() if known.in_days]
     now = remembered(by_role, unseen_numbers(by_role, roles, frame, model.target), durations)

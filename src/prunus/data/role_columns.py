@@ -102,17 +102,24 @@ def _status_text(label: object) -> str:
     return str(int(BOOLEANS[text])) if text in BOOLEANS else text
 
 
+def status_notes(values: pd.Series, follow_up: FollowUp) -> list[str]:
+    """Name the statuses that training never had. Refuse them if no row then has the event."""
+    distinct, known = factorize("event", values)[1], set(map(_status_text, follow_up.statuses))
+    is_flag = pd.api.types.is_bool_dtype(values) and known - {"0", "1"}
+    if not known or not (new := [x for x in distinct if is_flag or _status_text(x) not in known]):
+        return []
+    finding = f"{values.name!r} has {listed(new)}, but training had {listed(follow_up.statuses)}."
+    if is_flag or _status_text(follow_up.happened) not in map(_status_text, distinct):
+        raise InputError(f"{finding} Write them alike, so that the events can be found.")
+    return [f"{finding} Those rows are taken as censored."]
+
+
 def _encode_events(values: pd.Series, follow_up: FollowUp) -> Array:
     """Return 1 where the event happened, and 0 where the row was censored."""
     name = str(values.name or "event")
     codes, distinct = factorize(name, values)
     texts, found = list(map(_status_text, distinct)), listed(sorted(distinct, key=label_text))
     if follow_up.happened is not None:
-        if follow_up.statuses and not set(texts) <= set(map(_status_text, follow_up.statuses)):
-            raise InputError(
-                f"{name!r} has {found}, but training had {listed(follow_up.statuses)}. Write them "
-                "alike, or an event could be taken for a censored row."
-            )
         return np.equal(texts, _status_text(follow_up.happened))[codes].astype(float)
     if not all(reads_as_yes(text) or text in _NO for text in texts):
         raise InputError(

@@ -4,7 +4,7 @@ A name alone is no proof, since arithmetic on a Series keeps it: `days / 365` is
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,8 @@ from prunus.data.roles import Roles
 from prunus.model.roles import ROLES
 from prunus.model.schema import RoleColumn, Schema, Target
 
-DRIFT, EVIDENCE = 0.1, 4.0  # a mean may differ by this share, or by so many standard errors
+EVIDENCE = 4.0  # standard errors by which a mean may differ from that of training
+DRIFTS = (0.1, 0.9)  # but always by the first share of it, and never by more than the second
 
 
 def _are_equal(ours: pd.Series, theirs: pd.Series) -> bool:
@@ -76,8 +77,15 @@ def other_columns(
     return tuple(sorted({*columns, *names.values()} - {*schema.names, *outcomes}))
 
 
+def left_aside(schema: Schema, names: Iterable[Any], roles: Roles) -> list[str]:
+    """Return those columns that a fit ignored or gave a role, and that have no role now."""
+    unused = {*schema.others, *(known.name for known in schema.roles.values())}
+    unused -= {*schema.names, *roles.named.values(), *roles.categorical, *roles.numeric}
+    return [name for name in names if name in unused]
+
+
 def resembles(numbers: Array, moments: tuple[float, float]) -> bool:
     """Say whether some numbers could be more of those that had this mean and deviation."""
     (mean, deviation), count = moments, max(len(numbers), 1)
-    allowed = max(DRIFT * abs(mean), EVIDENCE * deviation / math.sqrt(count))
+    allowed = np.clip(EVIDENCE * deviation / math.sqrt(count), *np.multiply(DRIFTS, abs(mean)))
     return bool(abs(numbers.sum() / count - mean) <= allowed)

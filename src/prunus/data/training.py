@@ -67,7 +67,8 @@ def type_afresh(
     notes += table.notes
     by_role, origins = {}, [table.origin]
     if roles.named:
-        assert isinstance(table.cells, pd.DataFrame)
+        if not isinstance(table.cells, pd.DataFrame):
+            raise InputError("X is an array, so give y and the roles as values, and not as names.")
         cells, names = table.cells.set_axis(table.names, axis=1), roles.features(table.names)
         if validation is not None:
             cells = _with_rows_of(more := as_frame(validation), cells, table, notes)

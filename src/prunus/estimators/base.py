@@ -79,12 +79,15 @@ class TreeEstimator(BaseEstimator):
             warnings.warn(message, DataConversionWarning, stacklevel=4)
         return read_rows(X, roles, options)
 
-    def _rows_to_refit(self, X: Any, roles: Roles, options: Options) -> Dataset:
-        """Read training rows again, with the roles and the predictors that the tree had."""
+    def _rows_to_refit(self, X: Any, roles: Roles, options: Options, as_fitted: bool) -> Dataset:
+        """Read training rows again with the tree's roles; `as_fitted`, with just its predictors."""
         if hasattr(self, "model_"):
-            notes: list[str] = []
-            roles = roles_to_refit(roles, self.model_, as_frame(X), notes)
+            frame, schema, notes = as_frame(X), self.model_.schema, list[str]()
+            roles = roles_to_refit(roles, self.model_, frame, notes)
             notify(notes)
+            if (as_fitted or self.model_.steering) and set(schema.names) <= set(frame.names):
+                needed = {*schema.names, *roles.matched(frame.names).named.values()}
+                roles = replace(roles, ignore=[x for x in frame.names if x not in needed])
         return self._dataset(X, roles, options)
 
     def _fit(self, X: Any, y: Any, weight: Any, **others: Any) -> Self:

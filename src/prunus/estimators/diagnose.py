@@ -1,13 +1,16 @@
 """`evaluate`, `compare`, `stability` and `hold_out` for an estimator, fitted or not."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
-from prunus.data.frames import is_dask
+from prunus.data.frames import as_frame, is_dask
+from prunus.data.role_names import left_aside
+from prunus.data.roles import Roles
 from prunus.diagnostics.comparison import Comparison, compare_models
 from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.refitting import Refitter
@@ -20,23 +23,36 @@ from prunus.model.options import AUTO
 from prunus.model.roles import ROLES, called
 
 
-def _refitter(model: Any, X: Any, y: Any, sample_weight: Any, roles: dict[str, Any]) -> Refitter:
+def _with_all_roles(tree: TreeEstimator, given: Roles, names: Any) -> Roles:
+    """Return roles for a table in which none can be looked up, and refuse any that is lacking."""
+    if not hasattr(tree, "model_"):
+        return given
+    if lacking := tree.model_.schema.roles.keys() & ROLES.keys() - given.given.keys():
+        raise InputError(f"This tree was fitted with {called(min(lacking))}, so give that too.")
+    return replace(given, ignore=left_aside(tree.model_.schema, names, given))
+
+
+def _refitter(
+    model: Any, X: Any, y: Any, weight: Any, roles: dict[str, Any], cv: Any = None
+) -> Refitter:
     tree = model[-1] if isinstance(model, Pipeline) else model
     if not isinstance(tree, TreeEstimator):
         raise InputError(
             f"model must be a prunus estimator or a Pipeline that ends in one, not a "
             f"{type(tree).__name__}."
         )
-    given, fitted = tree._roles(y, sample_weight, roles), getattr(tree, "model_", None)
+    given, fitted = tree._roles(y, weight, roles), getattr(tree, "model_", None)
+    options = tree._options()
     if tree is model or len(model) == 1:
-        return Refitter.of(tree._rows_to_refit(X, given, tree._options()), tree._options(), fitted)
+        # Folds that the user gives take the place of any groups or order that the tree had.
+        given = replace(given, with_folds=isinstance(cv, Integral | None))
+        return Refitter.of(tree._rows_to_refit(X, given, options, False), options, fitted)
     if given.named:
         raise InputError("With a Pipeline, give y and the roles as values, and not as names.")
+    given = _with_all_roles(tree, given, as_frame(X).names)
     # The options name the columns that the steps give, which X itself may lack.
-    data = tree._dataset(X, given, replace(tree._options(), categorical=AUTO))
-    if fitted and (lacking := fitted.schema.roles.keys() & ROLES.keys() - given.given.keys()):
-        raise InputError(f"This Pipeline was fitted with {called(min(lacking))}, so give that too.")
-    return PipelineRefitter.of(data, tree._options(), fitted).with_steps(model[:-1], X, y)
+    data = tree._dataset(X, given, replace(options, categorical=AUTO))
+    return PipelineRefitter.of(data, options, fitted).with_steps(model[:-1], X, y)
 
 
 @documented
@@ -72,8 +88,9 @@ def evaluate(
             raise InputError(
                 "On a Dask frame, evaluate takes no cv, and no pruned, decided or edited model."
             )
-        return score_on_cluster(X, model._roles(y, sample_weight, roles), model._options())
-    refitter = _refitter(model, X, y, sample_weight, roles)
+        given = _with_all_roles(model, model._roles(y, sample_weight, roles), X.columns)
+        return score_on_cluster(X.drop(columns=given.ignore), given, model._options())
+    refitter = _refitter(model, X, y, sample_weight, roles, cv)
     return EvaluationResult(**vars(honest_score(refitter, refitter.outer_folds(cv))))
 
 
@@ -97,7 +114,7 @@ def compare(
         With a `table` of the trivial answer, an unpruned tree, this tree, a linear model, a forest
         and boosted trees; and a `summary`.
     """
-    refitter = _refitter(model, X, y, sample_weight, roles)
+    refitter = _refitter(model, X, y, sample_weight, roles, cv)
     return compare_models(refitter, refitter.outer_folds(cv))
 
 

@@ -14,6 +14,7 @@ from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.common.workers import Workers
 from prunus.data.frames import as_frame
+from prunus.data.role_names import left_aside
 from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
 from prunus.diagnostics.refitting import Refitter
@@ -41,6 +42,7 @@ class PipelineRefitter(Refitter):
     steps: Any = None
     X: Any = None
     y: Any = None
+    fitted_on: Schema | None = None  # what the steps gave the tree, if it is fitted
     fitted_steps: WeakKeyDictionary[Tree, Any] = field(default_factory=WeakKeyDictionary)
 
     def with_steps(self, steps: Any, X: Any, y: Any) -> Self:
@@ -48,25 +50,23 @@ class PipelineRefitter(Refitter):
             raise InputError("Edits cannot be repeated behind a Pipeline. Give the tree itself.")
         if self.model:
             self.fitted_steps[self.model.grown] = steps
-        return replace(self, steps=steps, X=X, y=y)
+        return replace(
+            self, steps=steps, X=X, y=y, fitted_on=self.model.schema if self.model else None
+        )
 
     def fit_afresh(self, rows: Array, workers: Workers) -> Model:
         sources, places = np.unique(self.data.sources_of(rows), return_inverse=True)
         steps = clone(self.steps)
         table = steps.fit_transform(*(_safe_indexing(x, sources) for x in (self.X, self.y)))
-        roles = Roles({"target": 0.0}, REGRESSION, ignore=self._role_columns(as_frame(table).names))
+        roles = Roles({"target": 0.0}, REGRESSION)
+        if self.fitted_on:
+            roles = replace(roles, ignore=left_aside(self.fitted_on, as_frame(table).names, roles))
         features = read_rows(table, roles, self.options)
         schema = _with_names_from(steps, features.schema)
         part = replace(self.part(rows), schema=schema, matrix=features.matrix[places])
         refit = self.fit_on(replace(part, column_order=None), workers)
         self.fitted_steps[refit.grown] = steps
         return refit
-
-    def _role_columns(self, names: list[str]) -> list[str]:
-        """Return those of the steps' columns that had a role in the fit, and were no predictors."""
-        schema = self.model.schema if self.model else self.data.schema
-        known = {column.name for column in schema.roles.values()} - set(schema.names)
-        return [name for name in names if name in known]
 
     def prediction(self, model: Model, rows: Array | slice = slice(None)) -> Prediction:
         table = _safe_indexing(self.X, self.data.sources_of(rows))

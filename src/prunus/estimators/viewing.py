@@ -231,7 +231,7 @@ class ViewableTree(SteerableTree):
             notify(labelled.rows.notes)
         given, options = self._roles(y, sample_weight, roles), self._fitted_options()
         if X is not None:
-            data = self._rows_to_refit(X, given, options)
+            data = self._rows_to_refit(X, given, options, as_fitted=True)
             checkup = check_up(Refitter.of(data, options, self._model), self._model)
         write_file(path, render_report(self._model, checkup, labelled))
 

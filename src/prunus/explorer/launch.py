@@ -11,6 +11,7 @@ from prunus.common.messages import InputError, unused_names
 from prunus.data.files.reading import read_table
 from prunus.data.frames import Frame, as_frame, as_series, refuse_misaligned
 from prunus.data.new_rows import with_recalled
+from prunus.data.role_names import left_aside
 from prunus.data.roles import Roles
 from prunus.explorer.server import Explorer
 from prunus.explorer.setup import Source
@@ -23,7 +24,9 @@ def _as_saved(roles: Roles, model: Model, frame: Frame) -> Roles:
         raise InputError("explore takes a tree of one output.")
     roles = replace(roles, given={"target": model.target.name} | roles.given)
     task = "classification" if model.target.classes else "regression"
-    return replace(with_recalled(roles, model, frame, []), task=task)
+    roles = with_recalled(roles, model, frame, [])
+    ignore = [*roles.ignore, *left_aside(model.schema, frame.names, roles)]
+    return replace(roles, task=task, ignore=list(dict.fromkeys(ignore)))
 
 
 def launch(
