@@ -79,7 +79,7 @@ class DaskBackend(Backend):
         training = {MAIN: whole} | {
             fold: whole - held
             for fold, held in enumerate(by_fold)
-            if 0 < held[0] < whole[0] and plan.procedure.chooses_size
+            if 0 < held[0] < whole[0] and plan.options.procedure.chooses_size
         }
         n_columns, self._n_folds = len(self.schema.columns), len(training) - 1
         trees = []

@@ -12,11 +12,11 @@ from prunus.diagnostics.gains import Ranked, gains_by, means_by
 from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
-from prunus.growing.figures import node_totals
 from prunus.model.fitted import Estimate, Model
 from prunus.predicting.figures import NodeFigures
 from prunus.tasks import real_weights, task_of
 from prunus.tasks.classes import Classes
+from prunus.tasks.losses import node_totals
 
 
 @dataclass(frozen=True, eq=False, repr=False)

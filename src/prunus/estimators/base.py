@@ -29,7 +29,7 @@ from prunus.estimators.docstrings import documented
 from prunus.estimators.results import ValidationResult
 from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model
-from prunus.model.options import NOT_SAVED, Options
+from prunus.model.options import Options
 from prunus.model.saving import save_model
 from prunus.predicting.predict import Prediction
 from prunus.predicting.tables import Routed, route
@@ -65,8 +65,7 @@ class TreeEstimator(BaseEstimator):
     def _fitted_options(self) -> Options:
         """Return the options that made this tree, or the present ones where a file lost them."""
         fitted, now = self._model.options, self._options()
-        lost = [name for name, x in vars(fitted).items() if isinstance(x, str) and x == NOT_SAVED]
-        return replace(fitted, **{name: getattr(now, name) for name in (*lost, "n_jobs")})
+        return replace(fitted, **{name: getattr(now, name) for name in (*fitted.lost(), "n_jobs")})
 
     def _roles(self, y: Any, weight: Any, others: dict[str, Any], with_folds: bool = True) -> Roles:
         keywords = others | {"sample_weight": weight}

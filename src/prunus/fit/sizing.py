@@ -27,7 +27,7 @@ def best_sized(backend: Backend, *rivals: Backend) -> tuple[Backend, Model, list
 
 
 def _balanced(model: Model, backend: Backend) -> Model:
-    if not (backend.plan.procedure.balances_totals and model.sizes):
+    if not (backend.plan.options.procedure.balances_totals and model.sizes):
         return model
     tree = balanced(model.grown, model.cut, backend.plan)
     if np.array_equal(tree.value, model.grown.value):
@@ -38,7 +38,7 @@ def _balanced(model: Model, backend: Backend) -> Model:
 
 def _grown_and_sized(backend: Backend) -> tuple[Model, list[Trial]]:
     (tree, trials), plan = backend.grow(), backend.plan
-    if not plan.procedure.chooses_size:
+    if not plan.options.procedure.chooses_size:
         return _unsized_model(backend, replace(tree, value=node_values(tree, 0.0, plan))), trials
     sizes, best = sequence_of(tree, plan), 0
     if trials:

@@ -31,7 +31,9 @@ def shape_from(
     splits = np.flatnonzero(column >= 0)
     threshold = np.zeros(len(column))
     threshold[splits] = (
-        readable_thresholds(schema, column[splits], low, high, plan.procedure.shortens_thresholds)
+        readable_thresholds(
+            schema, column[splits], low, high, plan.options.procedure.shortens_thresholds
+        )
         if readable
         else midpoints(low, high)
     )

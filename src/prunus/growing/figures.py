@@ -9,19 +9,13 @@ from msgspec.structs import replace as amend
 from prunus.common.arrays import Array
 from prunus.data.dataset import Dataset
 from prunus.growing import noise
-from prunus.kernels.tree.sweeps import summed
 from prunus.model.fitted import Model
 from prunus.model.tree import Shape, Tree
 from prunus.pruning.loads import with_outliers
 from prunus.pruning.residuals import cut_worth_keeping, with_quantiles
 from prunus.pruning.resize import sizes_of
-from prunus.tasks.losses import Loss
+from prunus.tasks.losses import Loss, node_totals
 from prunus.tasks.plan import Plan
-
-
-def node_totals(shape: Shape, leaves: Array, amounts: Array | None = None) -> Array:
-    """Return each node's sum of the rows' `amounts`, or else its number of rows."""
-    return summed(shape.right, np.bincount(leaves, amounts, len(shape)).astype(float))
 
 
 def statistics(shape: Shape, leaves: Array, y: Array, weight: Array, loss: Loss) -> dict[str, Any]:

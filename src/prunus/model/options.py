@@ -299,6 +299,10 @@ class Options(ClassOptions, TextbookOptions, SizingOptions):
         """Whether the options ask for a textbook method, which shrinks nothing by default."""
         return self.textbook or self.sizing.is_classical or self.prune_on == "error"
 
+    def lost(self) -> list[str]:
+        """Return the names of the options whose values a model file could not hold."""
+        return [name for name, x in vars(self).items() if isinstance(x, str) and x == NOT_SAVED]
+
     def changed(self) -> list[str]:
         """Return the names of the options that are not at their defaults."""
         return [name for name in DECLARED if not _is_default(name, getattr(self, name))]
@@ -324,13 +328,13 @@ def require(name: str, value: object, check: Check) -> None:
 def check_options(options: Options) -> None:
     """Refuse options that are out of range or contradict each other, whatever the target."""
     for name in options.changed():
-        if one_of(NOT_SAVED).holds(value := getattr(options, name)):
+        if name in options.lost():
             raise InputError(
                 f"The model file could not hold this model's {name}. To fit or evaluate it again, "
                 f"restore it with set_params({name}=...)."
             )
         if check := DECLARED[name].check:
-            require(name, value, check)
+            require(name, getattr(options, name), check)
     method, changed = f"method={options.method!r}", set(options.changed())
     if changed >= {"cp", "ccp_alpha"}:
         raise InputError("Give cp or ccp_alpha, not both.")

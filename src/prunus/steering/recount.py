@@ -7,7 +7,7 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
-from prunus.growing.figures import node_totals, tree_of, with_own_figures
+from prunus.growing.figures import tree_of, with_own_figures
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model, Steering
 from prunus.model.sizes import Sizes
@@ -18,6 +18,7 @@ from prunus.pruning.trials import loss_sums
 from prunus.pruning.weakest_link import node_risks, weakest_links
 from prunus.steering.rows import Workbench
 from prunus.steering.sketch import NEW, Node, shape_of
+from prunus.tasks.losses import node_totals
 from prunus.tasks.truth import ScoredRows
 
 USUAL_SHRINKAGE = 12.0  # the middle one of a fit's, for a tree whose own was towards a teacher
@@ -67,7 +68,7 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     weights = np.array([node.question.trust if node.question else 1.0 for node in nodes])
     tree = tree_of(shape, leaves, data.y[rows], data.weight[rows], plan, trust=weights)
     tree = replace(tree, value=_values(bench, tree, nodes))
-    if not plan.procedure.balances_totals:
+    if not plan.options.procedure.balances_totals:
         tree = replace(tree, value=monotone(tree, tree.value, plan))
     else:  # from the root down, so that branches whose rows are the same stay as they were
         tree = balanced(tree, np.zeros(len(tree), bool), plan)

@@ -17,18 +17,14 @@ from prunus.data.normal import fill_from_normal
 from prunus.data.rare_levels import pool_rare_levels, recode
 from prunus.fit.preparing import Prepared, prepare
 from prunus.model.fitted import Model
-from prunus.model.options import AUTO, NOT_SAVED, Options, one_of
+from prunus.model.options import AUTO, Options
 from prunus.predicting.routing import descend
 from prunus.tasks.plan import Plan
 
 
 def repeatable(options: Options) -> Options:
     """Return the options with defaults for what a file cannot hold, and folds that name rows."""
-    lost: dict[str, Any] = {
-        x: getattr(Options, x)
-        for x in options.changed()
-        if one_of(NOT_SAVED).holds(getattr(options, x))
-    }
+    lost: dict[str, Any] = {name: getattr(Options, name) for name in options.lost()}
     lost["cv"] = options.cv if isinstance(options.cv, Integral) else AUTO
     return replace(options, **lost)
 

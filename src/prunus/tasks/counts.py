@@ -1,18 +1,18 @@
 """A target that counts events over some exposure, and what it shares with any other rate."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError, counted
-from prunus.kernels.tree.sweeps import summed
 from prunus.model.options import AUTO, Options, one_of, require
 from prunus.model.schema import Target
 from prunus.model.tree import Tree
 from prunus.tasks.base import Task
-from prunus.tasks.losses import PRIOR_EVENTS, Poisson
+from prunus.tasks.losses import PRIOR_EVENTS, Poisson, node_totals
 from prunus.tasks.measures import DevianceExplained
 from prunus.tasks.number import Number
 from prunus.tasks.ranges import RateRanges
@@ -59,8 +59,7 @@ class Rates(Task):
         Rows are worth less where their counts vary more than Poisson's would.
         """
 
-        def total(amounts: Array) -> Array:
-            return summed(tree.right, np.bincount(leaves, amounts, len(tree)))
+        total = partial(node_totals, tree, leaves)
 
         events, exposure = total(truth.column(EVENTS)), total(truth.column(EXPOSURE))
         rates, sums = tree.observed[:, 0], [total(truth.weight**2 * truth.y**n) for n in range(3)]

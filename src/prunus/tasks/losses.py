@@ -11,12 +11,17 @@ import numpy as np
 from prunus.common.arrays import Array, middle_values
 from prunus.kernels.tree.losses import LOSS, PLAIN, SMALLEST_RATE
 from prunus.kernels.tree.sweeps import summed
-from prunus.model.tree import Tree
+from prunus.model.tree import Shape, Tree
 from prunus.tasks.answers import ClassAnswers
 
 PRIOR_EVENTS = 1.0  # what the overall rate counts for, so that no leaf's rate is 0
 LEAST_RATE = 0.05  # of the overall rate, for models that could otherwise predict 0 or less
 _COMMONEST = 20  # classes, which stand for all where noise is measured
+
+
+def node_totals(shape: Shape, leaves: Array, amounts: Array | None = None) -> Array:
+    """Return each node's sum of the rows' `amounts`, or else its number of rows."""
+    return summed(shape.right, np.bincount(leaves, amounts, len(shape)).astype(float))
 
 
 class Loss(Protocol):

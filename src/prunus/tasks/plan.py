@@ -10,7 +10,7 @@ import numpy as np
 from prunus.common import bounds
 from prunus.common.arrays import Array
 from prunus.kernels.records import CRITERIA, SPLITTER
-from prunus.model.options import Options, Procedure
+from prunus.model.options import Options
 from prunus.model.schema import Schema
 from prunus.model.tree import Tree
 from prunus.tasks.base import Task
@@ -60,13 +60,9 @@ class Plan:
         return self.criterion == "poisson" or self.task.loss.link == "logit"
 
     @property
-    def procedure(self) -> Procedure:
-        return self.options.procedure
-
-    @property
     def keeps_rparts_rates(self) -> bool:
         """Whether rates are smoothed exactly as in rpart, although their total then falls short."""
-        return self.task.loss.link == "log" and self.procedure.keeps_rparts_rates
+        return self.task.loss.link == "log" and self.options.procedure.keeps_rparts_rates
 
     @property
     def class_slots(self) -> int:
@@ -80,7 +76,7 @@ class Plan:
         return self.task.fewest_in_a_leaf if isinstance(given, str) else given
 
     def default_depth(self, n_rows: int) -> int:
-        return bounds.default_depth(n_rows, grows_in_full=not self.procedure.chooses_size)
+        return bounds.default_depth(n_rows, grows_in_full=not self.options.procedure.chooses_size)
 
     def least_penalty(self, root_risk: float) -> float:
         """Return the penalty a leaf that `ccp_alpha` or `cp` asks for, on the former's scale."""

@@ -8,7 +8,7 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
-from prunus.growing.figures import node_totals, statistics
+from prunus.growing.figures import statistics
 from prunus.growing.guided.level_scores import LevelScores, as_sets_of_levels, score_levels
 from prunus.growing.guided.screening import worth_teaching
 from prunus.growing.guided.student import learn_from_teacher
@@ -16,6 +16,7 @@ from prunus.model.options import FEWEST_IN_A_LEAF, is_auto
 from prunus.model.schema import FEW_LEVELS, Column, Schema
 from prunus.model.tree import Tree
 from prunus.predicting.routing import descend
+from prunus.tasks.losses import node_totals
 from prunus.tasks.plan import Plan
 
 MOST_ROWS = 20_000  # that a teacher gets unasked, so that its cost is bounded
