@@ -89,7 +89,7 @@ def evaluate(
                 "On a Dask frame, evaluate takes no cv, and no pruned, decided or edited model."
             )
         given = _with_all_roles(model, model._roles(y, sample_weight, roles), X.columns)
-        return score_on_cluster(X.drop(columns=given.ignore), given, model._options())
+        return score_on_cluster(X.drop(columns=[*given.ignore]), given, model._options())
     refitter = _refitter(model, X, y, sample_weight, roles, cv)
     return EvaluationResult(**vars(honest_score(refitter, refitter.outer_folds(cv))))
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace as amend
-from sklearn import tree
 from sklearn.pipeline import Pipeline
+from sklearn.tree import export_graphviz as sklearns_graphviz
 
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError, listed
@@ -172,4 +172,4 @@ def export_graphviz(
     made = to_sklearn(_renamed(decision_tree, keywords.get("feature_names"), None))
     if isinstance(made, Pipeline):
         made, keywords = made[-1], keywords | {"feature_names": made[-1].feature_names_in_}
-    return tree.export_graphviz(made, out_file, **keywords)
+    return sklearns_graphviz(made, out_file, **keywords)
