@@ -111,7 +111,11 @@ def open_backend(
             for role, x in roles.given.items()
         }
         others = other_columns(schema, roles.ignore, columns)
-        schema = amend(schema, others=others, roles=remembered(columns, {}))
+        schema = amend(
+            schema,
+            others=others,
+            roles=remembered(columns, Target(target), [x.name for x in columns.values()], ()),
+        )
         labels = () if is_number else survey.totals
         task = task_with(target_with(target, labels)).with_options(options)
         entities = entities_of(survey, suspects)

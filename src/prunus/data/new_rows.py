@@ -17,13 +17,7 @@ from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name, find_columns
 from prunus.data.outcomes import with_part_names
 from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row, status_notes
-from prunus.data.role_names import (
-    left_aside,
-    remembered,
-    resembles,
-    unseen_numbers,
-    without_false_names,
-)
+from prunus.data.role_names import left_aside, remembered, resembles, without_false_names
 from prunus.data.roles import Roles
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import find_name, find_names
@@ -54,6 +48,11 @@ def typed_like(frame: Frame, column: Column, reader: TextReader) -> pd.Series:
     return values.rename(column.name)
 
 
+def _typed_alone(frame: Frame, name: str, declared: Declared) -> Frame:
+    """Return one column of a table, typed by its own text."""
+    return type_table(frame, replace(declared, ignore=set(frame.names) - {name}))
+
+
 def free_values(
     schema: Schema, frame: Frame, given: Any, role: str, reader: TextReader
 ) -> pd.Series:
@@ -63,7 +62,7 @@ def free_values(
     for column in schema.columns if table is frame else ():
         if column.name == name and column.kind != "category":
             return typed_like(frame, column, reader)
-    return type_table(table, Declared(ignore=set(table.names) - {name})).column(0).rename(name)
+    return _typed_alone(table, name, Declared()).column(0).rename(name)
 
 
 def _role_values(
@@ -76,8 +75,8 @@ def _role_values(
     if not model.schema.roles.get(role, RoleColumn()).in_days:
         return typed_like(frame, column, reader)
     name = frame.names[find_name(name, frame.names)]
-    declared = Declared(numeric=[name], ignore=set(frame.names) - {name}, amounts=[name])
-    return in_days(type_table(frame, declared).column(0).rename(name), reader.notes)
+    table = _typed_alone(frame, name, Declared(numeric=[name], amounts=[name]))
+    return in_days(table.column(0).rename(name), reader.notes)
 
 
 def _holds_role(model: Model, frame: Frame, role: str) -> bool:
@@ -181,8 +180,8 @@ def _with_forgotten_levels(model: Model, frame: Frame, live: Array) -> Schema:
         if not has_none or column.left_out or index in model.used_columns:
             continue
         name = frame.names[find_columns(frame, schema, [index], [])[column]]
-        declared = Declared([name] if column.as_typed else [], ignore=set(frame.names) - {name})
-        (learned,) = learn_features(type_table(frame, declared), live, {name})[0].columns
+        table = _typed_alone(frame, name, Declared([name] if column.as_typed else []))
+        (learned,) = learn_features(table, live, {name})[0].columns
         columns[index] = amend(learned, name=column.name)
     return amend(schema, columns=tuple(columns))
 
@@ -203,7 +202,7 @@ def rows_to_edit(
     checked = without_false_names(named, roles, frame)  # values without a name had their keyword
     by_role = {role: values.iloc[kept] for role, values in checked.items()}
     durations = [role for role, known in schema.roles.items() if known.in_days]
-    now = remembered(by_role, unseen_numbers(by_role, roles, frame, model.target), durations)
+    now = remembered(by_role, model.target, {*frame.names, *roles.named.values()}, durations)
     asked = roles_taken(roles.with_folds)
     unasked = {role: known for role, known in schema.roles.items() if role not in asked}
     task = task_with(with_part_names(model.target, by_role), model.costs)

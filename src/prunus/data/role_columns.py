@@ -118,13 +118,14 @@ def _encode_events(values: pd.Series, follow_up: FollowUp) -> Array:
     """Return 1 where the event happened, and 0 where the row was censored."""
     name = str(values.name or "event")
     codes, distinct = factorize(name, values)
-    texts, found = list(map(_status_text, distinct)), listed(sorted(distinct, key=label_text))
+    texts = list(map(_status_text, distinct))
     if follow_up.happened is not None:
         return np.equal(texts, _status_text(follow_up.happened))[codes].astype(float)
     if not all(reads_as_yes(text) or text in _NO for text in texts):
         raise InputError(
             f"{name!r} must say whether the event happened: 1 or 0, true or false, yes or no. It "
-            f"has {found}. Name the value that means the event, with event_class=."
+            f"has {listed(sorted(distinct, key=label_text))}. Name the value that means the event, "
+            "with event_class=."
         )
     return np.array(list(map(reads_as_yes, texts)), float)[codes]
 

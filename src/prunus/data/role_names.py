@@ -40,29 +40,22 @@ def without_false_names(
     return checked
 
 
-def unseen_numbers(
-    by_role: dict[str, pd.Series], roles: Roles, features: Frame, target: Target
-) -> dict[str, Array]:
-    """Return the numbers of the roles whose values bear a name that the table lacks."""
-    return {
-        role: encode_role(role, values, target)
-        for role, values in by_role.items()
-        if role in ROLES and role not in roles.named
-        if values.name is not None and values.name not in features.names
-    }
-
-
 def remembered(
-    by_role: Mapping[str, Any], unseen: Mapping[str, Array], durations: Collection[str] = ()
+    by_role: Mapping[str, Any], target: Target, seen: Collection[str], durations: Collection[str]
 ) -> dict[str, RoleColumn]:
-    """Return what a model keeps of each role, from the `name` of its values."""
+    """Return what a model keeps of each role, from the `name` of its values.
+
+    `seen` has the names of the columns that the table had.
+    """
     columns = {}
     for role in (role for role in by_role if role in ROLES or role in durations):
         name, moments = by_role[role].name, None
-        if role in unseen and ROLES[role].shapes_folds:  # no mean tells groups or times apart
+        is_unseen = role in ROLES and name is not None and name not in seen
+        if is_unseen and ROLES[role].shapes_folds:  # no mean tells groups or times apart
             name = None
-        elif role in unseen:
-            moments = float(f"{unseen[role].mean():.3g}"), float(f"{unseen[role].std():.3g}")
+        elif is_unseen:
+            numbers = encode_role(role, by_role[role], target)
+            moments = float(f"{numbers.mean():.3g}"), float(f"{numbers.std():.3g}")
         name = name if isinstance(name, str) else ""
         columns[role] = RoleColumn(name, moments, role in durations)
     return columns

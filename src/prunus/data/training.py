@@ -19,7 +19,7 @@ from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name
 from prunus.data.outcomes import choose_task, encode_parts
 from prunus.data.role_columns import as_table, in_days, one_a_row
-from prunus.data.role_names import other_columns, remembered, unseen_numbers, without_false_names
+from prunus.data.role_names import other_columns, remembered, without_false_names
 from prunus.data.roles import Roles
 from prunus.data.text.column import text_column
 from prunus.data.text.conversions import merging_note
@@ -173,7 +173,7 @@ def learn_rows(
     schema, matrix = learn_features(features, live, categorical, suspects)
 
     given = encode_parts(task, by_role)
-    known = remembered(by_role, unseen_numbers(by_role, roles, features, task.target), durations)
+    known = remembered(by_role, task.target, {*features.names, *roles.named.values()}, durations)
     schema = amend(schema, others=other_columns(schema, frame.names, by_role), roles=known)
     data = Dataset(schema, task, matrix, given[:, 0], weights, notes=tuple(notes), why_task=why)
     return data, given
