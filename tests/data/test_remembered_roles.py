@@ -1,5 +1,7 @@
 """A column stands in for a role of training only if it holds those values."""
 
+import contextlib
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from sklearn.metrics import d2_tweedie_score
 from sklearn.model_selection import KFold
 
 from prunus import (
+    DecisionTreeRegressor,
     PrunedTreeClassifier,
     PrunedTreeRegressor,
     PrunedTreeSurvival,
@@ -15,6 +18,9 @@ from prunus import (
     evaluate,
     load,
 )
+from prunus.data.frames import as_frame
+from prunus.data.new_rows import MissingRoleError, with_recalled
+from prunus.data.roles import Roles
 
 
 def policies(seed=0, n_rows=1500):
@@ -186,3 +192,39 @@ def test_outputs_are_paired_by_name():
 def test_an_array_has_no_names_to_give():
     with pytest.raises(ValueError, match="as values"):
         PrunedTreeRegressor().fit(np.ones((9, 2)), np.arange(9), "x1")
+
+
+@pytest.mark.parametrize(
+    ("share", "is_taken"), [(0.3, True), (0.44, True), (0.49, False), (0.5, False)]
+)
+def test_an_event_is_taken_by_name_only_where_its_opposite_would_not_be(share, is_taken):
+    table, _ = policies(n_rows=2000)
+    table["status"] = (np.arange(2000) < share * 2000) * 1
+    same, opposite = (
+        PrunedTreeSurvival().fit(table[["age"]], table.days, event=event)
+        for event in (table.status, 1 - table.status)
+    )
+    for model in [opposite] if is_taken else [same, opposite]:
+        with pytest.raises(ValueError, match="fitted with event="):
+            model.score(table, table.days)
+    if is_taken:
+        assert same.score(table, table.days) == same.score(table, table.days, event=table.status)
+
+
+@pytest.mark.parametrize("role", ["sample_weight", "frequency", "exposure"])
+@pytest.mark.parametrize(
+    ("n_rows", "mean", "is_taken"),
+    [
+        *((1500, x, abs(x - 100) < 10) for x in (89, 91, 109, 111)),  # a tenth
+        *((100, x, abs(x - 100) < 20) for x in (79, 81, 119, 121)),  # four standard errors
+        *((2, x, abs(x - 100) < 90) for x in (9, 11, 189, 191)),  # nine tenths
+    ],
+)
+def test_both_sides_of_each_limit_on_the_mean(role, n_rows, mean, is_taken):
+    table, y = policies(n_rows=200)
+    values = pd.Series(np.tile([50, 150], 100), name="amount")
+    model = DecisionTreeRegressor(max_depth=1).fit(table, y, **{role: values}).model_
+    new, taken = as_frame(pd.DataFrame({"amount": np.full(n_rows, mean)})), []
+    with contextlib.suppress(MissingRoleError):
+        taken += with_recalled(Roles({}), model, new, []).named.values()
+    assert taken == (["amount"] if is_taken else [])

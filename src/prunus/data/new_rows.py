@@ -88,9 +88,12 @@ def _holds_role(model: Model, frame: Frame, role: str) -> bool:
         return True
     try:
         values = _role_values(model, frame, known.name, role, TextReader(model.schema.columns))
-        return resembles(encode_role(role, values.dropna(), model.target), known.moments)
+        numbers = encode_role(role, values.dropna(), model.target)
     except InputError:
         return False
+    # Where about half of the rows have the event, its opposite has the same mean.
+    may_be_opposite = ROLES[role].holds == "event" and resembles(1 - numbers, known.moments)
+    return resembles(numbers, known.moments) and not may_be_opposite
 
 
 def with_recalled(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
