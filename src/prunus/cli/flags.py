@@ -15,7 +15,7 @@ from prunus.model.roles import roles_taken
 if TYPE_CHECKING:
     from prunus.data.roles import Roles
 
-_OTHER_FLAGS = {"n_leaves": "--leaves", "nodes": "--node"}
+_OTHER_FLAGS = {"n_leaves": "--leaves", "n_parts": "--parts", "nodes": "--node"}
 # Where Python takes a dict, the flag is given once for each entry.
 _ENTRIES: dict[str, dict[str, Any]] = {
     "costs": {
@@ -59,6 +59,8 @@ def flag_for(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
         details = _ENTRIES[name] | {"multiple": True}
     elif check and check.is_number:
         details |= {"type": _count_share_or_word, "metavar": "N"}
+        if name == "adjustments":
+            details |= {"is_flag": False, "flag_value": "auto", "metavar": "[N]"}
     elif check:
         plain = "; or none, for plain CART" if name == "method" else ""
         details["help"] += f" It is {check.wanted.partition(', or ')[0]}{plain}."
@@ -134,6 +136,6 @@ def make_options(arguments: dict[str, Any], roles: "Roles", names: list[str]) ->
     del given["method"]
     for name in (option.name for option in fields(SizingOptions)):
         if name in given and not hasattr(TreeOptions, name):
-            flag = name.replace("_", "-")
-            raise InputError(f"--method none chooses no size, so it takes no --{flag}.")
+            flag = DECLARED[name].flag or f"--{name.replace('_', '-')}"
+            raise InputError(f"--method none chooses no size, so it takes no {flag}.")
     return Options.plain_cart(**given)

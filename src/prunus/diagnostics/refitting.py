@@ -136,8 +136,10 @@ class Refitter:
         """Return a refit at the size that the user chose, if any, and with the user's decision."""
         if self.model and self.model.steering:
             refit = resize(refit, n_leaves=self.model.n_leaves)
+        elif self.model and self.model.provenance.resized and self.model.adjusted:
+            refit = resize(refit, n_parts=self.model.n_parts)
         elif self.model and self.model.provenance.resized:
-            refit = resize(refit, n_leaves=int(_smallest_size_around(self.model).sum()) + 1)
+            refit = resize(refit, n_parts=int(_smallest_size_around(self.model).sum()))
         if self.model and self.model.decision:
             target = amend(refit.target, event=self.data.task.target.event)
             refit = replace(refit, target=target, decision=self.model.decision)
@@ -149,7 +151,7 @@ class Refitter:
         Where the user cut a branch off, the rows of that node get one value in the refit too.
         """
         chosen, values = self.model, self.prediction(refit, held).values()
-        if not (chosen and chosen.provenance.resized) or chosen.steering:
+        if not (chosen and chosen.provenance.resized) or chosen.steering or chosen.adjusted:
             return values, refit.n_leaves
         cut_off = (_smallest_size_around(chosen) & ~chosen.cut)[chosen.grown.reached(chosen.cut)]
         if not cut_off.any():

@@ -215,6 +215,10 @@ class TreeEstimator(BaseEstimator):
         """Count the leaves, which the report calls groups."""
         return self._model.n_leaves
 
+    def get_n_parts(self) -> int:
+        """Count the questions and the adjustments."""
+        return self._model.n_parts
+
     def get_depth(self) -> int:
         """Count the questions on the longest path."""
         return int(self._model.tree.depth.max())
@@ -233,16 +237,19 @@ class TreeEstimator(BaseEstimator):
         self,
         n_leaves: int | None = None,
         *,
+        n_parts: int | None = None,
         cp: float | None = None,
         ccp_alpha: float | None = None,
         nodes: Iterable[int] | None = None,
     ) -> Self:
-        """Make the tree smaller or larger, with no refit. Give one of the four parameters.
+        """Make the tree smaller or larger, with no refit. Give one of the five parameters.
 
         Parameters
         ----------
         n_leaves : int
             Take the largest size of `pruning_table_` with at most this many leaves.
+        n_parts : int
+            Take the largest with at most this many questions and adjustments together.
         cp, ccp_alpha : float
             Take the size that this penalty gives, on rpart's or on scikit-learn's scale.
         nodes : list of int
@@ -250,7 +257,9 @@ class TreeEstimator(BaseEstimator):
 
         $returns_new
         """
-        model = resize(self._model, n_leaves=n_leaves, cp=cp, ccp_alpha=ccp_alpha, nodes=nodes)
+        model = resize(
+            self._model, n_leaves=n_leaves, n_parts=n_parts, cp=cp, ccp_alpha=ccp_alpha, nodes=nodes
+        )
         notify(resizing_notes(model, n_leaves))
         return self._copy_with(model)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from prunus.common.messages import InputError
 from prunus.data.dataset import Dataset
 from prunus.data.roles import Roles
@@ -13,13 +15,45 @@ from prunus.estimators.kinds import Classifier, Regressor
 from prunus.model.options import ClassOptions, Options, SizingOptions
 from prunus.predicting.predict import Prediction
 from prunus.tasks.base import REGRESSION
+from prunus.views.words.adjustments import adjustments_table
+from prunus.views.words.contributions import contributions_table
 
 
+@documented
 class _Pruned(Scoring):
     @property
     def shrinkage_(self) -> float:
         """The strength of shrinkage that was used."""
         return self._model.provenance.shrinkage
+
+    @property
+    def adjustments_(self) -> pd.DataFrame:
+        """A row for each adjustment, the largest first; none for a plain tree.
+
+        It has the `column`, the `term` in words and the `amount`, which is added or is a factor,
+        as `effect` shows. A slope has its amount for each `per` from its `centre`, and is flat
+        beyond `low` and `high`. `share` is that of the training rows that the term changes, and
+        `spread` is the standard deviation of what it adds, or of the log of its factor.
+        """
+        return adjustments_table(self._model)
+
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """Take each row's prediction apart, into its group's start and each adjustment.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        DataFrame
+            `start`, and then a column for each row of `adjustments_`. In a number's own units they
+            add up to the prediction. Otherwise they are factors, whose product is the prediction
+            or, of two classes, the odds of the event. Where a limit holds a prediction back, its
+            adjustments give way in proportion.
+        """
+        table = contributions_table(self._route(X))
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
 
 @documented

@@ -15,9 +15,9 @@ from prunus.common.messages import listed, unused_names
 from prunus.data.features import encode_features
 from prunus.data.frames import as_frame
 from prunus.data.normal import fill_from_normal
+from prunus.growing.sketch import Question
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
-from prunus.steering.sketch import Question
 from prunus.views.conditions import branch
 from prunus.views.exports.numeric import NumericTree, numeric_tree
 from prunus.views.words import phrases

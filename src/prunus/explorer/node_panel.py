@@ -12,9 +12,9 @@ from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.common.messages import counted
 from prunus.explorer.work import Work
+from prunus.growing.sketch import Question
 from prunus.model.schema import UNSEEN, Column
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Question
 from prunus.steering.suggestions import candidates
 from prunus.views.conditions import walk
 from prunus.views.profiles import Profile, profile_of

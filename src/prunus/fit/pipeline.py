@@ -13,6 +13,7 @@ from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset
 from prunus.data.digest import digests_of
 from prunus.data.suspects import stand_in_notes
+from prunus.fit import adjusting
 from prunus.fit.folds import make_folds
 from prunus.fit.preparing import Prepared, identifier_notes, prepare
 from prunus.fit.sizing import best_sized
@@ -43,15 +44,20 @@ def _fit(data: Dataset, options: Options, workers: Workers | None) -> tuple[Mode
         options = _validating_on_last_rows(data, options)
     check_options(options)
     data.task.check_options(options)
+    if options.adjustments:
+        adjusting.check_adjustable(data.task, options)
     workers = workers or Workers.from_n_jobs(options.n_jobs)
     kinds = [kind for kind in BACKENDS if kind.is_wanted(data, options)]
     kinds[0].support.require(options)
     notes = [*data.notes, *identifier_notes(data.schema, data.entities)]
     data, prepared = prepare(data, options, workers)
-    n_folds = min(kind.default_folds for kind in kinds)
+    n_folds = adjusting.FOLDS if options.adjustments else min(x.default_folds for x in kinds)
     folds = make_folds(data.as_given, options, prepared.plan.seed, n_folds)
-    backends = (kind(data, prepared.plan, folds, workers) for kind in kinds)
-    model = finished(replace(prepared, notes=notes + prepared.notes), *best_sized(*backends))
+    backend, model, trials = best_sized(*(x(data, prepared.plan, folds, workers) for x in kinds))
+    adjuster = adjusting.Adjuster(data, prepared.plan, folds, workers)
+    rival = adjuster.rival_of(model, trials) if options.adjustments else None
+    prepared = replace(prepared, notes=notes + prepared.notes)
+    model = _described(prepared, rival) if rival else finished(prepared, backend, model, trials)
     return model, data
 
 
@@ -64,7 +70,10 @@ def _validating_on_last_rows(data: Dataset, options: Options) -> Options:
 
 def finished(prepared: Prepared, backend: Backend, model: Model, trials: list[Trial]) -> Model:
     """Return a sized model with its last figures, and with what preparing its rows found."""
-    model = backend.finish(model, trials)
+    return _described(prepared, backend.finish(model, trials))
+
+
+def _described(prepared: Prepared, model: Model) -> Model:
     task, directions = prepared.plan.task, prepared.plan.directions
     totals = task.strata.real_totals(model.grown, model.options)[0]
     monotone = tuple(directions.tolist()) if directions.any() else ()

@@ -31,7 +31,7 @@ def _middle_of_the_cheap(costs: Array, n_leaves: Array, penalties: Array) -> int
     return 1 + int(np.abs(logs - middle).argmin())
 
 
-def _price_of_doubling(left: float, explained: float, leaf_price: float, n_rows: float) -> float:
+def price_of_doubling(left: float, explained: float, leaf_price: float, n_rows: float) -> float:
     """Return the loss that twice the leaves must remove.
 
     That is little where there is little to explain, and where little is left unexplained.
@@ -44,7 +44,7 @@ def price_of_a_leaf(
 ) -> float:
     """Return the loss that one more leaf must remove, under the `auto` rule."""
     doublings = np.log2(1 + 1 / (n_leaves + EASY_LEAVES))
-    return float(_price_of_doubling(left, explained, leaf_price, n_rows) * doublings)
+    return float(price_of_doubling(left, explained, leaf_price, n_rows) * doublings)
 
 
 def _auto(
@@ -55,7 +55,7 @@ def _auto(
     explained = error[0] - error[best]
     if (surely_explained := explained - EVIDENCE * scores.advantage_std[best]) <= 0:
         return 0
-    price = _price_of_doubling(error[best], explained, leaf_price, n_rows)
+    price = price_of_doubling(error[best], explained, leaf_price, n_rows)
     price = max(price, ROUNDING * error[0])
     costs = (error / price + np.log2(n_leaves + EASY_LEAVES))[1:]
     chosen = 1 + int(costs.argmin())

@@ -11,7 +11,7 @@ _DECIMALS = 6
 _CLOCK = (DAY, HOUR, MINUTE, SECOND, 1000, 1)
 
 
-def _shortest_decimals(low: Array, high: Array) -> Array:
+def shortest_decimals(low: Array, high: Array) -> Array:
     """Return the number with the fewest digits in the middle half of each gap."""
     middle, reach = low / 2 + high / 2, high / 4 - low / 4
     exponent = np.ceil(np.log10(2 * reach + 1e-300)).astype(np.int64)
@@ -86,7 +86,7 @@ def readable_thresholds(
         finite_high = np.where(np.isfinite(high), high, np.where(np.isfinite(low), low, 0.0))
         below = np.nextafter(finite_high - 1, -np.inf)
         finite_low = np.where(np.isfinite(low), low, np.floor(below + 0.5))
-        chosen = (_shortest_decimals if shortened else _sklearn_midpoints)(finite_low, finite_high)
+        chosen = (shortest_decimals if shortened else _sklearn_midpoints)(finite_low, finite_high)
         chosen = np.where(whole & (~is_number | shortened), np.floor(chosen), chosen)
         if step.any():
             chosen = np.where(step > 0, _roundest_moments(finite_low, finite_high, step), chosen)

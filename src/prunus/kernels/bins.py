@@ -77,10 +77,15 @@ def search_thresholds(splitter: Record, bins: Bins, n_bins: int) -> None:
 
 @helper
 def order_by_keys(bins: Bins, n_bins: int) -> None:
-    """Sort the bins by key, equal keys by index (a Shell sort: kernels cannot allocate)."""
-    order, keys = bins.order, bins.keys
+    """Sort the bins by key, equal keys by index."""
     for position in range(n_bins):
-        order[position] = position
+        bins.order[position] = position
+    sort_by_keys(bins.order, bins.keys, n_bins)
+
+
+@helper
+def sort_by_keys(order: Array, keys: Array, n_bins: int) -> None:
+    """Sort the first indices of `order` by their keys (a Shell sort: kernels cannot allocate)."""
     gap = n_bins
     while gap > 1:
         gap = gap // 3 + 1 if gap > 8 else 1

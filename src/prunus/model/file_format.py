@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
+from prunus.model.adjustments import Adjusted
 from prunus.model.fitted import Decision, Estimate, Normal, Provenance, RowDigest, Steering
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
@@ -33,6 +34,8 @@ COPIED = (
     "normal",
     "notes",
     "warnings",
+    "adjusted",
+    "adjusted_sizes",
 )
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -106,3 +109,5 @@ class ModelFile(Record, frozen=True):
     normal: Normal | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    adjusted: Adjusted | None = None
+    adjusted_sizes: tuple[Adjusted, ...] = ()

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from prunus.common.arrays import Array
+from prunus.model.adjustments import Adjusted, Adjustment
 from prunus.model.options import Options
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut, Sizes
@@ -138,7 +139,9 @@ class Model:
     sizes: Sizes | None = None  # an unpruned tree works them out only when asked
     held_out: HeldOut | None = None  # of the chosen cut
     estimate: Estimate | None = None
-    size_estimates: dict[int, Estimate] = field(default_factory=dict)  # by the leaves of `sizes`
+    size_estimates: dict[int, Estimate] = field(
+        default_factory=dict
+    )  # by parts plus one: the leaves
     decision: Decision | None = None
     steering: Steering | None = None
     digests: tuple[RowDigest, ...] = ()  # of the rows of the fit, and of any edit on other rows
@@ -148,6 +151,9 @@ class Model:
     notes: tuple[str, ...] = ()  # what was read and what was left out
     warnings: tuple[str, ...] = ()  # reasons to doubt the tree
     extras: Extras | None = None
+    # With adjustments, a node's `value` is the mean prediction for its rows, and not a row's own.
+    adjusted: Adjusted | None = None
+    adjusted_sizes: tuple[Adjusted, ...] = ()  # what `prune` can give; the fewest parts first
 
     @cached_property
     def tree(self) -> Tree:
@@ -175,10 +181,25 @@ class Model:
     def n_leaves(self) -> int:
         return len(self.tree.leaves)
 
+    @property
+    def adjustments(self) -> tuple[Adjustment, ...]:
+        return self.adjusted.adjustments if self.adjusted else ()
+
+    def cut_of(self, size: Adjusted) -> Array:
+        """Return the cut of a size with adjustments."""
+        has_start = np.isin(self.numbers, list(size.starts))
+        return np.logical_and(self.grown.is_split, has_start[self.grown.right])
+
+    @property
+    def n_parts(self) -> int:
+        """The number of questions and adjustments. With none, every row gets the same answer."""
+        return self.n_leaves - 1 + len(self.adjustments)
+
     @cached_property
     def used_columns(self) -> list[int]:
-        """The positions of the columns that the chosen tree asks about."""
-        return np.unique(self.tree.column[self.tree.splits]).tolist()
+        """The positions of the columns that the chosen tree asks about, or adjusts by."""
+        asked = self.tree.column[self.tree.splits].tolist()
+        return sorted({*asked, *(adjustment.term.column for adjustment in self.adjustments)})
 
     @cached_property
     def needed_columns(self) -> list[int]:
@@ -186,10 +207,22 @@ class Model:
         return sorted({*self.used_columns, *(self.normal.columns if self.normal else ())})
 
     def importances(self) -> Array:
-        """Return each column's share of the chosen tree's drop in impurity."""
+        """Return each column's share of the chosen tree's drop in impurity.
+
+        With adjustments, that is its share of the variance that the parts add one by one.
+        """
         tree = self.tree
-        drops = np.maximum(tree.gains(tree.share * tree.impurity)[tree.splits], 0)
-        sums = np.bincount(tree.column[tree.splits], drops, len(self.schema.columns))
+        drops = tree.gains(tree.share * tree.impurity)[tree.splits]
+        if adjusted := self.adjusted:
+            starts = np.array([adjusted.starts[number] for number in self.node_numbers.tolist()])
+            scores = starts if adjusted.scale == "units" else np.log(starts)
+            left, right = tree.splits + 1, tree.right[tree.splits]
+            shares = tree.share[left] * tree.share[right] / tree.share[tree.splits]
+            drops = shares * (scores[left] - scores[right]) ** 2
+        sums = np.zeros(len(self.schema.columns))
+        np.add.at(sums, tree.column[tree.splits], np.maximum(drops, 0))
+        for adjustment in self.adjustments:
+            sums[adjustment.term.column] += adjustment.spread**2
         return sums / (sums.sum() or 1.0)
 
 

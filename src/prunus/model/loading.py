@@ -15,6 +15,7 @@ from prunus.common.formats import label_text
 from prunus.common.messages import InputError
 from prunus.model.file_format import COPIED, OF_RATES, OPTIONAL, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
+from prunus.model.loading_adjustments import checked_steps
 from prunus.model.migrations import RELEASED, decode_any_version
 from prunus.model.saved_options import options_from_plain
 from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, Target
@@ -84,7 +85,7 @@ def _model(file: ModelFile) -> Model:
         )
     if file.normal:
         _check_normal(file.normal, file.schema)
-    return Model(
+    model = Model(
         schema=file.schema,
         target=file.target,
         options=options_from_plain(file.options),
@@ -97,6 +98,11 @@ def _model(file: ModelFile) -> Model:
         fills=file.fills,
         **{name: getattr(file, name) for name in COPIED},
     )
+    for step in checked_steps(model):
+        _threshold(
+            Split(step.column, "right", "right", 0, False, step.threshold, step.levels), file.schema
+        )
+    return model
 
 
 def _check_labels(file: ModelFile) -> None:

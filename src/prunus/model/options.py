@@ -250,6 +250,13 @@ class SizingOptions(TreeOptions):
         "How splits are chosen: by plain gain, by gain less bias, or with a teacher. By default "
         "the better of the last two.",
     )
+    adjustments: int | str = option(
+        0,
+        _whole(0) | one_of(AUTO),
+        "The most slopes and steps that may hold for all rows, beside a smaller tree; auto sets no "
+        "limit. The plain tree is kept where it is as good.",
+        "--adjust",
+    )
     outliers: str = option(
         AUTO,
         one_of(AUTO, "keep"),

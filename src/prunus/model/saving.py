@@ -26,12 +26,22 @@ def trim(model: Model, sizes: Sizes, resizable: bool = True) -> tuple[Model, Siz
     That is the chosen tree and its smaller sizes and, if `resizable`, the sizes with up to a few
     times its leaves.
     """
+    if model.adjusted:
+        own, stored = model.adjusted, model.adjusted_sizes
+        smaller = tuple(
+            size
+            for size in stored
+            if size.n_parts <= own.n_parts and set(size.starts) <= set(own.starts)
+        )
+        model = replace(model, adjusted_sizes=stored if resizable else smaller or (own,))
     if resizable:
         n_sizes = sizes.n_within(largest_worth_trying(model.n_leaves))
     else:
         strongest_dropped = sizes.collapse[~model.cut].max()
         n_sizes = int((sizes.penalty >= strongest_dropped).sum())
     cut = model.cut | sizes.cut(n_sizes - 1)
+    for size in model.adjusted_sizes:
+        cut |= model.cut_of(size)
     reached = model.grown.reached(cut)
     kept = Sizes(
         collapse=(sizes.collapse * cut)[reached],
@@ -85,7 +95,8 @@ def write_model(model: Model, sizes: Sizes, path: PathLike) -> None:
 def model_file(model: Model, sizes: Sizes) -> bytes:
     """Return the bytes of a model's file, with every size that the model holds."""
     # For privacy, leave out the levels and typical values of columns that no split asks about.
-    asked = set(np.unique(model.grown.column).tolist())
+    asked = {*np.unique(model.grown.column).tolist(), *model.used_columns}
+    asked = asked.union(*(size.columns for size in model.adjusted_sizes))
     columns = tuple(
         column if index in asked else column.with_levels(())
         for index, column in enumerate(model.schema.columns)

@@ -23,13 +23,16 @@ class NodeFigures:
     shares: Array  # of the training rows, by the user's weights
     totals: Array  # the training weight by stratum, as the user gave it
     are_medians: bool = False
+    are_averages: bool = False  # with adjustments, the rows of a node differ around its estimate
 
     @classmethod
     def of(cls, model: Model) -> Self:
         weights, are_medians = real_weights(model), model.provenance.criterion == "absolute_error"
         task = task_of(model)
         totals = task.strata.real_totals(model.tree, model.options)
-        return cls(task, model.tree, weights / weights[0], totals, are_medians)
+        return cls(
+            task, model.tree, weights / weights[0], totals, are_medians, bool(model.adjusted)
+        )
 
     @cached_property
     def outputs(self) -> list[Self]:

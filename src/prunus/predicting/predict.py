@@ -17,6 +17,7 @@ from prunus.data.normal import fill_from_normal
 from prunus.model.fitted import Extras, Model
 from prunus.model.options import is_between
 from prunus.model.tree import LEVELS
+from prunus.predicting.adjusting import adjusted_values, by_node
 from prunus.predicting.routing import descend
 from prunus.tasks import curves, task_of
 from prunus.tasks.answers import Answers
@@ -65,12 +66,16 @@ class Prediction:
     def intervals(self, coverage: Any) -> Array:
         """Return the two ends of the range that should hold this share of such rows."""
         floor, ceiling = self.model.target.span or (-np.inf, np.inf)
-        centres, offsets = self.estimates, _offsets(self.model, coverage)[self.nodes]
+        centres, offsets = self.estimates, range_offsets(self.model, coverage)[self.nodes]
+        if self.model.adjusted and self.model.adjusted.scale == "percent":
+            offsets = offsets * centres
         ends = np.minimum(floor, centres), np.maximum(ceiling, centres)
         return self._by_row(np.clip(centres + offsets, *ends))
 
     def survival(self, times: Any, observed: bool = False) -> Array:
         """Return each row's chance of no event by each time."""
+        if self.model.adjusted and self.model.adjusted.baseline and not observed:
+            return self._by_row(np.exp(-self.estimates * baseline_at(self.model, times)))
         nodes, places = np.unique(self.nodes, return_inverse=True)
         shares = curves.of_nodes(self.model.tree, nodes, _checked_times(times), observed)
         return self._by_row(shares[places])
@@ -91,11 +96,18 @@ def predict(model: Model, matrix: Array, workers: Workers | None = None) -> Pred
     """Return what a model says of encoded rows."""
     if model.normal:
         matrix = fill_from_normal(model.normal, matrix)
-    return of_leaves(model, descend(model.tree, matrix, workers))
+    leaves = descend(model.tree, matrix, workers)
+    if not model.adjusted:
+        return of_leaves(model, leaves)
+    values = adjusted_values(model, leaves, matrix)
+    return Prediction(model, leaves, values, leaves, np.arange(len(leaves)))
 
 
 def of_leaves(model: Model, leaves: Array) -> Prediction:
-    """Return what the tree alone says of rows in these leaves, whatever their cells."""
+    """Return what the tree alone says of rows in these leaves, whatever their cells.
+
+    With adjustments, that is only the mean for such rows.
+    """
     if len(leaves) < len(model.tree):
         return Prediction(model, leaves, model.tree.value[leaves], leaves, np.arange(len(leaves)))
     return Prediction(model, leaves, model.tree.value, np.arange(len(model.tree)), leaves)
@@ -108,14 +120,26 @@ def with_extras(model: Model, coverage: float | None = None, times: Any = ()) ->
     return replace(model, extras=Extras(coverage, times))
 
 
-def _offsets(model: Model, coverage: Any) -> Array:
-    """Return how far below and above each node's value this share of new rows should lie."""
-    tree = model.tree
+def baseline_at(model: Model, times: Any) -> Array:
+    """Return the cumulative hazard by these times of a row whose adjusted hazard is 1."""
+    assert model.adjusted
+    assert model.adjusted.baseline
+    return np.interp(_checked_times(times), model.tree.survival[0][0], model.adjusted.baseline)
+
+
+def range_offsets(model: Model, coverage: Any) -> Array:
+    """Return, by node, how far below and above its prediction this share of new rows should lie.
+
+    With adjustments in percent, those are shares of the prediction.
+    """
+    quantiles, adjusted = model.tree.quantiles, model.adjusted
+    if adjusted and adjusted.spreads and adjusted.quantiles:
+        quantiles = np.outer(by_node(model, adjusted.spreads), adjusted.quantiles)
     if not (is_between(coverage, 0, _WIDEST) and coverage):
         raise InputError(f"coverage must be over 0 and at most {_WIDEST}, not {coverage!r}.")
     if not task_of(model).has_row_ranges:
         raise InputError("A range for each row needs one plain number as the target.")
-    if tree.quantiles is None:
+    if quantiles is None:
         raise InputError(
             "This tree has no held-out errors to make ranges of. Fit PrunedTreeRegressor, or run "
             "`prunus fit`, in memory and with enough rows to hold some out."
@@ -126,7 +150,7 @@ def _offsets(model: Model, coverage: Any) -> Array:
         for some in (LEVELS, 0.5 + np.array([-0.5, 0.5]) * coverage)
     )
     mixes = np.array([np.interp(ends, levels, one) for one in np.eye(len(LEVELS))])
-    return np.sum(tree.quantiles[:, :, None] * mixes, axis=1)
+    return np.sum(quantiles[:, :, None] * mixes, axis=1)
 
 
 def _checked_times(times: Any) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from prunus.model.fitted import Model
 from prunus.model.saving import largest_worth_trying
-from prunus.pruning.resize import resize, sizes_of
+from prunus.pruning.resize import resize, sizes_of, with_size
 
 _EVERY_SIZE_TO, _LARGER_SIZES = 12, 8
 _LARGEST_OTHER = 200  # groups
@@ -14,6 +14,11 @@ _LARGEST_OTHER = 200  # groups
 
 def offered_sizes(model: Model) -> list[Model]:
     """Return the model, every short size, and some of the larger ones that a saved model holds."""
+    if model.adjusted:
+        others = (
+            x for x in model.adjusted_sizes if x.n_parts != model.n_parts and not model.steering
+        )
+        return sorted([model, *(with_size(model, x) for x in others)], key=lambda x: x.n_parts)
     counts = sizes_of(model).n_leaves()
     most = min(largest_worth_trying(model.n_leaves), _LARGEST_OTHER)
     counts = counts[counts <= most]

@@ -43,7 +43,7 @@ class FoldTree:
         return _standardised(self.tree, nodes, y) * np.sqrt((n_rows - 1) / (n_rows + 1))
 
 
-def _quantiles(values: Array, weight: Array) -> Array:
+def quantiles_of(values: Array, weight: Array) -> Array:
     """Return the values below which a new row falls with the chances of `LEVELS`.
 
     n rows part the line into n + 1 stretches that are equally likely. Beyond the first and the
@@ -69,7 +69,7 @@ def with_quantiles(
     order, reached = np.argsort(leaves, kind="stable"), tree.reached(cut)
     leaves, y, weight = tree.under_cut(cut, leaves[order]), y[order], weight[order]
     spans = tree.apply_cut(cut).spans(np.cumsum(reached)[leaves] - 1)
-    own = np.array([_quantiles(y[start:end], weight[start:end]) for start, end in spans])
+    own = np.array([quantiles_of(y[start:end], weight[start:end]) for start, end in spans])
     medians = own[:, [len(LEVELS) // 2]]
     # A hair more, so that rounding leaves no common value just outside.
     widened = medians + (optimism + 1e-9) * (own - medians)

@@ -9,6 +9,7 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
+from prunus.model.adjustments import Adjusted
 from prunus.model.fitted import Model
 from prunus.model.sizes import Sizes
 from prunus.pruning.weakest_link import cut_at, node_risks, weakest_links
@@ -33,18 +34,22 @@ def resize(
     model: Model,
     *,
     n_leaves: int | None = None,
+    n_parts: int | None = None,
     cp: float | None = None,
     ccp_alpha: float | None = None,
     nodes: Iterable[int] | None = None,
 ) -> Model:
-    if sum(value is not None for value in (n_leaves, cp, ccp_alpha, nodes)) != 1:
-        raise InputError("Give exactly one of n_leaves, cp, ccp_alpha and nodes.")
-    sizes = sizes_of(model)
+    if sum(value is not None for value in (n_leaves, n_parts, cp, ccp_alpha, nodes)) != 1:
+        raise InputError("Give exactly one of n_leaves, n_parts, cp, ccp_alpha and nodes.")
+    for name, count, least in (("n_leaves", n_leaves, 1), ("n_parts", n_parts, 0)):
+        if count is not None and not (isinstance(count, Integral) and count >= least):
+            raise InputError(f"{name} must be a whole number from {least} up, not {count!r}.")
+    if model.adjusted and nodes is None and not (model.steering and n_leaves):
+        return with_size(model, _adjusted_size(model, n_leaves, n_parts))
+    sizes, n_leaves = sizes_of(model), n_leaves if n_parts is None else n_parts + 1
     if nodes is not None:
         cut = _without(model, [nodes] if isinstance(nodes, Integral) else nodes)  # type: ignore[list-item]
     elif n_leaves is not None:
-        if not isinstance(n_leaves, Integral) or n_leaves < 1:
-            raise InputError(f"n_leaves must be a whole number from 1 up, not {n_leaves!r}.")
         cut = sizes.largest_cut(n_leaves)
         if model.n_leaves <= n_leaves and model.cut.sum() > cut.sum():
             cut = model.cut  # a chosen cut outside the sequence is a row of the table too
@@ -61,6 +66,57 @@ def resize(
         if n_leaves is not None:
             cut = _filled(model, sizes, cut, n_leaves)
     return with_cut(model, sizes, cut)
+
+
+def _adjusted_size(model: Model, n_leaves: int | None, n_parts: int | None) -> Adjusted:
+    """Return the largest stored size within some parts, or the nearest with the most leaves."""
+    assert model.adjusted
+    sizes = (model.adjusted, *model.adjusted_sizes)
+    if n_parts is not None:
+        if not (within := [size for size in sizes if size.n_parts <= n_parts]):
+            raise InputError(
+                "An edited tree keeps its adjustments. Remove questions with n_leaves or nodes=, or "
+                "fit again with adjustments= set to the most that you want."
+            )
+        return max(within, key=lambda size: size.n_parts)
+    if n_leaves is None:
+        raise InputError(
+            "A tree with adjustments is sized by its parts, so give n_parts, and no penalty."
+        )
+    within = [size for size in sizes if len(size.starts) < 2 * n_leaves]
+    return max(within, key=lambda size: (len(size.starts), -abs(size.n_parts - model.n_parts)))
+
+
+def with_size(model: Model, size: Adjusted) -> Model:
+    """Return a model with adjustments at another size, with that size's amounts and scores."""
+    if size == model.adjusted:
+        return model
+    if model.decision and model.decision.top is not None and not size.own:
+        raise InputError(
+            "With adjustments, a budget depends on the rows, so this cut would leave it unknown. "
+            "Prune the tree before its decision, refresh it on the rows, and then decide."
+        )
+    return replace(
+        model,
+        cut=model.cut_of(size),
+        adjusted=size,
+        held_out=size.held_out,
+        estimate=model.size_estimates.get(size.n_parts + 1) if size.own else None,
+        provenance=amend(model.provenance, resized=True),
+    )
+
+
+def _under_cut(model: Model, cut: Array) -> Adjusted:
+    """Return the adjustments with a cut of their tree. The amounts stay, and the scores go."""
+    for size in model.adjusted_sizes if model.steering else ():
+        if not cut[~model.cut_of(size)].any():  # an edited tree can grow back to what it was
+            model = replace(model, adjusted=size)
+    assert model.adjusted
+    own, kept = model.adjusted, model.numbers[model.grown.reached(cut)].tolist()
+    if len(kept) == len(own.starts):
+        return own
+    starts, spreads = (x and {n: x[n] for n in kept} for x in (own.starts, own.spreads))
+    return amend(own, starts=starts, spreads=spreads, own=None, held_out=None)
 
 
 def _filled(model: Model, sizes: Sizes, cut: Array, n_leaves: int) -> Array:
@@ -88,6 +144,8 @@ def with_cut(model: Model, sizes: Sizes, cut: Array) -> Model:
     """Return the model at another cut, with that size's scores in place of the old one's."""
     if np.array_equal(cut, model.cut):
         return model
+    if model.adjusted:
+        return with_size(model, _under_cut(model, cut))
     size = sizes.find(cut)
     held_out = sizes.held_out[size] if size is not None and sizes.held_out else None
     estimate = None if size is None else model.size_estimates.get(int(cut.sum()) + 1)

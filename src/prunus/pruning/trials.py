@@ -64,6 +64,23 @@ def loss_sums(tree: Tree, plan: Plan, values: Array, rows: ScoredRows) -> Array:
     return sums
 
 
+def row_loss_sums(plan: Plan, values: Array, y: Array, weight: Array) -> Array:
+    """Return those sums for candidates with `values` by candidate and row. The root comes first."""
+    sums, costs = np.zeros((len(values), losses.N_SUMS)), plan.task.costs
+    values = values.reshape(-1, values.shape[2])
+    losses.sum_row_losses(
+        losses.SCORINGS[plan.scoring],
+        y,
+        weight,
+        values,
+        np.einsum("nk,nk->n", values, values),
+        plan.task.answers.codes(values),
+        _NOTHING if costs is None else costs,
+        sums,
+    )
+    return sums
+
+
 def all_loss_sums(tree: Tree, plan: Plan, rows: ScoredRows) -> Array:
     """Return the `loss_sums` at every shrinkage of the plan, as [node, shrinkage, sum]."""
     each = (node_values(tree, shrinkage, plan) for shrinkage in plan.shrinkages)

@@ -12,6 +12,7 @@ from prunus.common import formats
 from prunus.common.messages import InputError, counted
 from prunus.data.digest import digests_of
 from prunus.data.roles import exact_names
+from prunus.growing.sketch import Node, Question, nodes_of
 from prunus.model.fitted import Edit, Model, Steering
 from prunus.model.schema import Schema
 from prunus.steering.growth import grown_under
@@ -19,7 +20,6 @@ from prunus.steering.limits import broken_limit, refuse_wrong_direction
 from prunus.steering.questions import best_question, given_question, with_blanks_placed
 from prunus.steering.recount import recount
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Node, Question, nodes_of
 from prunus.steering.suggestions import best_at
 
 _LATER_DIGESTS = 3  # that are kept beside the fit's, however often a tree is refreshed

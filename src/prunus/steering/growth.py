@@ -13,12 +13,12 @@ import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.fit.size_rules import price_of_a_leaf
+from prunus.growing.sketch import nodes_of
 from prunus.model.fitted import Model, Steering
 from prunus.pruning.resize import sizes_of
 from prunus.steering import onward
 from prunus.steering.recount import recount
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import nodes_of
 
 
 class Offer(NamedTuple):
@@ -75,12 +75,14 @@ def _least_extra_gain(bench: Workbench, offers: list[Offer], automatic: Model) -
     left = max(risk[model.tree.leaves].sum() + sum(offer.weakness for offer in offers), 0)
     size = bench.plan.task.leaf_price, len(bench.rows), model.n_leaves
     average = sizes_of(automatic).collapse[automatic.cut].sum() / max(automatic.n_leaves - 1, 1)
+    if model.adjusted:  # its own risks are not on the scale of what the adjustments leave
+        return float(average)
     return max(price_of_a_leaf(left, max(risk[0] - left, 0), *size), average)
 
 
 def _n_weak_by_hand(model: Model, automatic: Model) -> int:
     """Count the questions set by hand that gain too little to take the place of a grown one."""
-    if automatic.n_leaves == 1:
+    if automatic.n_leaves == 1 or model.adjusted:
         return 0
     gains = model.tree.gains(_risks(model))[model.is_by_hand]
     return int((gains < sizes_of(automatic).collapse[automatic.cut].min()).sum())

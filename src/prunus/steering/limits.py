@@ -37,7 +37,12 @@ def options_at(bench: Workbench, rows: Array, depth: int) -> Options | None:
         criterion = "error" if by_error else plan.criterion
         limits["cp"] = options.cp * bench.risk(bench.rows, criterion) / bench.risk(rows, criterion)
     return replace(
-        options, **limits, class_weight=None, missing="learn", max_missing=Options.max_missing
+        options,
+        **limits,
+        adjustments=0,
+        class_weight=None,
+        missing="learn",
+        max_missing=Options.max_missing,
     )
 
 

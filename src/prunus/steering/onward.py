@@ -7,15 +7,16 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.fit.pipeline import fit_part
+from prunus.growing.sketch import Node, nodes_of
 from prunus.model.fitted import Model, Steering
 from prunus.steering.limits import options_at
 from prunus.steering.recount import recount
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Node, nodes_of
 
 
 def fit_at(bench: Workbench, rows: Array, depth: int, barred: set[int]) -> Model | None:
     """Fit a model on one node's rows, or return None where the limits allow no split."""
+    bench = bench.for_questions
     allowed, options = set(bench.columns.tolist()) - barred, options_at(bench, rows, depth)
     if not (options and allowed):
         return None

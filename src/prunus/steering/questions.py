@@ -15,10 +15,10 @@ from prunus.data.new_rows import typed_like
 from prunus.data.text.reader import TextReader
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
+from prunus.growing.sketch import Question
 from prunus.growing.sorted_columns import sort_columns
 from prunus.model.schema import Column
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Question
 from prunus.tasks.plan import Plan
 
 
@@ -45,6 +45,7 @@ def best_question(bench: Workbench, rows: Array, column: int) -> tuple[Question,
 
     The fair gain is the drop in the node's impurity, less the selection bias of such a column.
     """
+    bench = bench.for_questions
     plan, alone = bench.plan, np.array([column])
     if (found := best_among(bench, plan, rows, alone)) or not plan.many_levels[column]:
         return found
@@ -98,6 +99,7 @@ def given_question(bench: Workbench, index: int, threshold: Any, levels: Any) ->
 
 def with_blanks_placed(bench: Workbench, rows: Array, question: Question) -> Question:
     """Send a question's blanks to the side where they fit best; if there are none, the heavier."""
+    bench = bench.for_questions
     data = bench.data
 
     def risk(candidate: Question) -> float:

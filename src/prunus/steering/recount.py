@@ -8,6 +8,7 @@ from msgspec.structs import replace as amend
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.growing.figures import tree_of, with_own_figures
+from prunus.growing.sketch import NEW, Node, shape_of
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model, Steering
 from prunus.model.sizes import Sizes
@@ -16,8 +17,8 @@ from prunus.predicting.routing import descend
 from prunus.pruning.shrinkage import balanced, monotone
 from prunus.pruning.trials import loss_sums
 from prunus.pruning.weakest_link import node_risks, weakest_links
+from prunus.steering import adjusting
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import NEW, Node, shape_of
 from prunus.tasks.losses import node_totals
 from prunus.tasks.truth import ScoredRows
 
@@ -67,10 +68,12 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     _refuse_empty(shape, leaves, nodes)
     weights = np.array([node.question.trust if node.question else 1.0 for node in nodes])
     tree = tree_of(shape, leaves, data.y[rows], data.weight[rows], plan, trust=weights)
-    tree = replace(tree, value=_values(bench, tree, nodes))
-    if not plan.options.procedure.balances_totals:
-        tree = replace(tree, value=monotone(tree, tree.value, plan))
+    if model.adjusted:
+        tree, size = adjusting.with_averages(bench, tree, leaves)
+    elif not plan.options.procedure.balances_totals:
+        tree = replace(tree, value=monotone(tree, _values(bench, tree, nodes), plan))
     else:  # from the root down, so that branches whose rows are the same stay as they were
+        tree = replace(tree, value=_values(bench, tree, nodes))
         tree = balanced(tree, np.zeros(len(tree), bool), plan)
     scored = ScoredRows(leaves, data.y[rows], data.weight[rows], data.weight[rows] ** 2)
 
@@ -111,4 +114,7 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     )
     # An edit holds no rows out, so the fit's optimism stands in.
     rows, optimism = bench.counted_rows, model.provenance.optimism
-    return with_own_figures(edited, plan, data, everyones[rows], rows, optimism)
+    if not model.adjusted:
+        return with_own_figures(edited, plan, data, everyones[rows], rows, optimism)
+    edited = with_own_figures(edited, plan, data, everyones[rows], rows, 0.0)
+    return adjusting.settled(bench, edited, size)

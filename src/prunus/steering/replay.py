@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from prunus.common.arrays import Array
+from prunus.growing.sketch import Node, Question
 from prunus.model.fitted import Model, Steering
 from prunus.pruning.resize import resize
-from prunus.steering import onward
+from prunus.steering import adjusting, onward
 from prunus.steering.questions import best_question
 from prunus.steering.recount import recount
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Node, Question
 
 
 def _fixed(model: Model, steering: Steering) -> Array:
@@ -53,7 +53,9 @@ def replay(bench: Workbench) -> Model:
             waiting += sides
             continue
         n_leaves, part = int((~tree.is_split[tree.subtree(node)]).sum()), None
-        if n_leaves > 1:
+        if n_leaves > 1 and not model.adjusted:
             part = onward.fit_at(bench, rows, int(tree.depth[node]), bench.barred_at(node))
         nodes += onward.nodes_from(bench, resize(part, n_leaves=n_leaves)) if part else [Node()]
+    if model.adjusted:  # its terms were chosen on the held-out rows too
+        bench, nodes = adjusting.searched_again(bench, nodes)
     return recount(bench, nodes, steering)

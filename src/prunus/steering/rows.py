@@ -15,11 +15,19 @@ from prunus.data.dataset import Dataset
 from prunus.data.missing import plan_imputation
 from prunus.data.normal import fill_from_normal
 from prunus.data.rare_levels import pool_rare_levels, recode
+from prunus.fit.planning import make_plan
 from prunus.fit.preparing import Prepared, prepare
 from prunus.model.fitted import Model
 from prunus.model.options import AUTO, Options
+from prunus.model.schema import Target
+from prunus.predicting.adjusting import start_scores
+from prunus.predicting.predict import predict
 from prunus.predicting.routing import descend
+from prunus.tasks import task_with
 from prunus.tasks.plan import Plan
+from prunus.tasks.scales import SCALES
+
+_LEAST_VARIANCE = 0.01  # of the mean one, or a confident mistake would be a wild number
 
 
 def repeatable(options: Options) -> Options:
@@ -67,6 +75,46 @@ class Workbench:
         plan = replace(prepared.plan, criterion=made.criterion, scoring=made.scoring)
         rows, counted_rows = data.rows_of(kept.rows & (data.weight > 0)), data.rows_of(kept.rows)
         return cls(model, data, plan, rows, counted_rows, kept.columns, prepared, workers)
+
+    @cached_property
+    def for_questions(self) -> "Workbench":
+        """The bench on which to look for questions.
+
+        With adjustments, its target is the number that they leave for the groups to explain.
+        """
+        if not self.model.adjusted:
+            return self
+        data, scale = self.data, SCALES[self.model.adjusted.scale]
+        said = predict(self.model, data.matrix, self.workers)
+        means, starts = said.values()[:, -1], start_scores(self.model, said.leaves)
+        variances = scale.variances(means)
+        variances = np.maximum(variances, _LEAST_VARIANCE * variances[self.rows].mean() + 1e-300)
+        y = (-starts if self.model.adjusted.odds_of == 0 else starts) + (data.y - means) / variances
+        weight = data.weight * variances
+        left = replace(
+            data,
+            task=task_with(Target(data.task.target.name)),
+            y=y,
+            outcomes=None,
+            given_weight=None,
+        )
+        left = replace(left, weight=weight / weight[self.rows].mean())
+        of_classes: dict[str, Any] = dict.fromkeys(
+            ("costs", "event_class", "class_weight", "monotonic_cst")
+        )
+        options = replace(
+            self.plan.options,
+            **of_classes,
+            criterion=AUTO,
+            scoring=AUTO,
+            outliers="keep",
+            min_samples_leaf=self.plan.min_leaf,
+        )
+        if self.plan.directions.any():
+            options = replace(options, monotonic_cst=self.plan.directions.tolist())
+        return replace(
+            self, model=replace(self.model, adjusted=None), data=left, plan=make_plan(options, left)
+        )
 
     def find(self, number: Any) -> int:
         """Return a node's index in the chosen tree, from the number that users see."""

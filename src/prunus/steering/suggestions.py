@@ -8,11 +8,11 @@ import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
+from prunus.growing.sketch import Question
 from prunus.model.fitted import Model
 from prunus.steering.limits import options_at
 from prunus.steering.questions import best_among, best_question
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Question
 
 T = TypeVar("T")
 Found: TypeAlias = tuple[Question, float]  # with its gain
@@ -32,7 +32,7 @@ def candidates(bench: Workbench, node: int, memory: Memory | None = None) -> lis
     rows, columns = bench.rows_at(node), bench.columns.tolist()
     workers = bench.workers.worth(len(rows) * len(columns))
     search = partial(workers.map, partial(best_question, bench, rows), columns)
-    found = _recalled(memory, rows, "each column", search)
+    found = _recalled(memory, rows, ("each column", bench.model.adjustments), search)
     return sorted(filter(None, found), key=lambda candidate: -candidate[1])
 
 
@@ -45,15 +45,15 @@ def best_at(bench: Workbench, leaf: int, memory: Memory | None = None) -> Found 
         columns = bench.columns[~np.isin(bench.columns, list(barred))]
         if not (columns.size and options_at(bench, rows, depth)):
             return None
-        return best_among(bench, bench.plan, rows, columns)
+        return best_among(bench.for_questions, bench.for_questions.plan, rows, columns)
 
-    return _recalled(memory, rows, (depth, barred), search)
+    return _recalled(memory, rows, (depth, barred, bench.model.adjustments), search)
 
 
 def best_leaf(bench: Workbench, memory: Memory | None = None) -> int:
     """Return the number of the leaf at which a split gains most."""
     gains = {
-        leaf: found[1] * bench.data.weight[bench.rows_at(leaf)].sum()
+        leaf: found[1] * bench.for_questions.data.weight[bench.rows_at(leaf)].sum()
         for leaf in bench.model.tree.leaves.tolist()
         if (found := best_at(bench, leaf, memory))
     }

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from prunus.common.arrays import Array
+from prunus.common.messages import InputError
 from prunus.model.fitted import Decision, Model
 from prunus.model.schema import Target
 from prunus.tasks import ranking
@@ -39,13 +40,34 @@ def real_weights(model: Model) -> Array:
     return np.sum(fitted_task(model).strata.real_totals(model.tree, model.options), axis=1)
 
 
+def training_bands(model: Model) -> tuple[Array, Array]:
+    """Return the training rows of a tree with adjustments in bands, by their chance of the event.
+
+    That is each band's lowest chance, and its weight by class, without any `class_weight`.
+    """
+    if not (model.adjusted and model.adjusted.own and (bands := model.adjusted.own.bands)):
+        raise InputError(
+            "A branch was cut off this tree, so how its adjustments rank the training rows is no "
+            "longer known. Refresh it on those rows first."
+        )
+    tree, weights = model.tree, np.array(bands.weights)
+    real = fitted_task(model).strata.real_totals(tree, model.options)[0]
+    edges = (
+        [0.0, *bands.edges] if model.target.event else [round(1 - x, 15) for x in (*bands.edges, 1)]
+    )
+    return np.array(edges, float), weights * real / np.maximum(weights.sum(axis=0), 1e-300)
+
+
 def task_of(model: Model) -> Task:
     """Return the model's task as it answers: with the costs of its decision, and its threshold."""
     if not model.target.classes:
         return fitted_task(model)
     tree, decision = model.tree, model.decision or Decision()
     threshold = decision.threshold
-    if decision.top is not None:
+    if decision.top is not None and model.adjusted:
+        chances, totals = training_bands(model)
+        threshold = ranking.threshold_within(chances, totals.sum(axis=1), decision.top)
+    elif decision.top is not None:
         weights = tree.n_rows if decision.ignores_weights else real_weights(model)
         chances = tree.value[tree.leaves, model.target.event]
         threshold = ranking.threshold_within(chances, weights[tree.leaves], decision.top)

@@ -120,6 +120,10 @@ class Task(Protocol):
         """Return a finished tree with what its views need from `Truth.outcomes`, such as curves."""
         return tree
 
+    def on_own_baseline(self, tree: Tree, truth: Truth, means: Array) -> tuple[Truth, Array | None]:
+        """Return the rows as a model with these `means` exposes them, and any baseline hazard."""
+        return truth, None
+
     def kept_target(self, tree: Tree, truth: Truth) -> Target:
         """Return the target as the model of a finished tree on these rows keeps it."""
         return self.target

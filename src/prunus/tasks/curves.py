@@ -93,6 +93,21 @@ def predicted_curves(tree: Tree, observed: Array, at_risk: Array) -> Array:
     return np.cumprod(lasting, axis=1)
 
 
+def mean_at_risk(grid: Array, time: Array, weight: Array, amounts: Array) -> Array:
+    """Return the mean of `amounts` among the rows at risk in the stretch up to each time."""
+    places = np.minimum(np.searchsorted(grid, time), len(grid) - 1)
+    lengths = np.diff(grid, prepend=-1)
+    inside = np.clip(1 - (grid[places] - time) / lengths[places], 1e-9, 1)
+
+    def total(own: Array) -> Array:
+        leaving = np.bincount(places, own, len(grid))
+        later = np.append(np.cumsum(leaving[:0:-1])[::-1], 0)
+        return np.add(later, np.bincount(places, own * inside, len(grid)))
+
+    at_risk = total(weight)
+    return np.divide(total(weight * amounts), at_risk, out=np.ones(len(grid)), where=at_risk > 0)
+
+
 def survival_at(curve: Array, times: Array) -> Array:
     """Return a step curve's survival at these times. Past its end, it keeps its last value."""
     return np.append(1.0, curve[1]).take(np.searchsorted(curve[0], times, side="right"))

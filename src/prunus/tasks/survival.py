@@ -21,7 +21,7 @@ from prunus.tasks import curves
 from prunus.tasks.base import Task
 from prunus.tasks.counts import Rates, refuse_negative
 from prunus.tasks.measures import Concordance
-from prunus.tasks.truth import EVENTS, TIME, Truth
+from prunus.tasks.truth import EVENTS, EXPOSURE, TIME, Truth
 
 _NAMES_NO_EVENT = re.compile(r"(?i)censor|(?<![a-z])(cens|cnsr|alive|survived|living)(?![a-z])")
 
@@ -123,6 +123,22 @@ class Survival(Rates):
             medians=medians,
             predicted_survival=curves.predicted_curves(tree, observed, at_risk),
         )
+
+    def on_own_baseline(self, tree: Tree, truth: Truth, means: Array) -> tuple[Truth, Array | None]:
+        """Divide the hazard of all rows by the mean hazard of those at risk, as Breslow does."""
+        assert tree.predicted_survival is not None
+        grid, time = tree.survival[0][0], truth.column(TIME)
+        means = means / np.average(means, weights=truth.weight)
+        at_risk = curves.mean_at_risk(grid, time, truth.row_weight, means)
+        overall, curve = (
+            self.follow_up.hazards,
+            -np.log(np.maximum(tree.predicted_survival[0], 1e-300)),
+        )
+        hazards, baseline = (np.cumsum(np.diff(x, prepend=0) / at_risk) for x in (overall, curve))
+        outcomes = truth.outcomes.copy()
+        outcomes[:, EXPOSURE] = np.maximum(_expected(time, grid, hazards), 1e-300)
+        factors = outcomes[:, EXPOSURE] / truth.extent
+        return Truth(truth.y / factors, truth.weight * factors, outcomes), baseline
 
     def kept_target(self, tree: Tree, truth: Truth) -> Target:
         """Keep the hazard of all rows only on the grid, since its own pieces end at event times."""

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from prunus.model.adjustments import Step
 from prunus.model.fitted import Model
-from prunus.model.schema import Column, Label
+from prunus.model.schema import Column, Label, Schema
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,16 @@ def branch(model: Model, node: int) -> Condition:
         return Levels(column, blank, codes, negated=bool(tree.others_left[parent]) == left)
     threshold = float(tree.threshold[parent])
     return Range(column, blank, high=threshold) if left else Range(column, blank, low=threshold)
+
+
+def condition_of(schema: Schema, step: Step) -> Condition:
+    """Return the condition under which a step applies."""
+    column = schema.columns[step.column]
+    if step.levels is not None:
+        return Levels(column, step.blank, frozenset(step.levels), step.negated)
+    threshold = math.inf if step.threshold is None else step.threshold
+    low, high = (threshold, math.inf) if step.negated else (-math.inf, threshold)
+    return Range(column, step.blank, low, high)
 
 
 def walk(model: Model) -> Iterator[tuple[int, Rule]]:

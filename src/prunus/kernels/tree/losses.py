@@ -55,6 +55,17 @@ def _losses(
     return (costs[label, decisions[node]] if scoring == COST else wrong), wrong
 
 
+@inlined
+def _add(
+    sums: Array, node: int, weight: float, squared: float, loss: float, plain: float, at_root: float
+) -> None:
+    sums[node, LOSS] += weight * loss
+    sums[node, HEAVY_LOSS] += squared * loss
+    sums[node, LOSS_SQUARED] += squared * loss * loss
+    sums[node, ADVANTAGE_SQUARED] += squared * (loss - at_root) * (loss - at_root)
+    sums[node, PLAIN] += weight * plain
+
+
 @kernel
 def sum_losses(
     scoring: int,
@@ -80,9 +91,32 @@ def sum_losses(
         at_root = _losses(scoring, 0, target, values, squares, decisions, costs, vectors)[0]
         while node >= 0:
             loss, plain = _losses(scoring, node, target, values, squares, decisions, costs, vectors)
-            sums[node, LOSS] += weight * loss
-            sums[node, HEAVY_LOSS] += squared_weight * loss
-            sums[node, LOSS_SQUARED] += squared_weight * loss * loss
-            sums[node, ADVANTAGE_SQUARED] += squared_weight * (loss - at_root) * (loss - at_root)
-            sums[node, PLAIN] += weight * plain
+            _add(sums, node, weight, squared_weight, loss, plain, at_root)
             node = parent[node]
+
+
+@kernel
+def sum_row_losses(
+    scoring: int,
+    targets: Array,
+    weights: Array,
+    values: Array,
+    squares: Array,
+    decisions: Array,
+    costs: Array,
+    sums: Array,
+) -> None:
+    """Sum the losses of candidates that give each row values of its own, the root's first.
+
+    `values` has all the rows of one candidate, and then those of the next.
+    """
+    no_vectors = costs[:0]
+    for row in range(targets.size):
+        target, weight = targets[row], weights[row]
+        at_root = _losses(scoring, row, target, values, squares, decisions, costs, no_vectors)[0]
+        for candidate in range(sums.shape[0]):
+            own = candidate * targets.size + row
+            loss, plain = _losses(
+                scoring, own, target, values, squares, decisions, costs, no_vectors
+            )
+            _add(sums, candidate, weight, weight * weight, loss, plain, at_root)

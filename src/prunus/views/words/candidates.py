@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from prunus.growing.sketch import Question
 from prunus.model.schema import Column
 from prunus.steering.rows import Workbench
-from prunus.steering.sketch import Question
 from prunus.steering.suggestions import candidates
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.words import phrases

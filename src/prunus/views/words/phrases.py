@@ -1,16 +1,21 @@
 """Conditions in words."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from prunus.common import formats
 from prunus.model.fitted import Model
+from prunus.model.schema import UNSEEN, Column
 from prunus.views.conditions import Condition, Levels, Range, Rule, last_step
 from prunus.views.words import thresholds
 
 STAR_NOTE = "* Also takes a blank or a category that training never saw in this column."
 HAND_NOTE = "† This question was set by hand."
 ALL = 10**9  # as `most`: every level in full, but in the words of a shorter list
-_LONGEST_LABEL, _LONGEST_DENIAL = 30, 4
+KNOWN, BLANK, NEW = range(3)
+_LONGEST_LABEL, _LONGEST_DENIAL, _MOST_IN_A_FACT = 30, 4, 6
 _COMPARISONS = {
     **dict.fromkeys(("date", "datetime"), ("after", "on or before")),
     **dict.fromkeys(("month", "time"), ("after", "up to")),
@@ -111,3 +116,20 @@ def bare(condition: Condition, most: int | None = None) -> str:
 
 def rule_words(rule: Rule) -> str:
     return "; ".join(map(complete, rule.values())) or "all rows"
+
+
+def state_of(column: Column, cells: Any) -> Any:
+    """Say of encoded cells whether each is `KNOWN`, `BLANK` or a `NEW` level."""
+    return np.isnan(cells) * BLANK + ((cells == UNSEEN) & (column.kind == "category")) * NEW
+
+
+def fact(condition: Condition, state: int, estimated: bool = False) -> str:
+    """Say why a cell in this state meets a condition."""
+    name = formats.printable(condition.column.name)
+    if state == BLANK and estimated:
+        return f"{bare(condition)} (blank, and estimated so)"
+    if state == NEW and condition.column.n_rare:
+        return f"{name} has a value that was rare in training, or not seen"
+    if state != KNOWN:
+        return f"{name} {'is blank' if state == BLANK else 'has a value not seen in training'}"
+    return bare(condition, _MOST_IN_A_FACT)

@@ -6,15 +6,18 @@ import pandas as pd
 from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.model.fitted import Model
-from prunus.model.schema import UNSEEN
 from prunus.predicting.predict import Prediction, of_leaves
 from prunus.predicting.tables import Routed
-from prunus.views.conditions import Condition, leaf_rules
+from prunus.views.conditions import leaf_rules
 from prunus.views.words import findings, phrases
+from prunus.views.words.adjustments import AdjustmentWords
+from prunus.views.words.contributions import adjustment_clauses
 from prunus.views.words.targets import wording_of
 
-_KNOWN, _BLANK, _NEW = range(3)
-_MOST_LEVELS = 6
+_OF_A_GROUP = (
+    "The prediction and the estimate are the group's average. A row's own is `start` with the "
+    "adjustments."
+)
 
 
 def _predictions(prediction: Prediction) -> dict[str, Array]:
@@ -45,45 +48,61 @@ def rules_table(model: Model) -> pd.DataFrame:
         "low": low,
         "high": high,
         "estimate": wording.figures.estimates,
+        **({"start": AdjustmentWords.of(model).starts} if model.adjusted else {}),
         **wording.rule_columns(),
     }
     table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
     table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
     table["count"] = [wording.count(node) for node in tree.leaves]
-    if caveats := findings.caveats(model):
+    if caveats := findings.caveats(model) + ([_OF_A_GROUP] if model.adjusted else []):
         table["note"] = " ".join(caveats)
     return table
 
 
-def _fact(condition: Condition, state: int, estimated: bool) -> str:
-    name = formats.printable(condition.column.name)
-    if state == _BLANK and estimated:
-        return f"{phrases.bare(condition)} (blank, and estimated so)"
-    if state == _NEW and condition.column.n_rare:
-        return f"{name} has a value that was rare in training, or not seen"
-    if state != _KNOWN:
-        return f"{name} {'is blank' if state == _BLANK else 'has a value not seen in training'}"
-    return phrases.bare(condition, _MOST_LEVELS)
+def _outcomes(prediction: Prediction) -> list[str]:
+    """Write each row's own result, in a tree with adjustments."""
+    wording, values = wording_of(prediction.model), prediction.values()
+    figures = map(wording.figure, values[:, wording.figures.shown[0]].tolist())
+    if subject := wording.subject(0):
+        answers = map(formats.printable, prediction.answers())
+        return [f"{x} ({y} chance of {subject})" for x, y in zip(answers, figures, strict=True)]
+    name = "" if wording.quantity == wording.target else f"a {wording.quantity} of "
+    return [f"{name}{figure}" for figure in figures]
 
 
 def reasons(routed: Routed) -> Array:
     """Return a sentence for each row. Rows that share a leaf and their blanks share it."""
     model = routed.prediction.model
     wording, rules, used = wording_of(model), leaf_rules(model), model.used_columns
-    cells = routed.matrix[:, used]
-    is_category = np.array([model.schema.columns[i].kind == "category" for i in used], dtype=bool)
-    states = np.isnan(cells) * _BLANK + ((cells == UNSEEN) & is_category) * _NEW
+    used = [index for index in used if index in model.tree.column]
+    states = [phrases.state_of(model.schema.columns[x], routed.matrix[:, x]) for x in used]
     cases, case_of_row = np.unique(
-        np.column_stack([routed.prediction.leaves, states]), axis=0, return_inverse=True
+        np.column_stack([routed.prediction.leaves, *states]), axis=0, return_inverse=True
     )
     estimated = model.normal.columns if model.normal else ()
     reweighted = "" if model.options.class_weight is None else " The chance is reweighted by class."
-    sentences = []
+    grounds = []
     for leaf, *case in cases.tolist():
         state = dict(zip(used, case, strict=True))
-        facts = [_fact(c, state[index], index in estimated) for index, c in rules[leaf].items()]
-        because = "; ".join(facts) or "the tree gives every row the same answer"
-        sentences.append(f"Predicted {wording.outcome(leaf)} because {because}.{reweighted}")
+        facts = (phrases.fact(c, state[x], x in estimated) for x, c in rules[leaf].items())
+        grounds.append("; ".join(facts))
+    if model.adjusted:
+        groups = [f"its group ({x})" if x else "every row" for x in grounds]
+        rows = zip(
+            _outcomes(routed.prediction),
+            case_of_row.ravel(),
+            adjustment_clauses(routed),
+            strict=True,
+        )
+        return np.array(
+            [f"Predicted {x} because {groups[case]} {rest}.{reweighted}" for x, case, rest in rows],
+            object,
+        )
+    sentences = [
+        f"Predicted {wording.outcome(leaf)} because "
+        f"{because or 'the tree gives every row the same answer'}.{reweighted}"
+        for leaf, because in zip(cases[:, 0].tolist(), grounds, strict=True)
+    ]
     return np.array(sentences, dtype=object)[case_of_row.ravel()]
 
 

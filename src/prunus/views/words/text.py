@@ -5,6 +5,7 @@ from prunus.model.fitted import Model
 from prunus.predicting.deciding import budget_summary
 from prunus.views.conditions import last_step, n_leaves_below, walk
 from prunus.views.words import findings, phrases
+from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.departures import departure_notes
 from prunus.views.words.targets import wording_of
 
@@ -14,7 +15,9 @@ _DEEPEST_INDENT = 40
 def tree_text(model: Model, max_depth: int | None = None, most_levels: int | None = None) -> str:
     """Write a tree with a line for each node: its number, its condition and any answer."""
     tree, wording = model.tree, wording_of(model)
-    lines, starred = [], False
+    lines, adjustments = [], AdjustmentWords.of(model) if model.adjusted else None
+    listed = adjustments.lines(most_levels) if adjustments else []
+    starred = any(line.endswith("*") for line in listed)
     rails: list[str] = []  # by depth: whether a sibling is still to come
     for node, rule in walk(model):
         depth = int(tree.depth[node])
@@ -37,7 +40,10 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
             line += f" … {wording.folded(node)}, {rows} in {groups}"
         elif node == 0 or not tree.is_split[node]:
             line += f" → {wording.outcome(node)}, {rows}"
+            if adjustments and not tree.is_split[node]:
+                line += f"; start at {adjustments.start(node)}"
         lines.append(line)
+    lines += listed
     if starred:
         lines.append(phrases.STAR_NOTE)
     lines += phrases.hand_notes(model) + findings.caveats(model)
@@ -49,6 +55,7 @@ def indented_text(
 ) -> str:
     """Write a tree in the layout of scikit-learn's `export_text`."""
     tree, wording = model.tree, wording_of(model, decimals)
+    adjustments = AdjustmentWords.of(model) if model.adjusted else None
 
     def line(depth: int, words: str) -> str:
         return f"{('|' + ' ' * spacing) * depth}|{'-' * spacing} {words}\n"
@@ -60,8 +67,11 @@ def indented_text(
             continue
         if node:
             lines.append(line(depth - 1, phrases.complete(last_step(model, node, rule))))
-        if not tree.is_split[node]:
+        if adjustments and not tree.is_split[node]:
+            lines.append(line(depth, f"start: {adjustments.start(node)}"))
+        elif not tree.is_split[node]:
             lines.append(line(depth, wording.as_in_sklearn(node, show_weights)))
         elif depth > max_depth:
             lines.append(line(depth, f"truncated branch of {n_leaves_below(model, node)} leaves"))
-    return "".join(lines) + "".join(f"{caveat}\n" for caveat in findings.caveats(model))
+    listed = adjustments.lines() if adjustments else []
+    return "".join(lines) + "".join(f"{x}\n" for x in (*listed, *findings.caveats(model)))

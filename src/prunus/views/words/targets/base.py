@@ -52,6 +52,11 @@ class Wording:
         """The wording of each output. A view with room for one estimate shows the first's."""
         return [self]
 
+    @property
+    def on_average(self) -> str:
+        """The words that follow a node's estimate, if its rows each have their own."""
+        return " on average" if self.figures.are_averages else ""
+
     def score(self, value: float) -> str:
         return formats.percent(value, 1)
 
@@ -86,8 +91,8 @@ class Wording:
         return self.figure(self.figures.estimates[node])
 
     def outcome(self, node: int) -> str:
-        """Write a node's decision, with how sure it is."""
-        return self.decision(node)
+        """Write a node's decision, with how sure it is. With adjustments, write its average."""
+        return f"{self.decision(node)}{self.on_average}"
 
     def subject(self, node: int) -> str:
         """Name the class that a node's estimate is the chance of, if it is a chance."""

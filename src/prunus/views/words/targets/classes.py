@@ -35,6 +35,8 @@ class ClassWording(Wording):
 
     def outcome(self, node: int) -> str:
         chance = self.figure(self.figures.estimates[node])
+        if self.figures.are_averages:  # its rows need not all get one answer
+            return f"{chance} chance of {self.subject(node)} on average"
         return f"{self.decision(node)} ({chance} chance of {self.subject(node)})"
 
     def folded(self, node: int) -> str:

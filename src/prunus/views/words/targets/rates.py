@@ -25,7 +25,7 @@ class CountsWording(Wording):
         return formats.rounded(value, self.tree.value[0, 0], self.decimals)
 
     def outcome(self, node: int) -> str:
-        return f"a rate of {self.decision(node)} ({self.count(node)})"
+        return f"a rate of {self.decision(node)}{self.on_average} ({self.count(node)})"
 
     def count(self, node: int) -> str:
         events, exposure = _total(self.tree.events[node]), _total(self.tree.exposure[node])
@@ -57,7 +57,7 @@ class SurvivalWording(Wording):
         return "not reached" if np.isnan(median) else formats.exact(float(f"{median:.4g}"))
 
     def outcome(self, node: int) -> str:
-        return f"a relative hazard of {self.decision(node)} ({self.count(node)})"
+        return f"a relative hazard of {self.decision(node)}{self.on_average} ({self.count(node)})"
 
     def count(self, node: int) -> str:
         return f"{counted(int(self.tree.events[node]), 'event')}, median {self.median(node)}"

@@ -1,0 +1,1 @@
+"""A small tree with adjustments: the search for its parts, and their amounts."""
