@@ -117,13 +117,15 @@ def _best_step(
     bins: Array,
     total: tuple[float, float, float],
     least: tuple[float, float],
+    noise: float,
     order: Array,
     count: int,
     sides: Array,
 ) -> None:
-    """Find the best cut of the bins in `order`. `least` has the rows and weight that a side needs."""
+    """Find the best cut of the bins in `order`. A side needs the `least` rows and weight."""
     (all_curvature, all_rows, all_weight), blank = total, traits.n_bins - 1
     has_blanks, heavier_left = not traits.unordered and bins[blank, CURVATURE] > 0, False
+    best, bias_of_a_cut = -math.inf, job.bias
     for blank_left in range(1 + has_blanks):
         gradient, curvature = (
             blank_left * bins[blank, GRADIENT],
@@ -135,14 +137,16 @@ def _best_step(
             gradient, curvature = gradient + bins[own, GRADIENT], curvature + bins[own, CURVATURE]
             rows, weight = rows + bins[own, ROWS], weight + bins[own, WEIGHT]
             spread = curvature * (all_curvature - curvature) / all_curvature
+            bias = 0.0 if place == count - 1 else bias_of_a_cut  # only blanks go right
             if (
-                gradient * gradient > job.gain * spread
+                gradient * gradient > (best + noise * bias) * spread
                 and spread > 1e-9 * curvature
                 and (place == count - 1 or gradient * traits.direction <= 0)
                 and min(rows, all_rows - rows) >= least[0]
                 and min(weight, all_weight - weight) >= least[1]
             ):
-                job.gain, job.high = gradient * gradient / spread, place + 1
+                job.gain, job.bias, job.high = gradient * gradient / spread, bias, place + 1
+                best = job.gain - noise * bias
                 heavier_left = 2 * weight > all_weight
                 sides[blank] = blank_left == 1 if has_blanks else heavier_left
     if job.gain > 0:
@@ -233,4 +237,6 @@ def propose(
         else:
             count = _ordered_bins(job, own, bins, noise, keys, order)
             total, least = (curvature, rows, weight), (fewest_rows, least_weight)
-            _best_step(job, own, bins, total, least, order, count, sides[job.group, start:end])
+            _best_step(
+                job, own, bins, total, least, noise, order, count, sides[job.group, start:end]
+            )

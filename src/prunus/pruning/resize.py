@@ -75,8 +75,8 @@ def _adjusted_size(model: Model, n_leaves: int | None, n_parts: int | None) -> A
     if n_parts is not None:
         if not (within := [size for size in sizes if size.n_parts <= n_parts]):
             raise InputError(
-                "An edited tree keeps its adjustments. Remove questions with n_leaves or nodes=, or "
-                "fit again with adjustments= set to the most that you want."
+                "An edited tree keeps its adjustments. Remove questions with n_leaves or nodes=, "
+                "or fit again with adjustments= set to the most that you want."
             )
         return max(within, key=lambda size: size.n_parts)
     if n_leaves is None:

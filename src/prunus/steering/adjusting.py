@@ -1,5 +1,6 @@
 """Edits of a tree with adjustments. Its terms stay, and every amount is fitted again."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,25 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.workers import single_threaded_blas
-from prunus.fit.adjusting import Searches
-from prunus.growing.adjusted.parts import Inputs, Part, Size, questions_of, shape_with
-from prunus.growing.adjusted.settling import Settler, fitted, node_means, sample_of, with_means
-from prunus.growing.sketch import Node, Question, shape_of
+from prunus.fit.adjusting import MOST_PARTS, part_price
+from prunus.growing.adjusted.parts import (
+    Inputs,
+    Part,
+    Path,
+    Size,
+    paths_of,
+    questions_of,
+    shape_with,
+)
+from prunus.growing.adjusted.regression import regression_on
+from prunus.growing.adjusted.settling import Settler, node_means, with_means
+from prunus.growing.adjusted.starting import Searches, sample_of
+from prunus.growing.sketch import NEW, Node, Question, shape_of
 from prunus.model.adjustments import Adjustment, Slope, Term
 from prunus.model.fitted import Model
 from prunus.model.tree import Tree
 from prunus.steering.rows import Workbench
-from prunus.tasks.scales import ODDS, PERCENT, SCALES, UNITS, Scale
+from prunus.tasks.scales import PERCENT, SCALES, UNITS, Scale
 
 
 def _scale(bench: Workbench) -> Scale:
@@ -30,17 +41,22 @@ def _as_searched(term: Term) -> Term:
     return amend(term, per=(term.high - term.low) / 2) if isinstance(term, Slope) else term
 
 
+def _parts(tree: Tree, model: Model) -> list[Part]:
+    return [*questions_of(tree), *(Part(_as_searched(x.term)) for x in model.adjustments)]
+
+
 def with_averages(bench: Workbench, tree: Tree, leaves: Array) -> tuple[Tree, Size]:
     """Fit the amounts for a tree, and return it with its mean predictions as its estimates."""
     data, scale, rows = bench.data, _scale(bench), bench.rows
-    parts = [*questions_of(tree), *(Part(_as_searched(x.term)) for x in bench.model.adjustments)]
-    sample = sample_of(rows, bench.plan.seed)
+    parts = _parts(tree, bench.model)
+    sample, weight = sample_of(rows, data.weight, data.task.strata.of(data.y), bench.plan.seed)
     with single_threaded_blas():
         inputs = Inputs(data.matrix, sample)
-        size = fitted(parts, inputs, data.y[sample], data.weight[sample], scale, bench.plan)
+        size = regression_on(
+            parts, inputs, data.y[sample], weight, scale, bench.plan.directions
+        ).size()
         means = scale.means(Inputs(data.matrix, rows).scores([size])[0])
-    if scale is not ODDS:
-        means = np.clip(means, data.y[rows].min(), data.y[rows].max())
+    means = np.clip(means, data.y[rows].min(), data.y[rows].max())
     averages = node_means(tree, leaves, means, data.weight[rows])
     return with_means(tree, tree.is_split, averages, bench.plan), size
 
@@ -63,11 +79,58 @@ def searched_again(bench: Workbench, fixed: list[Node]) -> tuple[Workbench, list
     counts = {"questions": model.n_leaves - 1, "adjustments": len(model.adjustments)}
     with single_threaded_blas():
         searches = Searches(bench.data, bench.plan, bench.rows, bench.columns)
-        search = searches.start(bench.rows, _scale(bench), True, **counts)
-        search.ask(questions_of(shape_of(fixed)))
-        size = search.sizes(model.n_parts, 0.0, bench.workers)[-1]
+        search = searches.start(bench.rows, _scale(bench), model.n_parts, True, **counts)
+        search.take(questions_of(shape_of(fixed)))
+        size = search.sizes(model.n_parts, part_price(bench.plan, 1, 0.0), bench.workers)[-1]
+    return _with_parts(bench, size)
+
+
+def grown_on(bench: Workbench, node: int, most_leaves: int | None) -> tuple[Workbench, list[Node]]:
+    """Add the questions under a node that pay beside the adjustments, or up to some leaves."""
+    model, tree, plan = bench.model, bench.model.tree, bench.plan
+    nodes = {path: index for index, path in paths_of(tree).items()}
+    below = tree.subtree(node)
+
+    def barred(path: Path) -> Collection[int]:
+        while path not in nodes:
+            path = path[:-1]
+        return (
+            bench.barred_at(nodes[path])
+            if below.start <= nodes[path] < below.stop
+            else bench.columns
+        )
+
+    room = min(
+        most_leaves - int((~tree.is_split[below]).sum()) if most_leaves else MOST_PARTS,
+        (plan.options.max_leaf_nodes or len(bench.rows)) - model.n_leaves,
+    )
+    # With room for one question only, the search must not wait for a pair of them.
+    limits = {
+        "questions": model.n_leaves - 1 + room,
+        "adjustments": len(model.adjustments) + (room > 1),
+    }
+    most, price = (
+        model.n_parts + room,
+        part_price(plan, len(bench.rows), 0.0 if most_leaves else 1.0),
+    )
+    with single_threaded_blas():
+        searches = Searches(bench.data, plan, bench.rows, bench.columns)
+        search = searches.start(
+            bench.rows, _scale(bench), most, True, barred=barred, only_asks=True, **limits
+        )
+        search.take(_parts(tree, model))
+        return _with_parts(bench, search.sizes(most, price, bench.workers)[-1])
+
+
+def _with_parts(bench: Workbench, size: Size) -> tuple[Workbench, list[Node]]:
+    """Return a bench with a size's terms, and its nodes. Old nodes keep their numbers."""
+    model, shape = bench.model, shape_with(size.parts)
+    assert model.adjusted
+    numbers = {path: int(model.node_numbers[x]) for x, path in paths_of(model.tree).items()}
+    nodes = [
+        Node(Question.at(shape, x) if shape.is_split[x] else None, numbers.get(path, NEW))
+        for x, path in sorted(paths_of(shape).items())
+    ]
     terms = tuple(Adjustment(term, 1.0, 0.0, 0.0) for term, _ in size.adjustments)
-    shape = shape_with(size.parts)
-    nodes = [Node(Question.at(shape, x) if shape.is_split[x] else None) for x in range(len(shape))]
     adjusted = amend(model.adjusted, adjustments=terms)
     return replace(bench, model=replace(model, adjusted=adjusted)), nodes

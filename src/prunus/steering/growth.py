@@ -16,7 +16,7 @@ from prunus.fit.size_rules import price_of_a_leaf
 from prunus.growing.sketch import nodes_of
 from prunus.model.fitted import Model, Steering
 from prunus.pruning.resize import sizes_of
-from prunus.steering import onward
+from prunus.steering import adjusting, onward
 from prunus.steering.recount import recount
 from prunus.steering.rows import Workbench
 
@@ -75,14 +75,12 @@ def _least_extra_gain(bench: Workbench, offers: list[Offer], automatic: Model) -
     left = max(risk[model.tree.leaves].sum() + sum(offer.weakness for offer in offers), 0)
     size = bench.plan.task.leaf_price, len(bench.rows), model.n_leaves
     average = sizes_of(automatic).collapse[automatic.cut].sum() / max(automatic.n_leaves - 1, 1)
-    if model.adjusted:  # its own risks are not on the scale of what the adjustments leave
-        return float(average)
     return max(price_of_a_leaf(left, max(risk[0] - left, 0), *size), average)
 
 
 def _n_weak_by_hand(model: Model, automatic: Model) -> int:
     """Count the questions set by hand that gain too little to take the place of a grown one."""
-    if automatic.n_leaves == 1 or model.adjusted:
+    if automatic.n_leaves == 1:
         return 0
     gains = model.tree.gains(_risks(model))[model.is_by_hand]
     return int((gains < sizes_of(automatic).collapse[automatic.cut].min()).sum())
@@ -113,6 +111,9 @@ def grown_under(bench: Workbench, number: int, most_leaves: int | None) -> Model
 
     Given `most_leaves` for that node, its leaves have that room in place of their share.
     """
+    if bench.model.adjusted:
+        bench, nodes = adjusting.grown_on(bench, bench.find(number), most_leaves)
+        return recount(bench, nodes, bench.model.steering or Steering())
     options, fits, first = bench.plan.options, _Fits(), bench.model
     is_sized = options.procedure.chooses_size and most_leaves is None
     while True:

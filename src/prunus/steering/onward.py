@@ -16,7 +16,6 @@ from prunus.steering.rows import Workbench
 
 def fit_at(bench: Workbench, rows: Array, depth: int, barred: set[int]) -> Model | None:
     """Fit a model on one node's rows, or return None where the limits allow no split."""
-    bench = bench.for_questions
     allowed, options = set(bench.columns.tolist()) - barred, options_at(bench, rows, depth)
     if not (options and allowed):
         return None

@@ -76,6 +76,10 @@ class Loss(Protocol):
         """Return the values that would be exactly right for each row."""
         return y[:, None]
 
+    def values_with(self, means: Array) -> Array:
+        """Return the values that have these means, or these chances of the last of two classes."""
+        return means[..., None]
+
     def as_vectors(self, values: Array) -> Array:
         """Return the values on the scale on which their squared distances count alike."""
         return values
@@ -232,6 +236,9 @@ class Brier(Loss):
 
     def as_values(self, y: Array) -> Array:
         return np.eye(self.width).take(y.astype(np.int64), axis=0)
+
+    def values_with(self, means: Array) -> Array:
+        return np.stack([1 - means, means], axis=-1)
 
     def as_numbers(self, y: Array) -> list[Array]:
         commonest = np.argsort(-np.bincount(y.astype(np.int64)), kind="stable")

@@ -135,7 +135,7 @@ class Survival(Rates):
             -np.log(np.maximum(tree.predicted_survival[0], 1e-300)),
         )
         hazards, baseline = (np.cumsum(np.diff(x, prepend=0) / at_risk) for x in (overall, curve))
-        outcomes = truth.outcomes.copy()
+        outcomes = np.array(truth.outcomes)
         outcomes[:, EXPOSURE] = np.maximum(_expected(time, grid, hazards), 1e-300)
         factors = outcomes[:, EXPOSURE] / truth.extent
         return Truth(truth.y / factors, truth.weight * factors, outcomes), baseline

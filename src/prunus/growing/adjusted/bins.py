@@ -1,6 +1,5 @@
 """Columns in a few dozen bins each, whose round edges are also the ends that a slope may have."""
 
-import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,31 +12,29 @@ from prunus.tasks.plan import Plan
 
 _SHARES = np.array([0, 0.01, 0.025, *np.arange(1, 20) / 20, 0.975, 0.99, 1])
 _OVERHANG = 0.25  # of the span of nearly all the rows: how much further a slope may reach
+_COMMON = 0.05  # of the rows: a value that so many have is an edge, round or not
 _WIDEST = 1e100  # of a slope's span, or its inverse
 
 
-def _knots(known: Array) -> Array:
+def _knots(known: Array, is_whole: bool) -> Array:
     """Return the upper edge of each bin, for sorted finite values. The last bin has no bound."""
-    knots = known[np.append(True, known[1:] > known[:-1])]
-    if len(knots) > len(_SHARES):
-        knots = np.unique(known[(_SHARES * (len(known) - 1)).astype(int)])
+    firsts = np.flatnonzero(np.append(True, known[1:] > known[:-1]))
+    common = known[firsts[np.diff(firsts, append=len(known)) >= _COMMON * len(known)]]
+    knots = known[
+        firsts if len(firsts) <= len(_SHARES) else (_SHARES * (len(known) - 1)).astype(int)
+    ]
     n_far = min(len(known) // 100 + 1, (len(known) - 1) // 2)
     low, high = known[[n_far, -1 - n_far]].tolist()
     if 0 < (overhang := _OVERHANG * (high - low)) < _WIDEST:
-        knots = np.unique(np.clip(knots, low - overhang, high + overhang))
-    if len(knots) < 3 or not knots[-1] / 2 - knots[0] / 2 < _WIDEST:
+        knots = np.clip(knots, low - overhang, high + overhang)
+    if len(knots := np.unique(knots)) < 3 or not knots[-1] / 2 - knots[0] / 2 < _WIDEST:
         return knots
     gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
-    digits = -np.floor(np.log10(np.minimum(gaps[:-1], gaps[1:]))).astype(int)
-    pairs = zip(knots.tolist(), digits.tolist(), strict=True)
-    # Upwards, so that a common value stays in its own bin.
-    rounded = [x if round(x, n + 1) == x else _rounded_up(x, n) for x, n in pairs]
-    return np.unique(rounded) + 0.0
-
-
-def _rounded_up(value: float, digits: int) -> float:
-    nearest = round(value, digits)
-    return nearest if nearest >= value else round(nearest + math.pow(10, -digits), digits)
+    digits = -np.floor(np.log10(2 * np.minimum(gaps[:-1], gaps[1:]))).astype(int)
+    digits = np.minimum(digits, 0) if is_whole else digits
+    rounded = [round(x, n) for x, n in zip(knots.tolist(), digits.tolist(), strict=True)]
+    is_kept = np.isin(knots, known if len(firsts) <= len(_SHARES) else common)
+    return np.unique(np.where(is_kept, knots, rounded)) + 0.0
 
 
 def _centres(known: Array, knots: Array) -> Array:
@@ -70,7 +67,7 @@ class Bins:
             if column.unordered or not known.size:
                 knots = np.arange(-1.0, len(column.levels))
             else:
-                knots = _knots(known)
+                knots = _knots(known, column.whole or column.ordered)
             span, own = float(knots[-1]) - float(knots[0]), np.zeros((2, len(knots) + 1))
             if column.kind == "number" and len(knots) > 2 and 1 / _WIDEST < span < _WIDEST:
                 middle = min(np.searchsorted(knots, known[len(known) // 2]), len(knots) - 1)

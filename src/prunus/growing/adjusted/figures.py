@@ -22,7 +22,7 @@ _BORROWED_ROWS = 20  # a node's spread of errors is mixed with that of all rows,
 
 
 def _bands(chances: Array, truth: Truth, real_weight: Array) -> Bands:
-    """Band the rows so that each whole percent of them, from either end, has an edge just within."""
+    """Band the rows, with an edge on either side of each whole percent of their weight."""
     order = np.argsort(chances, kind="stable")
     chances, shares = chances[order], np.cumsum(real_weight[order]) / real_weight.sum()
     gaps = np.flatnonzero(np.diff(chances) > _APART * np.minimum(chances[1:], 1))
@@ -30,7 +30,6 @@ def _bands(chances: Array, truth: Truth, real_weight: Array) -> Bands:
         np.searchsorted(shares[gaps], _BAND_ENDS + slack) - (slack > 0) for slack in (-1e-12, 1e-12)
     ]
     chosen = np.unique(np.concatenate(nearest))
-    # Of two edges around an end, the one nearer to the extreme keeps a budget from that side.
     gaps = gaps[chosen[(chosen >= 0) & (chosen < len(gaps))]]
     edges = shortest_decimals(chances[gaps], chances[gaps + 1])
     weights = by_class(
@@ -42,18 +41,15 @@ def _bands(chances: Array, truth: Truth, real_weight: Array) -> Bands:
 def own_figures(model: Model, plan: Plan, values: Array, truth: Truth, steady: Array) -> OwnFigures:
     """Return how these predictions do on the training rows. Outliers have no `steady` weight."""
     loss, tree = plan.task.loss, model.grown
-    both = np.array([np.broadcast_to(tree.value[0], values.shape), values])
-    sums = row_loss_sums(plan, both, truth.y, steady)[1]
+    mean_loss = float(row_loss_sums(plan, values[None], truth.y, steady)[0, LOSS] / steady.sum())
     if loss.link != "logit":
         losses = np.average(loss.row_losses(values, truth.y), weights=truth.weight)
-        return OwnFigures(float(sums[LOSS] / steady.sum()), float(1 - losses / loss.scale(tree)))
+        return OwnFigures(mean_loss, float(1 - losses / loss.scale(tree)))
     strata = plan.task.strata
     factors = strata.real_totals(tree, model.options)[0] / np.maximum(tree.observed[0], 1e-300)
     real = truth.weight * factors[strata.of(truth.y)]
     score = np.average(plan.task.answers.decisions(values) == truth.y, weights=real)
-    return OwnFigures(
-        float(sums[LOSS] / steady.sum()), float(score), _bands(values[:, -1], truth, real)
-    )
+    return OwnFigures(mean_loss, float(score), _bands(values[:, -1], truth, real))
 
 
 def errors_of(means: Array, y: Array, scale: Scale) -> Array:

@@ -1,6 +1,7 @@
 """Each column's best step, slope and split, ranked by its gain on the residuals alone."""
 
 import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,14 +9,14 @@ import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.growing.adjusted.bins import Bins
-from prunus.growing.adjusted.parts import Path
-from prunus.growing.adjusted.regression import E
+from prunus.growing.adjusted.parts import Inputs, Path
 from prunus.growing.thresholds import midpoints, readable_thresholds
 from prunus.kernels import adjustments as kernels
 from prunus.model.adjustments import Slope, Step
 from prunus.model.schema import Schema
 
-QUESTION_BIAS = E("QC", 2.0)  # more than a step's, since a question is harder to read
+QUESTION_BIAS = 2.0  # more than a step's, since a question is harder to read
+_AS_GOOD = 1.0  # of the noise: how much less than the best a cut may gain
 
 
 class Limits(NamedTuple):
@@ -27,6 +28,8 @@ class Limits(NamedTuple):
     depth: int
     questions: int
     adjustments: int
+    barred: Callable[[Path], Collection[int]] = lambda path: ()  # columns, for a node's question
+    only_asks: bool = False  # no adjustment is added
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,6 @@ class Offer:
     slope: Slope | None
     sides: Array  # of a step, by bin: whether it meets the condition
     path: Path | None
-    gain: float  # less its bias
     bias: float  # how many times the noise the best of its kind would gain by chance
     sign: int  # that its amount must have, or 0
 
@@ -50,11 +52,20 @@ class Scanner:
         self._codes, self._by_row = codes, np.ascontiguousarray(codes.T)
         self._weight = weight
         n_columns, sloped = len(bins.positions), np.flatnonzero(~np.isnan(bins.medians))
-        self._shared = np.zeros(n_columns + len(sloped), kernels.JOB)
-        self._shared["column"] = np.append(np.arange(n_columns), sloped)
-        self._shared["is_slope"][n_columns:] = True
+        jobs = np.zeros(n_columns + len(sloped), kernels.JOB)
+        jobs["column"], jobs["is_slope"][n_columns:] = np.append(np.arange(n_columns), sloped), 1
+        self._shared = jobs.view(np.int64)  # NumPy is slow to join records
         # A sum of adjustments that each keep a constraint keeps it too; a tree need not.
-        self._splits = self._shared[:n_columns][bins.traits["direction"] == 0]
+        self._free = jobs[:n_columns][bins.traits["direction"] == 0]
+        self._n_shared, self._splits = len(jobs), dict[tuple[int, Path], Array]()
+
+    def _splits_at(self, group: int, path: Path) -> Array:
+        if (group, path) not in self._splits:
+            columns = self.bins.positions[self._free["column"]]
+            jobs = self._free[~np.isin(columns, list(self.limits.barred(path)))]
+            jobs["group"] = group
+            self._splits[group, path] = jobs.view(np.int64)
+        return self._splits[group, path]
 
     def offers(
         self,
@@ -73,12 +84,9 @@ class Scanner:
         rows, weight = sums[1:, : bins.traits["n_bins"][0], kernels.ROWS :].sum(axis=1).T
         is_open = (rows >= limits.rows_to_split) & [len(path) < limits.depth for path in paths]
         is_open &= rows.min() >= limits.rows and weight.min() >= limits.weight
-        splits = np.tile(self._splits, is_open.sum())
-        splits["group"] = np.repeat(np.flatnonzero(is_open) + 1, len(self._splits))
-        jobs, widest = (
-            np.append(self._shared, splits).astype(kernels.JOB),
-            bins.traits["n_bins"].max(),
-        )
+        opened = np.flatnonzero(is_open).tolist()
+        each = [self._shared, *(self._splits_at(x + 1, paths[x]) for x in opened)]
+        jobs, widest = np.hstack(each).view(kernels.JOB), bins.traits["n_bins"].max()
         sides = np.empty((len(paths) + 1, len(bins.centres)), bool)
         kernels.propose(
             jobs,
@@ -93,27 +101,39 @@ class Scanner:
             np.empty(widest, np.int64),
             sides,
         )
-        jobs["bias"][len(self._shared) :] += 2 * math.log(len(paths)) + QUESTION_BIAS
+        jobs["bias"][self._n_shared :] += 2 * math.log(len(paths)) + QUESTION_BIAS
         net = np.where(jobs["gain"] > 0, jobs["gain"] - noise * jobs["bias"], -np.inf)
         order = np.argsort(-net, kind="stable")[: np.count_nonzero(jobs["gain"] > 0)]
-        shared, asked = order[order < len(self._shared)], order[order >= len(self._shared)]
-        first, second = (
-            [self._offer(jobs[x].item(), net[x], sides, paths) for x in some[:most]]
-            for some in (shared, asked)
-        )
-        return first, second
+        shared, asked = order[order < self._n_shared], order[order >= self._n_shared]
+        adjustments = [self._offer(jobs[x].item(), sides, paths) for x in shared[:most]]
+        return adjustments, [self._offer(jobs[x].item(), sides, paths) for x in asked[:most]]
 
-    def _offer(self, job: tuple[Any, ...], gain: float, sides: Array, paths: list[Path]) -> Offer:
+    def _offer(self, job: tuple[Any, ...], sides: Array, paths: list[Path]) -> Offer:
         group, index, is_slope, _, bias, low, high = job
-        bins, slope = self.bins, None
-        start, n_bins, direction = bins.traits[index].item()[:3]
         if is_slope:
-            ends = float(bins.knots[index][low]), float(bins.knots[index][high])
-            centre = min(max(float(bins.medians[index]), ends[0]), ends[1])
-            slope = Slope(int(bins.positions[index]), *ends, centre, (ends[1] - ends[0]) / 2)
-        sign = direction if is_slope else -direction * (high < n_bins - 1)
-        path = paths[group - 1] if group else None
-        return Offer(index, slope, sides[group, start : start + n_bins], path, gain, bias, sign)
+            return self._slope(index, *self.bins.knots[index][[low, high]].tolist())
+        start, n_bins, direction = self.bins.traits[index].item()[:3]
+        path, sign = paths[group - 1] if group else None, -direction * (high < n_bins - 1)
+        return Offer(index, None, sides[group, start : start + n_bins], path, bias, sign)
+
+    def _slope(self, index: int, low: float, high: float) -> Offer:
+        bins, knots = self.bins, self.bins.knots[index]
+        centre = min(max(float(bins.medians[index]), low), high)
+        slope = Slope(int(bins.positions[index]), low, high, centre, (high - low) / 2)
+        n_inner_ends = int(low > knots[0]) + int(high < knots[-1])
+        return Offer(index, slope, knots[:0], None, n_inner_ends, bins.traits["direction"][index])
+
+    def joined_slopes(self, offers: list[Offer], slopes: list[Slope]) -> list[Offer]:
+        """Return slopes that each span an offer and those of its column that are in.
+
+        A slope that was found early, among much else to explain, often has ends that are too near.
+        """
+        joined = []
+        for offer in offers:
+            if offer.slope and (own := [x for x in slopes if x.column == offer.slope.column]):
+                ends = [end for x in (offer.slope, *own) for end in (x.low, x.high)]
+                joined.append(self._slope(offer.index, min(ends), max(ends)))
+        return joined
 
     def meeting(self, offer: Offer) -> Array:
         """Return a mask of the rows whose bins meet the condition of a step."""
@@ -123,7 +143,8 @@ class Scanner:
     def _flanks(self, offer: Offer, cells: Array, inside: Array, merits: Array) -> Array:
         """Return the values on either side of the best cut in the two bins around an offer's.
 
-        `merits` has what each row gains by going left.
+        `merits` has what each row gains by going left, in units of the noise. Cuts that are nearly
+        as good lie between the values too, so that the threshold can be a round one.
         """
         limits, weight, left = self.limits, self._weight, self.meeting(offer) & inside
         edge = self.bins.traits["start"][offer.index] + offer.sides[:-1].sum()
@@ -137,12 +158,11 @@ class Scanner:
             cuts = cuts[(on_left >= least) & (amounts @ inside - on_left >= least)]
         gains = np.cumsum(merits[near])
         if cuts.size and gains[cuts].max() >= (gains[n_left - 1] if n_left else 0):
-            return cells[near[cuts[gains[cuts].argmax()] + np.arange(2)]]
+            good = cuts[gains[cuts] >= gains[cuts].max() - _AS_GOOD]
+            return cells[near[[good[0], good[-1] + 1]]]
         return np.array([np.nanmax(cells[left]), np.nanmin(cells[inside & ~left])])
 
-    def step(
-        self, offer: Offer, cells: Array, inside: Array, merits: Array, readable: bool
-    ) -> Step:
+    def step(self, offer: Offer, inputs: Inputs, merits: Array, readable: bool) -> Step:
         """Return an offer as a condition on its column's cells, with an exact threshold."""
         column, position = self.bins.columns[offer.index], int(self.bins.positions[offer.index])
         sides, blank = offer.sides[:-1], bool(offer.sides[-1])
@@ -151,7 +171,8 @@ class Scanner:
             return Step(position, None, tuple(listed), bool(sides[0]), blank)
         if sides.all():
             return Step(position, None, (), True) if column.ordered else Step(position)
-        low, high = self._flanks(offer, cells, inside, merits)[:, None]
+        inside = inputs.inside(offer.path)
+        low, high = self._flanks(offer, inputs.cells(position), inside, merits)[:, None]
         if readable:
             (threshold,) = readable_thresholds(Schema((column,), True), np.zeros(1, int), low, high)
         else:

@@ -103,10 +103,9 @@ def shape_with(parts: Sequence[Part]) -> Shape:
     return shape_of(nodes)
 
 
-def questions_of(shape: Shape) -> list[Part]:
-    """Return a tree's questions as parts, in preorder."""
+def paths_of(shape: Shape) -> dict[int, Path]:
+    """Return the path to each node of a tree."""
     paths: dict[int, Path] = {0: ()}
-    parts = []
     for node in shape.splits.tolist():
         asked = Question.at(shape, node)
         if shape.asks_levels[node]:
@@ -114,7 +113,19 @@ def questions_of(shape: Shape) -> list[Part]:
         else:
             threshold = asked.threshold if math.isfinite(asked.threshold) else None
             step = Step(asked.column, threshold, blank=asked.blank_left)
-        parts.append(Part(step, paths[node]))
         paths[node + 1] = (*paths[node], step)
         paths[int(shape.right[node])] = (*paths[node], step.opposite())
-    return parts
+    return paths
+
+
+def questions_of(shape: Shape) -> list[Part]:
+    """Return a tree's questions as parts, in preorder."""
+    paths = paths_of(shape)
+    return [Part(paths[node + 1][-1], paths[node]) for node in shape.splits.tolist()]
+
+
+def cut_with(shape: Shape, parts: Sequence[Part]) -> Array:
+    """Return the cut that keeps those of a tree's questions that are among some parts."""
+    cut = np.zeros(len(shape), bool)
+    cut[shape.splits] = [question in parts for question in questions_of(shape)]
+    return cut

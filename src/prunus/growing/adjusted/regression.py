@@ -1,20 +1,19 @@
 """The amounts of some parts: a generalised linear model, fitted by Newton's method."""
 
-import os
+from collections.abc import Sequence
 
 import numpy as np
 
 from prunus.common.arrays import Array
-from prunus.growing.adjusted.parts import Part, Size, rise_of
+from prunus.growing.adjusted.parts import Inputs, Part, Size, rise_of
 from prunus.tasks.scales import FACTORS, ODDS, Scale
 
-E = lambda k, d: float(os.environ.get(k, d))
 # The ridge penalty on a step's amount, or on half a slope's rise, in units of one row's noise.
 PRIORS = {
-    "units": E("PU", 4.0),
-    "percent": E("PP", 4.0),
-    "odds": E("PO", 0.5),
-    "factors": E("PF", 2.0),
+    "units": 4.0,
+    "percent": 4.0,
+    "odds": 0.5,
+    "factors": 2.0,
 }
 _LONGEST_STEP = 3.0  # in any row's score, or a logarithm would overshoot
 _MOST_STEPS = 40
@@ -30,15 +29,20 @@ class Regression:
 
     def __init__(self, scale: Scale, y: Array, weight: Array, directions: Array, room: int) -> None:
         mean = float(np.average(y, weights=weight))
-        self._origin, self.unit = 0.0, 1.0  # that standardise the outcomes
+        self._origin, self._unit = 0.0, 1.0  # that standardise the outcomes
         if not scale.multiplies:
             deviation = float(np.average(np.abs(y - mean), weights=weight))
-            self._origin, self.unit = mean, deviation or 1.0
-            y = (y - mean) / self.unit
+            self._origin, self._unit = mean, deviation or 1.0
+            y = (y - mean) / self._unit
         elif scale is not ODDS and mean > 0:
-            self._origin, self.unit, y = np.log(mean), mean, y / mean
+            self._origin, self._unit, y = np.log(mean), mean, y / mean
             weight = weight * mean if scale is FACTORS else weight  # so that it counts events
         self.scale, self.y, self.weight, self.directions = scale, y, weight, directions
+        exact = scale.link(y)
+        self._first, self._exact = (
+            (y, weight),
+            float(2 * weight @ (y * exact - scale.cumulants(exact))),
+        )
         self.parts: list[Part] = []
         self.amounts = scale.link(np.array([np.average(y, weights=weight)]))
         self._inputs, self._weighted = np.empty((2, room + 1, len(y)))
@@ -62,7 +66,7 @@ class Regression:
         return self.scale.means(self.amounts @ self.inputs)
 
     def size(self) -> Size:
-        amounts = self.amounts * (1.0 if self.scale.multiplies else self.unit)
+        amounts = self.amounts * (1.0 if self.scale.multiplies else self._unit)
         amounts[0] += self._origin
         return Size(tuple(self.parts), amounts)
 
@@ -87,6 +91,33 @@ class Regression:
             rows[place] = rows[last]
         self.parts[place - 1] = self.parts[-1]
         self.amounts, self.parts = self.amounts[:-1], self.parts[:-1]
+
+    def deviance(self) -> float:
+        """Return twice the log likelihood that the model lacks, beside an exact one."""
+        scores = self.amounts @ self.inputs
+        own = 2 * self.weight @ (self.y * scores - self.scale.cumulants(scores))
+        return max(self._exact - float(own), 0.0)
+
+    def left_out_errors(self) -> Array:
+        """Return each row's weighted squared error, about as it would be if it were left out."""
+        leverage = ((self.inverse @ self.inputs) * self.weighted).sum(axis=0)
+        errors = self._unit * (self.y - self.means()) / np.maximum(1 - leverage, 0.01)
+        return np.multiply(self.weight, errors**2)
+
+    def expose(self, factors: Array) -> None:
+        """Fit rates again, with each row's first exposure multiplied by its factor."""
+        self.y, self.weight = self._first[0] / factors, self._first[1] * factors
+        self.converge()
+
+    def worths(self) -> Array:
+        """Return how much the deviance would rise without each input."""
+        return np.divide(self.amounts**2, np.diag(self.inverse))
+
+    def drop(self, place: int) -> None:
+        """Take out an input, and let the others make up for it."""
+        self.amounts -= self.inverse[place] * self.amounts[place] / self.inverse[place, place]
+        self.remove(place)
+        self.converge()
 
     def is_last_new(self) -> bool:
         """Say whether the last input is more than a sum of the others."""
@@ -141,5 +172,17 @@ class Regression:
                 for term, path in self.parts
             ]
             if (agreement := np.append(0, signs) * self.amounts).min() < 0:
-                self.remove(int(agreement.argmin()))
-                self.converge(tolerance)
+                self.drop(int(agreement.argmin()))
+
+
+def regression_on(
+    parts: Sequence[Part], inputs: Inputs, y: Array, weight: Array, scale: Scale, directions: Array
+) -> Regression:
+    """Fit these very parts, but for any that break a monotone constraint or repeat earlier ones."""
+    fit = Regression(scale, y, weight, directions, len(parts))
+    for part in parts:
+        fit.add(part, inputs.of_part(part))
+        if part.path is None and not fit.is_last_new():
+            fit.remove(len(fit.parts))
+    fit.converge(tolerance=0.01)
+    return fit

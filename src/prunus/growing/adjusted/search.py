@@ -4,31 +4,26 @@ Each round takes the best few offers, and ranks them again net of the parts that
 is added, or takes the place of an adjustment, and then every amount is fitted again.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.common.workers import Workers
+from prunus.growing.adjusted.moves import CAUTION, Move, Moves
 from prunus.growing.adjusted.offers import Offer, Scanner
 from prunus.growing.adjusted.parts import Inputs, Part, Path, Size
-from prunus.growing.adjusted.regression import E, Regression
+from prunus.growing.adjusted.regression import Regression
 from prunus.model.adjustments import Slope, Step, Term
 
-SHORTLIST = int(E("SHORT", 6))  # of adjustments, and as many of questions
-WAITING = 3  # pairs of first questions on it
-CAUTION = E("BIAS", 1.75)  # times the selection bias, which a gain has to exceed
-LEAST = E("LEAST", 1)
-SW = E("SW", 1)
+SHORTLIST = 8  # of adjustments, and as many of questions
+HOSTS = 6  # the strongest adjustments, which are tried as the first question
 _SWAP = 0.5  # of the best addition's gain: enough for a swap, which adds no part
+_KEPT = 0.9  # of what it needed to come in: with less, an adjustment goes
 
-
-class _Move(NamedTuple):
-    offer: Offer
-    values: Array
-    step: Array  # of the amounts, with the new one last
-    replaced: int = 0  # the input that goes, if any
+# What one more part must gain, given the deviances left and removed, and the parts.
+Price: TypeAlias = Callable[[float, float, int], float]
 
 
 def _as_question(term: Term) -> Step:
@@ -48,21 +43,22 @@ class Search:
         readable: bool,
     ) -> None:
         self.fit, self._scanner, self._inputs = fit, scanner, inputs
-        self._design_effect, self._readable = design_effect, readable
+        self._limits, self._design_effect, self._readable = scanner.limits, design_effect, readable
         self._paths: list[Path] = [()]  # by group
         self._groups = np.zeros(len(inputs), np.int64)
-        self._biases: dict[Term, float] = {}  # of the adjustments
+        self._biases: dict[Term, float] = {}  # of the adjustments that it found
         self._pairs: dict[Term, Offer | None] = {}  # see `_offers`; the oldest first
         self._found = [fit.size()]
-        self._first_noise = fit.noise
+        self._first_deviance = fit.deviance()
 
-    def ask(self, questions: Sequence[Part]) -> None:
-        """Take in some questions as they are, each after those above it."""
-        for part in questions:
+    def take(self, parts: Sequence[Part]) -> None:
+        """Take in some parts as they are, each question after those above it. None will go."""
+        for part in parts:
             self.fit.add(part, self._inputs.of_part(part))
-            self._divide(part)
+            if part.path is not None:
+                self._divide(part)
         self.fit.converge()
-        self._found = [self.fit.size()] * (len(questions) + 1)
+        self._found = [self.fit.size()] * (len(self.fit.parts) + 1)
 
     def _divide(self, part: Part) -> None:
         assert part.path is not None
@@ -72,14 +68,20 @@ class Search:
         self._paths.append((*part.path, step.opposite()))
 
     @property
+    def _noise(self) -> float:
+        return self.fit.noise * self._design_effect
+
+    @property
     def _is_full(self) -> bool:
-        return len(self.fit.parts) - len(self._paths) + 1 >= self._scanner.limits.adjustments
+        return len(self.fit.parts) - len(self._paths) + 1 >= self._limits.adjustments
 
     def _hosts(self) -> list[Term]:
         """Return the adjustments that could become the first question, if there is none yet."""
-        if self._paths[1:] or self._is_full or self._scanner.limits.questions < 2:
+        if self._paths[1:] or self._is_full or self._limits.questions < 2:
             return []
-        return [term for term, _ in self.fit.parts if not self.fit.directions[term.column]]
+        fit, barred = self.fit, self._limits.barred(())
+        terms = (fit.parts[place].term for place in np.argsort(-fit.worths()[1:], kind="stable"))
+        return [x for x in terms if not fit.directions[x.column] and x.column not in barred][:HOSTS]
 
     def _offers(self) -> list[Offer]:
         """Return the offers that are worth ranking again.
@@ -93,16 +95,18 @@ class Search:
             host = min(hosts, key=lambda term: ages.get(term, -1))
             first = _as_question(host)
             groups, paths = 1 - self._inputs.of_term(first), [(first,), (first.opposite(),)]
-        noise = CAUTION * fit.noise * self._design_effect
+        noise = CAUTION * self._noise
         shared, asked = self._scanner.offers(
             fit.gradient, fit.curvature, noise, groups, paths, SHORTLIST
+        )
+        shared += self._scanner.joined_slopes(
+            shared, [x for x, _ in fit.parts if isinstance(x, Slope)]
         )
         if hosts:
             self._pairs.pop(host, None)
             self._pairs[host] = next(iter(asked), None)
-            waiting = filter(None, map(self._pairs.get, hosts))
-            return shared + sorted(waiting, key=lambda offer: -offer.gain)[:WAITING]
-        may_ask = len(paths) <= self._scanner.limits.questions and (paths[1:] or self._is_full)
+            return [*shared, *filter(None, map(self._pairs.get, hosts))]
+        may_ask = len(paths) <= self._limits.questions and (paths[1:] or self._is_full)
         return shared + asked if may_ask else shared
 
     def _values(self, offer: Offer) -> Array:
@@ -111,125 +115,84 @@ class Search:
         meeting = self._scanner.meeting(offer)
         return meeting & self._inputs.inside(offer.path) if offer.path else meeting
 
-    def _n_added(self, offer: Offer) -> int:
-        """Count the parts that an offer adds: two, if it needs a new first question."""
+    def _host_of(self, offer: Offer) -> Term | None:
+        """Return the adjustment that would have to become the first question, for an offer."""
         if not offer.path or self._paths[1:]:
-            return 1
-        return (
-            1 if {Part(offer.path[0]), Part(offer.path[0].opposite())} & set(self.fit.parts) else 2
-        )
+            return None
+        return next(host for host, second in self._pairs.items() if second is offer)
 
-    def _best_move(self, offers: list[Offer], least_gain: float) -> _Move | None:
+    def _n_added(self, offer: Offer) -> int:
+        if offer.path is None:
+            return int(not (self._is_full or self._limits.only_asks))
+        return 2 if isinstance(self._host_of(offer), Slope) else 1
+
+    def _best_move(self, least_gain: float) -> Move | None:
+        if not (offers := self._offers()):
+            return None
         fit, values = self.fit, np.array(list(map(self._values, offers)), float)
-        leans = fit.inverse @ (fit.weighted @ values.T)  # on the inputs that are in
-        squares = np.square(values - leans.T @ fit.inputs)
-        novelty, pulls = squares @ fit.curvature, values @ fit.gradient
-        information = novelty + fit.penalty * (1 + (leans[1:] ** 2).sum(axis=0))
-        # A few wild rows gain much by chance, so each offer is held to the noise of its own rows.
-        noise = (
-            np.maximum(SW * squares @ fit.gradient**2 / information, fit.noise)
-            * self._design_effect
-        )
-        bias = CAUTION * noise * [offer.bias for offer in offers]
-        signs = np.array([offer.sign for offer in offers])
-        gains = (pulls**2 / information - bias) / list(map(self._n_added, offers))
-        is_question = np.array([offer.path is not None for offer in offers])
-        gains[(pulls * signs < 0) | (gains <= LEAST * noise) | (self._is_full & ~is_question)] = 0
-        gains[novelty < 0.1 * fit.penalty] = 0  # a copy of other parts only dodges their penalty
-        best = int(gains.argmax())
+        moves = Moves(fit, offers, values, self._noise)
+        addition = moves.addition(np.array(list(map(self._n_added, offers))))
+        may_enter = np.array([x.path is None or len(self._paths) > 1 for x in offers])
+        needed = max(_SWAP * max(addition.gain, least_gain), fit.noise)
+        swap = moves.swap(may_enter, *self._own_adjustments(), needed)
+        return swap or (addition if addition.gain > least_gain else None)
 
-        # The same sums tell what each offer would gain in the place of each adjustment.
-        places = 1 + np.flatnonzero([part.path is None for part in fit.parts])
-        variances, amounts = np.diag(fit.inverse)[places, None], fit.amounts[places, None]
-        instead = (pulls + amounts * leans[places] / variances) / (
-            information + leans[places] ** 2 / variances
-        )
-        spared = (
-            CAUTION
-            * fit.noise
-            * self._design_effect
-            * np.array([self._biases[fit.parts[x - 1].term] for x in places])[:, None]
-        )
-        swaps = (
-            instead**2 * (information + leans[places] ** 2 / variances)
-            - amounts**2 / variances
-            - bias
-            + spared
-        )
-        swaps[(instead * signs < 0) | (is_question & (len(self._paths) == 1))] = 0
-        swaps[novelty + leans[places] ** 2 / variances < 0.1 * fit.penalty] = 0
-        if swaps.max(initial=0) > (needed := max(_SWAP * max(gains[best], least_gain), fit.noise)):
-            old, new = np.unravel_index(swaps.argmax(), swaps.shape)
-            step, place = -leans[:, new] * instead[old, new], places[old]
-            step -= fit.inverse[place] * (fit.amounts[place] + step[place]) / variances[old]
-            step = np.append(step, instead[old, new])
-            # Far from the present amounts, that forecast can be wrong.
-            if fit.gain_of(step, values[new]) - bias[new] + spared[old, 0] > needed:
-                return _Move(offers[new], values[new], step, int(place))
-        step = np.append(-leans[:, best], 1) * pulls[best] / information[best]
-        return _Move(offers[best], values[best], step) if gains[best] > least_gain else None
+    def _own_adjustments(self) -> tuple[Array, Array]:
+        """Return the inputs of the adjustments that this search found, and the bias of each."""
+        pairs = enumerate(self.fit.parts, 1)
+        own = {i: self._biases[x] for i, (x, path) in pairs if path is None and x in self._biases}
+        return np.array(list(own), np.int64), np.array(list(own.values()))
 
-    def _exact(self, move: _Move) -> Part:
+    def _exact(self, move: Move) -> Part:
         """Return the part that a move brings in, no longer in bins."""
         offer, fit, amount = move.offer, self.fit, move.step[-1]
         if offer.slope:
             return Part(offer.slope)
         without = fit.gradient - move.step[:-1] @ fit.weighted
-        cells = self._inputs.cells(int(self._scanner.bins.positions[offer.index]))
-        merits, inside = (
-            amount * (2 * without - amount * fit.curvature),
-            self._inputs.inside(offer.path),
-        )
-        return Part(self._scanner.step(offer, cells, inside, merits, self._readable), offer.path)
+        merits = amount * (2 * without - amount * fit.curvature) / fit.noise
+        return Part(self._scanner.step(offer, self._inputs, merits, self._readable), offer.path)
 
-    def _make(self, move: _Move) -> None:
-        fit, part = self.fit, self._exact(move)
+    def _make(self, move: Move) -> None:
+        fit, part, host = self.fit, self._exact(move), self._host_of(move.offer)
         fit.add(part, self._inputs.of_part(part))
         if move.replaced:
             fit.amounts += move.step
             fit.remove(move.replaced)
         else:
             fit.move(move.step)
+        if host:
+            first = Part(_as_question(host), ())
+            if isinstance(host, Step):
+                fit.parts[fit.parts.index(Part(host))] = first
+            else:
+                fit.add(first, self._inputs.of_part(first))
+            self._divide(first)
         if part.path is None:
             self._biases[part.term] = move.offer.bias
         else:
-            if part.path not in self._paths:
-                self._ask_first(part.path[0])
             self._divide(part)
         fit.converge()
 
-    def _ask_first(self, side: Step) -> None:
-        """Make the question with this side the first, in place of any step that asks it."""
-        host = next(
-            x for x in self._hosts_in() if side in (_as_question(x), _as_question(x).opposite())
-        )
-        first = Part(_as_question(host), ())
-        if isinstance(host, Step):
-            self.fit.parts[self.fit.parts.index(Part(host))] = first
-        else:
-            self.fit.add(first, self._inputs.of_part(first))
-        self._divide(first)
+    def _drop_the_useless(self) -> None:
+        """Take out any adjustment that later parts have left with less than chance would give."""
+        places, biases = self._own_adjustments()
+        merits = self.fit.worths()[places] / (self._noise * (1 + biases))
+        if merits.min(initial=np.inf) < _KEPT:
+            self.fit.drop(int(places[merits.argmin()]))
 
-    def _hosts_in(self) -> list[Term]:
-        return sorted(
-            (t for t, p in self.fit.parts if p is None), key=lambda t: isinstance(t, Slope)
-        )
-
-    def sizes(self, most: int, price: float, workers: Workers) -> list[Size]:
-        """Search on, and return the last parts that were found of each number up to `most`.
-
-        A part must gain `price` times the geometric mean of the losses that are left and removed.
-        """
-        fit, found = self.fit, self._found
-        for _ in workers.steps(2 * most):
-            if len(fit.parts) >= most or not (offers := self._offers()):
+    def sizes(self, most: int, price: Price, workers: Workers) -> list[Size]:
+        """Search on, and return the last parts that were found of each number up to `most`."""
+        fit, found, n_failures = self.fit, self._found, 0
+        for _ in workers.steps(3 * most):
+            # A round that finds nothing may only have tried the wrong first question.
+            if len(fit.parts) >= most or n_failures >= max(len(self._hosts()), 1):
                 break
-            explained = max(self._first_noise - fit.noise, 0)
-            doublings = np.log2(1 + 1 / (len(fit.parts) + 17))
-            least_gain = price * doublings * np.sqrt(fit.noise * explained) * len(fit.y)
-            if not (move := self._best_move(offers, least_gain)):
-                break
-            self._make(move)
-            del found[len(fit.parts) :]
-            found += [*found[-1:] * (len(fit.parts) - len(found)), fit.size()]
+            left = min(fit.deviance(), self._first_deviance)
+            move = self._best_move(price(left, self._first_deviance - left, len(fit.parts)))
+            n_failures = 0 if move else n_failures + 1
+            if move:
+                self._make(move)
+                self._drop_the_useless()
+                del found[len(fit.parts) :]
+                found += [*found[-1:] * (len(fit.parts) - len(found)), fit.size()]
         return found[: most + 1]

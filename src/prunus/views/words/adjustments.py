@@ -20,6 +20,11 @@ from prunus.views.conditions import condition_of
 from prunus.views.words import phrases, thresholds
 
 _COLUMNS = ("column", "term", "amount", "effect", "per", "centre", "low", "high", "share", "spread")
+_HEADINGS = {
+    "units": "Then add each amount that applies to the group's start",
+    "percent": "Then change the group's start by each percent that applies",
+    "factors": "Then multiply the group's start by each factor that applies",
+}
 
 
 def size_words(model: Model) -> str:
@@ -59,7 +64,7 @@ class AdjustmentWords:
         return f"odds of {start}" if self.adjusted.scale == "odds" else start
 
     def effect(self, amount: float) -> str:
-        """Write an amount with what it does: "+55", "-12.3%" or "×1.35"."""
+        """Write an amount with what it does: "+55", "-12.3%", or a factor with its sign."""
         if self.adjusted.scale == "percent":
             return f"{_signed(float(100 * (Decimal(repr(amount)) - 1)))}%"
         return _signed(amount) if self.adjusted.scale == "units" else f"×{formats.exact(amount)}"
@@ -91,7 +96,10 @@ class AdjustmentWords:
         if isinstance(adjustment.term, Slope):
             return "{} ({})".format(*self.slope(adjustment))
         condition = condition_of(self.model.schema, adjustment.term)
-        return f"if {phrases.brief(condition, most_levels) if most_levels else phrases.complete(condition)}"
+        words = (
+            phrases.brief(condition, most_levels) if most_levels else phrases.complete(condition)
+        )
+        return f"if {words}"
 
     def heading(self) -> str:
         """Say what to do with the list."""
@@ -99,10 +107,7 @@ class AdjustmentWords:
         if self.adjusted.odds_of is not None:
             event = formats.printable(self.model.target.classes[self.adjusted.odds_of])
             return f"Then multiply the group's starting odds of {event} by each factor that applies"
-        if scale == "factors":
-            return "Then multiply the group's start by each factor that applies"
-        verb = "add to" if scale == "units" else "change"
-        return f"Then {verb} the group's start {'each amount' if scale == 'units' else 'by each percent'} that applies"
+        return _HEADINGS[scale]
 
     def _reach(self) -> tuple[float, float]:
         """Return the lowest and the highest result that the starts and amounts could give."""

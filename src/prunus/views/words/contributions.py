@@ -75,9 +75,8 @@ def adjustment_clauses(routed: Routed) -> list[str]:
     for row, leaf in enumerate(prediction.leaves.tolist()):
         parts = list(filter(None, clauses[row]))
         if n_rest[row]:
-            parts.append(
-                f"{_short_effect(words, rest[row])} from {counted(n_rest[row], 'smaller adjustment')}"
-            )
+            smaller = counted(n_rest[row], "smaller adjustment")
+            parts.append(f"{_short_effect(words, rest[row])} from {smaller}")
         if not low <= unlimited[row] <= high:
             parts.append(
                 f"then held at the limit of {formats.exact(low if unlimited[row] < low else high)}"
