@@ -7,11 +7,13 @@ and between its two ends, where nothing else can be.
 
 import heapq
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from prunus.model.fitted import Model
 from prunus.pruning.best_first import relative_gains
-from prunus.views.conditions import walk
+from prunus.views.conditions import Rule, walk
 from prunus.views.pictures.scene import text_width
 from prunus.views.words import phrases
 
@@ -22,6 +24,10 @@ _WIDEST_BRANCH = 13.0
 _WRAP = 24  # characters
 _MOST_LEVELS = 3
 _MOST_CHARACTERS = 150
+_MOST_IN_FULL, _LEVELS_IF_CUT = 1000, 20  # characters of a condition, and levels of a longer one
+_WIDEST_WRAP, _FEW_LINES = 48, 4
+
+CUT_NOTE = 'A list that ends in "others" or "more" is cut short; the rules have every level.'
 
 
 @dataclass
@@ -31,6 +37,7 @@ class Place:
     lines: list[str]
     thickness: float
     is_end: bool  # a leaf, or a folded subtree
+    is_cut: bool = False  # it should name every level, but they are too many
     x: float = 0.0
     y: float = 0.0
 
@@ -52,9 +59,28 @@ def unfolded(model: Model, max_leaves: int, max_depth: int, keep: int | None = N
     return opened
 
 
-def _wrap(words: str, width: int) -> list[str]:
+def in_full(word: Callable[[int], str]) -> tuple[str, bool]:
+    """Return a condition with all its levels unless they are too many, and whether it was cut.
+
+    `word` takes the most levels to name.
+    """
+    whole = word(phrases.ALL)
+    words = whole if len(whole) <= _MOST_IN_FULL else word(_LEVELS_IF_CUT)
+    return words, words != whole
+
+
+def _branch_words(model: Model, node: int, rule: Rule) -> tuple[str, int, bool]:
+    """Return a branch's words, the width to wrap them at, and whether they need `CUT_NOTE`."""
+    if model.adjusted:  # its picture is for working predictions out, which takes every level
+        words, is_cut = in_full(partial(phrases.step, model, node, rule))
+        return words, min(max(len(words) // _FEW_LINES, _WRAP), _WIDEST_WRAP), is_cut
+    words = phrases.step(model, node, rule, _MOST_LEVELS)
     if len(words) > _MOST_CHARACTERS:
         words = f"{words[: _MOST_CHARACTERS // 2]}…{words[-_MOST_CHARACTERS // 2 :]}"
+    return words, _WRAP, False
+
+
+def _wrap(words: str, width: int) -> list[str]:
     return textwrap.wrap(words, width, break_long_words=False, break_on_hyphens=False)
 
 
@@ -79,9 +105,9 @@ def lay_out(
         parent = int(tree.parent[node])
         if node and parent not in opened:
             continue
-        words[node] = phrases.step(model, node, rule, _MOST_LEVELS)
+        words[node], width, is_cut = _branch_words(model, node, rule)
         thickness = 1.2 + (_WIDEST_BRANCH - 1.2) * tree.n_rows[node] / tree.n_rows[0]
-        place = Place(_wrap(words[node], _WRAP), thickness, is_end=node not in opened)
+        place = Place(_wrap(words[node], width), thickness, node not in opened, is_cut)
         start = places[parent].x if node else left - WORDS_INSET
         place.x = start + WORDS_INSET + max(map(text_width, place.lines)) + BADGE + 6
         places[node] = place

@@ -41,12 +41,18 @@ class Leaves:
         """The name of each possible decision, short enough to draw."""
         return []
 
+    @property
+    def has_answers(self) -> bool:
+        """Whether a leaf gives all its rows one class. With adjustments, they may differ."""
+        return bool(self.palette) and not self.wording.figures.are_averages
+
     def legend(self) -> list[tuple[str, str]]:
         """Return the legend's colours and words."""
         return []
 
     def heading(self) -> str:
-        return f"Predicted {short(self.wording.quantity)}"
+        lead = "Average" if self.wording.figures.are_averages else "Predicted"
+        return f"{lead} {short(self.wording.quantity)}"
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
         """Return the bars' lowest value, the value that they start from, and their highest."""
@@ -87,11 +93,12 @@ class ClassLeaves(Leaves):
     def legend(self) -> list[tuple[str, str]]:
         lead = "predicts " if len(self.palette) == 2 else ""
         keys = [(x, lead + name) for x, name in zip(self.palette, self.answers, strict=True)]
-        return keys if len(keys) <= len(CLASSES) else []
+        return keys if self.has_answers and len(keys) <= len(CLASSES) else []
 
     def heading(self) -> str:
         event = self.wording.event
-        return f"Chance of {'that answer' if event is None else self.answers[event]}"
+        lead = "Average chance" if self.wording.figures.are_averages else "Chance"
+        return f"{lead} of {'that answer' if event is None else self.answers[event]}"
 
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
         """Return the bars' scale, which is shorter for small chances, to tell them apart."""
@@ -99,6 +106,8 @@ class ClassLeaves(Leaves):
         return 0.0, 0.0, 1.0 if highest > 0.5 else max(math.ceil(10 * highest), 1) / 10
 
     def segments(self, node: int, origin: float) -> list[Segment]:
+        if not self.has_answers:
+            return super().segments(node, origin)
         first, chances = self.wording.figures.decisions[node], self.wording.tree.value[node]
         if self.has_one_bar:
             return [(origin, self.wording.figures.estimates[node], self.palette[first])]

@@ -3,6 +3,7 @@
 import html
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from typing import Any, Literal, TypeAlias
 
 from prunus.views.pictures.palette import INK, PAPER
@@ -98,6 +99,19 @@ def _advance(character: str, bold: bool) -> float:
 def text_width(words: str, size: float = FONT_SIZE, bold: bool = False) -> float:
     """Measure text in DejaVu Sans, which is wider than the fonts that a browser may substitute."""
     return size * sum(_advance(character, bold) for character in words)
+
+
+def wrapped(words: str, room: float, size: float = FONT_SIZE, bold: bool = False) -> list[str]:
+    """Break text into lines that fit a width, inside a word only if that alone is too wide."""
+    lines: list[str] = []
+    while True:
+        reaches = accumulate(text_width(character, size, bold) for character in words)
+        n_fitting = max(sum(reach <= room for reach in reaches), 1)
+        if n_fitting >= len(words):
+            return [*lines, words]
+        space = words.rfind(" ", 1, n_fitting + 1)
+        lines.append(words[: space if space > 0 else n_fitting])
+        words = words[space + 1 if space > 0 else n_fitting :]
 
 
 def _element(shape: Shape) -> str:

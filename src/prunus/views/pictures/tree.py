@@ -9,17 +9,21 @@ from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
 from prunus.views.conditions import n_leaves_below
-from prunus.views.pictures.layout import BADGE, LINE, WORDS_INSET, Place, lay_out
+from prunus.views.pictures.layout import BADGE, CUT_NOTE, LINE, WORDS_INSET, Place, lay_out
 from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of, short
 from prunus.views.pictures.palette import BLUE, BRANCH, FAINT, HIGHLIGHT, INK, PAPER, SOFT, TRACK
 from prunus.views.pictures.scene import Box, Curve, Line, Scene, Shape, Text, text_width
+from prunus.views.pictures.sheet import Sheet
 from prunus.views.words import findings, phrases
+from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.targets import wording_of
 
 _MARGIN, _GAP, _BAR, _SMALL = 14.0, 18.0, 150.0, 10.0
 _CURVE_WIDTH, _CURVE_HEIGHT, _CURVE_ROOM = 130.0, 38.0, 16.0
 _MOST_PANELS = 6  # outputs
 _WHOLE, _OVERVIEW = 60, 20  # leaves: a tree too large to show whole is folded to fit a slide
+_PREDICTED, _OBSERVED, _OVERALL = "as predicted", "as observed", "of all rows"
+_FOLDED_NOTE = "A folded branch shows the range of its groups' starts; the rules have each one."
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,11 @@ class _Painter:
     def __init__(self, model: Model, style: Style) -> None:
         self.model, self.tree, self.style = model, model.tree, style
         self.wording = wording_of(model, style.decimals)
-        top = _MARGIN + 24 * style.headings
+        self.sheet: Sheet | None = None
+        if model.adjusted:
+            self.sheet = Sheet(AdjustmentWords.of(model), _MARGIN, style.headings, style.filled)
+        self.top = self.sheet.tree_top if self.sheet else _MARGIN
+        top = self.top + 24 * style.headings
         max_leaves = style.max_leaves or (_WHOLE if model.n_leaves <= _WHOLE else _OVERVIEW)
         below = 0.0 if self.tree.survival is None else _CURVE_ROOM
         self.places, self.bottom = lay_out(
@@ -50,6 +58,7 @@ class _Painter:
         self.path = set() if style.highlight is None else set(self.tree.path(style.highlight))
         self.panels = [leaves_of(x, style.filled) for x in self.wording.outputs[:_MOST_PANELS]]
         self.leaves = self.panels[0]
+        self.has_bars = not (model.adjusted and model.n_leaves == 1)
         self.shapes: list[Shape] = []
 
     def branches(self) -> None:
@@ -79,7 +88,7 @@ class _Painter:
         """Write a column's heading, and return where it ends."""
         if not self.style.headings:
             return x
-        self.shapes.append(Text(x, _MARGIN + 6, words, SOFT, 11, bold=True))
+        self.shapes.append(Text(x, self.top + 6, words, SOFT, 11, bold=True))
         return x + text_width(words, 11, bold=True)
 
     def _column(self, x: float, cells: list[str], colour: str = INK, bold: bool = False) -> float:
@@ -88,6 +97,25 @@ class _Painter:
         for place, cell in zip(self.ends.values(), cells, strict=True):
             self.shapes.append(Text(right, place.y, cell, colour, bold=bold, anchor="end"))
         return right
+
+    def starts(self, x: float, words: AdjustmentWords) -> float:
+        """Write each group's start with every digit, or the range of a folded branch's."""
+        heading, cells = "Start", []
+        if (event := words.adjusted.odds_of) is not None:
+            heading = f"Starting odds of {self.leaves.answers[event]}"
+        for node in self.ends:
+            below = self.tree.subtree(node)
+            starts = words.starts[below][~self.tree.is_split[below]].tolist()
+            cells.append(" to ".join(map(formats.exact, sorted({min(starts), max(starts)}))))
+        heading_end, widest = (
+            self._heading(x + 6, heading),
+            max(text_width(c, bold=True) for c in cells),
+        )
+        for node, place in self.ends.items():
+            if not self.tree.is_split[node]:
+                radius = 4 * self.style.rounded
+                self.shapes.append(Box(x, place.y - 9, widest + 12, 18, PAPER, radius, INK))
+        return max(heading_end, self._column(x + 6, cells, bold=True) + 6)
 
     def decisions(self, x: float, leaves: Leaves) -> float:
         right = self._heading(x, short(leaves.wording.target))
@@ -105,7 +133,7 @@ class _Painter:
         length = _BAR if len(self.panels) == 1 and not self.wording.details(0) else 0.6 * _BAR
         heading_end = self._heading(x, leaves.heading())
         figures = [wording.span_words(node) for node in self.ends]
-        start = self._column(x, figures, bold=not leaves.palette) + 8
+        start = self._column(x, figures, bold=not (leaves.palette or self.sheet)) + 8
 
         def at(value: float) -> float:
             return start + length * (value - low) / (high - low)
@@ -129,6 +157,18 @@ class _Painter:
         ]
         return max(start + length, heading_end)
 
+    def average(self, x: float, leaves: Leaves) -> float:
+        """Write the average of a lone group, whose bar would have nothing to be compared with."""
+        figure = Text(x, self.places[0].y, leaves.wording.span_words(0))
+        self.shapes.append(figure)
+        return max(self._heading(x, leaves.heading()), x + figure.width)
+
+    def _survival_lines(self) -> dict[str, tuple[str, float]]:
+        """Return the colour and width of each survival curve that is drawn, the topmost first."""
+        if self.sheet:  # each row has a predicted curve of its own, and a group has none
+            return {_OBSERVED: (BLUE, 1.6), _OVERALL: (FAINT, 1.0)}
+        return {_PREDICTED: (BLUE, 1.6), _OBSERVED: (INK, 0.7), _OVERALL: (FAINT, 1.0)}
+
     def curves(self, x: float) -> float:
         """Draw each node's predicted and observed survival, over that of all rows."""
         assert self.tree.survival is not None
@@ -136,9 +176,9 @@ class _Painter:
         for node, place in self.ends.items():
             top = place.y - _CURVE_HEIGHT / 2
             self.shapes.append(Box(x, top, _CURVE_WIDTH, _CURVE_HEIGHT, TRACK))
-            lines = (0, True, FAINT, 1.0), (node, True, INK, 0.7), (node, False, BLUE, 1.6)
-            for shown, observed, colour, width in lines:
-                corners = curve_points(self.wording, shown, observed)
+            for kind, (colour, width) in reversed(self._survival_lines().items()):
+                shown = 0 if kind == _OVERALL else node
+                corners = curve_points(self.wording, shown, observed=kind != _PREDICTED)
                 points = [(x + a * _CURVE_WIDTH, top + (1 - b) * _CURVE_HEIGHT) for a, b in corners]
                 self.shapes.append(Curve(points, colour, width))
         longest, y = formats.significant(self.tree.survival[0][0, -1]), self.bottom + 6
@@ -192,15 +232,15 @@ class _Painter:
         return right
 
     def legend(self, width: float) -> float:
-        """Write the key and the footnotes, and return where they end."""
-        wording, x, y = self.wording, _MARGIN, self.bottom + 28
+        """Write the key, and return where it ends."""
+        x, y = _MARGIN, self.bottom + 28
         keys = [(11.0, colour, words) for colour, words in self.leaves.legend()]
-        if self.leaves.has_one_bar:
+        if self.leaves.has_one_bar and self.has_bars:
             overall = (x.wording.figure(x.wording.figures.estimates[0]) for x in self.panels)
             keys.append((1.2, INK, f"all rows: {'; '.join(overall)}"))
         if self.tree.survival is not None:
-            curves = {BLUE: "as predicted", INK: "as observed", FAINT: "of all rows"}
-            keys += [(3.0, colour, f"survival {words}") for colour, words in curves.items()]
+            lines = self._survival_lines().items()
+            keys += [(3.0, colour, f"survival {kind}") for kind, (colour, _) in lines]
         for key_width, colour, words in keys:
             length = key_width + 5 + text_width(words, _SMALL)
             if x + length > width - _MARGIN:
@@ -208,10 +248,21 @@ class _Painter:
             self.shapes.append(Box(x, y - 5.5, key_width, 11, colour))
             self.shapes.append(Text(x + key_width + 5, y, words, SOFT, _SMALL))
             x += length + _GAP
+        return y if self.has_bars or keys else self.bottom
+
+    def footnotes(self, width: float, y: float) -> float:
+        """Write the footnotes below `y`, and return where they end."""
+        wording, places = self.wording, self.places.values()
+        listing = self.sheet.listing if self.sheet else None
         notes = ["Thicker branches carry more rows."] if len(self.ends) > 1 else []
-        if any(place.lines[-1].endswith("*") for place in self.places.values()):
+        if any(place.lines[-1].endswith("*") for place in places) or (listing and listing.has_star):
             notes.append(phrases.STAR_NOTE)
+        if any(place.is_cut for place in places) or (listing and listing.is_cut):
+            notes.append(CUT_NOTE)
         notes += phrases.hand_notes(self.model)
+        notes += listing.footnotes() if listing else []
+        if self.sheet and self.tree.is_split[list(self.ends)].any():
+            notes.append(_FOLDED_NOTE)
         if n_more := len(wording.outputs) - len(self.panels):
             notes.append(f"Not drawn: {counted(n_more, 'more output')}; the rules have them all.")
         notes += findings.caveats(self.model)
@@ -225,16 +276,23 @@ def tree_scene(model: Model, style: Style | None = None) -> Scene:
     painter = _Painter(model, style or Style())
     painter.branches()
     edge = x = max(place.x for place in painter.ends.values()) + BADGE + 12
+    if sheet := painter.sheet:
+        x = painter.starts(x, sheet.words) + _GAP
     for leaves in painter.panels:
-        x = painter.decisions(x, leaves) + _GAP if leaves.palette else x
-        x = painter.bars(x, leaves) + _GAP
+        x = painter.decisions(x, leaves) + _GAP if leaves.has_answers else x
+        x = (painter.bars(x, leaves) if painter.has_bars else painter.average(x, leaves)) + _GAP
     if model.tree.survival is not None:
         x = painter.curves(x) + _GAP
     width = painter.rows(painter.details(x)) + _MARGIN
-    height = painter.legend(width) + _MARGIN
+    bottom = painter.legend(width)
     if (leaf := painter.style.highlight) is not None:
         band = Box(edge - 6, painter.places[leaf].y - 13, width - edge, 26, HIGHLIGHT, 4)
         painter.shapes.insert(0, band)
+    if sheet:
+        right, bottom = sheet.around(painter.wording.target, width - _MARGIN, bottom)
+        width = right + _MARGIN
+        painter.shapes += sheet.shapes
+    height = painter.footnotes(width, bottom) + _MARGIN
     return Scene(findings.finding(model), width, height, painter.shapes)
 
 
