@@ -11,15 +11,16 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from prunus.common import formats
 from prunus.common.arrays import Array
-from prunus.common.messages import InputError, counted
+from prunus.common.messages import InputError
 from prunus.data.features import encode_features
 from prunus.data.frames import as_frame, refuse_misaligned
 from prunus.data.missing import typical
 from prunus.data.role_columns import complete_column, encode_target
+from prunus.model.adjustments import Slope
 from prunus.model.fitted import Model
 from prunus.model.schema import DAY, UNSEEN, Column
 from prunus.predicting.predict import predict
-from prunus.views.pictures.charts import PLAIN_NUMBERS, tidy_axes
+from prunus.views.pictures.charts import PLAIN_NUMBERS, size_label, tidy_axes
 from prunus.views.pictures.leaves import leaves_of
 from prunus.views.pictures.palette import CLASSES
 from prunus.views.words import thresholds
@@ -27,6 +28,7 @@ from prunus.views.words.targets import wording_of
 
 _MOST_POINTS = 3000
 _MOST_CELLS = 500  # along one axis
+_SLOPE_CELLS = 200
 
 
 def _pick_columns(model: Model, columns: Any) -> list[int]:
@@ -46,14 +48,25 @@ def _pick_columns(model: Model, columns: Any) -> list[int]:
 
 
 def _edges(model: Model, index: int, values: Array) -> Array:
-    """Return cell edges along a column at the tree's thresholds, so that the regions are exact."""
+    """Return cell edges along a column at the model's thresholds, so that the regions are exact.
+
+    A slope changes the prediction everywhere between its ends, so there the cells are fine.
+    """
     column = model.schema.columns[index]
     if column.kind == "category":
         return np.arange(len(column.levels) + 1) - 0.5
     finite = values[np.isfinite(values)]
     low, high = (finite.min(), finite.max()) if finite.size else (0.0, 0.0)
     pad = 0.04 * (high - low) or 0.5
-    inner = np.unique(model.tree.threshold[model.tree.column == index])
+    marks = model.tree.threshold[model.tree.column == index].tolist()
+    for term in (x.term for x in model.adjustments if x.term.column == index):
+        if isinstance(term, Slope):
+            marks += np.linspace(
+                max(term.low, low - pad), min(term.high, high + pad), _SLOPE_CELLS
+            ).tolist()
+        elif term.threshold is not None:
+            marks.append(term.threshold)
+    inner = np.unique(marks)
     inner = inner[(inner > low - pad) & (inner < high + pad)]
     return np.concatenate([[low - pad], inner[:: len(inner) // _MOST_CELLS + 1], [high + pad]])
 
@@ -117,6 +130,7 @@ def plot_boundary(model: Model, X: Any, y: Any, columns: Any, ax: Axes | None) -
         ax.figure.colorbar(dots, format=PLAIN_NUMBERS).set_label(wording.quantity, parse_math=False)
     for axis, index in zip((ax.xaxis, ax.yaxis), pair, strict=True):
         _label_axis(axis, schema.columns[index])
-    held = "; other columns at typical values" if set(model.used_columns) - set(pair) else ""
-    ax.set_title(counted(model.n_leaves, "leaf", "leaves") + held, loc="left", fontsize="medium")
+    gap = "\n" if model.adjusted else " "  # its size takes more words
+    held = f";{gap}other columns at typical values" if set(model.used_columns) - set(pair) else ""
+    ax.set_title(size_label(model) + held, loc="left", fontsize="medium")
     return ax

@@ -7,14 +7,23 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from prunus.common import formats
 from prunus.common.messages import InputError, counted, no_such
-from prunus.diagnostics.gains import Ranked
+from prunus.diagnostics.evaluation import Evaluation
+from prunus.diagnostics.gains import Ranked, gains_by
+from prunus.diagnostics.validation import Validation
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
 from prunus.tasks.ranking import TOP
 from prunus.views.pictures.drawing import new_figure
 from prunus.views.pictures.palette import BLUE, FAINT, INK, ORANGE, SOFT, TRACK
+from prunus.views.words.adjustments import size_words
 
-_AXES = {"leaves": "Leaves", "penalty": "Penalty (cp)", "depth": "Depth", "splits": "Splits"}
+_AXES = {
+    "leaves": "Leaves",
+    "penalty": "Penalty (cp)",
+    "depth": "Depth",
+    "splits": "Splits",
+    "parts": "Parts (questions and adjustments)",
+}
 _LOSSES = {"brier": "Brier score", "error": "Share of wrong decisions", "cost": "Cost a row"}
 _MOST_COLUMNS = 20
 
@@ -30,7 +39,16 @@ def tidy_axes(ax: Axes | None, width: float = 6.8, height: float = 4.0) -> Axes:
     return ax
 
 
+def size_label(model: Model) -> str:
+    return size_words(model) if model.adjusted else counted(model.n_leaves, "leaf", "leaves")
+
+
 def _curve_table(model: Model, x: str) -> pd.DataFrame:
+    if model.adjusted and x != "parts":
+        raise InputError(
+            f"A tree with adjustments is sized by its parts, and has no curve for x={x!r}. Use "
+            "x='parts'."
+        )
     for curve in model.curves:
         if curve.axis == x:
             steps = np.array(curve.steps)
@@ -46,17 +64,21 @@ def _curve_table(model: Model, x: str) -> pd.DataFrame:
     if x == "depth":
         raise InputError("This model was not validated by depth. Use x='leaves', or a PrunedTree.")
     table = pruning_table(model)
-    return table.assign(x=table[{"leaves": "n_leaves", "penalty": "cp", "splits": "n_splits"}[x]])
+    parts = "n_parts" if model.adjusted else "n_splits"
+    columns = {"leaves": "n_leaves", "penalty": "cp", "splits": "n_splits", "parts": parts}
+    return table.assign(x=table[columns[x]])
 
 
 def plot_pruning(model: Model, x: str, ax: Axes | None) -> Axes:
     if x == "auto":
-        x = {"holdout": "splits", "limits": "depth"}.get(model.options.method, "leaves")
+        by_method = {"holdout": "splits", "limits": "depth"}.get(model.options.method, "leaves")
+        x = "parts" if model.adjusted else by_method
     if x not in _AXES:
         raise no_such("axis", x, list(_AXES))
     table, ax = _curve_table(model, x), tidy_axes(ax)
     marker = "o" if len(table) <= 40 else None
-    ax.plot(table.x, table.train_error, color=FAINT, marker=marker, ms=3, label="Training rows")
+    known = table.dropna(subset="train_error")
+    ax.plot(known.x, known.train_error, color=FAINT, marker=marker, ms=3, label="Training rows")
     validated = table.dropna(subset="cv_error")
     if len(validated):
         error, std = validated.cv_error, validated.cv_std
@@ -64,7 +86,7 @@ def plot_pruning(model: Model, x: str, ax: Axes | None) -> Axes:
         ax.plot(validated.x, error, color=BLUE, marker=marker, ms=3, label=label)
         ax.fill_between(validated.x, error - std, error + std, color=BLUE, alpha=0.15, lw=0)
     for chosen in table.x[table.chosen].dropna():
-        label = f"Chosen: {counted(model.n_leaves, 'leaf', 'leaves')}"
+        label = f"Chosen: {size_label(model)}"
         ax.axvline(chosen, color=ORANGE, linestyle="--", linewidth=1.2, label=label)
 
     if x == "penalty":
@@ -97,7 +119,8 @@ def plot_importance(model: Model, ax: Axes | None) -> Axes:
     ax.invert_yaxis()
     ax.margins(x=0.1)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.set_xlabel("Share of the tree's drop in impurity" if ranked else "The tree asks no question")
+    whole = "the variance that the parts add" if model.adjusted else "the tree's drop in impurity"
+    ax.set_xlabel(f"Share of {whole}" if ranked else "The tree asks no question")
     return ax
 
 
@@ -108,13 +131,23 @@ def _subject(result: Ranked) -> str:
     return name if event is None else f"{name} = {formats.printable(event)[:30]}"
 
 
+def _ranks_rows(result: Ranked) -> bool:
+    """Return whether adjustments set the rows of a group apart."""
+    if isinstance(result, Evaluation):  # it keeps its folds' sizes, and not their models
+        return len(np.unique(result.scored.estimates)) > sum(result.n_leaves)
+    return isinstance(result, Validation) and bool(result.model.adjustments)
+
+
 def plot_gains(result: Ranked, ax: Axes | None) -> Axes:
-    gains = result.gains
+    gains, ranked = result.gains, "groups"
+    if _ranks_rows(result):
+        estimates, ties = np.unique(result.scored.estimates, return_inverse=True)
+        gains, ranked = gains_by(ties, estimates, result.scored), "rows"
     if gains.captured.isna().any():
         raise InputError("Gains need some rows with the event, or a number that is never negative.")
     ax = tidy_axes(ax, 5.6, 4.6)
     share, captured = ([0, *gains[name]] for name in ("share", "captured"))
-    ax.plot(share, captured, color=BLUE, linewidth=2, label="This tree, best groups first")
+    ax.plot(share, captured, color=BLUE, linewidth=2, label=f"This tree, best {ranked} first")
     ax.plot([0, 1], [0, 1], color=FAINT, linestyle="--", label="Picking at random")
     tenth = float(np.interp(TOP, share, captured))
     ax.plot(TOP, tenth, "o", color=ORANGE, label=f"Top tenth: {tenth:.0%}, lift {tenth / TOP:.1f}")
