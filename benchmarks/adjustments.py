@@ -180,9 +180,7 @@ def speed():
     print_row("Survival", f"{np.median(ratios):.2f}", f"{max(ratios):.2f}")
     for n_rows in (30_000, 1_000_000):
         ratios = [times_the_plain(*numbers(n_rows), False), times_the_plain(*classes(n_rows), True)]
-        print_row(
-            f"{n_rows:,} rows by 20 columns", f"{np.median(ratios):.2f}", f"{max(ratios):.2f}"
-        )
+        print_row(f"{n_rows:,} rows, 20 columns", f"{np.median(ratios):.2f}", f"{max(ratios):.2f}")
 
 
 if __name__ == "__main__":

@@ -77,3 +77,39 @@ def customers(n_rows: int = 3000, seed: int = 0) -> pd.DataFrame:
             ),
         }
     )
+
+
+def houses(n_rows: int = 2000, seed: int = 0) -> pd.DataFrame:
+    """Make up house sales, whose `price` follows a few groups, slopes and steps.
+
+    Parameters
+    ----------
+    n_rows : int, default=2000
+    seed : int, default=0
+
+    Returns
+    -------
+    DataFrame
+    """
+    rng = np.random.default_rng(seed)
+    kind = rng.choice(["house", "flat"], n_rows, p=[0.7, 0.3])
+    district = rng.choice(["centre", "riverside", "suburbs", "village"], n_rows)
+    area, age = np.round(rng.lognormal(4.7, 0.28, n_rows)), rng.integers(0, 101, n_rows)
+    garage = rng.choice(["yes", "no"], n_rows, p=[0.35, 0.65])
+    condition = rng.choice(["good", "fair", "poor"], n_rows, p=[0.5, 0.35, 0.15])
+    is_sought = np.isin(district, ["centre", "riverside"])
+    price = np.where(kind == "flat", 240_000, np.where(is_sought, 420_000, 310_000))
+    price = price + 1500 * (area - 110) - 900 * (np.minimum(age, 60) - 50)
+    price += 18_000 * (garage == "yes") - 45_000 * (condition == "poor")
+    return pd.DataFrame(
+        {
+            "kind": kind,
+            "district": district,
+            "area": area.astype(np.int64),
+            "age": age,
+            "garage": garage,
+            "condition": condition,
+            "month_sold": rng.integers(1, 13, n_rows),
+            "price": np.round(price + rng.normal(0, 22_000, n_rows), -3).astype(np.int64),
+        }
+    )

@@ -38,6 +38,7 @@ SEARCHED_PRICE = 0.5  # of that: the search goes on while parts gain this much
 PILOT_PARTS = 12  # with which percent is compared with units
 MARGIN = 0.5  # standard errors, within which two models are as good as each other
 STORED = (*range(7), 8, 10, 12, 15, 18, 22, 26, 32, 40, 50, 60)  # numbers of parts
+_LOOK_AHEAD = 3  # parts; a search that goes on may come back to a size with better ones
 _ROWS_AT_ONCE = 4096
 _OF_ONE_TREE = {"method", "cp", "ccp_alpha", "prune_on", "shrinkage"}
 _SUPPORT = Support(
@@ -139,7 +140,8 @@ class Adjuster:
 
     def _try_fold(self, fold: Fold, n_sizes: int) -> _FoldResult:
         data, train, held = self.data, self._rows(fold[0]), self.data.rows_of(fold[1])
-        sizes = self._sizes(self._searches.start(train, self._scale, n_sizes, False), n_sizes - 1)
+        most = n_sizes + _LOOK_AHEAD
+        sizes = self._sizes(self._searches.start(train, self._scale, most, False), most)[:n_sizes]
         sizes += sizes[-1:] * (n_sizes - len(sizes))
         ends, sums = (
             np.array([data.y[train].min(), data.y[train].max()]),

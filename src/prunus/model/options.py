@@ -223,7 +223,9 @@ class SizingOptions(TreeOptions):
     min_samples_leaf: float | str = AUTO
     method: str = option("cv", one_of(*METHODS), "How to choose the size.")
     cv: Any = option(
-        AUTO, _whole(2) | one_of(AUTO) | _FOLDS, "The folds; by default 10, or 5 with a teacher."
+        AUTO,
+        _whole(2) | one_of(AUTO) | _FOLDS,
+        "The folds; by default 10, or 5 with a teacher or adjustments.",
     )
     scoring: str = option(
         AUTO,

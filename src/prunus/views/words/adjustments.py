@@ -37,8 +37,15 @@ def size_words(model: Model) -> str:
     )
 
 
+def _in_full(number: float) -> str:
+    """Write every digit of an amount. Unlike a threshold it is never a year, so it has commas."""
+    return (
+        f"{number:,}".removesuffix(".0") if 1000 <= abs(number) < 10_000 else formats.exact(number)
+    )
+
+
 def _signed(number: float) -> str:
-    return f"{'-' if number < 0 else '+'}{formats.exact(abs(number))}"
+    return f"{'-' if number < 0 else '+'}{_in_full(abs(number))}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +67,7 @@ class AdjustmentWords:
 
     def start(self, node: int) -> str:
         """Write the figure from which a node's rows start: "162,300", or "odds of 0.25"."""
-        start = formats.exact(float(self.starts[node]))
+        start = _in_full(float(self.starts[node]))
         return f"odds of {start}" if self.adjusted.scale == "odds" else start
 
     def effect(self, amount: float) -> str:
@@ -128,9 +135,13 @@ class AdjustmentWords:
         adjusted, notes = self.adjusted, []
         slopes = [x.term for x in adjusted.adjustments if isinstance(x.term, Slope)]
         if slopes:
-            reverse = "is taken off" if adjusted.scale == "units" else "divides"
+            reverse = "take its amount off" if adjusted.scale == "units" else "divide by its factor"
             has_two_sides = any(x.low < x.centre < x.high for x in slopes)
-            both = f"Below its value, a slope {reverse} instead. " if has_two_sides else ""
+            both = (
+                f'Where a row is below a slope\'s "above", {reverse} instead. '
+                if has_two_sides
+                else ""
+            )
             notes.append(f"{both}Parts of a unit count too, and a blank gets no slope.")
         if adjusted.scale == "percent" and adjusted.adjustments:
             notes.append("Percents compound: +10% twice is ×1.1 × 1.1.")
@@ -138,8 +149,8 @@ class AdjustmentWords:
             notes.append("The chance is odds / (1 + odds).")
         if adjusted.limits:
             (low, high), (lowest, highest) = adjusted.limits, self._reach()
-            bounds = [f"under {formats.exact(low)}"] if lowest < low else []
-            bounds += [f"over {formats.exact(high)}"] if highest > high else []
+            bounds = [f"under {_in_full(low)}"] if lowest < low else []
+            bounds += [f"over {_in_full(high)}"] if highest > high else []
             notes += [f"The result never goes {' or '.join(bounds)}."] if bounds else []
         return notes
 
