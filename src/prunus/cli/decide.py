@@ -21,28 +21,25 @@ _MOST_GROUPS, _MOST_LEVELS = 20, 6
     "--top",
     type=float,
     metavar="N",
-    help="Answer it for the best groups within this share of rows.",
+    help="Answer it for the best groups (with adjustments, rows) within this share of rows.",
 )
 @flag_for("costs")
 @flag_for("event_class")
 @arguments.output("Save the model with its decision here; it may be MODEL itself.")
 def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> None:
     """Change a saved tree's answers, with no refit."""
-    from prunus.cli.summary import show_changed
+    from prunus.cli.summary import commands_for, show_changed
     from prunus.model.loading import load_model
     from prunus.model.saving import write_model
     from prunus.predicting import deciding
     from prunus.pruning.resize import sizes_of
-    from prunus.views.words.findings import Commands
 
     check_outputs([output], [])
     model = deciding.decide(load_model(model_path), costs=costs_of(costs), **given)
     if output:
         write_model(model, sizes_of(model), output)
-    first = "" if output else "save it with -o MODEL, then "
-    commands = Commands(output or "MODEL")
-    notes = deciding.decision_notes(model, lambda n_leaves: first + commands.prune(n_leaves))
-    if given["top"] is not None:
+    notes = deciding.decision_notes(model, commands_for(output).resize)
+    if given["top"] is not None and not model.adjusted:  # which picks rows, and no groups
         _show_picked(model, given["top"])
     show_changed(model, model_path, output, notes, "Warning")
 

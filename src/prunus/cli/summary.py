@@ -119,9 +119,14 @@ def show_verdict(model: Model, model_path: str | None, stability: Stability | No
     say(findings.finding(model))
     for line in verdict_of(model, stability=stability).lines():
         say(line)
+    for sentence, command in findings.advice(model, commands_for(model_path)):
+        say(f"{sentence}: {command}")
+
+
+def commands_for(model_path: str | None) -> findings.Commands:
+    """Return the commands that change a model, which must first be saved if it has no file."""
     first = "" if model_path else "save it with -o MODEL, then "
-    for sentence, command in findings.advice(model, findings.Commands(model_path or "MODEL")):
-        say(f"{sentence}: {first}{command}")
+    return findings.Commands(model_path or "MODEL", first)
 
 
 def show_rules(model: Model) -> None:

@@ -71,8 +71,8 @@ def with_honest_score(
 
     estimate, sizes = estimate_of(None), sizes_of(model)
     by_size = {
-        size.n_leaves: estimate if size is model else estimate_of(size)
+        size.n_parts + 1: estimate if size is model else estimate_of(size)
         for size in offered_sizes(model)
-        if sizes.find(size.cut) is not None
+        if (size.adjusted.own if size.adjusted else sizes.find(size.cut)) is not None
     }
     return replace(model, estimate=estimate, size_estimates=by_size), checkup

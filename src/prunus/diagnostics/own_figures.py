@@ -9,12 +9,37 @@ from prunus.model.fitted import Estimate, Model
 from prunus.predicting.figures import NodeFigures
 from prunus.pruning.weakest_link import score_losses
 from prunus.tasks.base import Task
-from prunus.tasks.baselines import against_fixed_answer
-from prunus.tasks.ranking import captured_by
+from prunus.tasks.baselines import against_fixed_answer, fixed_answer
+from prunus.tasks.ranking import captured_by, ranking_of
+
+
+def _with_adjustments(model: Model, figures: NodeFigures) -> Estimate:
+    own, task, totals = model.adjusted and model.adjusted.own, figures.task, figures.totals[0]
+    score = own.score if own else nan
+    if not task.target.classes:
+        return Estimate(score, nan, nan, float(1 - score_losses(model.tree, task)[0]), "")
+    if not (bands := figures.bands):
+        fixed = fixed_answer(totals, task.costs)
+        return Estimate(nan, nan, nan, float(totals[fixed] / totals.sum()), "", fixed_answer=fixed)
+    (chances, answers, weights), n_rows = bands.by_answer(), model.tree.n_rows[0]
+    confusion = weights.T @ np.eye(2)[answers] / weights.sum()
+    ranking = ranking_of(
+        chances, answers == bands.event, weights.sum(axis=1), weights[:, bands.event], n_rows
+    )
+    score = float(np.trace(confusion)) if model.decision else score
+    against = against_fixed_answer(confusion, task.costs, n_rows)
+    return Estimate(score, nan, nan, method="", ranking=ranking, **against)
 
 
 def on_training_rows(model: Model) -> Estimate:
+    """Return a model's figures on its training rows.
+
+    With adjustments, those of its answers are known to the nearest band; and once a branch has
+    been cut off, the score is NaN.
+    """
     figures = NodeFigures.of(model)
+    if model.adjusted:
+        return _with_adjustments(model, figures)
     tree, task, totals = model.tree, figures.task, figures.totals
     if not task.target.classes:
         losses = score_losses(tree, task)

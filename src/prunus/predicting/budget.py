@@ -9,7 +9,7 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.model.fitted import Model
 from prunus.model.saving import largest_worth_trying
-from prunus.tasks import fitted_task, real_weights
+from prunus.tasks import fitted_task, real_weights, training_bands
 from prunus.tasks.ranking import running_totals, threshold_within
 
 _MUCH = 0.2  # of a budget, left unspent
@@ -21,12 +21,13 @@ class Steps:
     """The steps in which a growing budget takes a tree's groups. Step 0 takes none.
 
     Groups of equal chance are taken in one step. Shares are of the training rows, by the user's
-    weights, and count the earlier steps too.
+    weights, and count the earlier steps too. A tree with adjustments picks rows, so each of its
+    steps takes a band of them, and no group.
     """
 
     groups: list[int]  # their numbers, best first
-    chances: Array  # by group
-    weights: Array  # by group
+    chances: Array  # by group or band
+    weights: Array  # by group or band
     n_groups: Array  # by step
     share: Array  # by step: of the rows
     found: Array  # by step: of the events
@@ -34,18 +35,23 @@ class Steps:
     @classmethod
     def of(cls, model: Model) -> Self:
         leaves, event = model.tree.leaves, model.target.event
-        chances, weights = model.tree.value[leaves, event], real_weights(model)[leaves]
-        events = fitted_task(model).strata.real_totals(model.tree, model.options)[leaves, event]
-        _, *totals = running_totals(chances, np.ones(len(leaves)), weights, events)
+        if model.adjusted:
+            chances, by_class = training_bands(model)
+            weights, groups, ones = by_class.sum(axis=1), [], np.zeros(len(chances))
+        else:
+            chances, weights = model.tree.value[leaves, event], real_weights(model)[leaves]
+            by_class = fitted_task(model).strata.real_totals(model.tree, model.options)[leaves]
+            groups = model.node_numbers[leaves][np.argsort(-chances, kind="stable")].tolist()
+            ones = np.ones(len(leaves))
+        _, *totals = running_totals(chances, ones, weights, by_class[:, event])
         counts, rows, found = (np.append(0, total) for total in totals)
-        groups = model.node_numbers[leaves][np.argsort(-chances, kind="stable")].tolist()
         shares = rows / rows[-1], found / (found[-1] or 1)
         return cls(groups, chances, weights, counts.astype(np.int64), *shares)
 
     def within(self, budget: float) -> int:
         """Return the last step that a budget pays for."""
         threshold = threshold_within(self.chances, self.weights, budget)
-        return int(np.searchsorted(self.n_groups, (self.chances >= threshold).sum()))
+        return len(np.unique(self.chances[self.chances >= threshold]))
 
     def picked(self, step: int) -> list[int]:
         """Return the numbers of the groups that are taken up to a step."""
@@ -59,7 +65,7 @@ class Steps:
 class Spending(NamedTuple):
     """What one size of a tree does with a budget: its shares of the rows and of the events."""
 
-    n_leaves: int
+    n_parts: int
     share: float
     found: float
 
@@ -77,7 +83,7 @@ def better_spending(own: Spending, others: Sequence[Spending], budget: float) ->
         return None
     better = [x for x in others if x.share > own.share and x.found >= own.found + _CLEARLY_MORE]
     if thorough := [x for x in better if not x.leaves_much_of(budget)]:
-        return min(thorough, key=lambda x: abs(x.n_leaves - own.n_leaves))
+        return min(thorough, key=lambda x: abs(x.n_parts - own.n_parts))
     return max(better, key=lambda x: x.found, default=None)
 
 
@@ -85,12 +91,15 @@ def spending_of(model: Model, budget: float) -> Spending:
     """Return what a tree does with a budget on its training rows."""
     steps = Steps.of(model)
     step = steps.within(budget)
-    return Spending(model.n_leaves, float(steps.share[step]), float(steps.found[step]))
+    return Spending(model.n_parts, float(steps.share[step]), float(steps.found[step]))
 
 
 def stored_sizes(model: Model) -> Iterator[Model]:
     """Yield the tree at each size that its file keeps, and that `prune` can give."""
-    if not (sizes := model.sizes):
+    if model.adjusted:
+        for other in model.adjusted_sizes:
+            yield replace(model, cut=model.cut_of(other), adjusted=other)
+    if model.adjusted or not (sizes := model.sizes):
         return
     protected = model.protected
     for size in range(sizes.n_within(largest_worth_trying(model.n_leaves))):

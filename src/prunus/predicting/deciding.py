@@ -11,7 +11,7 @@ from prunus.model.fitted import Decision, Model
 from prunus.model.options import Options, is_between
 from prunus.predicting.budget import Steps, better_spending, spending_of, stored_sizes
 from prunus.predicting.figures import NodeFigures
-from prunus.tasks import fitted_task
+from prunus.tasks import fitted_task, training_bands
 
 _MOST_NAMED = 12
 
@@ -44,6 +44,8 @@ def decide(
     else:
         threshold, top = (None if share is None else float(share) for share in (threshold, top))
         decision = Decision(threshold, top, model.decision.costs if model.decision else None)
+    if model.adjusted and top is not None:
+        training_bands(model)  # refuses a tree whose ranking of its rows is not known
     if task.target != model.target:  # its scores followed another event
         model = replace(model, target=task.target, estimate=None, size_estimates={})
     return replace(model, decision=decision)
@@ -61,28 +63,33 @@ def why_unspent(steps: Steps, step: int) -> str:
     """Say why a budget stops at a step, which is not the last."""
     enough = math.ceil(round(1000 * steps.share[step + 1], 9)) / 1000  # rounded up, so that it fits
     waiting, needed = steps.next_groups(step), formats.percent(enough, 1)
+    if not waiting:
+        return f"Rows of like chance go together, and adding the next takes a budget of {needed}."
     rule = "A group is taken whole" if len(waiting) == 1 else "Groups of equal chance go together"
     return f"{rule}, and adding {named_groups(waiting)} takes a budget of {needed}."
 
 
 def budget_summary(model: Model) -> list[str]:
-    """Name the groups that the model's budget picks, if it has one and that picks any."""
+    """Say what the model's budget picks, if it has one and that picks any rows."""
     if not model.decision or (budget := model.decision.top) is None:
         return []
     steps = Steps.of(model)
     if not (step := steps.within(budget)):
         return []
+    which = named_groups(steps.picked(step)) if steps.groups else "the highest chances in any group"
     return [
-        f"A budget of {formats.percent(budget, 1)} picks {named_groups(steps.picked(step))}, with "
+        f"A budget of {formats.percent(budget, 1)} picks {which}, with "
         f"{formats.percent(steps.share[step], 1)} of the training rows."
     ]
 
 
-def _prune_call(n_leaves: int) -> str:
-    return f"prune(n_leaves={n_leaves})"
+def prune_call(size: Model) -> str:
+    """Return the call that gives a size of a tree."""
+    keyword = f"n_parts={size.n_parts}" if size.adjusted else f"n_leaves={size.n_leaves}"
+    return f"prune({keyword})"
 
 
-def _budget_doubts(model: Model, prune: Callable[[int], str]) -> list[str]:
+def _budget_doubts(model: Model, prune: Callable[[Model], str]) -> list[str]:
     """Say why much of the model's budget is unspent, if it is, and which size spends it better."""
     if not model.decision or (budget := model.decision.top) is None:
         return []
@@ -93,20 +100,43 @@ def _budget_doubts(model: Model, prune: Callable[[int], str]) -> list[str]:
         f"The budget has room for another {formats.percent(budget - own.share, 1)} of the rows.",
         why_unspent(steps, steps.within(budget)),
     ]
-    others = [spending_of(size, budget) for size in stored_sizes(model)]
-    if better := better_spending(own, others, budget):
+    others = {spending_of(size, budget): size for size in stored_sizes(model)}
+    if better := better_spending(own, list(others), budget):
+        size = others[better]
+        name = counted(size.n_parts, "part") if size.adjusted else counted(size.n_leaves, "group")
         said.append(
-            f"The stored size of {counted(better.n_leaves, 'group')} picks "
+            f"The stored size of {name} picks "
             f"{formats.percent(better.share, 1)}, and on the training rows finds "
             f"{formats.percent(better.found)} of the events, against "
-            f"{formats.percent(own.found)}: {prune(better.n_leaves)}"
+            f"{formats.percent(own.found)}: {prune(size)}"
         )
     return said
+
+
+def _why_few_rows_picked(figures: NodeFigures) -> list[str]:
+    """Say so, if a tree with adjustments picks no row, or none that its bands can vouch for."""
+    bands, threshold = figures.bands, figures.task.threshold
+    if not bands or threshold is None or bands.bounds[0]:
+        return []
+    if math.isinf(threshold):  # the budget's own note says why
+        return ["No row is picked."]
+    event = formats.printable(figures.task.target.classes[bands.event])
+    if most := bands.bounds[1]:
+        return [
+            f"Perhaps no row is picked. At most {formats.percent(most, 1)} of the training rows "
+            f"have so high a chance of {event}."
+        ]
+    return [
+        f"No row is picked. The highest chance of {event} that a row can get is "
+        f"{formats.percent(bands.ceiling, 1)}."
+    ]
 
 
 def _why_none_picked(model: Model) -> list[str]:
     """Say why a threshold or a budget picks no row, if it picks none."""
     figures, leaves = NodeFigures.of(model), model.tree.leaves
+    if model.adjusted:
+        return _why_few_rows_picked(figures)
     chances, threshold = figures.estimates[leaves], figures.task.threshold
     if threshold is None or chances.max() >= threshold:
         return []
@@ -118,7 +148,7 @@ def _why_none_picked(model: Model) -> list[str]:
     ]
 
 
-def decision_notes(model: Model, prune: Callable[[int], str] = _prune_call) -> list[str]:
+def decision_notes(model: Model, prune: Callable[[Model], str] = prune_call) -> list[str]:
     """Warn of a decision that picks no row, or that leaves much of its budget unspent.
 
     `prune` words the command that gives another size.

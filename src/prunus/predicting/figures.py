@@ -9,6 +9,7 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.model.fitted import Model, Ranking
 from prunus.model.tree import Tree
+from prunus.predicting.bands import BandedRows
 from prunus.tasks import real_weights, task_of
 from prunus.tasks.base import Task
 from prunus.tasks.ranking import ranking_of
@@ -24,15 +25,21 @@ class NodeFigures:
     totals: Array  # the training weight by stratum, as the user gave it
     are_medians: bool = False
     are_averages: bool = False  # with adjustments, the rows of a node differ around its estimate
+    n_adjustments: int = 0
+    bands: BandedRows | None = None
 
     @classmethod
     def of(cls, model: Model) -> Self:
         weights, are_medians = real_weights(model), model.provenance.criterion == "absolute_error"
         task = task_of(model)
         totals = task.strata.real_totals(model.tree, model.options)
-        return cls(
-            task, model.tree, weights / weights[0], totals, are_medians, bool(model.adjusted)
-        )
+        adjusted = bool(model.adjusted), len(model.adjustments), BandedRows.of(model)
+        return cls(task, model.tree, weights / weights[0], totals, are_medians, *adjusted)
+
+    @property
+    def tells_rows_apart(self) -> bool:
+        """Whether the tree has any question or adjustment."""
+        return len(self.tree) > 1 or self.n_adjustments > 0
 
     @cached_property
     def outputs(self) -> list[Self]:

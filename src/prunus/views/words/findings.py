@@ -8,6 +8,7 @@ from prunus.common import formats
 from prunus.common.formats import shell_word
 from prunus.common.messages import counted
 from prunus.model.fitted import Model
+from prunus.predicting.deciding import prune_call
 from prunus.predicting.figures import NodeFigures
 from prunus.views.conditions import leaf_rules
 from prunus.views.words import phrases
@@ -96,16 +97,28 @@ class Commands:
     """The commands that change a model: in Python or, if it has a file, on the command line."""
 
     model_path: str | None = None
+    first: str = ""  # words before each command that reads the file
+
+    def _on_file(self, command: str, flags: str) -> str:
+        return f"{self.first}prunus {command} {shell_word(self.model_path or '')} {flags}"
 
     def prune(self, n_leaves: int) -> str:
         if self.model_path is None:
             return f"model.prune(n_leaves={n_leaves})"
-        return f"prunus prune {shell_word(self.model_path)} --leaves {n_leaves} -o pruned.json"
+        return self._on_file("prune", f"--leaves {n_leaves} -o pruned.json")
+
+    def resize(self, size: Model) -> str:
+        """Return the command that gives this size of the model."""
+        if not size.adjusted:
+            return self.prune(size.n_leaves)
+        if self.model_path is None:
+            return f"model.{prune_call(size)}"
+        return self._on_file("prune", f"--parts {size.n_parts} -o pruned.json")
 
     def pick_top(self, share: float) -> str:
         if self.model_path is None:
             return f"model.decide(top={share:g})"
-        return f"prunus decide {shell_word(self.model_path)} --top {share:g} -o decided.json"
+        return self._on_file("decide", f"--top {share:g} -o decided.json")
 
 
 def reluctance(model: Model) -> str:

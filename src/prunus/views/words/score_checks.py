@@ -12,7 +12,7 @@ _LOW_SLOPE, _FLAT_SLOPE = 0.75, 0.5
 def score_check(name: str, score: Score) -> Check:
     """Return the check that the tree beats having none on a score's rows."""
     on, evidence = f"on {score.rows} it", score.measured()
-    if len(score.words.tree) == 1:
+    if not score.words.figures.tells_rows_apart:
         return Check(name, "fails", "it asks no question, so it tells no rows apart", evidence)
     if not score.is_honest:
         return Check(
@@ -45,14 +45,20 @@ def score_check(name: str, score: Score) -> Check:
     return Check(name, "fails", f"{on} {does_not} than having no tree{at}", evidence)
 
 
+def differences(words: Wording) -> str:
+    """Name the check that outcomes differ as the estimates do."""
+    return "estimates" if words.figures.n_adjustments else "groups"
+
+
 def flatness(words: Wording, slope: float, error: float) -> Check | None:
     """Return the check of the groups, if outcomes surely differ far less than their estimates."""
     if (at_most := slope + Z * error) >= _LOW_SLOPE:
         return None
     share = f"Only {percent(slope)}" if slope > 0 else "None"
+    between = "rows" if words.figures.n_adjustments else "its groups"
     evidence = (
-        f"{share} of the differences in {words.target} that it expected between its groups "
+        f"{share} of the differences in {words.target} that it expected between {between} "
         "came about."
     )
-    finding = "its groups differ far less than it expected"
-    return Check("groups", "fails" if at_most < _FLAT_SLOPE else "doubtful", finding, evidence)
+    finding = f"{between} differ far less than it expected"
+    return Check(differences(words), "fails" if at_most < _FLAT_SLOPE else "doubtful", finding, evidence)

@@ -12,6 +12,7 @@ from prunus.common.formats import percent, significant
 from prunus.common.messages import counted
 from prunus.diagnostics.own_figures import on_training_rows, read_from_gains
 from prunus.model.fitted import Estimate, Model, Ranking
+from prunus.model.sizes import HeldOut
 from prunus.tasks.intervals import wilson
 from prunus.tasks.ranking import RARE, TOP, captured_by, captured_interval
 from prunus.views.words.checks import Check
@@ -19,6 +20,10 @@ from prunus.views.words.targets import wording_of
 from prunus.views.words.targets.base import Wording
 
 _ASIDE = " without the outliers"
+_UNKNOWN = (
+    "A branch was cut off since it was last scored, so its score is not known. Evaluate it, or "
+    "refresh it on its training rows."
+)
 
 _SURELY = 2.5  # standard errors, for a second chance at the same question
 
@@ -39,6 +44,18 @@ class Score:
     def rows(self) -> str:
         """The rows that were scored, in words that end "On ..."."""
         return self.which_rows + _ASIDE if self.omits_outliers else self.which_rows
+
+    @property
+    def is_known(self) -> bool:
+        """Whether there is any figure. A tree with adjustments loses them with a branch."""
+        return not math.isnan(self.estimate.score) or bool(self.estimate.ranking)
+
+    @property
+    def _about(self) -> str:
+        """The word before a figure of the answers, if that was read from bands of rows."""
+        bands = self.words.figures.bands
+        is_read = bands and not self._has_interval and bands.bounds[0] < bands.bounds[1]
+        return "about " if is_read else ""
 
     @property
     def _has_interval(self) -> bool:
@@ -81,7 +98,8 @@ class Score:
             return "cost"
         if estimate.ranking and task.threshold is not None:
             return "picked"
-        is_rare = estimate.ranking and estimate.ranking.rate < RARE and len(self.words.tree) > 1
+        is_rare = estimate.ranking and estimate.ranking.rate < RARE
+        is_rare = is_rare and self.words.figures.tells_rows_apart
         is_no_better = np.fmin(estimate.low, estimate.score) <= estimate.baseline + 1e-12
         return "ranking" if is_rare or (is_no_better and self.ranks_clearly) else "score"
 
@@ -114,10 +132,10 @@ class Score:
     def _picked(self, ranking: Ranking) -> str:
         (share, captured), event = ranking.picked, self.words.subject(0)
         if not share:
-            return f"it never answers {event}"
+            return f"it {'seldom or never' if self._about else 'never'} answers {event}"
         return (
-            f"it answers {event} for {percent(share, 1)} of rows, and so finds "
-            f"{percent(captured)} of {self._events}: a lift of {captured / share:.1f}"
+            f"it answers {event} for {self._about}{percent(share, 1)} of rows, and so finds "
+            f"{self._about}{percent(captured)} of {self._events}: a lift of {captured / share:.1f}"
         )
 
     def _top_tenth(self, ranking: Ranking) -> str:
@@ -143,8 +161,8 @@ class Score:
         if self.job == "cost" and estimate.loss:
             ours, fixed = map(significant, estimate.loss)
             cost = (
-                f"its answers cost {ours} a row, against {fixed} for the cheapest fixed policy, "
-                f"{self._trivial}"
+                f"its answers cost {self._about}{ours} a row, against {fixed} for the cheapest "
+                f"fixed policy, {self._trivial}"
             )
             return [cost, self._picked(ranking)] if ranking else [cost]
         if self.job == "picked" and ranking:
@@ -206,6 +224,8 @@ class Score:
 
     def measured(self) -> str:
         """Return the figures in words, without the `doubts`."""
+        if not self.is_known:
+            return _UNKNOWN
         first, *others = self._clauses()
         sentences = [f"On {self.rows} {first}.", *(f"{x[0].upper()}{x[1:]}." for x in others)]
         return " ".join(filter(None, [*sentences, self.remark]))
@@ -217,8 +237,10 @@ class Score:
     def headline(self) -> str:
         """The leading figure alone, such as "a lift of 3.4 in its top tenth"."""
         words, estimate = self.words, self.estimate
+        if not self.is_known:
+            return "an unknown score"
         if self.job == "cost" and estimate.loss:
-            return f"a cost of {significant(estimate.loss[0])} a row"
+            return f"a cost of {self._about}{significant(estimate.loss[0])} a row"
         if self.job == "score" or not estimate.ranking:
             return words.headline(estimate.score)
         share, captured, which = self._top(estimate.ranking)
@@ -227,12 +249,14 @@ class Score:
     def _top(self, ranking: Ranking) -> tuple[float, float, str]:
         """Return the top rows' share of all rows, their share of the events, and their name."""
         if self.job == "picked":
-            return *ranking.picked, f"the {percent(ranking.picked[0], 1)} that it picks"
+            return *ranking.picked, f"the {self._about}{percent(ranking.picked[0], 1)} that it picks"
         return TOP, captured_by(ranking), "its top tenth"
 
     def tiles(self) -> list[tuple[str, str]]:
         """Return the few figures to set in large type, each with its caption."""
         words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
+        if not self.is_known:
+            return []
         name = words.scores.plain_name.lower()
         if self.job == "cost" and estimate.loss:
             ours, fixed = map(significant, estimate.loss)
@@ -257,6 +281,13 @@ class Score:
         return tiles
 
 
+def _held_out_root(model: Model) -> HeldOut | None:
+    """Return what the folds of the fit made of having no tree."""
+    if model.adjusted:
+        return next((size.held_out for size in model.adjusted_sizes if not size.n_parts), None)
+    return model.sizes.held_out[0] if model.sizes and model.sizes.held_out else None
+
+
 def score_of(model: Model, measured: Estimate | None = None) -> Score:
     """Return a model's score, from the most honest figures measured for this very tree."""
     words, measured = wording_of(model), measured or model.estimate
@@ -271,9 +302,9 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
     # The folds of the fit knew no later decision, and scored reweighted rows.
     is_plain = not model.decision and model.options.class_weight is None
     is_plain &= Score(words, training, rows).job == "score"
-    by_size = model.sizes.held_out if is_plain and model.held_out and model.sizes else ()
-    if by_size and model.held_out:
-        training = amend(training, score=model.held_out.score, baseline=by_size[0].score)
+    root = _held_out_root(model) if is_plain and model.held_out else None
+    if root and model.held_out:
+        training = amend(training, score=model.held_out.score, baseline=root.score)
         rows = "held-out rows"
         remark = (
             f"Measured by {model.provenance.validation}, which also chose the size, so this may "
@@ -281,9 +312,9 @@ def score_of(model: Model, measured: Estimate | None = None) -> Score:
         )
     is_one_number = model.tree.variance is not None and not model.target.outputs
     spread = math.sqrt(model.tree.variance[0, 0]) if is_one_number else 0.0
-    if spread and not model.provenance.outliers:
+    if spread and not model.provenance.outliers and not math.isnan(training.score):
         error = spread * math.sqrt(max(1 - training.score, 0))
         training = amend(training, loss=(error, spread))
         remark = f"Those errors are root mean squares. {remark}"
-    omits = bool(by_size) and model.provenance.outliers
-    return Score(words, training, rows, remark, False, not by_size, omits)
+    omits = bool(root) and model.provenance.outliers
+    return Score(words, training, rows, remark, False, not root, omits)

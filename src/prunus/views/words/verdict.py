@@ -35,14 +35,12 @@ def verdict_of(
     own = score_check("honest score", score)
     lead = next((check for check in newest if check.name == validation.SCORE), own)
     # Other rows stand in for an honest score that was never measured.
-    checks = (
-        [*newest, own] if lead is own or (score.is_honest and model.n_leaves > 1) else [*newest]
-    )
+    checks = [*newest, own] if lead is own or (score.is_honest and model.n_parts) else [*newest]
     slope = score.estimate.slope
-    if model.n_leaves > 1 and slope and (flat := flatness(score.words, *slope)):
-        checks.append(flat._replace(name="groups in the folds"))
+    if model.n_parts and slope and (flat := flatness(score.words, *slope)):
+        checks.append(flat._replace(name=f"{flat.name} in the folds"))
     checks += score.doubts()
-    if model.n_leaves > 1:
+    if model.n_parts:
         checks.append(_stability(stability.finding if stability else score.estimate.stability))
     if model.is_by_hand.any() and (lead is own or lead.status == "not made"):
         evidence = (
