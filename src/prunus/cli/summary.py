@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import click
 import numpy as np
@@ -13,6 +14,7 @@ from prunus.diagnostics.stability import Stability
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
 from prunus.views.words import findings
+from prunus.views.words.adjustments import AdjustmentWords, size_words
 from prunus.views.words.departures import departure_notes
 from prunus.views.words.rules import rules_table
 from prunus.views.words.targets import wording_of
@@ -41,6 +43,10 @@ def show_fit(model: Model, why_task: str) -> None:
     notices(model.warnings, "Warning")
     say()
     show_sizes(model)
+    if model.adjusted:
+        say(f"It has {size_words(model)}.")
+    elif model.options.adjustments:
+        say(f"Adjustments did no clear good, so the plain tree was kept: {size_words(model)}.")
     say()
     show_tree(model)
 
@@ -89,11 +95,15 @@ def show_sizes(model: Model, every: bool = False) -> None:
     def figure(value: float, digits: int) -> str:
         return "" if math.isnan(value) else formats.exact(float(f"{value:.{digits}g}"))
 
+    def size(row: Any) -> list[str]:
+        if model.adjusted:
+            return [f"{count:,}" for count in (row.n_parts, row.n_leaves, row.n_adjustments)]
+        return [f"{row.n_leaves:,}", figure(row.cp, 3)]
+
     lines = (
         [
-            f"{row.n_leaves:,}",
-            figure(row.cp, 3),
-            wording.score(row.train_score),
+            *size(row),
+            "" if math.isnan(row.train_score) else wording.score(row.train_score),
             "" if math.isnan(row.cv_score) else wording.score(row.cv_score),
             figure(row.cv_error, 4),
             figure(row.cv_std, 2),
@@ -101,7 +111,8 @@ def show_sizes(model: Model, every: bool = False) -> None:
         ]
         for row in table.itertuples()
     )
-    show_table(["leaves", "cp", f"training {score}", f"validated {score}", loss, "±"], lines)
+    sizes = ["parts", "leaves", "adjustments"] if model.adjusted else ["leaves", "cp"]
+    show_table([*sizes, f"training {score}", f"validated {score}", loss, "±"], lines)
     if limits := model.provenance.limits:
         say(f"The best limits were --max-depth {limits[0]} --min-samples-split {limits[1]}.")
 
@@ -130,10 +141,13 @@ def commands_for(model_path: str | None) -> findings.Commands:
 
 
 def show_rules(model: Model) -> None:
-    wording = wording_of(model)
+    wording, adjustments = wording_of(model), AdjustmentWords.of(model) if model.adjusted else None
     for node, rule in zip(model.tree.leaves, rules_table(model).itertuples(), strict=True):
         low, high = wording.figure(rule.low), wording.figure(rule.high)
         say(f"[{rule.leaf}] {rule.rule}")
-        say(f"    → {wording.outcome(node)}, likely {low} to {high}; {wording.seen(node)}")
+        start = f"; start at {adjustments.start(node)}" if adjustments else ""
+        say(f"    → {wording.outcome(node)}, likely {low} to {high}; {wording.seen(node)}{start}")
+    for line in adjustments.lines() if adjustments else ():
+        click.echo(line)
     for caveat in findings.caveats(model) + departure_notes(model):
         say(caveat)

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from prunus.common.arrays import Array
+from prunus.common.messages import counted
 from prunus.data.dataset import Fold
-from prunus.diagnostics.evaluation import cross_validate
+from prunus.diagnostics.evaluation import Evaluation, cross_validate
 from prunus.diagnostics.peers import BOOSTED, FOREST, LINEAR, PEERS, peer_values
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.refitting import Refitter
+from prunus.diagnostics.rivals import with_adjustments
 from prunus.fit.planning import reweigh
 from prunus.model.fitted import Model
 from prunus.model.options import Options
@@ -19,6 +21,7 @@ from prunus.tasks.intervals import Z
 from prunus.tasks.ranking import RARE, TOP, part_in_top
 
 TRIVIAL, UNPRUNED, THIS = "trivial answer", "unpruned tree", "this tree"
+ADJUSTED, PLAIN = "tree with adjustments", "plain tree"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,8 +31,8 @@ class Comparison:
     Attributes
     ----------
     table : DataFrame
-        A row a model: its score, that score's interval, its leaves and the other measures;
-        for a rare event, the `lift` of its top tenth too.
+        A row a model: its score, that score's interval, its leaves, any adjustments and the
+        other measures; for a rare event, the `lift` of its top tenth too.
     summary : str
         What simplicity costs, in words.
     """
@@ -39,6 +42,15 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"{self.table.round(3).to_string()}\n\n{self.summary}"
+
+
+def _rivals(refitter: Refitter) -> dict[str, Options]:
+    """Return the options of the other kind of tree by its name, if the fit allows one."""
+    options = refitter.options
+    if options.adjustments:
+        return {PLAIN: replace(options, adjustments=0)}
+    adjusted = with_adjustments(refitter.data.task, options)
+    return {ADJUSTED: adjusted} if adjusted else {}
 
 
 def compare_models(
@@ -53,9 +65,13 @@ def compare_models(
     folds = refitter.without_outliers(folds)
     tree = cross_validate(refitter, folds, refits)
     kept = {name: getattr(options, name) for name in ("costs", "class_weight", "n_jobs")}
-    plain = Options.plain_cart(**kept)
-    unpruned = cross_validate(replace(refitter, options=plain, model=None), folds)
-    results = {TRIVIAL: tree.trivial, UNPRUNED: unpruned.scored, THIS: tree.scored}
+
+    def fitted_with(other: Options) -> Evaluation:
+        return cross_validate(replace(refitter, options=other, model=None), folds)
+
+    trees = {UNPRUNED: fitted_with(Options.plain_cart(**kept)), THIS: tree}
+    trees |= {name: fitted_with(other) for name, other in _rivals(refitter).items()}
+    results = {TRIVIAL: tree.trivial} | {name: x.scored for name, x in trees.items()}
     # Costs are weighed against real frequencies, so with them a peer needs no class weights.
     data = reweigh(
         refitter.data, options if options.costs is None else replace(options, class_weight=None)
@@ -64,18 +80,21 @@ def compare_models(
     for name in PEERS:
         results[name] = tree.scored.with_values(np.vstack([x[name] for x in peers]))
 
-    leaves = {TRIVIAL: 1.0, UNPRUNED: np.mean(unpruned.n_leaves), THIS: np.mean(tree.n_leaves)}
+    leaves = {TRIVIAL: 1.0} | {name: np.mean(x.n_leaves) for name, x in trees.items()}
+    terms = {TRIVIAL: 0.0} | {name: np.mean(x.n_adjustments) for name, x in trees.items()}
     rows = {
         name: {
             "score": result.score,
             **dict(zip(("low", "high"), result.interval, strict=True)),
             "leaves": leaves.get(name, np.nan),
+            **({"adjustments": terms.get(name, np.nan)} if trees.keys() & {ADJUSTED, PLAIN} else {}),
             **result.measures().iloc[1:],
             **({"lift": _lift(result)} if _is_rare(result) else {}),
         }
         for name, result in results.items()
     }
-    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), _summary(results))
+    summary = " ".join([_summary(results), *_against_rival(trees)])
+    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), summary)
 
 
 def _is_rare(scored: Predictions) -> bool:
@@ -109,6 +128,23 @@ def _lead(better: Predictions, worse: Predictions) -> str | None:
         return None if saving is None else rows.task.measure.describe_lead(saving)
     is_clear = lead > Z * better.standard_error(losses)
     return rows.task.measure.describe_lead(lead) if is_clear else None
+
+
+def _against_rival(trees: dict[str, Evaluation]) -> list[str]:
+    """Say so, if either the tree with adjustments or the plain one is clearly the better."""
+    tree, adjusted, plain = trees[THIS], trees.get(ADJUSTED), trees.get(PLAIN)
+    if adjusted and any(adjusted.n_adjustments) and (lead := _lead(adjusted.scored, tree.scored)):
+        groups = counted(round(np.mean(adjusted.n_leaves)), "group")
+        terms = counted(max(round(np.mean(adjusted.n_adjustments)), 1), "adjustment")
+        return [
+            f"A tree with adjustments would serve better: with about {groups} and {terms}, it "
+            f"{lead}."
+        ]
+    if plain and any(tree.n_adjustments) and (lead := _lead(tree.scored, plain.scored)):
+        return [f"Its adjustments pay: against a plain tree, it {lead}."]
+    if plain and (lead := _lead(plain.scored, tree.scored)):
+        return [f"A plain tree would serve better: it {lead}."]
+    return []
 
 
 def _summary(results: dict[str, Predictions]) -> str:

@@ -1,6 +1,7 @@
 """The honest score: the whole fit is repeated without the rows that it is scored on."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.data.dataset import Fold
+from prunus.diagnostics.exposure import Paces, has_baseline, paces_of
 from prunus.diagnostics.gains import Ranked
 from prunus.diagnostics.gaps import slope_of
 from prunus.diagnostics.predictions import Predictions
@@ -103,16 +105,21 @@ class Evaluation(HonestScore, Ranked):
     ----------
     score, interval, baseline, method, drift, new_units, with_outliers
         As in `HonestScore`.
-    n_leaves : list of int
-        The number of leaves of each fold's tree.
+    n_leaves, n_adjustments : list of int
+        The number of leaves of each fold's tree, and of its adjustments.
     """
 
     n_leaves: list[int]
+    n_adjustments: list[int]
     scored: Predictions
     trivial: Predictions
     positions: Array  # of the scored rows in the dataset
     every_row: Predictions  # by refits that had the outliers, which `scored` is without
     importances: Array  # by column: its mean over the folds
+
+    @property
+    def _is_by_row(self) -> bool:
+        return any(self.n_adjustments)
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -138,6 +145,17 @@ def _slope(refitter: Refitter, scored: Predictions) -> tuple[float, float] | Non
     return slope_of(scored, rows.task, scored.values, rows.y, weight)
 
 
+def _paces(refitter: Refitter, folds: list[Fold], models: list[Model], values: Any) -> Paces | None:
+    """Return the held-out rows' paces, each by its own refit, if any refit has a baseline."""
+    if not any(map(has_baseline, models)):
+        return None
+    each = (
+        paces_of(model, hazards[:, 0], refitter.data.truth.take(held))
+        for model, hazards, (_, held) in zip(models, values, folds, strict=True)
+    )
+    return Paces(*np.hstack(list(each)))
+
+
 def cross_validate(
     refitter: Refitter, folds: list[Fold], refits: list[Model] | None = None
 ) -> Evaluation:
@@ -157,7 +175,8 @@ def cross_validate(
         task = task_with(task.target, np.array(decision.costs))
     rows = replace(data, matrix=data.matrix[:, :0], task=task).take(positions)
     by_row = np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds])
-    scored = Predictions(rows, np.vstack(values), np.concatenate(decisions), by_row)
+    paces = _paces(refitter, folds, models, values)
+    scored = Predictions(rows, np.vstack(values), np.concatenate(decisions), by_row, paces)
     trivial = scored.with_values(np.vstack([trivial_values(data, a, b.sum()) for a, b in folds]))
     if task.costs is not None:
         trivial = trivial.best_for_all()
@@ -172,9 +191,10 @@ def cross_validate(
         interval=scored.interval,
         method=method,
         **scored.beside(trivial),
-        slope=_slope(refitter, scored),
+        slope=_slope(refitter, scored.on_own_baseline),
         decision=decision,
         n_leaves=list(n_leaves),
+        n_adjustments=[len(model.adjustments) for model in models],
         scored=scored,
         trivial=trivial,
         positions=positions,

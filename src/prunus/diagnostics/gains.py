@@ -12,6 +12,7 @@ from prunus.tasks import ranking
 from prunus.tasks.base import Task
 
 _BANDS, _FEWEST_IN_A_BAND = 10, 10
+_BANDS_OF_GAINS = 20
 
 
 def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFrame:
@@ -31,6 +32,23 @@ def gains_by(groups: Array, estimates: Array, scored: Predictions) -> pd.DataFra
     return table
 
 
+def _bands(estimates: Array, weight: Array, n_bands: int) -> Array:
+    """Return each row's band, of about equal weight. Rows of equal estimates share a band."""
+    ties = np.unique(estimates, return_inverse=True)[1]
+    totals = np.bincount(ties, weight)
+    middles = (np.cumsum(totals) - totals / 2) / totals.sum()
+    return np.asarray(np.minimum(middles * n_bands, n_bands - 1).astype(np.int64)[ties])
+
+
+def gains_by_band(scored: Predictions) -> pd.DataFrame:
+    """Return the gains of rows that each have their own estimate, in bands of like ones."""
+    rows = scored.rows
+    bands = _bands(scored.estimates, rows.row_weight, _BANDS_OF_GAINS)
+    bands = np.unique(bands, return_inverse=True)[1]
+    sums, totals = (np.bincount(bands, rows.weight * x) for x in (scored.estimates, 1))
+    return gains_by(bands, sums / totals, scored).reset_index(drop=True)
+
+
 def means_by(task: Task, groups: Array, amounts: Array, weight: Array, size: int) -> pd.DataFrame:
     """Return each group's `rows`, `observed` mean and that mean's interval; NaN without rows."""
     count, total = np.bincount(groups, weight > 0, size), np.bincount(groups, weight, size)
@@ -43,6 +61,11 @@ class Ranked:
     """The figures that every result on held-out rows has."""
 
     scored: Predictions
+
+    @property
+    def _is_by_row(self) -> bool:
+        """Whether adjustments gave the rows of a group different estimates."""
+        return False
 
     @property
     def measures(self) -> pd.Series:
@@ -78,22 +101,22 @@ class Ranked:
 
     @property
     def gains(self) -> pd.DataFrame:
-        """The gains table, with a row for each group, best first.
+        """The gains table, with a row for each group (with adjustments, band of rows), best first.
 
         `share`, `captured` and `lift` count the groups above it too.
         """
+        if self._is_by_row:
+            return gains_by_band(self.scored.on_own_baseline)
         estimates, groups = np.unique(self.scored.estimates, return_inverse=True)
         return gains_by(groups, estimates, self.scored).reset_index(drop=True)
 
     @property
     def calibration(self) -> pd.DataFrame:
         """Up to ten bands of rows with like estimates: what was `predicted`, and `observed`."""
-        scored, weight = self.scored, self.scored.rows.weight
-        ties = np.unique(scored.estimates, return_inverse=True)[1]
-        n_bands = np.clip(len(ties) // _FEWEST_IN_A_BAND, 1, _BANDS)
-        totals = np.bincount(ties, weight)
-        middles = (np.cumsum(totals) - totals / 2) / totals.sum()
-        bands = np.minimum(middles * n_bands, n_bands - 1).astype(np.int64)[ties]
+        scored = self.scored.on_own_baseline
+        weight = scored.rows.weight
+        n_bands = int(np.clip(len(weight) // _FEWEST_IN_A_BAND, 1, _BANDS))
+        bands = _bands(scored.estimates, weight, n_bands)
         table = means_by(scored.rows.task, bands, scored.amounts, weight, n_bands)
         sums = (pd.Series(np.bincount(bands, weight * x, n_bands)) for x in (scored.estimates, 1))
         table.insert(1, "predicted", next(sums) / next(sums))

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from prunus.common.arrays import Array
+from prunus.diagnostics import exposure
 from prunus.diagnostics.gains import means_by
 from prunus.diagnostics.predictions import Predictions
+from prunus.model.fitted import Model
 from prunus.predicting.figures import NodeFigures
 from prunus.tasks import curves
 from prunus.tasks.base import Task
@@ -20,6 +22,7 @@ from prunus.tasks.truth import EVENTS, TIME
 _NOTABLE, _FAR, _VERY_FAR = 0.35, 0.75, 1.0
 _FALSE_ALARMS = 0.01  # the chance that any group of a sound tree is clearly off
 _RATIO = 1.5
+_BORROWED_ROWS = 10  # as if a group had so many more, of which its adjustments explain nothing
 
 
 class Level(NamedTuple):
@@ -83,9 +86,11 @@ def _at_most(task: Task, figures: Any) -> Any:
     return _RATIO * by_link[task.loss.link]
 
 
-def _gap_that_matters(figures: NodeFigures, promised: Array, observed: Array) -> Array:
+def _gap_that_matters(
+    figures: NodeFigures, spread: float, promised: Array, observed: Array
+) -> Array:
     """Return the spread of the estimates, widened where outcomes vary more than usual."""
-    tree, link, spread = figures.tree, figures.task.loss.link, figures.spread or np.inf
+    tree, link, spread = figures.tree, figures.task.loss.link, spread or np.inf
     if link == "identity":
         return np.full(len(tree), spread)
     pair = (promised + observed) / 2, tree.observed[0, figures.shown]
@@ -104,16 +109,24 @@ class Outcomes:
     leaves: Array  # of each row
     scored: Predictions  # whose rows give the weights, and the units that chance acts on
 
+    @property
+    def _values(self) -> Array:
+        """What each row's outcome is held against."""
+        figures = self.figures
+        if figures.are_averages:
+            return self.scored.values[:, : figures.task.target.width]
+        return np.asarray(figures.means[self.leaves])
+
     def _amounts(self, column: int) -> Array:
         return self.figures.task.answers.amounts(self.y, column)
 
     def _mean(self, amounts: Array) -> float:
         return float(np.average(amounts, weights=self.scored.rows.weight))
 
-    def _level(self, column: int, by_node: Array) -> Level:
+    def _level(self, column: int, by_node: Array, estimates: Array) -> Level:
         tree, ranges = self.figures.without_class_weight, self.figures.task.ranges
         weight = self.scored.rows.weight
-        amounts, estimates = self._amounts(column), by_node[self.leaves]
+        amounts = self._amounts(column)
         observed, expected = self._mean(amounts), self._mean(estimates)
         now = ranges.of_groups(np.zeros_like(self.leaves), amounts, weight, 1)
         before = [end[0] for end in ranges.of_nodes(tree, by_node)]
@@ -137,10 +150,15 @@ class Outcomes:
         return Level(self.place, column, expected, observed, error, scale, own_margin * per_margin)
 
     def levels(self, values: Array) -> list[Level]:
-        """Return the overall figure of the number or the event, or of each of many classes."""
-        return [self._level(column, values[:, column]) for column in _columns(self.figures.task)]
+        """Return the overall figure of the number or the event, or of each of many classes.
 
-    def early_events(self) -> tuple[float, Level] | None:
+        `values` are by node, in real frequencies.
+        """
+        figures = self.figures
+        by_row = figures.as_real(self._values) if figures.are_averages else values[self.leaves]
+        return [self._level(x, values[:, x], by_row[:, x]) for x in _columns(figures.task)]
+
+    def early_events(self, model: Model) -> tuple[float, Level] | None:
         """Return the time by which half of these rows' events had come, and their share by then.
 
         The overall hazard misses events that come too early, if about as many come in the end.
@@ -152,7 +170,12 @@ class Outcomes:
         halfway = np.quantile(time[has_event], 0.5, method="lower")
         until = float(f"{min(halfway, tree.survival[0][0, -1]):.3g}")
         left = np.where(has_event, np.inf, time)
-        chances = curves.chance_of_being_seen(tree, self.leaves, left, until)
+        if exposure.has_baseline(model):
+            kinds = self._values[:, 0]
+            chances = exposure.chance_of_being_seen(model, kinds, left, until)
+        else:
+            kinds = self.leaves
+            chances = curves.chance_of_being_seen(tree, kinds, left, until)
         by_row = replace(self.scored, rows=replace(rows, weight=rows.row_weight))
         (expected, _), (gap, error) = map(
             by_row.mean_of, (chances, (has_event & (time <= until)) - chances)
@@ -161,13 +184,28 @@ class Outcomes:
         own = max(error, math.sqrt(by_row.mean_of(chances * (1 - chances))[0] / len(time)))
         error = own * math.sqrt(1 + len(time) / tree.n_rows[0])
         spread = math.sqrt(by_row.mean_of((chances - expected) ** 2)[0])
-        scale = min(spread if np.ptp(self.leaves) else math.inf, _RATIO * expected)
+        scale = min(spread if np.ptp(kinds) else math.inf, _RATIO * expected)
         return until, Level(self.place, 0, expected, expected + gap, error, scale, own)
 
     def slope(self, weight: Array, pooled: bool = False) -> Slope | None:
-        values = self.figures.means[self.leaves]
-        found = slope_of(self.scored, self.figures.task, values, self.y, weight, pooled)
+        found = slope_of(self.scored, self.figures.task, self._values, self.y, weight, pooled)
         return found and Slope(self.place, *found)
+
+    def _by_leaf(self, amounts: Array, weight: Array) -> Array:
+        """Return the mean of some amounts in each node that rows end in, and elsewhere NaN."""
+        size = len(self.figures.tree)
+        sums, totals = (np.bincount(self.leaves, x, size) for x in (weight * amounts, weight))
+        return sums / np.where(totals > 0, totals, np.nan)
+
+    def _unexplained(self, amounts: Array, estimates: Array, weight: Array) -> Array:
+        """Return, by node, the share of its outcomes' spread that the rows' own estimates leave."""
+        left, whole = (
+            self._by_leaf((x - np.nan_to_num(self._by_leaf(x, weight))[self.leaves]) ** 2, weight**2)
+            for x in (amounts - estimates, amounts)
+        )
+        shares = np.fmin(left / np.where(whole > 0, whole, np.nan), 1)
+        n_rows = np.bincount(self.leaves, minlength=len(shares))
+        return np.sqrt((n_rows * shares + _BORROWED_ROWS) / (n_rows + _BORROWED_ROWS))
 
     def by_node(self, weight: Array) -> pd.DataFrame:
         """Return each node's `promised` and `observed` figure, and whether it is `off`.
@@ -185,19 +223,29 @@ class Outcomes:
                 np.maximum(figures.reweighted(real[1]), observed),
             )
         promised = figures.means[np.arange(len(tree)), figures.shown]
-        related = math.sqrt(self.scored.design_effect(amounts - promised[self.leaves]))
+        estimates, spread, narrowing = promised[self.leaves], figures.spread, np.ones(len(tree))
+        if figures.are_averages:  # a group expects the mean of what these very rows were given
+            estimates = self._values[:, figures.shown[0]]
+            own = self._by_leaf(estimates, weight)
+            promised = np.where(np.isnan(own), promised, own)
+            spread = math.sqrt(self._mean((estimates - self._mean(estimates)) ** 2))
+            spread = max(spread, figures.spread)
+            narrowing = self._unexplained(amounts, estimates, weight)
+            low, high = (observed + narrowing * (end - observed) for end in (low, high))
+        related = math.sqrt(self.scored.design_effect(amounts - estimates))
         now = related * margin_towards(promised, observed, low, high)
         before = related * margin_towards(observed, promised, *figures.ranges_around(promised))
+        before *= narrowing
         gap = np.abs(observed - promised) - 1e-9 * np.abs(promised)
-        spread, n_groups = _gap_that_matters(figures, promised, observed), len(tree.leaves)
+        matters, n_groups = _gap_that_matters(figures, spread, promised, observed), len(tree.leaves)
         wider = family_wide(n_groups, _FALSE_ALARMS) / Z
         if task.loss.link == "identity":
             wide_now = now * widening(n_groups, _FALSE_ALARMS, table.rows.to_numpy() - 1)
         else:
             wide_now = now * wider
         wide_both = np.hypot(wide_now, before * wider)
-        is_clear = (gap > wide_both) & (gap - now > _NOTABLE * spread)
-        is_clear |= (gap > wide_now) & (gap - now > _VERY_FAR * spread)
+        is_clear = (gap > wide_both) & (gap - now > _NOTABLE * matters)
+        is_clear |= (gap > wide_now) & (gap - now > _VERY_FAR * matters)
         table.insert(1, "promised", promised)
-        is_off = (gap > np.hypot(now, before)) | (gap > np.maximum(now, _FAR * spread))
+        is_off = (gap > np.hypot(now, before)) | (gap > np.maximum(now, _FAR * matters))
         return table.assign(low=low, high=high, off=is_off, clearly_off=is_clear)

@@ -86,10 +86,25 @@ class Labelled:
                     return np.asarray(codes[self.rows.sources_of(slice(None))])
         return copies_among(*self._by_digest[0]) if self._by_digest else None
 
+    def _meets_adjustments_as_training_did(self) -> bool:
+        """Say whether each adjustment changes the share of these rows that it did in training."""
+        model, sources = self.model, self.rows.sources_of(slice(None))
+        before = np.array([x.share for x in model.adjustments])
+        now = [
+            np.mean(x.term.values(self.matrix[sources, x.term.column]) != 0)
+            for x in model.adjustments
+        ]
+        # In one group, any table of as many rows and events would match, unless a share tells.
+        is_count = model.target.classes or model.tree.events is not None
+        is_telling = model.n_leaves > 1 or not is_count or (before < 1).any()
+        return bool(is_telling and np.allclose(now, before, rtol=1e-3, atol=0))
+
     def _fills_leaves_as_training_did(self) -> bool:
         """Say whether each leaf has exactly its count of training rows, and their outcomes."""
         tree, rows, leaves = self.model.tree, self.rows, self.prediction(self.model).leaves
         if not np.array_equal(node_totals(tree, leaves), tree.n_rows):
+            return False
+        if not self._meets_adjustments_as_training_did():
             return False
         if self.model.provenance.weighted or self.model.options.class_weight is not None:
             return len(tree.leaves) > _FEW_LEAVES  # the weights may not have been given again
@@ -108,7 +123,7 @@ class Labelled:
         each = (overlap for pair in self._by_digest for overlap in overlaps_with(*pair))
         found = max(each, key=lambda x: x.share - 3 * x.error, default=UNKNOWN)
         is_ruled_out = found.share + PROOF * found.error < 1
-        if not is_ruled_out and self.model.n_leaves > 1 and self._fills_leaves_as_training_did():
+        if not is_ruled_out and self.model.n_parts and self._fills_leaves_as_training_did():
             return Overlap(1.0, 0.0)
         return found
 

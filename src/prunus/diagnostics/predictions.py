@@ -12,10 +12,12 @@ from prunus.common.arrays import Array
 from prunus.data.columns import encode
 from prunus.data.dataset import Dataset
 from prunus.data.role_columns import complete_column, encode_weights
+from prunus.diagnostics.exposure import Paces
 from prunus.model.fitted import Ranking
 from prunus.predicting.predict import Prediction
 from prunus.tasks import task_of
 from prunus.tasks.answers import STRANGER
+from prunus.tasks.curves import with_exposure_times
 from prunus.tasks.intervals import Z, ratio_error
 from prunus.tasks.losses import by_class
 from prunus.tasks.measures import key_of
@@ -32,14 +34,30 @@ class Predictions:
     values: Array
     decisions: Array
     folds: Array | None = None  # by row, if trees of several folds gave them
+    paces: Paces | None = None  # if the values are hazards on a baseline of their own
 
     def take(self, rows: Array) -> "Predictions":
         folds = None if self.folds is None else self.folds[rows]
-        return Predictions(self.rows.take(rows), self.values[rows], self.decisions[rows], folds)
+        paces = self.paces and Paces(*(x[rows] for x in self.paces))
+        said = self.values[rows], self.decisions[rows]
+        return Predictions(self.rows.take(rows), *said, folds, paces)
+
+    def with_truth(self, truth: Truth) -> "Predictions":
+        """Return these predictions, for rows whose exposure was measured in another way."""
+        rows = replace(self.rows, y=truth.y, weight=truth.weight, outcomes=truth.outcomes)
+        return replace(self, rows=rows, paces=None)
+
+    @property
+    def on_own_baseline(self) -> "Predictions":
+        """These predictions, with the exposure on which outcomes should match them."""
+        if self.paces is None:
+            return self
+        return self.with_truth(with_exposure_times(self.rows.truth, self.paces.so_far))
 
     def with_values(self, values: Array) -> "Predictions":
         """Return another model's predictions for these rows, deciding by least expected loss."""
-        return replace(self, values=values, decisions=self.rows.task.answers.best(values))
+        decisions = self.rows.task.answers.best(values)
+        return replace(self, values=values, decisions=decisions, paces=None)
 
     def best_for_all(self) -> "Predictions":
         """Return these predictions, deciding by the one answer that is best for all these rows."""
@@ -60,7 +78,14 @@ class Predictions:
 
     @cached_property
     def value_losses(self) -> Array:
-        return self.rows.task.loss.row_losses(self.values, self.rows.y)
+        loss, y = self.rows.task.loss, self.rows.y
+        if self.paces is None:
+            return loss.row_losses(self.values, y)
+        # An event counts by the hazard at its moment, so that all baselines have one likelihood.
+        so_far, at_end = self.paces
+        return np.add(
+            loss.row_losses(self.values * so_far[:, None], y), 2 * y * np.log(so_far / at_end)
+        )
 
     @cached_property
     def mean_loss(self) -> float:
@@ -120,7 +145,9 @@ class Predictions:
 
     def measures(self) -> pd.Series:
         measure = self.rows.task.measure
-        others = measure.others(self.values, self.decisions, self.truth)
+        others = measure.others(self.values, self.decisions, self.on_own_baseline.truth)
+        if self.paces:
+            others["deviance"] = self.mean_loss
         return pd.Series({key_of(measure): self.score} | others)
 
     @cached_property

@@ -22,11 +22,12 @@ from prunus.fit.planning import reweigh, seed_of
 from prunus.model.fitted import Model
 from prunus.model.options import Options, check_options
 from prunus.predicting.predict import Prediction, predict
-from prunus.pruning.resize import resize, sizes_of
+from prunus.pruning.resize import resize, sizes_of, with_size
 from prunus.steering.replay import replay
 from prunus.steering.rows import Workbench
 from prunus.tasks import task_with
 from prunus.tasks.base import Task
+from prunus.tasks.scales import SCALES
 
 OUTER_FOLDS = 5
 QUICK_CELLS = 1_000_000  # rows times columns up to which five more fits are quick
@@ -42,6 +43,15 @@ def _smallest_size_around(model: Model) -> Array:
     collapse = sizes_of(model).collapse
     weakest = collapse[model.cut].min(initial=np.inf)
     return model.cut | ((collapse >= weakest) & (collapse > 0))
+
+
+def _before_cuts(model: Model) -> Model:
+    """Return the stored size from which branches were cut to give a tree with adjustments."""
+    if not model.adjusted or model.adjusted.own:
+        return model
+    own = model.adjusted
+    sizes = (x for x in model.adjusted_sizes if x.adjustments == own.adjustments)
+    return with_size(model, next((x for x in sizes if own.starts.items() <= x.starts.items()), own))
 
 
 def _task(data: Dataset, model: Model | None) -> Task:
@@ -137,7 +147,7 @@ class Refitter:
         if self.model and self.model.steering:
             refit = resize(refit, n_leaves=self.model.n_leaves)
         elif self.model and self.model.provenance.resized and self.model.adjusted:
-            refit = resize(refit, n_parts=self.model.n_parts)
+            refit = resize(refit, n_parts=_before_cuts(self.model).n_parts)
         elif self.model and self.model.provenance.resized:
             refit = resize(refit, n_parts=int(_smallest_size_around(self.model).sum()))
         if self.model and self.model.decision:
@@ -145,14 +155,27 @@ class Refitter:
             refit = replace(refit, target=target, decision=self.model.decision)
         return refit
 
+    def _with_cuts(self, values: Array, chosen: Model, held: Array) -> Array:
+        """Move a refit's values as the user's cuts moved those of a tree with adjustments."""
+        assert chosen.adjusted
+        if (whole := _before_cuts(chosen)) is chosen:
+            return values
+        scale = SCALES[chosen.adjusted.scale]
+        after, before = (scale.link(self.prediction(x, held).values()) for x in (chosen, whole))
+        moved = scale.means(scale.link(values) + after - before)
+        return np.clip(moved, *chosen.adjusted.limits or (0, 1))
+
     def predict(self, refit: Model, train: Array, held: Array) -> tuple[Array, int]:
         """Return the values that a refit on `train` gives the rows of `held`, and its leaf count.
 
         Where the user cut a branch off, the rows of that node get one value in the refit too.
         """
         chosen, values = self.model, self.prediction(refit, held).values()
-        if not (chosen and chosen.provenance.resized) or chosen.steering or chosen.adjusted:
+        if not (chosen and chosen.provenance.resized) or chosen.steering:
             return values, refit.n_leaves
+        if chosen.adjusted:
+            n_cut = _before_cuts(chosen).n_leaves - chosen.n_leaves
+            return self._with_cuts(values, chosen, held), max(refit.n_leaves - n_cut, 1)
         cut_off = (_smallest_size_around(chosen) & ~chosen.cut)[chosen.grown.reached(chosen.cut)]
         if not cut_off.any():
             return values, refit.n_leaves

@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from prunus.common import formats
 from prunus.common.arrays import Array
-from prunus.common.messages import InputError
+from prunus.common.messages import InputError, counted
 from prunus.diagnostics.refitting import Refitter
 from prunus.model.fitted import Model
 from prunus.predicting.predict import Prediction
@@ -21,6 +22,7 @@ _SAME_START = 0.7  # of the refits must ask the same first question
 _LEAST_AGREEMENT = 0.7  # of a refit's estimates with the tree's, as a correlation
 _MOST_LARGER, _WIDEST_RANGE = 2, 3  # times the refits' median size, and their smallest
 _FEW_GROUPS = 3  # more or fewer make no other tree of it
+_MAIN = 0.1  # of the importance, in a column that refits with adjustments must use too
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +35,8 @@ class Stability:
         By column, the share of refits that ask about it first, and that use it at all.
     n_leaves : list of int
         The number of leaves of each refit.
+    n_parts : list of int, or None
+        If the tree or a refit has adjustments, each refit's questions and adjustments.
     changed : float
         The share of decisions that change; for a number, the root mean square of the change.
     agreement : float
@@ -48,15 +52,20 @@ class Stability:
     agreement: float
     summary: str
     first: str  # the column of the first question of the tree that the refits were compared with
-    size: int  # that tree's leaves
+    size: int  # that tree's parts plus one, which for a plain tree is its leaves
     at_own_size: "Stability | None" = None  # if that tree was cut from another
+    # With adjustments, a question and a step can say the same, so trees compare by these instead.
+    n_parts: list[int] | None = None  # of each refit
+    main_columns: tuple[str, ...] = ()  # of that tree
 
     def _unlike(self) -> str:
-        if self.first_question.get(self.first, 0) < _SAME_START:
+        if self.n_parts is None and self.first_question.get(self.first, 0) < _SAME_START:
             return "refits often start with another question"
-        many = min(_MOST_LARGER * median(self.n_leaves), _WIDEST_RANGE * min(self.n_leaves))
-        if self.size > many + _FEW_GROUPS:
-            return "refits often find far fewer groups"
+        if rare := [x for x in self.main_columns if self.columns.get(x, 0) < _SAME_START]:
+            return f"refits often do without {formats.names(rare)}"
+        sizes = self.n_leaves if self.n_parts is None else [n + 1 for n in self.n_parts]
+        if self.size > min(_MOST_LARGER * median(sizes), _WIDEST_RANGE * min(sizes)) + _FEW_GROUPS:
+            return f"refits often find far fewer {'groups' if self.n_parts is None else 'parts'}"
         return "refits give its rows other estimates" if self.agreement < _LEAST_AGREEMENT else ""
 
     @property
@@ -64,7 +73,8 @@ class Stability:
         """How the refits differ from the tree, if they do by much; and the figures in words."""
         own = self.at_own_size
         if not self._unlike() and own and own.size > 1 and own._unlike():
-            return own._unlike(), f"This is for its own size, of {own.size:,} groups. {own.summary}"
+            size = f"{own.size:,} groups" if own.n_parts is None else counted(own.size - 1, "part")
+            return own._unlike(), f"This is for its own size, of {size}. {own.summary}"
         return self._unlike(), self.summary
 
     def __repr__(self) -> str:
@@ -73,6 +83,17 @@ class Stability:
 
 def _first_column(model: Model) -> str:
     return model.schema.names[model.tree.column[0]] if model.n_leaves > 1 else NO_QUESTION
+
+
+def _main_columns(model: Model) -> tuple[str, ...]:
+    importances = model.importances()
+    ranked = np.argsort(-importances, kind="stable")
+    return tuple(model.schema.names[x] for x in ranked if importances[x] >= _MAIN)
+
+
+def _ran(counts: list[int]) -> str:
+    low, high = min(counts), max(counts)
+    return f"was always {low}" if low == high else f"ran from {low} to {high}"
 
 
 def _shares(names: list[str], total: int) -> pd.Series:
@@ -149,12 +170,19 @@ class Resamples:
         n_leaves = [refit.n_leaves for refit in self.refits]
 
         opening = "asked no question" if first == NO_QUESTION else f"asked first about {first}"
-        low, high = min(n_leaves), max(n_leaves)
-        ran = f"was always {low}" if low == high else f"ran from {low} to {high}"
+        is_adjusted = any(x.adjusted for x in (whole, *self.refits))
+        main, ran = _main_columns(whole) if is_adjusted else (), _ran(n_leaves)
+        if is_adjusted:
+            ran += f", and that of adjustments {_ran([len(x.adjustments) for x in self.refits])}"
         sentences = [
             f"The tree was fitted {n_refits} more times, each on a random {KEPT:.0%} of the rows."
         ]
-        if not (model and model.is_by_hand.any()):  # or the refits were given its first question
+        if main:
+            n_alike = sum({x.schema.names[i] for i in x.used_columns} >= set(main) for x in refits)
+            names = formats.joined(list(map(formats.printable, main)), "and")
+            sentences.append(f"{n_alike} of those trees also used {names}.")
+        # A first question that was set by hand was given to the refits.
+        elif not (is_adjusted or (model and model.is_by_hand.any())):
             sentences.append(f"{firsts.count(first)} of those trees also {opening}.")
         if not (model and model.steering):  # or they were given its size
             is_cut = model and model.provenance.resized
@@ -173,7 +201,9 @@ class Resamples:
             agreement,
             " ".join(sentences),
             first,
-            whole.n_leaves,
+            whole.n_parts + 1,
+            n_parts=[refit.n_parts for refit in self.refits] if is_adjusted else None,
+            main_columns=main,
         )
 
 

@@ -9,11 +9,14 @@ import pandas as pd
 from prunus.common.arrays import Array
 from prunus.common.messages import counted
 from prunus.data.digest import Overlap
-from prunus.diagnostics.gains import Ranked, gains_by
+from prunus.diagnostics.effects import MOST_ROWS, Effect, EffectRows
+from prunus.diagnostics.exposure import has_baseline, paces_of
+from prunus.diagnostics.gains import Ranked, gains_by, gains_by_band
 from prunus.diagnostics.gaps import Level, Outcomes, Slope
 from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
+from prunus.model.adjustments import Step
 from prunus.model.fitted import Estimate, Model
 from prunus.predicting.figures import NodeFigures
 from prunus.tasks import real_weights, task_of
@@ -35,6 +38,7 @@ class Validation(Ranked):
     overlap: Overlap  # with the training rows
     n_choices: int  # that an analyst made with these rows' score in sight
     as_read: Predictions  # for survival, with the exposure on which every tree's loss compares
+    matrix: Array  # of the whole table, encoded
 
     @property
     def score(self) -> float:
@@ -105,9 +109,48 @@ class Validation(Ranked):
         return (now - before) * np.log(now / before)
 
     @property
+    def _steps(self) -> list[tuple[Step, float]]:
+        """Each step that parts the training rows, with its share of them."""
+        each = ((x.term, x.share) for x in self.model.adjustments)
+        return [(term, share) for term, share in each if isinstance(term, Step) and 0 < share < 1]
+
+    def _psi_of_estimates(self, rows: Array | slice) -> float:
+        """Return the index of how far these rows' estimates lie from their groups' averages.
+
+        Between two normal distributions, it is the square of the shift in standard deviations.
+        """
+        model, column = self.model, self.scored.ranked_column
+        weight = self._as_fitted()
+        # A group's average hazard depends on the follow-up, and any average on the weights.
+        is_unlike = has_baseline(model) or model.provenance.weighted != bool(
+            np.ptp(self.scored.rows.row_weight) > 1e-9 * self.scored.rows.row_weight.max()
+        )
+        if is_unlike or not (model.adjustments and weight[rows].any()):
+            return 0.0
+        averages = model.tree.value[self.leaves, column]
+        offsets = self.scored.estimates - averages
+        if model.adjusted and model.adjusted.scale in ("percent", "factors"):
+            offsets = offsets / np.where(averages > 0, averages, np.inf)
+        variance = np.average(offsets**2, weights=weight) - np.average(offsets, weights=weight) ** 2
+        shift = np.average(offsets[rows], weights=weight[rows])
+        return float(shift**2 / variance) if variance > 1e-9 * shift**2 else 0.0
+
+    def _psi(self, rows: Array | slice = slice(None)) -> float:
+        sources, moves = self.scored.rows.sources_of(rows), [self._psi_of_estimates(rows)]
+        for step, before in self._steps:
+            least = min(0.5 / len(sources), before / 2, (1 - before) / 2)
+            now = np.clip(step.values(self.matrix[sources, step.column]).mean(), least, 1 - least)
+            moves.append((now - before) * np.log(now / before * (1 - before) / (1 - now)))
+        return float(self._psi_terms(rows).sum() + max(moves))
+
+    @property
     def psi(self) -> float:
-        """The population stability index: how far the leaves' shares of the rows have moved."""
-        return float(self._psi_terms().sum())
+        """The population stability index: how far the leaves' shares of the rows have moved.
+
+        With adjustments, it adds the largest move of a step's share, or of the rows' estimates
+        within their groups.
+        """
+        return self._psi()
 
     @property
     def psi_by_chance(self) -> float:
@@ -123,6 +166,8 @@ class Validation(Ranked):
             shares = by_cell.groupby(level=1).transform("sum")
             varied = (by_cell**2 / shares).sum() - (by_cell.groupby(level=0).sum() ** 2).sum()
             free *= max(n_rows * varied / max(len(np.unique(self.leaves)) - 1, 1), 1)
+        if model.adjustments:  # about the largest of so many squared normal errors
+            free += (1 + np.log(1 + len(self._steps))) * n_rows / self.scored.n_independent
         return float(free * (1 / n_rows + 1 / model.tree.n_rows[0]))
 
     def _as_fitted(self) -> Array:
@@ -158,7 +203,7 @@ class Validation(Ranked):
     @cached_property
     def early_events(self) -> tuple[float, Level] | None:
         """For a survival tree, a time and the share of these rows that had the event by then."""
-        return self._outcomes[0].early_events()
+        return self._outcomes[0].early_events(self.model)
 
     @cached_property
     def outliers(self) -> tuple[list[str], float]:
@@ -184,6 +229,22 @@ class Validation(Ranked):
         weight = self._as_fitted()
         return list(filter(None, (x.slope(weight) for x in self._outcomes)))
 
+    @property
+    def n_for_effects(self) -> int:
+        """The number of rows that the `effects` are measured on."""
+        return min(len(self.leaves), MOST_ROWS)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """How far these rows bear out each adjustment; none for a plain tree."""
+        if not (adjusted := self.model.adjusted):
+            return []
+        rows = self.scored.rows
+        some = np.arange(self.n_for_effects) * len(rows) // self.n_for_effects
+        amounts = rows.task.answers.amounts(rows.y, adjusted.odds_of or 0)
+        by_row = (x[some] for x in (self.leaves, amounts, self._as_fitted(), self.scored.units))
+        return EffectRows(self.model, self.matrix[rows.sources_of(some)], *by_row).effects()
+
     @cached_property
     def gaps(self) -> list[pd.DataFrame]:
         """For each output, a table like `groups` that also says which are `clearly_off`."""
@@ -203,6 +264,7 @@ class Validation(Ranked):
     def groups(self) -> pd.DataFrame:
         """A table of each leaf's `promised` estimate, and what was `observed`, `low` to `high`.
 
+        With adjustments, `promised` is the mean of these rows' own estimates.
         `off` marks an estimate outside that range, unless the gap is small and its own range
         explains it. `share` is the leaf's share of these rows, `training_share` of the training
         rows, and `psi` its part of the population stability index.
@@ -215,10 +277,12 @@ class Validation(Ranked):
 
     @property
     def gains(self) -> pd.DataFrame:
-        """The gains table, with a row for each leaf, best first.
+        """The gains table, with a row for each leaf (with adjustments, band of rows), best first.
 
         `share`, `captured` and `lift` count the leaves above it too.
         """
+        if self.model.adjusted:
+            return gains_by_band(self.scored)
         leaves = self.model.tree.leaves
         estimates = self.model.tree.value[leaves, self.scored.ranked_column]
         table = gains_by(np.searchsorted(leaves, self.leaves), estimates, self.scored)
@@ -239,7 +303,7 @@ class Validation(Ranked):
                 "score": part.score,
                 "promised": shares @ self.scored.estimates[rows],
                 "observed": shares @ self.scored.amounts[rows],
-                "psi": self._psi_terms(rows).sum(),
+                "psi": self._psi(rows),
                 **part.measures().iloc[1:],
             }
         return pd.DataFrame.from_dict(table, orient="index").rename_axis(self.by.name)
@@ -257,13 +321,15 @@ def validate(model: Model, labelled: Labelled) -> Validation:
             values, root = (np.pad(x, ((0, 0), (0, 1))) for x in (values, root))
             task = task.with_strangers()
         rows = replace(rows, task=task)
-    as_read = Predictions(rows, values, said.decisions())
-    if not labelled.overlap.is_certain:  # training rows have the follow-up that the hazards assume
-        truth = on_own_curves(model.tree, said.leaves, rows.truth)
-        rows = replace(rows, y=truth.y, weight=truth.weight, outcomes=truth.outcomes)
-    scored = replace(as_read, rows=rows)
-    trivial = Predictions(rows, root[everyone], fixed[everyone])
+    paces = paces_of(model, values[:, 0], rows.truth) if has_baseline(model) else None
+    as_read = Predictions(rows, values, said.decisions(), paces=paces)
+    # Training rows have the follow-up that a leaf's hazard assumes.
+    if paces or labelled.overlap.is_certain:
+        scored = as_read.on_own_baseline
+    else:
+        scored = as_read.with_truth(on_own_curves(model.tree, said.leaves, rows.truth))
+    trivial = Predictions(scored.rows, root[everyone], fixed[everyone])
     if task.costs is not None or model.options.class_weight is not None:
         trivial = trivial.best_for_all()
-    history = labelled.overlap, labelled.n_choices, as_read
+    history = labelled.overlap, labelled.n_choices, as_read, labelled.matrix
     return Validation(model, scored, trivial, said.leaves, labelled.by, notes, *history)

@@ -111,8 +111,8 @@ def compare(
     Returns
     -------
     Comparison
-        With a `table` of the trivial answer, an unpruned tree, this tree, a linear model, a forest
-        and boosted trees; and a `summary`.
+        With a `table` of the trivial answer, an unpruned tree, this tree, the tree with
+        adjustments (or without them), a linear model, a forest and boosted trees; and a `summary`.
     """
     refitter = _refitter(model, X, y, sample_weight, roles, cv)
     return compare_models(refitter, refitter.outer_folds(cv))

@@ -74,7 +74,8 @@ class Classifier(ClassifierMixin, Scoring):
             Answer the event wherever its chance is at least this.
         top : float
             Answer the event for the best whole groups that hold at most this share of the
-            training rows. Groups of equal chance go together.
+            training rows. Groups of equal chance go together. A tree with adjustments picks the
+            best rows, whatever their groups.
         costs : dict
             The cost of each mistake, as {(actual, predicted): amount}; others cost 1.
         event_class : class, optional

@@ -92,6 +92,12 @@ class NodeFigures:
         odds = figures * self._odds_factors**power
         return np.asarray(odds / (odds + 1 - figures))
 
+    def as_real(self, values: Array) -> Array:
+        """Return rows of values as they would be without `class_weight`."""
+        if (factors := self.task.class_factors) is None or not self.is_reweighted:
+            return values
+        return np.asarray(values / factors / (values @ (1 / factors))[:, None])
+
     @cached_property
     def without_class_weight(self) -> Tree:
         """The tree, with its rows worth what they would be without `class_weight`."""

@@ -149,12 +149,35 @@ def of_nodes(tree: Tree, nodes: Array, times: Array, observed: bool = False) -> 
     return np.reshape(shares, (len(nodes), len(times)))
 
 
+def _is_sudden(grid: Array) -> Array:
+    """Mark the times of a grid at which many events came at once."""
+    return np.append(True, np.nextafter(grid[:-1], np.inf) == grid[1:])
+
+
+def own_exposure(grid: Array, baseline: Array, hazards: Array, time: Array) -> Array:
+    """Return the events that each row would expect in its time, over its hazard on a baseline."""
+    drops, exposure = _is_sudden(grid) * np.diff(baseline, prepend=0), np.interp(time, grid, baseline)
+    hazards = np.maximum(hazards, 1e-100)
+    # Where many events share a time, its hazard is the share that has them, and no logarithm.
+    for moment, drop in zip(grid[drops > 0], drops[drops > 0], strict=True):
+        exposure -= (time >= moment) * (drop + np.expm1(-hazards * drop) / hazards)
+    return exposure
+
+
+def with_exposure_times(truth: Truth, factors: Array) -> Truth:
+    """Return rows with the same events, and their exposure multiplied by these factors."""
+    assert truth.outcomes is not None
+    factors, outcomes = np.maximum(factors, _LEAST_EXPOSURE), truth.outcomes.copy()
+    outcomes[:, EXPOSURE] *= factors
+    return Truth(truth.y / factors, truth.weight * factors, outcomes)
+
+
 def _own_hazards(tree: Tree, leaves: Array, time: Array) -> Array:
     """Return the events that each row would expect in its time, by its leaf's predicted curve."""
     assert tree.survival is not None
     assert tree.predicted_survival is not None
     grid, hazards = tree.survival[0][0], np.empty(len(leaves))
-    is_sudden = np.append(True, np.nextafter(grid[:-1], np.inf) == grid[1:])
+    is_sudden = _is_sudden(grid)
     for leaf in np.unique(leaves):
         rows, curve = leaves == leaf, np.maximum(tree.predicted_survival[leaf], 1e-300)
         # Where many events share a time, its hazard is the share that has them, and no logarithm.
@@ -175,10 +198,7 @@ def on_own_curves(tree: Tree, leaves: Array, truth: Truth) -> Truth:
         return truth
     expected = _own_hazards(tree, leaves, truth.column(TIME))
     factors = expected / np.maximum(tree.value[leaves, 0] * truth.extent, 1e-300)
-    factors = np.maximum(factors, _LEAST_EXPOSURE)
-    outcomes = truth.outcomes.copy()
-    outcomes[:, EXPOSURE] *= factors
-    return Truth(truth.y / factors, truth.weight * factors, outcomes)
+    return with_exposure_times(truth, factors)
 
 
 def chance_of_being_seen(tree: Tree, leaves: Array, left: Array, until: float) -> Array:

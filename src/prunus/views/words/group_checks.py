@@ -11,7 +11,7 @@ from prunus.diagnostics.validation import Validation
 from prunus.tasks import task_of
 from prunus.tasks.intervals import Z
 from prunus.views.words.checks import Check
-from prunus.views.words.score_checks import flatness
+from prunus.views.words.score_checks import differences, flatness
 from prunus.views.words.targets import wording_of
 
 _FAINT = 3  # times the error of the surest output's slope, where a tree claims so much less
@@ -54,7 +54,8 @@ def _unpredicted(slopes: list[Slope]) -> list[Slope]:
 
 def groups_check(result: Validation, trusts_slopes: bool) -> Check:
     """Return the check of the groups. Unless it `trusts_slopes`, only a group's own gap counts."""
-    name, groups, outputs = "groups", result.groups, wording_of(result.model).outputs
+    groups, outputs = result.groups, wording_of(result.model).outputs
+    name = differences(outputs[0])
     if not result.slopes:
         return Check(name, "not made", "", "All these rows get the same estimate.")
     unpredicted = _unpredicted(result.slopes)
@@ -67,13 +68,15 @@ def groups_check(result: Validation, trusts_slopes: bool) -> Check:
     sentences = [x for output in range(len(result.gaps)) for x in _groups_off(result, output)]
     if trusts_slopes and (flat := flatness(outputs[flattest.output], *flattest[1:])):
         return flat._replace(evidence=" ".join([flat.evidence, *sentences]))
+    if len(groups) == 1:  # whose gap is that of the overall level
+        clearly_off, sentences = groups[:0], []
     if len(clearly_off):
         share = clearly_off.share.sum()
         how_many = counted(len(clearly_off), "group")
         finding = f"it is clearly off in {how_many}, with {formats.percent(share)} of the rows"
         return Check(name, "fails" if share > 0.5 else "doubtful", finding, " ".join(sentences))
     if not any(map(_is_seen, result.slopes)):
-        evidence = " ".join(["These rows cannot show whether its groups differ.", *sentences])
+        evidence = " ".join([f"These rows cannot show whether its {name} differ.", *sentences])
         return Check(name, "not made", "", evidence)
     if unseen := formats.names([outputs[slope.output].target for slope in unpredicted]):
         evidence = " ".join([f"Its groups show no difference in {unseen}.", *sentences])
@@ -84,21 +87,29 @@ def groups_check(result: Validation, trusts_slopes: bool) -> Check:
         if sentences
         else f"None of the {len(groups):,} groups is clearly off."
     )
+    if result.model.adjustments:
+        borne_out = (
+            f"Outcomes differ by {formats.percent(flattest.share)} of what it expected between rows."
+        )
+        evidence = f"{borne_out} {evidence}" if len(groups) > 1 else borne_out
     return Check(name, "holds", "", evidence)
 
 
 def mix_check(result: Validation) -> Check:
     name, psi, by_chance = "mix of rows", result.psi, result.psi_by_chance
     figures = f"the stability index (PSI) is {psi:.3f}, and chance gives about {by_chance:.3f}."
+    shares = "groups' shares of the rows"
+    if result.model.adjustments:
+        shares = "rows' groups and adjustments" if result.model.n_leaves > 1 else "rows' adjustments"
     if psi - by_chance < _SOME_SHIFT or psi <= 2 * by_chance:
-        evidence = f"The groups' shares of the rows are much as in training: {figures}"
+        evidence = f"The {shares} are much as in training: {figures}"
         return Check(name, "holds", "", evidence)
     factors = task_of(result.model).class_factors
     if factors is not None and not factors.all():
         return Check(name, "not made", "", "A class had no weight, so its rows were never counted.")
-    if result.scored.n_independent < _ROWS_A_GROUP * result.model.n_leaves:
+    if result.scored.n_independent < _ROWS_A_GROUP * (result.model.n_parts + 1):
         evidence = f"These rows are too few for so many groups, though {figures}"
         return Check(name, "not made", "", evidence)
     moved = "have moved far" if psi - by_chance >= _LARGE_SHIFT else "have moved"
-    said = f"groups' shares of the rows {moved}"
+    said = f"{shares} {moved}"
     return Check(name, "doubtful", f"the {said}", f"The {said}: {figures}")

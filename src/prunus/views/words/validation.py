@@ -7,6 +7,7 @@ from prunus.data.digest import PROOF
 from prunus.diagnostics.validation import Validation
 from prunus.tasks.intervals import Z
 from prunus.views.words.checks import NEW_ROWS, Check
+from prunus.views.words.effect_checks import effect_checks
 from prunus.views.words.group_checks import groups_check, mix_check
 from prunus.views.words.level_checks import are_vague, level_check, timing_checks
 from prunus.views.words.score_checks import score_check
@@ -109,11 +110,12 @@ def checks_on(result: Validation, rows: str = "these {}") -> list[Check]:
     """Return the checks of a tree on other rows. A check that could not have failed is not made."""
     score, novelty = score_on(result, rows), _new_rows(result)
     checks = [level_check(result), _score(result, score)]
-    if result.model.n_leaves == 1:
+    if not result.model.n_parts:
         is_telling = score.is_honest and not _are_too_few(result, score)
         return checks if is_telling else [checks[0]._replace(status="not made"), checks[1]]
     groups = groups_check(result, trusts_slopes=not _say_nothing(result, score))
-    checks += [*timing_checks(result), groups, mix_check(result), *_outliers(result)]
+    checks += [*timing_checks(result), groups, *effect_checks(result)]
+    checks += [mix_check(result), *_outliers(result)]
     if not score.is_honest:
         why = "it has not been tried on new rows"
     elif _are_too_few(result, score):

@@ -129,7 +129,8 @@ class Wording:
         """Say how the leaves differ, to end "Questions sort the rows into 5 groups, ..."."""
         estimates = self.figures.estimates[self.tree.leaves]
         low, high = self.figure(estimates.min()), self.figure(estimates.max())
-        return f"in which {what or f'the predicted {self.quantity}'} runs from {low} to {high}"
+        what = what or f"the predicted {self.quantity}"
+        return f"in which {what} runs from {low} to {high}{self.on_average}"
 
     def trivial(self, answer: int | None = None) -> str:
         """Say what a tree without questions does, as a baseline; `answer` names its class."""

@@ -5,11 +5,24 @@ import numpy as np
 from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.common.messages import counted
+from prunus.predicting.bands import WIDEST_BAND, BandedRows
 from prunus.tasks.baselines import fixed_answer
 from prunus.views.words.targets.base import Wording
 
 _MOST_COSTS = 4
 _SMALL_RATE = 0.1  # under which whole percents would hide the differences between groups
+
+
+def _share_picked(bands: BandedRows) -> str:
+    """Write the share of the training rows that is picked, as closely as it is known."""
+    least, most = (formats.percent(share, 1) for share in bands.bounds)
+    if least == most:
+        return most
+    if not bands.bounds[0]:
+        return f"at most {most}"
+    if bands.bounds[1] - bands.bounds[0] > WIDEST_BAND:
+        return f"between {least} and {most}"
+    return f"about {formats.percent(bands.share_picked, int(bands.share_picked < _SMALL_RATE))}"
 
 
 class ClassWording(Wording):
@@ -89,13 +102,30 @@ class ClassWording(Wording):
             parts.append("any other mistake costs 1" if parts else "any mistake costs 1")
         return "; ".join(parts)
 
+    def _policy_by_row(self, event: str, threshold: float) -> str:
+        """Say which rows a tree with adjustments picks."""
+        bands = self.figures.bands
+        if bands and np.isinf(threshold):
+            best = formats.percent(bands.shares[bands.chances.argmax()], 1)
+            return (
+                f"No row gets the answer {event}, so nobody is picked: the {best} of the training "
+                "rows with the highest chances go together, and are more than the budget."
+            )
+        least = f"{formats.exact(round(100 * threshold, 10))}% or more"
+        if bands and not bands.bounds[1]:
+            return f"No row gets the answer {event}, so nobody is picked: no chance is {least}."
+        share = f": that is {_share_picked(bands)} of the training rows" if bands else ""
+        return f"The answer is {event} for each row whose own chance is {least}{share}."
+
     def policy(self) -> list[str]:
         costs, threshold, tree = self.task.costs, self.task.threshold, self.tree
         if threshold is None or self.event is None:
             rule = "Each decision is the cheapest, not always the likeliest"
             return [] if costs is None else [f"{rule}: {self._costs(costs)}."]
-        picked = tree.leaves[self.figures.decisions[tree.leaves] == self.event]
         event = self.label(self.event)
+        if self.figures.are_averages:
+            return [self._policy_by_row(event, threshold)]
+        picked = tree.leaves[self.figures.decisions[tree.leaves] == self.event]
         if not picked.size:
             chances = self.figures.estimates[tree.leaves]
             best = self.figures.shares[tree.leaves][chances == chances.max()].sum()
