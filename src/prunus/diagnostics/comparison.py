@@ -87,7 +87,9 @@ def compare_models(
             "score": result.score,
             **dict(zip(("low", "high"), result.interval, strict=True)),
             "leaves": leaves.get(name, np.nan),
-            **({"adjustments": terms.get(name, np.nan)} if trees.keys() & {ADJUSTED, PLAIN} else {}),
+            **(
+                {"adjustments": terms.get(name, np.nan)} if trees.keys() & {ADJUSTED, PLAIN} else {}
+            ),
             **result.measures().iloc[1:],
             **({"lift": _lift(result)} if _is_rare(result) else {}),
         }

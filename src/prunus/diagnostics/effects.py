@@ -93,7 +93,7 @@ class EffectRows:
         ]
 
     def effects(self) -> list[Effect]:
-        """Return the effect of each adjustment that varies here, and of each column with several."""
+        """Return the effect of each adjustment that varies, and of each column with several."""
         columns = [adjustment.term.column for adjustment in self.model.adjustments]
         if not (columns and self.weight.any() and np.ptp(self._scores)):
             return []

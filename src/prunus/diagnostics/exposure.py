@@ -29,6 +29,7 @@ def paces_of(model: Model, hazards: Array, truth: Truth) -> Paces:
     """Return the paces of rows with these hazards. Without a baseline, they are all 1."""
     if not has_baseline(model):
         return Paces(*np.ones((2, len(hazards))))
+    assert model.tree.predicted_survival is not None
     grid, time = model.tree.survival[0][0], truth.column(TIME)
     baseline = baseline_at(model, grid)
     so_far = curves.own_exposure(grid, baseline, hazards, time) / truth.extent
@@ -47,6 +48,8 @@ def chance_of_being_seen(model: Model, hazards: Array, left: Array, until: float
     """
     grid = model.tree.survival[0][0]
     baseline = baseline_at(model, grid)
-    remaining = np.interp(until, grid, baseline) - np.interp(np.minimum(left, until), grid, baseline)
+    remaining = np.interp(until, grid, baseline) - np.interp(
+        np.minimum(left, until), grid, baseline
+    )
     at_end = np.exp(-hazards * np.interp(until, grid, baseline))
     return np.asarray(np.exp(-hazards * remaining) - at_end)

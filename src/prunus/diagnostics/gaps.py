@@ -200,7 +200,9 @@ class Outcomes:
     def _unexplained(self, amounts: Array, estimates: Array, weight: Array) -> Array:
         """Return, by node, the share of its outcomes' spread that the rows' own estimates leave."""
         left, whole = (
-            self._by_leaf((x - np.nan_to_num(self._by_leaf(x, weight))[self.leaves]) ** 2, weight**2)
+            self._by_leaf(
+                (x - np.nan_to_num(self._by_leaf(x, weight))[self.leaves]) ** 2, weight**2
+            )
             for x in (amounts - estimates, amounts)
         )
         shares = np.fmin(left / np.where(whole > 0, whole, np.nan), 1)

@@ -96,7 +96,7 @@ class BandedRows:
         return float(self.shares[surely].sum()), float(self.shares[perhaps].sum())
 
     def by_answer(self) -> tuple[Array, Array, Array]:
-        """Return each band in two parts: their chances, their answers, and their weights by class."""
+        """Return each band in two parts: their chances, answers, and weights by class."""
         parts = np.append(self.picked, 1 - self.picked)
         answers = np.repeat([self.event, 1 - self.event], len(self.chances))
         return np.tile(self.chances, 2), answers, np.tile(self.totals, (2, 1)) * parts[:, None]

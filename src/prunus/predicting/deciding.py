@@ -76,7 +76,7 @@ def budget_summary(model: Model) -> list[str]:
     steps = Steps.of(model)
     if not (step := steps.within(budget)):
         return []
-    which = named_groups(steps.picked(step)) if steps.groups else "the highest chances in any group"
+    which = named_groups(steps.picked(step)) if steps.groups else "the rows of highest chance"
     return [
         f"A budget of {formats.percent(budget, 1)} picks {which}, with "
         f"{formats.percent(steps.share[step], 1)} of the training rows."

@@ -156,7 +156,10 @@ def _is_sudden(grid: Array) -> Array:
 
 def own_exposure(grid: Array, baseline: Array, hazards: Array, time: Array) -> Array:
     """Return the events that each row would expect in its time, over its hazard on a baseline."""
-    drops, exposure = _is_sudden(grid) * np.diff(baseline, prepend=0), np.interp(time, grid, baseline)
+    drops, exposure = (
+        _is_sudden(grid) * np.diff(baseline, prepend=0),
+        np.interp(time, grid, baseline),
+    )
     hazards = np.maximum(hazards, 1e-100)
     # Where many events share a time, its hazard is the share that has them, and no logarithm.
     for moment, drop in zip(grid[drops > 0], drops[drops > 0], strict=True):

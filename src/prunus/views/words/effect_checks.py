@@ -59,7 +59,9 @@ def effect_checks(result: Validation) -> list[Check]:
         return [Check(_NAME, "doubtful", finding, evidence)]
     tested = {x for e in result.effects if _margin(result, e) < 1 for x in e.adjustments}
     if not tested:
-        return [Check(_NAME, "not made", "", "These rows cannot show whether its adjustments hold.")]
+        return [
+            Check(_NAME, "not made", "", "These rows cannot show whether its adjustments hold.")
+        ]
     evidence = "No adjustment has clearly lost its effect."
     if untested := len(adjustments) - len(tested):
         evidence += f" Chance could hide such a loss in {untested} of the {len(adjustments)}."

@@ -67,7 +67,7 @@ def finding(model: Model) -> str:
     if not (model.adjusted and model.adjustments):
         return f"{groups}."
     if model.n_leaves == 1:
-        groups = f"All rows are in one group, with {words.outcome(0)}"
+        groups = f"All rows are in one group, which gets {words.outcome(0)}"
     adjustments = counted(len(model.adjustments), "adjustment")
     return (
         f"{groups}; {adjustments}, {_about(model, model.adjusted.columns, 'for')}, then "
@@ -194,9 +194,13 @@ def advice(model: Model, commands: Commands) -> list[tuple[str, str]]:
     steps = []
     if short := short_tree(model):
         size, kept = resize(model, n_parts=short[0] - 1), formats.percent(short[1])
-        steps.append((f"{size_words(size)} keep {kept} of the gain over no tree", commands.resize(size)))
+        steps.append(
+            (f"{size_words(size)} keep {kept} of the gain over no tree", commands.resize(size))
+        )
     if _could_be_adjusted(model):
-        sentence = "A smaller tree with adjustments may do as well or better. To see, fit again with"
+        sentence = (
+            "A smaller tree with adjustments may do as well or better. To see, fit again with"
+        )
         steps.append((sentence, commands.adjusting))
     if reason := reluctance(model):
         figures, leaves = NodeFigures.of(model), model.tree.leaves

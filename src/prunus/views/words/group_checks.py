@@ -88,9 +88,8 @@ def groups_check(result: Validation, trusts_slopes: bool) -> Check:
         else f"None of the {len(groups):,} groups is clearly off."
     )
     if result.model.adjustments:
-        borne_out = (
-            f"Outcomes differ by {formats.percent(flattest.share)} of what it expected between rows."
-        )
+        share = formats.percent(flattest.share)
+        borne_out = f"Outcomes differ between rows by {share} of what it expected."
         evidence = f"{borne_out} {evidence}" if len(groups) > 1 else borne_out
     return Check(name, "holds", "", evidence)
 
@@ -100,7 +99,9 @@ def mix_check(result: Validation) -> Check:
     figures = f"the stability index (PSI) is {psi:.3f}, and chance gives about {by_chance:.3f}."
     shares = "groups' shares of the rows"
     if result.model.adjustments:
-        shares = "rows' groups and adjustments" if result.model.n_leaves > 1 else "rows' adjustments"
+        shares = (
+            "rows' groups and adjustments" if result.model.n_leaves > 1 else "rows' adjustments"
+        )
     if psi - by_chance < _SOME_SHIFT or psi <= 2 * by_chance:
         evidence = f"The {shares} are much as in training: {figures}"
         return Check(name, "holds", "", evidence)

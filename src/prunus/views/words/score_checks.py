@@ -61,4 +61,6 @@ def flatness(words: Wording, slope: float, error: float) -> Check | None:
         "came about."
     )
     finding = f"{between} differ far less than it expected"
-    return Check(differences(words), "fails" if at_most < _FLAT_SLOPE else "doubtful", finding, evidence)
+    return Check(
+        differences(words), "fails" if at_most < _FLAT_SLOPE else "doubtful", finding, evidence
+    )

@@ -249,7 +249,10 @@ class Score:
     def _top(self, ranking: Ranking) -> tuple[float, float, str]:
         """Return the top rows' share of all rows, their share of the events, and their name."""
         if self.job == "picked":
-            return *ranking.picked, f"the {self._about}{percent(ranking.picked[0], 1)} that it picks"
+            return (
+                *ranking.picked,
+                f"the {self._about}{percent(ranking.picked[0], 1)} that it picks",
+            )
         return TOP, captured_by(ranking), "its top tenth"
 
     def tiles(self) -> list[tuple[str, str]]:
