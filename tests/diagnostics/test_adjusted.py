@@ -6,11 +6,12 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from planted import BASIC, KINDS, estimator, fitted, planted
 from sklearn.metrics import r2_score
 
 import prunus
-from prunus.cli.main import main
+from prunus.cli.main import cli
 from prunus.diagnostics.own_figures import on_training_rows
 from prunus.tasks.curves import own_exposure
 from prunus.views.words import findings
@@ -174,14 +175,13 @@ def test_only_a_large_tree_that_could_have_adjustments_suggests_them():
     assert not suggests(prunus.PrunedTreeClassifier().fit(X, np.digitize(y, [-80, 0, 80])))
 
 
-def test_the_commands_give_the_size_and_keep_each_size_its_honest_score(
-    tmp_path, monkeypatch, capsys
-):
+def test_the_commands_give_the_size_and_keep_each_size_its_honest_score(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(command):
-        assert main(command.split()) == 0
-        return " ".join(capsys.readouterr().out.split())
+        result = CliRunner().invoke(cli, command.split(), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return " ".join(result.output.split())
 
     X, y, _, _ = planted("units", 1000)
     X.assign(y=y, step=100 * (X.visits > 4) + X.noise).to_csv("rows.csv", index=False)
