@@ -37,6 +37,7 @@ class Action(msgspec.Struct, forbid_unknown_fields=True):
     event: int | None = None
     uses: list[str] = []  # see `Setup.uses`
     task: str | None = None
+    adjusts: bool | None = None  # whether a new start may have adjustments; by default as before
     start: Beginning = "automatic"
     place: int | None = None  # of a step, or of an offer
 
@@ -108,6 +109,8 @@ def state_after(state: State, action: Action, keeper: Keeper, job: Job) -> State
     if action.name == "take_back":
         return _taken_back(state, action.place, keeper, job)
     if action.name in ("read", "start"):
+        if action.adjusts is not None:
+            source = keeper.recorder.source.adjusting(action.adjusts)
         state = replace(state, setup=Setup.of(source, action.uses, action.task))
         if action.name == "read":
             return state

@@ -35,6 +35,10 @@ class Offer:
     def n_groups(self) -> int:
         return self.record.steps[self.record.place].n_groups
 
+    @property
+    def n_adjustments(self) -> int | None:
+        return self.record.steps[self.record.place].n_adjustments
+
 
 class Keeper:
     def __init__(self, source: Source) -> None:

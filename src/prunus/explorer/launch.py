@@ -84,7 +84,8 @@ def explore(
     y : array-like or column name, optional
         The target. The page can choose another column, and give columns their roles.
     model : prunus estimator, optional
-        A fitted one is offered as a start. Of an unfitted one, the parameters are used.
+        A fitted one is offered as a start. Of an unfitted one, the parameters are used, such
+        as `adjustments`.
     validation : DataFrame, optional
         Other rows, with the target among their columns. By default a quarter is set aside.
     groups, order : column name, optional

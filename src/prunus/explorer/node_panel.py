@@ -126,10 +126,11 @@ class NodePanel:
 
     def ranked(self) -> list[tuple[Question, float, list[Bar]]]:
         """List the best questions, each with the share of impurity it removes and a small chart."""
-        data, rows, listed = self.bench.data, self._rows, self.candidates[:_MOST_CANDIDATES]
+        searched = self.bench.for_questions  # the gains are of its target
+        data, rows, listed = searched.data, self._rows, self.candidates[:_MOST_CANDIDATES]
         charted = rows[:: len(rows) // _CHARTED_ROWS + 1]
         profiles = [self._profile(question, charted, _SMALL_BINS) for question, _ in listed]
-        criterion = self.bench.plan.criterion
+        criterion = searched.plan.criterion
         impurity = data.task.loss.impurity(criterion, data.y[rows], data.weight[rows])[0]
         scale = np.concatenate([x.means[x.rows >= min(x.rows.max(), 10)] for x in profiles])
         charts = (self._bars(x, each, scale) for (x, _), each in zip(listed, profiles, strict=True))

@@ -14,7 +14,7 @@ _DECIMALS = 9  # losses that differ by less are those of one tree
 
 
 class Point(NamedTuple):
-    n_groups: int
+    size: int  # its groups and adjustments
     aside: float
     train: float
     place: int  # of its step
@@ -27,7 +27,7 @@ class Overfitting:
     def _point(self, place: int) -> Point:
         step = self.work.steps[place]
         train, aside = np.nan_to_num(step.losses, nan=np.inf).round(_DECIMALS).tolist()
-        return Point(step.model.n_leaves, aside, train, place)
+        return Point(step.model.n_parts + 1, aside, train, place)
 
     @cached_property
     def places(self) -> list[int]:
@@ -67,24 +67,30 @@ class Overfitting:
     def line(self) -> list[Point]:
         """The points that are joined: one of each size on the way to here."""
         on_the_way = map(self._point, self._on_the_way)
-        return sorted({point.n_groups: point for point in on_the_way}.values())
+        return sorted({point.size: point for point in on_the_way}.values())
 
     @cached_property
     def best(self) -> Point:
         """The point with the least loss on the rows set aside; of equals, the smallest tree."""
-        return min(self.points, key=lambda point: (point.aside, point.n_groups))
+        return min(self.points, key=lambda point: (point.aside, point.size))
 
     @cached_property
     def chart(self) -> charts.Chart:
         losses = np.minimum([(point.train, point.aside) for point in self.points], _WORST_SHOWN)
-        chart = charts.loss_by_size_chart([point.n_groups for point in self.points], losses)
+        has_adjustments = any(self.work.steps[place].model.adjusted for place in self.places)
+        title = "Groups and adjustments" if has_adjustments else "Groups"
+        chart = charts.loss_by_size_chart(title, [point.size for point in self.points], losses)
         sizes, aside, train, _ = zip(*self.line, strict=True)
         chart.add("Training", "guide", (sizes, train))
         chart.add("Set aside", "main", (sizes, aside))
         return chart
 
     @property
+    def now(self) -> Point:
+        return self._point(self.work.place)
+
+    @property
     def spacing(self) -> float:
         """The usual distance between neighbouring points, in hundredths of the chart's width."""
-        across = np.unique(self.chart.x.place([point.n_groups for point in self.points]))
+        across = np.unique(self.chart.x.place([point.size for point in self.points]))
         return round(float(np.median(np.diff(across))), 1) if len(across) > 1 else 100.0

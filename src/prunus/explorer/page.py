@@ -8,7 +8,6 @@ import jinja2
 import pandas as pd
 
 from prunus.common import formats
-from prunus.common.messages import counted
 from prunus.data.columns import kind_of
 from prunus.explorer.node_panel import NodePanel
 from prunus.explorer.overfitting import Overfitting
@@ -20,6 +19,7 @@ from prunus.explorer.work import Work
 from prunus.model.roles import ROLES
 from prunus.views.exports.dialects import DIALECTS
 from prunus.views.page import charts, report
+from prunus.views.page.adjustments import AdjustmentList
 from prunus.views.page.nodes import Nodes
 from prunus.views.words import findings, phrases
 from prunus.views.words.checks import Check, Verdict
@@ -43,7 +43,7 @@ def templates() -> jinja2.Environment:
     use_labels = READING_LABELS | {"target": "Target"} | roles
     # An overlay shares these tables with the report's environment, so they are replaced.
     environment.globals = {**environment.globals, "use_labels": use_labels}
-    environment.filters = {**environment.filters, "page_words": _page_words, "counted": counted}
+    environment.filters = {**environment.filters, "page_words": _page_words}
     return environment
 
 
@@ -73,7 +73,7 @@ def _gains_chart(work: Work) -> charts.Chart | None:
     if not (train and aside):
         return None
     rankings = {"Set aside": aside, "Training": train}
-    chart = charts.gains_chart(rankings, wording_of(work.model).subject(0))
+    chart = charts.gains_chart(rankings, wording_of(work.model))
     chart.add("", "now", ([aside.picked[0]] * 2, [0, 1]))
     return chart
 
@@ -82,7 +82,7 @@ def _verdict(work: Work, history: Overfitting) -> Verdict:
     model = replace(work.model, warnings=tuple(map(in_page_words, work.model.warnings)))
     aside = replace(work.validations[1], n_choices=history.n_choices)
     found = verdict_of(model, aside, rows="the {} set aside")
-    if model.estimate or model.n_leaves == 1:
+    if model.estimate or not model.n_parts:
         return found
     why = "Later rows, and customers or shops that it never met, may score worse. The report tells."
     return replace(found, checks=[*found.checks, Check("drift or new units", "not made", "", why)])
@@ -97,6 +97,7 @@ def _of_work(work: Work) -> dict[str, Any]:
         "model": model,
         "words": wording_of(model),
         "nodes": Nodes(model, []),
+        "adjustments": AdjustmentList(model) if model.adjusted else None,
         "train": train,
         "aside": aside,
         "verdict": _verdict(work, history),

@@ -39,8 +39,9 @@ class KeptStep(Record, frozen=True):
     parent: Index | None
     move: Move
     n_groups: Index
-    shape: str  # a digest of its tree's questions
+    shape: str  # a digest of its tree's questions, and its adjustments' columns
     start: KeptStart | None = None
+    n_adjustments: Index | None = None  # a plain tree has no such number
 
 
 class KeptWork(Record, frozen=True):
@@ -87,7 +88,8 @@ def _options_text(options: Options) -> str:
 
 def _shape(model: Model) -> str:
     parts = model.node_numbers, model.tree.column, model.tree.n_rows
-    return hashlib.sha256(repr([part.tolist() for part in parts]).encode()).hexdigest()[:12]
+    listed = [part.tolist() for part in parts] + sorted(x.term.column for x in model.adjustments)
+    return hashlib.sha256(repr(listed).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +120,10 @@ class Recorder:
         steps = []
         for step, parent in zip(work.steps, work.parents, strict=True):
             start = self._kept_start(step) if step.is_start else None
+            model = step.model
+            n_adjustments = len(model.adjustments) if model.adjusted else None
             steps.append(
-                KeptStep(parent, step.move, step.model.n_leaves, _shape(step.model), start)
+                KeptStep(parent, step.move, model.n_leaves, _shape(model), start, n_adjustments)
             )
         return KeptWork(1, tuple(steps), work.place, work.tip)
 

@@ -26,7 +26,7 @@ from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.refitting import Refitter
 from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model
-from prunus.model.options import Options
+from prunus.model.options import AUTO, Options
 from prunus.model.roles import ROLES, roles_taken
 from prunus.tasks import task_with
 
@@ -51,6 +51,12 @@ class Source:
     saved_code: str = ""  # empty if this program was not given that tree
     saved_file: tuple[Path, bytes] | None = None  # with what it held at the start
     options: Options = field(default_factory=Options)
+
+    def adjusting(self, is_wanted: bool) -> "Source":
+        """Return the source with or without adjustments. A limit on their number stays."""
+        if is_wanted == bool(self.options.adjustments):
+            return self
+        return replace(self, options=replace(self.options, adjustments=AUTO if is_wanted else 0))
 
     def can_name_saved(self) -> bool:
         """Say whether `saved_code` gives the saved tree, whose file Save may have overwritten."""

@@ -1,6 +1,6 @@
 """One step: what was asked for, and the tree that it gave."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -52,6 +52,34 @@ def _highest_asking(model: Model, names: Sequence[str]) -> list[int]:
     return [int(model.node_numbers[node]) for node in highest]
 
 
+def _is_adjusted_by(model: Model, names: Sequence[str]) -> bool:
+    return any(model.schema.names[x.term.column] in names for x in model.adjustments)
+
+
+def _pruned(
+    model: Model, nodes: list[int], setup: Setup, bench: Callable[[Model], Workbench]
+) -> tuple[Model, list[str]]:
+    """Return a model without the branches under some nodes, if any, and the calls that give it.
+
+    With adjustments, the amounts are then fitted again, as after every other edit.
+    """
+    calls = []
+    budget = model.decision.top if model.adjusted and model.decision else None
+    if budget is not None:  # it cannot be worked out between the cut and the refresh
+        model = deciding.decide(model, threshold=0.5)
+        calls.append(call("decide", threshold=0.5))
+    if nodes:
+        model = resize(model, nodes=nodes)
+        calls.append(call("prune", nodes=nodes))
+    if model.adjusted:
+        model = edits.refresh(bench(model))
+        calls.append(setup.on_rows("refresh"))
+    if budget is not None:
+        model = deciding.decide(model, top=budget)
+        calls.append(call("decide", top=budget))
+    return model, calls
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """The rows of one start, read once. Reading them is most of the cost of an edit."""
@@ -83,7 +111,7 @@ class Rows:
 
     @cached_property
     def _root_losses(self) -> list[float]:
-        root = replace(self.start, cut=self.start.cut & False)
+        root = replace(self.start, cut=self.start.cut & False, adjusted=None, adjusted_sizes=())
         return [result.loss or 1.0 for result in self.validations(root)]
 
     def losses(self, model: Model) -> tuple[float, float]:
@@ -124,16 +152,29 @@ class Step:
             left_out = [name for name in model.schema.names if name in setup.roles.ignore]
             setup = replace(setup, blanked=tuple(left_out)) if left_out else setup
         most = 1 if start == "root" else bounds.MAX_PAGE_LEAVES
-        if model.n_leaves > most:
+        nodes: list[int] = []
+        if start == "root" and model.adjusted:  # its other sizes have fewer adjustments
+            nodes = [0] if model.n_leaves > 1 else []
+            what = "the root alone, with the automatic tree's adjustments"
+        elif model.n_leaves > most:
             model = resize(model, n_leaves=most)
             calls.append(call("prune", n_leaves=most))
             what = "the root alone" if start == "root" else f"{what}, pruned to fit the page"
-        if nodes := _highest_asking(model, setup.blanked):
-            model = resize(model, nodes=nodes)
-            calls.append(call("prune", nodes=nodes))
+        if asking := _highest_asking(model, setup.blanked):
+            nodes = asking
             what += ", pruned wherever it asked about a column that is left out"
+        if loses_terms := _is_adjusted_by(model, setup.blanked):
+            what += ", without its adjustments by a column that is left out"
+        if nodes or loses_terms or (model.adjusted and not model.adjusted.own):
+            model, more = _pruned(
+                model, nodes, setup, lambda x: Workbench.of(x, setup.rows(x, with_folds=False))
+            )
+            calls += more
+        words = f"Started from {what}."
+        if start != "saved" and model.options.adjustments and not model.adjusted:
+            words += " Adjustments gained too little, so it has none."
         rows, move = Rows(setup, model, start == "saved"), Move("start", start=start)
-        return cls._of(rows, move, model, ".".join(calls), f"Started from {what}.")
+        return cls._of(rows, move, model, ".".join(calls), words)
 
     @property
     def is_start(self) -> bool:
@@ -188,8 +229,8 @@ class Step:
         return self._edited(move, model)
 
     def _prune(self, move: Move) -> "Step":
-        model, method = resize(self.model, nodes=[move.node]), call("prune", nodes=[move.node])
-        return self._of(self.rows, move, model, method, f"Node {move.node} was pruned.")
+        model, calls = _pruned(self.model, [move.node], self.rows.setup, self.rows.bench)
+        return self._of(self.rows, move, model, ".".join(calls), f"Node {move.node} was pruned.")
 
     def _decide(self, move: Move) -> "Step":
         what, key = ("cut-off", "threshold") if move.top is None else ("budget", "top")

@@ -44,6 +44,7 @@ _ON_THE_PAGE = {
     "nodes": "the nodes",
     "column": "the column",
     "n_leaves": "the number of groups",
+    "n_parts": "the number of parts",
     "max_leaves": "the limit on groups",
     "validation": "the second table",
 }

@@ -123,7 +123,7 @@ async function copy(button) {
 
 function sendSetup(name, start) {
   const uses = all(".use").map((select) => select.value);
-  act({ name, start, uses, task: one("#task").value || null });
+  act({ name, start, uses, task: one("#task").value || null, adjusts: one("#adjusts").checked });
 }
 
 function chooseTarget(place) {

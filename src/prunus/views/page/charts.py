@@ -55,10 +55,11 @@ class Chart:
         self.marks.append((name, style, "".join(paths)))
 
 
-def gains_chart(rankings: dict[str, Ranking], event: str) -> Chart:
+def gains_chart(rankings: dict[str, Ranking], words: Wording) -> Chart:
     quarters = np.linspace(0, 1, 5).tolist()
-    across = Axis("Rows picked, best groups first", quarters)
-    chart = Chart(across, Axis(f"Share of all {event} found", quarters))
+    first = "highest chance" if words.figures.are_averages else "best groups"
+    across = Axis(f"Rows picked, {first} first", quarters)
+    chart = Chart(across, Axis(f"Share of all {words.subject(0)} found", quarters))
     for (name, ranking), style in zip(rankings.items(), ("main", "second"), strict=False):
         chart.add(name, style, (np.linspace(0, 1, len(ranking.captured)), ranking.captured))
     chart.add("Picking at random", "guide", ([0, 1], [0, 1]))
@@ -96,16 +97,18 @@ def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
     table = pruning_table(model).dropna(subset="cv_error")
     if len(table) < 2 or not table.cv_error.iloc[0] > 0 < table.train_error.iloc[0]:
         return None
-    most = max(table.n_leaves.max(), offered[-1])
+    counts = table.n_parts if model.adjusted else table.n_leaves
+    most = max(counts.max(), offered[-1])
     ticks = np.outer(10 ** np.arange(8), [1, 3] if most < 300 else [1]).ravel().tolist()
     ticks = ticks[: int(np.searchsorted(ticks, most)) + 1]
     train, held = (1 - table[name] / table[name].iloc[0] for name in ("train_error", "cv_error"))
-    chart = Chart(
-        Axis("Groups", ticks, _plain, np.log),
-        Axis.around("Error removed, against having no tree", [*train, *held], _share),
-    )
-    chart.add("Rows it learned from", "guide", (table.n_leaves, train))
-    chart.add("Rows held out to choose the size", "main", (table.n_leaves, held))
+    across = Axis("Groups", ticks, _plain, np.log)
+    if model.adjusted:
+        across = Axis("Parts: questions and adjustments", [0, *ticks], _plain, np.log1p)
+    up = Axis.around("Error removed, against having no tree", [*train, *held], _share)
+    chart = Chart(across, up)
+    chart.add("Rows it learned from", "guide", (counts, train))
+    chart.add("Rows held out to choose the size", "main", (counts, held))
     return chart
 
 
@@ -113,20 +116,20 @@ def _within(ticks: Iterable[float], low: float, high: float) -> list[float]:
     return [tick for tick in ticks if low <= tick <= high]
 
 
-def _size_axis(sizes: Sequence[int]) -> Axis:
+def _size_axis(title: str, sizes: Sequence[int]) -> Axis:
     low, high = min(sizes), max(*sizes, min(sizes) + 4)
     if high - low > _MOST_EVEN_SIZES and np.median(sizes) < low + (high - low) / 4:
         # A few large trees would squeeze all the small ones together.
         ticks = np.outer([1, 10, 100], [1, 2, 5]).ravel().tolist()
-        return Axis("Groups", _within(ticks, low, high), _plain, np.log, (low, high))
+        return Axis(title, _within(ticks, low, high), _plain, np.log, (low, high))
     ticks = MaxNLocator(10, integer=True, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return Axis("Groups", _within(ticks, low, high), _plain, ends=(low, high))
+    return Axis(title, _within(ticks, low, high), _plain, ends=(low, high))
 
 
-def loss_by_size_chart(sizes: Sequence[int], losses: Any) -> Chart:
+def loss_by_size_chart(title: str, sizes: Sequence[int], losses: Any) -> Chart:
     """Return an empty chart whose axes just hold these sizes, and these shares of a root's loss."""
     margin = max(0.04 * np.ptp(losses), 0.01)
     low, high = max(np.min(losses) - margin, 0), np.max(losses) + margin
     ticks = _within(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high), low, high)
     losses_axis = Axis("Error left, against having no tree", ticks, _share, ends=(low, high))
-    return Chart(_size_axis(sizes), losses_axis)
+    return Chart(_size_axis(title, sizes), losses_axis)

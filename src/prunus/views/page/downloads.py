@@ -4,6 +4,7 @@ import io
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from jinja2.utils import htmlsafe_json_dumps
 
@@ -14,6 +15,7 @@ from prunus.views.exports.dialects import DIALECTS
 from prunus.views.exports.sql import to_sql
 from prunus.views.pictures.scene import to_svg
 from prunus.views.pictures.tree import tree_scene
+from prunus.views.words.adjustments import adjustments_table
 from prunus.views.words.rules import rules_table
 
 TABLE = "your_table"
@@ -21,9 +23,9 @@ _ROOM = 900_000  # characters, past which no more dialects are added
 _PER_REFERENCE = 5
 
 
-def _rules(model: Model) -> str:
+def _csv(table: pd.DataFrame) -> str:
     text = io.StringIO()
-    CsvWriter(text, ",", ".").write(pa.Table.from_pandas(rules_table(model), preserve_index=False))
+    CsvWriter(text, ",", ".").write(pa.Table.from_pandas(table, preserve_index=False))
     return text.getvalue()
 
 
@@ -51,11 +53,13 @@ class Downloads:
 
     @cached_property
     def files(self) -> dict[str, list[list[int]]]:
-        """The files, by kind ("rules", "picture" or a dialect of SQL) and then by size."""
+        """The files, by kind ("rules", "picture", "adjustments" or a dialect) and then by size."""
         files = {
-            "rules": [self._add(_rules(model)) for model in self.models],
+            "rules": [self._add(_csv(rules_table(model))) for model in self.models],
             "picture": [self._add(to_svg(tree_scene(model))) for model in self.models],
         }
+        if self.models[0].adjusted:
+            files["adjustments"] = [self._add(_csv(adjustments_table(x))) for x in self.models]
         for dialect in DIALECTS:
             files[dialect] = [self._add(_sql(model, dialect)) for model in self.models]
             if self.used > _ROOM:

@@ -16,12 +16,19 @@ _SIZING = {
     "pessimistic": "Branches were cut unless they helped even on a gloomy view of their errors.",
     "limits": "Several limits on depth and on group size were tried on rows that were set aside.",
 }
+_ADJUSTING = (
+    "Again and again, whatever told most was added: a question that splits a group, or an "
+    "adjustment that holds in every group. The starts and the amounts were fitted together, and "
+    "then rounded."
+)
 _SAID_ELSEWHERE = ("costs", "monotonic_cst", "n_jobs", "cv")
 
 
 def steps(model: Model) -> list[str]:
     made, options = model.provenance, model.options
     said = ["The rows were split again and again, each time by the question that told most."]
+    if model.adjusted:
+        said = [_ADJUSTING]
     if made.search == "guided":
         said.append(
             "A larger model, too complex to read, was fitted first. The questions were chosen to "
@@ -30,12 +37,21 @@ def steps(model: Model) -> list[str]:
     if options.procedure.chooses_size:
         said.append(_SIZING[options.method])
         if options.size_rule == "auto" and options.sizing.has_size_rule:
+            part = "question or adjustment" if model.adjusted else "group"
             said.append(
-                "The tree was then cut back to a size at which each further group still pays its "
+                f"The tree was then cut back to a size at which each further {part} still pays its "
                 "way."
             )
     else:
         said.append("Its size follows from the settings, and was not tried on other rows.")
+    if model.adjusted:
+        said.append(
+            "It was kept since it did better than a plain tree, or as well and was smaller."
+        )
+    elif options.adjustments:
+        said.append(
+            "Adjustments were allowed, but a plain tree was kept, as they gained too little."
+        )
     if model.steering:
         said.append("It was then edited by hand, as listed at the top.")
     if made.resized:

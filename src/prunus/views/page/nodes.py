@@ -74,10 +74,13 @@ class Nodes:
         """The full text of each condition that was cut short so far, with its place among them."""
         return {}
 
+    def shortened(self, brief: str, full: str) -> tuple[str, int | None]:
+        """Return some words and, if they were cut short, the place of their full text."""
+        place = None if brief == full else self.long_lists.setdefault(full, len(self.long_lists))
+        return brief, place
+
     def _condition(self, condition: Condition) -> tuple[str, int | None]:
-        short, full = (phrases.brief(condition, most) for most in (_MOST_LEVELS, phrases.ALL))
-        place = None if short == full else self.long_lists.setdefault(full, len(self.long_lists))
-        return short, place
+        return self.shortened(*(phrases.brief(condition, x) for x in (_MOST_LEVELS, phrases.ALL)))
 
     @cached_property
     def _thickness(self) -> list[float]:
@@ -102,8 +105,8 @@ class Nodes:
 
     def _curve(self, node: int, observed: bool) -> str:
         """Return a node's survival as an SVG path, in a square of side 100."""
-        if self.model.tree.survival is None:
-            return ""
+        if self.model.tree.survival is None or (self.model.adjusted and not observed):
+            return ""  # with adjustments, each row has a predicted curve of its own
         corners = curve_points(self.words, node, observed)
         return "M" + " ".join(f"{100 * x:.0f},{100 - 100 * y:.0f}" for x, y in corners)
 
@@ -154,7 +157,9 @@ class Nodes:
     @property
     def fields(self) -> list[tuple[int, Column, str, list[str]]]:
         """The fields of the form that follows one case: each column, its input and its levels."""
-        used = ((index, self.model.schema.columns[index]) for index in self.model.used_columns)
+        models = (self.model, *(size.model for size in self.sizes))
+        indices = sorted({index for model in models for index in model.used_columns})
+        used = ((index, self.model.schema.columns[index]) for index in indices)
         return [(i, x, _INPUTS[x.kind][0], list(map(formats.printable, x.levels))) for i, x in used]
 
     def _question(self, node: int) -> dict[str, Any]:
@@ -163,7 +168,6 @@ class Nodes:
         estimated = self.model.normal.columns if self.model.normal else ()
         return {
             "column": column,
-            "unit": _INPUTS[self.model.schema.columns[column].kind][1],
             "threshold": threshold if math.isfinite(threshold) else None,
             "levels": tree.listed_levels(node).tolist() if tree.asks_levels[node] else None,
             "othersLeft": bool(tree.others_left[node]),
@@ -177,7 +181,8 @@ class Nodes:
         answers = words.task.answers.codes(tree.value).tolist()
         most = model.n_leaves if model.n_leaves <= _WHOLE else _OVERVIEW
         return {
-            "nGroups": model.n_leaves,
+            "count": size.count,
+            "adjusted": size.adjustments and size.adjustments.for_script(),
             "answers": {numbers[x]: answers[x] for x in tree.leaves},
             "folds": {
                 numbers[x]: {
@@ -203,6 +208,7 @@ class Nodes:
         return {
             "root": numbers[0],
             "questions": {numbers[x]: self._question(x) for x in self.model.tree.splits.tolist()},
+            "units": {index: _INPUTS[column.kind][1] for index, column, _, _ in self.fields},
             "sizes": list(map(self._size, self.sizes)),
             "answers": list(zip(self.leaves.answers, self.leaves.palette, strict=True)),
             "longLists": list(self.long_lists),

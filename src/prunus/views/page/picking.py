@@ -9,10 +9,12 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.common.formats import exact, percent, shell_word
 from prunus.common.messages import counted
+from prunus.diagnostics.validation import Validation
 from prunus.predicting.budget import Spending, Steps, better_spending
 from prunus.predicting.deciding import why_unspent
-from prunus.tasks.ranking import captured_by
+from prunus.tasks.ranking import captured_by, running_totals
 from prunus.views.page.sizes import Size
+from prunus.views.words.adjustments import size_words
 from prunus.views.words.findings import Commands
 
 _BUDGETS = (0.001, 0.002, 0.005, *(whole / 100 for whole in range(1, 101)))
@@ -28,19 +30,6 @@ class Gains(NamedTuple):
     found: Array
 
 
-def _gains_by_rows(size: Size, steps: Steps) -> dict[str, Gains]:
-    """Return a size's gains by the name of the rows that they come from, the most honest first."""
-    gains = {}
-    if (other := size.on_new_rows) and other.estimate.ranking:
-        table = other.gains
-        share, found = (np.append(0, table[x])[steps.n_groups] for x in ("share", "captured"))
-        gains[size.scores[0].rows] = Gains(share, found)
-    if size.score.is_honest and (ranking := size.score.estimate.ranking):
-        found = np.array([captured_by(ranking, share) for share in steps.share])
-        gains[_FOLDS] = Gains(steps.share, found)
-    return gains | {_TRAINING: Gains(steps.share, steps.found)}
-
-
 @dataclass(frozen=True, eq=False)
 class Picking:
     """The budgets that a reader can set, and what each size of a tree with an event picks."""
@@ -49,13 +38,21 @@ class Picking:
     start: int  # the place of the size that the page opens with
     commands: Commands
 
+    @staticmethod
+    def of(sizes: list[Size], start: int, commands: Commands) -> "Picking | None":
+        """Return the picking for these sizes, if they have an event and know how they rank it."""
+        model = sizes[start].model
+        if model.target.event is None or (model.adjusted and not model.adjusted.own):
+            return None
+        return (RowPicking if model.adjusted else Picking)(sizes, start, commands)
+
     @property
     def event(self) -> str:
         return self.sizes[0].words.subject(0)
 
     @cached_property
     def first_budget(self) -> float:
-        """The model's own budget, or else the fewest tenths that pick a group."""
+        """The model's own budget, or else the fewest tenths that pick any row."""
         decision = self.sizes[self.start].model.decision
         if decision and decision.top is not None:
             return decision.top
@@ -72,7 +69,7 @@ class Picking:
     def command(self, size: Size) -> tuple[str, str]:
         """Return the command that sets a budget at a size: its text before and after the budget."""
         path = self.commands.model_path
-        prune = None if size.is_own else self.commands.prune(size.model.n_leaves)
+        prune = None if size.is_own else self.commands.resize(size.model)
         if path is None:
             return f"{prune or 'model'}.decide(top=", ")"
         before = f"{prune}\n" if prune else ""  # Windows PowerShell has no &&
@@ -83,9 +80,23 @@ class Picking:
     def _steps(self) -> list[Steps]:
         return [Steps.of(size.model) for size in self.sizes]
 
+    def _gains_on(self, other: Validation, steps: Steps) -> Gains:
+        table = other.gains
+        return Gains(*(np.append(0, table[x])[steps.n_groups] for x in ("share", "captured")))
+
+    def _gains_by_rows(self, size: Size, steps: Steps) -> dict[str, Gains]:
+        """Return a size's gains by the name of the rows that they are of, the most honest first."""
+        gains = {}
+        if (other := size.on_new_rows) and other.estimate.ranking:
+            gains[size.scores[0].rows] = self._gains_on(other, steps)
+        if size.score.is_honest and (ranking := size.score.estimate.ranking):
+            found = np.array([captured_by(ranking, share) for share in steps.share])
+            gains[_FOLDS] = Gains(steps.share, found)
+        return gains | {_TRAINING: Gains(steps.share, steps.found)}
+
     @cached_property
     def _gains(self) -> list[dict[str, Gains]]:
-        return list(map(_gains_by_rows, self.sizes, self._steps))
+        return list(map(self._gains_by_rows, self.sizes, self._steps))
 
     @cached_property
     def _reached(self) -> list[list[int]]:
@@ -93,9 +104,9 @@ class Picking:
         return [list(map(steps.within, self.budgets)) for steps in self._steps]
 
     def _spending(self, size: int, budget: int, rows: str) -> Spending:
-        step, n_leaves = self._reached[size][budget], self.sizes[size].model.n_leaves
+        step = self._reached[size][budget]
         found = self._gains[size][rows].found[step]
-        return Spending(n_leaves, self._steps[size].share[step], found)
+        return Spending(self.sizes[size].model.n_parts, self._steps[size].share[step], found)
 
     def _compared_on(self, size: int) -> str:
         """Name the most honest rows on which both this size and some other were scored."""
@@ -113,30 +124,37 @@ class Picking:
             return []
         return [places[better], percent(better.share, 1), percent(better.found), percent(own.found)]
 
+    def _whom(self, size: int, step: int) -> tuple[int, str]:
+        """Return how many whole groups are picked up to a step, and words for the pick."""
+        n_groups = int(self._steps[size].n_groups[step])
+        return n_groups, counted(n_groups, "group")
+
+    def _groups(self, size: int) -> dict[str, Any]:
+        """Return the groups in the order of picking, and the running shares down to each."""
+        steps = self._steps[size]
+        step_of_group = np.repeat(np.arange(1, len(steps.share)), np.diff(steps.n_groups))
+        running = [[percent(steps.share[x], 1), percent(steps.found[x], 1)] for x in step_of_group]
+        return {"groups": steps.groups, "running": running}
+
     def _outcome(self, size: int, step: int) -> list[Any]:
-        """Word what a step picks: groups, share, the honest figures, and why it stops there."""
+        """Word what a step picks: whom, their share, the honest figures, and why it stops there."""
         steps, gains = self._steps[size], next(iter(self._gains[size].values()))
-        share, found, n_groups = gains.share[step], gains.found[step], int(steps.n_groups[step])
+        share, found = gains.share[step], gains.found[step]
         return [
-            n_groups,
-            counted(n_groups, "group"),
+            *self._whom(size, step),
             percent(steps.share[step], 1),
             percent(share, 1),
             percent(found),
             f"{found / share:.1f}" if share else "",
-            why_unspent(steps, step) if n_groups < len(steps.groups) else "",
+            why_unspent(steps, step) if step + 1 < len(steps.share) else "",
         ]
 
     def _size(self, size: int) -> dict[str, Any]:
         steps, reached, compared = self._steps[size], self._reached[size], self._compared_on(size)
         unspent = np.maximum(np.array(self.budgets) - steps.share[reached], 0).tolist()
-        step_of_group = np.repeat(np.arange(1, len(steps.share)), np.diff(steps.n_groups))
         return {
-            "name": counted(len(steps.groups), "group"),
-            "groups": steps.groups,
-            "running": [
-                [percent(steps.share[x], 1), percent(steps.found[x], 1)] for x in step_of_group
-            ],
+            "name": size_words(self.sizes[size].model),
+            **self._groups(size),
             "scoredOn": next(iter(self._gains[size])),
             "comparedOn": compared,
             "command": self.command(self.sizes[size]),
@@ -150,3 +168,27 @@ class Picking:
     def for_script(self) -> dict[str, Any]:
         sizes = list(map(self._size, range(len(self.sizes))))
         return {"sizes": sizes, "training": _TRAINING, "folds": _FOLDS}
+
+
+class RowPicking(Picking):
+    """The picking of a tree with adjustments: rows from some chance up, and no whole groups."""
+
+    def _least_chances(self, steps: Steps) -> Array:
+        """Return the least chance that is picked, by step."""
+        return np.append(np.inf, np.unique(steps.chances)[::-1])
+
+    def _gains_on(self, other: Validation, steps: Steps) -> Gains:
+        scored = other.scored
+        amounts = scored.rows.row_weight, scored.rows.weight * scored.amounts
+        chances, *totals = running_totals(scored.estimates, *amounts)
+        n_picked = np.searchsorted(-chances, -self._least_chances(steps), "right")
+        return Gains(*(np.append(0, total / total[-1])[n_picked] for total in totals))
+
+    def _whom(self, size: int, step: int) -> tuple[int, str]:
+        least = float(self._least_chances(self._steps[size])[step])
+        if not 0 < least < np.inf:
+            return 0, "every row" if step else ""
+        return 0, f"every row with a chance of {exact(round(100 * least, 10))}% or more"
+
+    def _groups(self, size: int) -> dict[str, Any]:
+        return {"groups": [], "running": []}

@@ -15,6 +15,7 @@ import numpy as np
 from markupsafe import Markup
 
 from prunus.common import bounds, formats
+from prunus.common.messages import counted
 from prunus.diagnostics.labelled import Labelled
 from prunus.model.fitted import Model
 from prunus.pruning.offered import offered_sizes
@@ -28,6 +29,7 @@ from prunus.views.page.sizes import Size
 from prunus.views.pictures.scene import to_svg
 from prunus.views.pictures.tree import tree_scene
 from prunus.views.words import findings, phrases
+from prunus.views.words.adjustments import size_words
 from prunus.views.words.group_checks import direction
 from prunus.views.words.scores import score_of
 from prunus.views.words.targets import wording_of
@@ -36,7 +38,10 @@ if TYPE_CHECKING:
     from prunus.diagnostics.checkup import Checkup
 
 # Each module comes after those that it imports.
-_MODULES = ("page", "tree", "search", "groups", "picking", "case", "files", "address", "main")
+_MODULES = (
+    *("page", "tree", "search", "groups", "picking"),
+    *("form", "adjustments", "case", "files", "address", "main"),
+)
 
 
 def asset(name: str) -> Markup:
@@ -59,11 +64,12 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"findings": findings, "asset": asset}
+    environment.globals |= {"findings": findings, "size_words": size_words, "asset": asset}
     environment.filters |= {
         "percent": formats.percent,
         "count": "{:,.0f}".format,
         "significant": formats.significant,
+        "counted": counted,
         "names": formats.names,
         "direction": direction,
     }
@@ -98,11 +104,11 @@ def render_report(
         start=start,
         nodes=nodes,
         downloads=Downloads([size.model for size in sizes]),
-        size_chart=charts.sizes_chart(model, [size.model.n_leaves for size in sizes]),
+        size_chart=charts.sizes_chart(model, [size.count for size in sizes]),
         method=method.steps(model),
         settings=method.settings(model),
         commands=commands,
-        picking=None if model.target.event is None else Picking(sizes, start, commands),
+        picking=Picking.of(sizes, start, commands),
         search=search_index(nodes),
         script=script(),
         footnotes=[phrases.STAR_NOTE, *phrases.hand_notes(model)],

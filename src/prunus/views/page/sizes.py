@@ -14,6 +14,7 @@ from prunus.diagnostics.validation import Validation, validate
 from prunus.model.fitted import Model, Ranking
 from prunus.tasks.ranking import captured_by
 from prunus.views.page import charts
+from prunus.views.page.adjustments import AdjustmentList
 from prunus.views.words.checks import Check, Verdict
 from prunus.views.words.scores import Score, score_of
 from prunus.views.words.targets import wording_of
@@ -42,6 +43,15 @@ class Size:
     @cached_property
     def words(self) -> Wording:
         return wording_of(self.model)
+
+    @property
+    def count(self) -> int:
+        """The number that it goes by: its groups or, with adjustments, its parts."""
+        return self.model.n_parts if self.model.adjusted else self.model.n_leaves
+
+    @cached_property
+    def adjustments(self) -> AdjustmentList | None:
+        return AdjustmentList(self.model) if self.model.adjusted else None
 
     @cached_property
     def evaluation(self) -> "Evaluation | None":
@@ -99,7 +109,7 @@ class Size:
     @cached_property
     def rankings(self) -> dict[str, Ranking]:
         """How well this size ranks the events, by the name of the rows it was measured on."""
-        if self.model.n_leaves == 1:
+        if not self.model.n_parts:
             return {}
         honest = "Held-out rows" if self.validation else "New rows"
         found = {
@@ -112,11 +122,11 @@ class Size:
         return [(x, [captured_by(y, x) for y in self.rankings.values()]) for x in _TOP_SHARES]
 
     def gains_chart(self) -> charts.Chart:
-        return charts.gains_chart(self.rankings, self.words.subject(0))
+        return charts.gains_chart(self.rankings, self.words)
 
     def calibration_chart(self) -> charts.Chart | None:
         result = self.held_out
-        if not result or self.model.n_leaves == 1:
+        if not result or not self.model.n_parts:
             return None
         has_one_figure = self.rankings or result.confusion is None
         return charts.calibration_chart(result.calibration, self.words) if has_one_figure else None

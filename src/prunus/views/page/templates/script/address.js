@@ -1,6 +1,6 @@
 // The state in the address's fragment, as in "#trust&size=5&budget=0.2", so that a link keeps it.
 
-import { caseInputs } from "./case.js";
+import { caseInputs } from "./form.js";
 import { all, firstState, one, sizes, state } from "./page.js";
 
 const PAUSE = 150; // milliseconds; browsers refuse a flood of changes to the address
@@ -12,7 +12,7 @@ export const hasAddress = location.protocol !== "about:";
 
 function fieldsOf(shown) {
   const fields = {
-    size: sizes[shown.size].nGroups,
+    size: sizes[shown.size].count,
     budget: shown.budget,
     picked: shown.listsAllPicked ? "all" : "first",
     search: shown.search,
@@ -53,7 +53,7 @@ export function stateInAddress() {
   const first = firstState();
   const offered = (name, selector) =>
     all(selector).find((option) => option.value === fields.get(name))?.value ?? first[name];
-  const named = sizes.findIndex(({ nGroups }) => String(nGroups) === fields.get("size"));
+  const named = sizes.findIndex(({ count }) => String(count) === fields.get("size"));
   const place = named < 0 ? first.size : named;
   const opened = fields.get("open")?.split(".").filter((x) => /^\d+$/.test(x)).map(Number);
   const key = fields.get("sort")?.replace(/^-/, "");

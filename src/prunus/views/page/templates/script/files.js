@@ -1,4 +1,4 @@
-// The files that the page hands over: the picture, the rules and the SQL.
+// The files that the page hands over: the picture, the tables and the SQL.
 
 import { dataOf, one, setValue, state } from "./page.js";
 

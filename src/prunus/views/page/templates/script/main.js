@@ -1,8 +1,9 @@
 // The page has one state. Python has worded every node and size, and `render` chooses among them.
 
 import { hasAddress, placeInAddress, saveAddress, stateInAddress } from "./address.js";
-import { casePath, enteredValues, fillForm, form, renderCase } from "./case.js";
+import { casePath, renderCase } from "./case.js";
 import { copy, download, renderFiles } from "./files.js";
+import { enteredValues, fillForm, form } from "./form.js";
 import { renderGroups } from "./groups.js";
 import { all, one, showList, size, state } from "./page.js";
 import { renderPicking } from "./picking.js";
@@ -50,7 +51,7 @@ function setOpen(row, isOpen) {
 
 function sortBy(key) {
   const isNew = key !== state.sort.key;
-  const startsHigh = key === "estimate" || key === "rows";
+  const startsHigh = ["estimate", "start", "rows"].includes(key);
   update({ sort: { key, descending: isNew ? startsHigh : !state.sort.descending } });
 }
 
@@ -59,7 +60,7 @@ const clicks = [
   [".more", (button) => showList(button, button.ariaExpanded !== "true")],
   [".open .toggle", (button) => setOpen(button.closest("li"), false)],
   [".folded", (row) => setOpen(row, true)],
-  ["#open-all", () => update({ opened: new Set(Object.keys(size().folds).map(Number)) })],
+  ["[data-open-all]", () => update({ opened: new Set(Object.keys(size().folds).map(Number)) })],
   ["#all-groups", () => update({ listsAll: true })],
   ["#all-picked", () => update({ listsAllPicked: true })],
   ["[data-go]", (button) => update({ size: Number(button.dataset.go) }, button.closest("section"))],

@@ -10,7 +10,7 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-export const { root, questions, sizes, answers, longLists } = dataOf("tree");
+export const { root, questions, units, sizes, answers, longLists } = dataOf("tree");
 
 const byNode = (selector) => new Map(all(selector).map((row) => [Number(row.dataset.node), row]));
 export const treeRows = byNode("#tree li");
@@ -40,7 +40,15 @@ export function setValue(control, value) {
   if (control.value !== String(value)) control.value = value;
 }
 
+function showStart(row, node) {
+  const [start, text] = size().adjusted.starts[node] ?? ["", ""];
+  one(".start", row).textContent = text;
+  row.dataset.start = start;
+}
+
+/** Show a group's answer or, with adjustments, its start. */
 export function showAnswer(row, node) {
+  if (size().adjusted) return showStart(row, node);
   if (!answers.length) return;
   const [name, colour] = answers[size().answers[node]] ?? ["", ""];
   one(".answer", row).textContent = name;

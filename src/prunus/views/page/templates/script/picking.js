@@ -34,17 +34,17 @@ export function renderPicking() {
 
   const [step, unspent, better, betterShare, betterFound, ownFound] =
     tree.byBudget[control.selectedIndex];
-  const [nPicked, groups, share, scoredShare, found, lift, why] = tree.outcomes[step];
+  const [nPicked, whom, share, scoredShare, found, lift, why] = tree.outcomes[step];
   const { scoredOn, comparedOn } = tree;
   const words = {
-    budget, groups, share, scoredOn, scoredShare, found, lift, unspent, why,
+    budget, whom, share, scoredOn, scoredShare, found, lift, unspent, why,
     comparedOn, betterShare, betterFound, ownFound,
     betterName: picking.sizes[better]?.name,
     command: tree.command.join(state.budget),
   };
   const applies = {
-    some: nPicked > 0,
-    none: nPicked === 0,
+    some: step > 0,
+    none: step === 0,
     lift,
     absent: !lift,
     flattering: scoredOn === picking.training,
