@@ -172,7 +172,7 @@ class Step:
             calls += more
         words = f"Started from {what}."
         if start != "saved" and model.options.adjustments and not model.adjusted:
-            words += " Adjustments gained too little, so it has none."
+            words += " The plain tree was kept, with no adjustments."
         rows, move = Rows(setup, model, start == "saved"), Move("start", start=start)
         return cls._of(rows, move, model, ".".join(calls), words)
 

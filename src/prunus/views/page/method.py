@@ -50,7 +50,7 @@ def steps(model: Model) -> list[str]:
         )
     elif options.adjustments:
         said.append(
-            "Adjustments were allowed, but a plain tree was kept, as they gained too little."
+            "Adjustments were allowed, but the plain tree was kept."
         )
     if model.steering:
         said.append("It was then edited by hand, as listed at the top.")

@@ -37,6 +37,7 @@ class Picking:
     sizes: list[Size]
     start: int  # the place of the size that the page opens with
     commands: Commands
+    negligible = 1e-9  # of the rows: so little of a budget goes unspent without a word
 
     @staticmethod
     def of(sizes: list[Size], start: int, commands: Commands) -> "Picking | None":
@@ -151,7 +152,8 @@ class Picking:
 
     def _size(self, size: int) -> dict[str, Any]:
         steps, reached, compared = self._steps[size], self._reached[size], self._compared_on(size)
-        unspent = np.maximum(np.array(self.budgets) - steps.share[reached], 0).tolist()
+        room = np.array(self.budgets) - steps.share[reached]
+        unspent = np.where(room > self.negligible, room, 0).tolist()
         return {
             "name": size_words(self.sizes[size].model),
             **self._groups(size),
@@ -160,7 +162,7 @@ class Picking:
             "command": self.command(self.sizes[size]),
             "outcomes": {step: self._outcome(size, step) for step in set(reached)},
             "byBudget": [
-                [step, percent(left, 1) if left > 1e-9 else "", *self._better(size, x, compared)]
+                [step, percent(left, 1) if left else "", *self._better(size, x, compared)]
                 for x, (step, left) in enumerate(zip(reached, unspent, strict=True))
             ],
         }
@@ -172,6 +174,8 @@ class Picking:
 
 class RowPicking(Picking):
     """The picking of a tree with adjustments: rows from some chance up, and no whole groups."""
+
+    negligible = 0.001
 
     def _least_chances(self, steps: Steps) -> Array:
         """Return the least chance that is picked, by step."""

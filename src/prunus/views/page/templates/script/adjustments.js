@@ -65,7 +65,10 @@ export function showWorking(group) {
     const effect = scale === "units" ? term.amount * times : term.amount ** times;
     total = scale === "units" ? total + effect : total * effect;
     const amount = one(".effect", lines[place]).textContent;
-    const words = [...one(".term", lines[place]).cloneNode(true).childNodes, " ", valueHere(term.column)];
+    const copy = one(".term", lines[place]).cloneNode(true);
+    const value = valueOf(term.column);
+    if (term.low <= value && value <= term.high) one("small", copy).remove(); // a slope's ends
+    const words = [...copy.childNodes, " ", valueHere(term.column)];
     const said = "per" in term ? [[`${amount} `, ...words], effectText(effect, adjusted)] : [words, amount];
     rows.push(workingRow(...said, figureText(total, decimals)));
     lines[place].classList.add("applies");
