@@ -1,5 +1,7 @@
 """Exploring a tree with adjustments."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from driving import act, assert_script_repeats, do, send, start
@@ -106,3 +108,19 @@ def test_many_classes_are_refused_in_the_pages_words(serve):
     error = act(serve(table), "start", uses=uses, adjusts=True)
     assert "needs a number or two classes" in error
     assert "=" not in error
+
+
+def test_the_flag_ticks_the_box_and_its_limit_outlives_unticking(run, monkeypatch):
+    table, uses = table_of("units")
+    explorers = []
+    monkeypatch.setattr("prunus.explorer.server.Explorer.wait", lambda x: explorers.append(x))
+    table.to_csv("t.csv", index=False)
+    run("explore", "t.csv", "--adjust", "3", "--no-browser")
+    with contextlib.closing(explorers[0]) as explorer:
+        assert 'type="checkbox" checked' in explorer.session.view.html
+        uses = [uses.get(name, "") for name in table]
+        do(explorer, "start", uses=uses, adjusts=False)
+        assert explorer.model.adjustments_.empty
+        do(explorer, "start", uses=uses, adjusts=True)
+        assert 0 < len(explorer.model.adjustments_) <= 3
+        assert_script_repeats(explorer)

@@ -91,6 +91,7 @@ def test_each_size_has_its_own_list_files_and_predictions(report_of, kind):
             assert dict(zip(map(int, numbers), starts, strict=True)) == dict(rules.start)
         assert (f"model.prune(n_parts={n_parts})" in page.inner_text("main")) == (position != own)
         assert_form_predicts(page, pruned, X)
+        assert page.text_content("#sql") == pruned.to_sql("your_table", "duckdb")
     table = pd.read_csv(io.StringIO(downloaded(page, "adjustments")))
     assert table.amount.tolist() == pytest.approx(listed.amount.tolist())
     assert page.locator("#tree .answer, #groups .answer, .running").count() == 0

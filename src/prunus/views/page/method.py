@@ -49,9 +49,7 @@ def steps(model: Model) -> list[str]:
             "It was kept since it did better than a plain tree, or as well and was smaller."
         )
     elif options.adjustments:
-        said.append(
-            "Adjustments were allowed, but the plain tree was kept."
-        )
+        said.append("Adjustments were allowed, but the plain tree was kept.")
     if model.steering:
         said.append("It was then edited by hand, as listed at the top.")
     if made.resized:
