@@ -2,6 +2,7 @@
 
 import io
 from datetime import time, timedelta
+from functools import cache
 from pathlib import Path
 
 import naive
@@ -10,7 +11,12 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier
+from prunus import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    PrunedTreeClassifier,
+    PrunedTreeRegressor,
+)
 from prunus.views.exports.verify import RUNNABLE, verify
 from prunus.views.words import thresholds
 
@@ -90,28 +96,59 @@ def scenario(seed):
     else:
         model = DecisionTreeRegressor(**options).fit(X, rng.normal(size=150))
     tree = model.model_.tree
-    for index, threshold in zip(tree.column, tree.threshold, strict=True):
+    return model, at_thresholds(rng, new, zip(tree.column, tree.threshold, strict=True))
+
+
+def at_thresholds(rng, new, questions):
+    """Move some of `random_rows` onto each threshold, and some just past it."""
+    for index, threshold in questions:
         if index >= 0 and np.isfinite(threshold):
-            values = [threshold, np.nextafter(threshold, np.inf)]
+            values, name = [threshold, np.nextafter(threshold, np.inf)], new.columns[index]
             if index > 2:
                 zone = "UTC" if index == 5 else None
                 values = [
                     pd.Timestamp(thresholds.moment(threshold), tz=zone) + timedelta(0, 0, us)
                     for us in (0, 1)
                 ]
-                new[names[index]] = new[names[index]].dt.as_unit("us")
+                new[name] = new[name].dt.as_unit("us")
             for value in values:
                 new.iloc[rng.integers(0, 300, 8), index] = value
-    return model, new
+    return new
+
+
+@cache
+def adjusted_scenario(seed):
+    """As `scenario`, with adjustments by every kind of column: in units, odds or percent."""
+    rng = np.random.default_rng(seed)
+    names = rng.permutation(AWKWARD).tolist()
+    X, new = random_rows(rng, 3000, names, False), random_rows(rng, 300, names, True)
+    ranks = X.apply(lambda x: x.astype(object).rank(pct=True)).to_numpy(float)
+    steps = np.where(np.isnan(ranks), rng.random(len(names)) < 0.5, ranks > 0.5)
+    scores = steps[:, 1:] @ rng.choice([-1, 1], len(names) - 1) + 3 * np.nan_to_num(ranks[:, 0])
+    scores += 2 * (steps[:, 1] & steps[:, 6])
+    scores -= np.median(scores)
+    if seed % 3 == 1:
+        y = np.where(scores > rng.logistic(size=3000), *LEVELS[:2])
+        model = PrunedTreeClassifier(adjustments="auto").fit(X, y)
+    else:
+        y = scores + rng.normal(0, 0.2, 3000)
+        model = PrunedTreeRegressor(adjustments="auto").fit(X, np.exp(y / 2) if seed % 3 else y)
+    assert model.model_.adjusted.scale == ("units", "odds", "percent")[seed % 3]
+    assert model.model_.used_columns == list(range(len(names)))
+    terms = [x.term for x in model.model_.adjustments]
+    steps = [(x.column, x.threshold) for x in terms if getattr(x, "threshold", None) is not None]
+    new.iloc[:4, 0] = [1e300, -1e300, 1e300, -1e300]
+    return model, at_thresholds(rng, new, steps)
 
 
 def assert_equals_model(outputs, model, X):
+    close = {"rtol": 1e-10, "atol": 1e-12} if model.model_.adjusted else {"rtol": 1e-14}
     assert outputs.iloc[:, -1].tolist() == model.apply(X).tolist()
     if not hasattr(model, "predict_proba"):
-        np.testing.assert_allclose(outputs.iloc[:, 0], model.predict(X), rtol=1e-14)
+        np.testing.assert_allclose(outputs.iloc[:, 0], model.predict(X), **close)
     else:
         assert outputs.iloc[:, 0].tolist() == model.predict(X).tolist()
-        np.testing.assert_allclose(outputs.iloc[:, 1:-1], model.predict_proba(X), rtol=1e-14)
+        np.testing.assert_allclose(outputs.iloc[:, 1:-1], model.predict_proba(X), **close)
 
 
 def assert_exports_agree(model, X):

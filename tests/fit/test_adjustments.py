@@ -121,7 +121,7 @@ def test_what_is_printed_is_the_model(kind):
 
 @every_kind
 def test_far_out_inputs_give_what_the_ends_do(kind):
-    model, (X, y, _, _) = fitted(kind), planted(kind)
+    model, X = fitted(kind), planted(kind).X
     ends = model.adjustments_.set_index("column")
     rows = X[:50].astype({"age": float})
     for far, side in ((1e300, "high"), (np.inf, "high"), (-1e9, "low")):

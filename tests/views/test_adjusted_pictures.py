@@ -177,7 +177,7 @@ def test_a_folded_branch_gives_the_range_of_its_starts():
     [
         ("units", (-30.0, 10.0, 4.0), [-30, -20, 30, 12], ["-20", "+30", "+12"]),
         ("counts", (0.5, 2.0, 3.0), np.log([0.5, 1 / 4, 8, 27]), ["×0.25", "×8", "×27"]),
-        ("percent", (0.5, 2.0, 3.0), np.log([0.5, 1 / 4, 8, 27]), ["-75%", "+700%", "+2600%"]),
+        ("percent", (0.5, 2.0, 3.0), np.log([0.5, 1 / 4, 8, 27]), ["-75%", "+700%", "+2,600%"]),
     ],
 )
 def test_bars_run_from_no_effect_to_the_extremes_on_one_axis(kind, amounts, effects, labels):

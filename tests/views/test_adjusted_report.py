@@ -24,7 +24,7 @@ FOLLOW = """(cases) => cases.map((values) => {
     const field = document.querySelector("#case :is(input, select)");
     field.dispatchEvent(new Event("input", {bubbles: true}));
     const result = document.querySelector("#case-result");
-    const lines = [...document.querySelectorAll("#case-working tbody tr")].map((x) => x.textContent);
+    const lines = [...document.querySelectorAll("#case-working tbody tr")].map(x => x.textContent);
     return [Number(result.querySelector("data").value), result.textContent, lines];
 })"""
 

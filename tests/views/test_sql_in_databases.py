@@ -16,7 +16,7 @@ import pymysql
 import pytest
 from processes import posix_only
 from psycopg import sql
-from tables import assert_equals_model, scenario, texts_scenario
+from tables import adjusted_scenario, assert_equals_model, scenario, texts_scenario
 
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, read_table
 
@@ -92,9 +92,14 @@ def in_postgres(link, model, X, types):
         link.rollback()
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_postgresql_equals_the_model(postgres, seed):
-    model, X = scenario(seed)
+def scenarios(n_plain):
+    cases = [(scenario, x) for x in range(n_plain)] + [(adjusted_scenario, x) for x in range(3)]
+    return pytest.mark.parametrize(("make", "seed"), cases)
+
+
+@scenarios(8)
+def test_postgresql_equals_the_model(postgres, make, seed):
+    model, X = make(seed)
     types = ["float8"] * 2 + ["text"] + ["timestamp"] * 2 + ["timestamptz", "bool", "int", "text"]
     assert_equals_model(in_postgres(postgres, model, X, types), model, X)
 
@@ -157,9 +162,9 @@ def in_mysql(connect, model, X, types, charset="utf8mb4", settings="time_zone = 
         return pd.DataFrame(cursor.fetchall()).iloc[:, len(types) :]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_mysql_equals_the_model(mysql, seed):
-    model, X = scenario(seed)
+@scenarios(6)
+def test_mysql_equals_the_model(mysql, make, seed):
+    model, X = make(seed)
     times = ["DATETIME(6)", "DATETIME(6)", "TIMESTAMP(6) NULL"]
     types = ["DOUBLE", "DOUBLE", "TEXT", *times, "BOOLEAN", "INT", "TEXT"]
     assert_equals_model(in_mysql(mysql, model, X, types), model, X)
@@ -210,7 +215,8 @@ def test_spark_equals_the_model(spark, tmp_path, large_tree):
     levels = pd.DataFrame({"x": ["${x}", "", "$", "a\\${env:HOME}", "it's"]}, dtype="category")
     variables = DecisionTreeClassifier().fit(levels, levels.x), levels
     times = hourly(None), hourly("UTC"), (hourly("UTC")[0], hourly(None)[1])
-    for model, X in (*map(scenario, range(4)), texts_scenario(), variables, *times, large_tree(5)):
+    made = *map(scenario, range(4)), *map(adjusted_scenario, range(3))
+    for model, X in (*made, texts_scenario(), variables, *times, large_tree(5)):
         assert_equals_model(in_spark(spark, model, X, tmp_path), model, X)
 
 

@@ -32,8 +32,9 @@ class ConvertibleTree(ViewableTree):
         A scikit-learn tree; or, if the table has categories, dates or other text, a Pipeline. Its
         first step gives the numbers, and a column of 0 and 1 for each other question.
         """
+        made = to_sklearn(self._model)
         notify(float32_notes(self._model))
-        return to_sklearn(self._model)
+        return made
 
     def to_onnx(self, *, interval: float | None = None, times: Any = ()) -> Any:
         """Return the tree as an ONNX model in double precision. It needs the extra `onnx`.

@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree
 
 from prunus.common.arrays import Array
-from prunus.common.messages import listed, unused_names
+from prunus.common.messages import InputError, listed, unused_names
 from prunus.data.features import encode_features
 from prunus.data.frames import as_frame
 from prunus.data.normal import fill_from_normal
@@ -24,6 +24,7 @@ from prunus.views.words import phrases
 from prunus.views.words.targets import wording_of
 
 _WHOLE_IN_FLOAT32 = 2**24
+_WITH_ADJUSTMENTS = "Use contributions(), to_onnx() or to_dot(), or fit with adjustments=0."
 
 
 def _is_numeric(column: Column) -> bool:
@@ -84,9 +85,11 @@ def _in_float32(thresholds: Array) -> Array:
 def tree_arrays(model: Model) -> Any:
     """Return scikit-learn's low-level `Tree` over the table's own columns.
 
-    Raise AttributeError if the tree asks about a column that is neither a number nor a boolean.
+    Raise AttributeError if it has adjustments, or asks about more than numbers and booleans.
     """
     tree, columns = model.tree, model.schema.columns
+    if model.adjusted:
+        raise AttributeError(f"tree_ cannot hold adjustments. {_WITH_ADJUSTMENTS}")
     if others := [columns[i].name for i in model.used_columns if not _is_numeric(columns[i])]:
         raise AttributeError(
             f"tree_ holds only thresholds on numbers, but this tree asks about {listed(others)}. "
@@ -171,6 +174,8 @@ def to_sklearn(model: Model) -> Any:
     Unless scikit-learn could read the table as it was given, return a pipeline that encodes the
     table for that tree.
     """
+    if model.adjusted:
+        raise InputError(f"A scikit-learn tree cannot hold adjustments. {_WITH_ADJUSTMENTS}")
     columns = model.schema.columns
     is_plain = all(_is_numeric(x) and x.spelling in ("", ".") and not x.blanks for x in columns)
     is_plain &= not any(x.stand_ins for x in columns)

@@ -7,26 +7,12 @@ from typing import Self
 import numpy as np
 
 from prunus.common.arrays import Array
-from prunus.model.adjustments import Slope
 from prunus.model.fitted import Model
-from prunus.predicting.adjusting import start_scores, values_from
+from prunus.predicting.adjusting import score_range, values_from
 from prunus.tasks import task_of, training_bands
-from prunus.tasks.scales import SCALES
 
 _PLACES = np.linspace(1e-6, 1 - 1e-6, 100)  # at which a band is tried, from its lowest chance up
 WIDEST_BAND = 0.02  # of the rows; a band holds more only if they have one chance
-
-
-def reach(model: Model) -> Array:
-    """Return the values at the lowest and the highest score that starts and amounts could give."""
-    assert model.adjusted
-    scale, starts = SCALES[model.adjusted.scale], start_scores(model, model.tree.leaves)
-    ends = np.array([starts.min(), starts.max()])
-    for adjustment in model.adjustments:
-        term = adjustment.term
-        values = term.values(np.array([term.low, term.high])) if isinstance(term, Slope) else [0, 1]
-        ends += np.sort(scale.scores(np.array(adjustment.amount)) * np.array(values))
-    return values_from(model.adjusted, ends)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +37,20 @@ class BandedRows:
         return np.asarray(self.totals.sum(axis=1) / self.totals.sum())
 
     @cached_property
+    def _reach(self) -> Array:
+        assert self.model.adjusted
+        return values_from(self.model.adjusted, score_range(self.model))[:, self.event]
+
+    @cached_property
     def ceiling(self) -> float:
         """The highest chance of the event that any row could get."""
-        return float(reach(self.model)[:, self.event].max())
+        return float(self._reach.max())
 
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
         rising = np.append(np.sort(self.chances)[1:], self.ceiling)
         highest = rising[np.argsort(np.argsort(self.chances))]
-        return np.maximum(self.chances, reach(self.model)[:, self.event].min()), highest
+        return np.maximum(self.chances, self._reach.min()), highest
 
     def _is_picked(self, chances: Array) -> Array:
         pair = np.column_stack([1 - chances.ravel(), chances.ravel()])

@@ -58,6 +58,9 @@ class Dialect:
     false_words: tuple[str, ...] = ()
     true_words: tuple[str, ...] = ()
 
+    least: str = "LEAST({}, {})"  # of two numbers, neither of them NULL
+    greatest: str = "GREATEST({}, {})"
+
     moment: str = "{}"
     utc_moment: str = "{}"
     text_moment: str = "{}"  # from a column that is text, since it has words for blanks
@@ -123,6 +126,8 @@ DIALECTS = {
         exact="{} COLLATE BINARY",
         loads_text=True,
         booleans=("0", "1"),
+        least="MIN({}, {})",
+        greatest="MAX({}, {})",
         moment="REPLACE(NULLIF({}, ''), 'T', ' ')",
         utc_moment="REPLACE(NULLIF({}, ''), 'T', ' ')",
         date_literal="'{}'",
@@ -166,6 +171,9 @@ DIALECTS = {
         text_end="|",
         escape=_in_pieces,
         booleans=("0", "1"),
+        # LEAST and GREATEST came only in 2022.
+        least="(SELECT MIN(v) FROM (VALUES ({}), ({})) AS pair(v))",
+        greatest="(SELECT MAX(v) FROM (VALUES ({}), ({})) AS pair(v))",
         date_literal="CAST('{}' AS DATE)",
         time_literal="CAST('{}' AS DATETIME2)",
         utc_literal="CAST('{} +00:00' AS DATETIMEOFFSET)",

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from prunus.common import bounds
 from prunus.common.messages import InputError
@@ -11,6 +10,7 @@ from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.predicting.predict import of_leaves
 from prunus.views.conditions import Condition, branch
+from prunus.views.exports.arithmetic import ByLeaf, Expression, Operation, outputs_of, total_of
 
 MOST_NESTED = 8  # SQL Server nests ten CASEs at most, and a condition may hold some of its own
 
@@ -32,7 +32,9 @@ class Formula:
 
     inputs: dict[int, Column]  # by position
     branches: Branches | int
-    outputs: pd.DataFrame  # a row a leaf, in preorder
+    leaves: list[int]  # in preorder
+    outputs: dict[str, Expression]  # by name; the last is the leaf. A plain tree's are all `ByLeaf`
+    total: Operation | None = None  # of a tree with adjustments
 
 
 def _branches(model: Model) -> Branches | int:
@@ -72,5 +74,13 @@ def formula_of(model: Model) -> Formula:
     remedy = "Prune the tree first."
     bounds.refuse_above(bounds.MAX_EXPORT_VALUES, n_values, "Leaves times outputs", remedy)
     inputs = {index: model.schema.columns[index] for index in model.used_columns}
-    outputs = of_leaves(model, model.tree.leaves).table()
-    return Formula(inputs, _branches(model), outputs.set_axis(outputs.leaf.tolist()))
+    table = of_leaves(model, model.tree.leaves).table()
+    leaves = table.leaf.tolist()
+    outputs: dict[str, Expression] = {
+        name: ByLeaf(dict(zip(leaves, values.tolist(), strict=True)))
+        for name, values in table.items()
+    }
+    if not model.adjusted:
+        return Formula(inputs, _branches(model), leaves, outputs)
+    outputs |= zip(table.columns[:-1], outputs_of(model, model.adjusted), strict=True)
+    return Formula(inputs, _branches(model), leaves, outputs, total_of(model, model.adjusted))

@@ -1,5 +1,7 @@
 """The tree as an ONNX model in double precision, and a table as that model's inputs."""
 
+from collections.abc import Sequence
+from functools import partial, reduce
 from importlib.util import find_spec
 from typing import Any
 
@@ -16,14 +18,25 @@ from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_columns
 from prunus.data.text.reader import TextReader
 from prunus.model.fitted import Model
-from prunus.model.schema import DAY, SECOND, Column
-from prunus.views.conditions import Levels
+from prunus.model.schema import DAY, SECOND, Column, Label
+from prunus.views.conditions import Condition, Levels
+from prunus.views.exports.arithmetic import ByLeaf, Choice, Expression, Operation, Total
 from prunus.views.exports.formula import formula_of
 from prunus.views.exports.numeric import NumericTree, numeric_tree
 from prunus.views.exports.spellings import numbers_for_blank, variants_of, words_for_blank
 from prunus.views.words import findings
 
 _ML, _OPSETS, _IR_VERSION = "ai.onnx.ml", {"": 21, "ai.onnx.ml": 5}, 10
+_OPERATORS = {
+    "+": "Add",
+    "-": "Sub",
+    "*": "Mul",
+    "/": "Div",
+    ">=": "GreaterOrEqual",
+    "power": "Pow",
+    "least": "Min",
+    "greatest": "Max",
+}
 
 
 def _require(package: str) -> None:
@@ -50,16 +63,20 @@ def _in_seconds(column: Column, encoded: Array) -> Array:
     return np.where(np.isfinite(encoded), starts.astype(np.int64), encoded)
 
 
-def _thresholds(model: Model, numeric: NumericTree) -> Array:
-    """Return each node's threshold, with dates and times in seconds.
+def _bounds(column: Column, thresholds: Array) -> Array:
+    """Return thresholds with dates and times in seconds.
 
     A day or a month lasts until a microsecond before the next.
     """
+    step = {"date": DAY, "month": 1}.get(column.kind, 0)
+    return _in_seconds(column, thresholds + step) - bool(step) / SECOND
+
+
+def _thresholds(model: Model, numeric: NumericTree) -> Array:
     thresholds = numeric.threshold.copy()
     for index in numeric.columns:
-        column, nodes = model.schema.columns[index], model.tree.column == index
-        step = {"date": DAY, "month": 1}.get(column.kind, 0)
-        thresholds[nodes] = _in_seconds(column, thresholds[nodes] + step) - bool(step) / SECOND
+        nodes = model.tree.column == index
+        thresholds[nodes] = _bounds(model.schema.columns[index], thresholds[nodes])
     return thresholds
 
 
@@ -80,6 +97,12 @@ class _Graph:
         domain = _ML if kind in ("LabelEncoder", "TreeEnsemble") else ""
         self.nodes.append(helper.make_node(kind, inputs, [output], domain=domain, **attributes))
         return output
+
+    def constant(self, value: Any) -> str:
+        return self.add("Constant", value=np.asarray(value))
+
+    def flat(self, column: str) -> str:
+        return self.add("Reshape", column, self.constant(np.array([-1], np.int64)))
 
 
 def _goes_right(graph: _Graph, condition: Levels) -> str:
@@ -110,7 +133,7 @@ def _with_blanks(graph: _Graph, column: Column) -> str:
     """Return a column of numbers, with NaN for each that stands in for a blank."""
     values = column.name
     for number in numbers_for_blank(column):
-        unknown, blank = (graph.add("Constant", value=np.array(x, float)) for x in (number, np.nan))
+        unknown, blank = (graph.constant(float(x)) for x in (number, np.nan))
         values = graph.add("Where", graph.add("Equal", values, unknown), blank, values)
     return values
 
@@ -119,7 +142,9 @@ def _find_leaves(graph: _Graph, model: Model) -> str:
     """Add the nodes that give each row's place among the leaves, as a column of doubles."""
     tree, columns = model.tree, model.schema.columns
     if model.n_leaves == 1:
-        rows = graph.add("Shape", "X" if _is_matrix(model) else columns[0].name, end=1)
+        rows = graph.add(
+            "Shape", "X" if _is_matrix(model) else columns[_read_columns(model)[0]].name, end=1
+        )
         return graph.add("ConstantOfShape", rows, value=np.zeros(1))
     ordered = [index for index in _read_columns(model) if columns[index].kind != "category"]
     numeric = numeric_tree(model, ordered)
@@ -147,11 +172,83 @@ def _find_leaves(graph: _Graph, model: Model) -> str:
     )
 
 
+class _Arithmetic:
+    """Adds the nodes for expressions, each of which has one value for each row."""
+
+    def __init__(self, graph: _Graph, model: Model, total: Operation | None) -> None:
+        self.graph, self.model = graph, model
+        self.places = graph.flat(self._whole(_find_leaves(graph, model)))
+        self.total = self.write(total) if total else ""
+
+    def _whole(self, values: str) -> str:
+        from onnx import TensorProto
+
+        return self.graph.add("Cast", values, to=TensorProto.INT64)
+
+    def _look_up(self, values: list[Label], places: str) -> str:
+        return self.graph.add("Gather", self.graph.constant(_as_array(values)), places)
+
+    def _cells(self, column: Column) -> str:
+        graph = self.graph
+        if not _is_matrix(self.model):
+            return graph.flat(_with_blanks(graph, column))
+        place = np.int64(self.model.schema.columns.index(column))
+        return graph.add("Gather", "X", graph.constant(place), axis=1)
+
+    def _test(self, test: Condition | Operation) -> str:
+        graph = self.graph
+        if isinstance(test, Operation):
+            return self.write(test)
+        if isinstance(test, Levels):
+            return graph.flat(_goes_right(graph, test))
+        cells = self._cells(test.column)
+        low, high = map(graph.constant, _bounds(test.column, np.array([test.low, test.high])))
+        met = graph.add("LessOrEqual", cells, high)
+        if test.low > -np.inf:
+            met = graph.add("And", met, graph.add("Greater", cells, low))
+        return graph.add("Or", met, graph.add("IsNaN", cells)) if test.blank else met
+
+    def _operation(self, name: str, operands: list[str]) -> str:
+        add = self.graph.add
+        if name == "coalesce":
+            return add("Where", add("IsNaN", operands[0]), operands[1], operands[0])
+        if name == "exp":
+            return add("Exp", *operands)
+        return reduce(partial(add, _OPERATORS[name]), operands)
+
+    def write(self, expression: Expression) -> str:
+        match expression:
+            case ByLeaf(values):
+                return self._look_up(list(values.values()), self.places)
+            case Total():
+                return self.total
+            case Column():
+                return self._cells(expression)
+            case Operation(name, operands):
+                return self._operation(name, list(map(self.write, operands)))
+            case Choice(test, then, otherwise):
+                return self._look_up([otherwise, then], self._whole(self._test(test)))
+        return self.graph.constant(expression)
+
+
+def _as_array(values: Sequence[Label]) -> Array:
+    return np.array(values, object if isinstance(values[0], str) else None)
+
+
+def _type_of(expression: Expression) -> np.dtype[Any]:
+    match expression:
+        case ByLeaf(values):
+            return _as_array(list(values.values())).dtype
+        case Choice(_, then, otherwise):
+            return _as_array([otherwise, then]).dtype
+    return np.dtype(float)
+
+
 def to_onnx(model: Model) -> Any:
     _require("onnx")
     from onnx import TensorProto, helper
 
-    table = formula_of(model).outputs
+    formula = formula_of(model)
     read = [model.schema.columns[index] for index in _read_columns(model)]
     inputs = [
         helper.make_tensor_value_info(
@@ -164,14 +261,12 @@ def to_onnx(model: Model) -> Any:
     if not all(x.name for x in inputs):
         raise InputError("ONNX cannot take a column without a name. Name it, and fit again.")
 
-    names = unused_names(table.columns, [x.name for x in inputs])
+    names = unused_names(formula.outputs, [x.name for x in inputs])
     graph, outputs = _Graph([*names, *(x.name for x in inputs)]), []
-    leaves = graph.add("Cast", _find_leaves(graph, model), to=TensorProto.INT64)
-    leaves = graph.add("Reshape", leaves, graph.add("Constant", value=np.array([-1], np.int64)))
-    for name, (_, by_leaf) in zip(names, table.items(), strict=True):
-        values = by_leaf.to_numpy()
-        graph.add("Gather", graph.add("Constant", value=values), leaves, output=name)
-        kind = helper.np_dtype_to_tensor_dtype(values.dtype)
+    arithmetic = _Arithmetic(graph, model, formula.total)
+    for name, expression in zip(names, formula.outputs.values(), strict=True):
+        graph.add("Identity", arithmetic.write(expression), output=name)
+        kind = helper.np_dtype_to_tensor_dtype(_type_of(expression))
         outputs.append(helper.make_tensor_value_info(name, kind, ["rows"]))
     return helper.make_model(
         helper.make_graph(graph.nodes, "tree", inputs, outputs),

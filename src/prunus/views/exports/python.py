@@ -1,12 +1,21 @@
 """The tree as a Python function. Users' text enters it only through `repr`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.views.conditions import Condition, Range
-from prunus.views.exports.formula import Branches, formula_of
+from prunus.views.exports.arithmetic import (
+    SIGNS,
+    ByLeaf,
+    Choice,
+    Expression,
+    Operation,
+    Total,
+    needs_brackets,
+)
+from prunus.views.exports.formula import Branches, Formula, formula_of
 from prunus.views.exports.spellings import (
     blank_words,
     loading_remarks,
@@ -90,6 +99,13 @@ _READERS = {
         return int(days or 0) * 86400 * 10**6 + (-clock if sign == "-" else clock)
 """,
 }
+_FUNCTIONS = {
+    "power": "pow({}, {})",
+    "exp": "math.exp({})",
+    "least": "min({}, {})",
+    "greatest": "max({}, {})",
+    "coalesce": "{1} if {0} is None else {0}",  # only ever a function's argument
+}
 _LENGTHS = {"date": len("2024-12-31"), "datetime": len("2024-12-31 23:59:59.000000")}
 
 
@@ -131,21 +147,75 @@ def _test(name: str, condition: Condition) -> str:
     return f"({name} is None or {test})" if condition.blank else f"{name} is not None and {test}"
 
 
+class _Writer:
+    """Writes the statements that follow the reading of a row's cells."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+        self.names = {column.name: f"x{index}" for index, column in formula.inputs.items()}
+
+    def test(self, condition: Condition) -> str:
+        return _test(self.names[condition.column.name], condition)
+
+    def operation(self, operation: Operation, space: str = " ") -> str:
+        operands = [
+            f"({self.write(x)})" if needs_brackets(x, operation) else self.write(x)
+            for x in operation.operands
+        ]
+        if operation.name in SIGNS:
+            return f"{space}{operation.name} ".join(operands)
+        return _FUNCTIONS[operation.name].format(*operands)
+
+    def write(self, expression: Expression) -> str:
+        match expression:
+            case ByLeaf(values):
+                return f"{values!r}[leaf]"
+            case Total():
+                return "total"
+            case Column():
+                return self.names[expression.name]
+            case Operation():
+                return self.operation(expression)
+            case Choice(test, then, otherwise):
+                asked = self.operation(test) if isinstance(test, Operation) else self.test(test)
+                return f"({then!r} if {asked} else {otherwise!r})"
+        return repr(expression)
+
+    def branches(
+        self, branches: Branches | int, indent: str, result: Callable[[int], object]
+    ) -> Iterator[str]:
+        if isinstance(branches, Branches):
+            for conditions, then in branches.arms:
+                yield f"{indent}if {' and '.join(map(self.test, conditions))}:"
+                yield from self.branches(then, indent + "    ", result)
+            branches = branches.otherwise
+        yield f"{indent}return {result(branches)!r}"
+
+    def statements(self) -> list[str]:
+        formula = self.formula
+        if not formula.total:
+            tables = {k: x.values for k, x in formula.outputs.items() if isinstance(x, ByLeaf)}
+            rows = {leaf: {k: x[leaf] for k, x in tables.items()} for leaf in formula.leaves}
+            return list(self.branches(formula.branches, "    ", rows.get))
+        *outputs, (leaf_name, _) = formula.outputs.items()
+        written = [f"        {name!r}: {self.write(x)}," for name, x in outputs]
+        total = self.operation(formula.total, "\n        ")
+        imports = ["\n    import math"] if any("math." in line for line in written) else []
+        return [
+            *imports,
+            "\n    def find_leaf():",
+            *self.branches(formula.branches, "        ", int),
+            "\n    leaf = find_leaf()",
+            f"    total = (\n        {total}\n    )",
+            "    return {",
+            *written,
+            f"        {leaf_name!r}: leaf,\n    }}",
+        ]
+
+
 def to_python(model: Model) -> str:
     formula = formula_of(model)
     columns = {f"x{index}": column for index, column in formula.inputs.items()}
-    names = {column.name: name for name, column in columns.items()}
-    outputs = formula.outputs.to_dict("index")
-
-    def statements(branches: Branches | int, indent: str) -> Iterator[str]:
-        if isinstance(branches, Branches):
-            for conditions, then in branches.arms:
-                tests = (_test(names[condition.column.name], condition) for condition in conditions)
-                yield f"{indent}if {' and '.join(tests)}:"
-                yield from statements(then, indent + "    ")
-            branches = branches.otherwise
-        yield f"{indent}return {outputs[branches]!r}"
-
     readers = {_reader(column)[0] for column in columns.values()}
     words = tuple(sorted({"", *map(str.strip, blank_words(model))}))
     # Not in the first two lines, where a class named "coding: x" would set the encoding.
@@ -159,4 +229,4 @@ def to_python(model: Model) -> str:
         lines.append(f"    {name} = {reader}(row[{column.name!r}]{more})")
         if unknown := numbers_for_blank(column):
             lines.append(f"    {name} = None if {name} in {unknown!r} else {name}")
-    return "\n".join([*lines, *statements(formula.branches, "    "), ""])
+    return "\n".join([*lines, *_Writer(formula).statements(), ""])

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from prunus.common.bounds import refuse_above
@@ -11,6 +12,15 @@ from prunus.model.fitted import Model
 from prunus.model.schema import CLOCK_KINDS, DAY, SECOND, Column, Label
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.exports import sql_times
+from prunus.views.exports.arithmetic import (
+    SIGNS,
+    ByLeaf,
+    Choice,
+    Expression,
+    Operation,
+    Total,
+    needs_brackets,
+)
 from prunus.views.exports.dialects import Dialect, find_dialect
 from prunus.views.exports.formula import Branches, Formula, formula_of
 from prunus.views.exports.spellings import (
@@ -201,15 +211,55 @@ class _Query:
         return f"CASE{arms}{inner}ELSE {branches.otherwise}{indent}END"
 
 
+def _result(dialect: Dialect, value: Label) -> str:
+    return _double(value) if isinstance(value, float) else _literal(dialect, value)
+
+
 def _look_up(dialect: Dialect, leaf: str, by_leaf: dict[int, Label]) -> str:
     is_double = isinstance(next(iter(by_leaf.values())), float)
-    results = {
-        n: _double(float(x)) if is_double else _literal(dialect, x) for n, x in by_leaf.items()
-    }
+    results = {number: _result(dialect, value) for number, value in by_leaf.items()}
     ((usual, _),) = Counter(results.values()).most_common(1)
     arms = "".join(f"\n    WHEN {n} THEN {x}" for n, x in results.items() if x != usual)
     case = f"CASE {leaf}{arms}\n    ELSE {usual}\n  END" if arms else usual
     return f"CAST({case} AS {dialect.double})" if is_double else case
+
+
+@dataclass(frozen=True)
+class _Arithmetic:
+    """Writes expressions, given the SQL for a row's leaf and for its total."""
+
+    query: _Query
+    leaf: str
+    total: str = ""
+
+    def operation(self, operation: Operation, space: str = " ") -> str:
+        dialect, name = self.query.dialect, operation.name
+        operands = [
+            f"({self.write(x)})" if needs_brackets(x, operation) else self.write(x)
+            for x in operation.operands
+        ]
+        if name in SIGNS:
+            return f"{space}{name} ".join(operands)
+        if template := {"least": dialect.least, "greatest": dialect.greatest}.get(name):
+            return template.format(*operands)
+        return f"{name.upper()}({', '.join(operands)})"
+
+    def write(self, expression: Expression) -> str:
+        query = self.query
+        match expression:
+            case ByLeaf(values):
+                return _look_up(query.dialect, self.leaf, values)
+            case Total():
+                return self.total
+            case Column():
+                return query.values[expression.name]
+            case Operation():
+                return self.operation(expression)
+            case Choice(test, then, otherwise):
+                asked = self.operation(test) if isinstance(test, Operation) else query.test(test)
+                yes, no = (_result(query.dialect, x) for x in (then, otherwise))
+                return f"CASE WHEN {asked} THEN {yes} ELSE {no} END"
+        return _double(expression)
 
 
 def to_sql(
@@ -225,10 +275,14 @@ def to_sql(
     columns = list(dict.fromkeys([*schema.names, *schema.others, *model.target.names]))
     names = Names(found, name_case or found.name_case, columns)
     query, outputs = _Query(formula, blank_words(model), names, table), formula.outputs
-    listed = ", ".join(f"({number})" for number in outputs.index)
+    listed = ", ".join(f"({number})" for number in formula.leaves)
     case = query.leaf(formula.branches)
     leaf = query.add("leaf", {"": case}, "INT", found.with_leaf, leaves=listed)[""]
-    values = [_look_up(found, leaf, outputs[name].to_dict()) for name in outputs.columns[:-1]]
+    arithmetic = _Arithmetic(query, leaf)
+    if formula.total:
+        total = query.add("total", {"": arithmetic.operation(formula.total, "\n  ")}, "DOUBLE")[""]
+        arithmetic = _Arithmetic(query, leaf, total)
+    values = list(map(arithmetic.write, list(outputs.values())[:-1]))
     new_names = map(names.quoted, names.new(prefix + name for name in outputs))
     selected = [
         found.own_columns.format(", ".join(query.added)),

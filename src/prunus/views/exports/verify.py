@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prunus.common.arrays import Array
 from prunus.common.messages import InputError, listed
 from prunus.data.columns import encode, kind_of
 from prunus.data.frames import Frame, as_frame, table_of
@@ -108,12 +109,21 @@ def run_export(model: Model, rows: Any, language: str) -> tuple[pd.DataFrame, li
         return run_onnx(model, rows), []
     table, converted = _as_loaded(model, as_frame(rows))
     if language != "python":
-        n_outputs = len(formula_of(model).outputs.columns)
+        n_outputs = len(formula_of(model).outputs)
         return _run_sql(model, table, language).iloc[:, -n_outputs:], converted
     namespace: dict[str, Any] = {}
     exec(to_python(model), namespace)
     records = table.to_dict("records") or [{}] * len(table)
     return pd.DataFrame([namespace["predict"](record) for record in records]), converted
+
+
+def _is_close(model: Model, wanted: Array, got: Array) -> Array:
+    """Mark the numbers that differ only in a literal's last digit, or by a sum's rounding."""
+    if not (adjusted := model.adjusted):
+        return np.isclose(wanted, got, rtol=1e-14, atol=0)
+    # Amounts that add may cancel, so their error goes with the largest result.
+    size = np.abs(adjusted.limits or 0).max() if adjusted.scale == "units" else 1e-280
+    return np.isclose(wanted, got, rtol=1e-10, atol=1e-12 * size)
 
 
 def verify(model: Model, rows: Any, language: str) -> Verified:
@@ -129,8 +139,8 @@ def verify(model: Model, rows: Any, language: str) -> Verified:
     actual, converted = run_export(model, frame, language)
     agrees = np.ones(len(frame), dtype=bool)
     for (_, wanted), (_, got) in zip(expected.items(), actual.items(), strict=True):
-        if wanted.dtype.kind == "f":  # a database may round the last digit of a literal
-            agrees &= np.isclose(wanted.to_numpy(), got.to_numpy(float), rtol=1e-14, atol=0)
+        if wanted.dtype.kind == "f":
+            agrees &= _is_close(model, wanted.to_numpy(), got.to_numpy(float))
         else:
             agrees &= wanted.to_numpy() == got.to_numpy()
     notes = list(routed.notes)

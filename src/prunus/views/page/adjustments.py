@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from prunus.common import formats
 from prunus.model.adjustments import Adjustment, Slope
 from prunus.model.fitted import Model
-from prunus.tasks.answers import Answers
+from prunus.predicting.adjusting import turning_point
 from prunus.views.words import phrases
 from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.targets import wording_of
@@ -25,23 +23,6 @@ class Line(NamedTuple):
     ends: str  # where a slope is flat
     strength: float  # its spread, as a share of the largest
     share: float
-
-
-def _turning_point(answers: Answers, event: int) -> dict[str, Any]:
-    """Return the least chance of the event that gets the upper answer, and both answers.
-
-    Costs, thresholds and budgets all come to one such chance, so the script needs no other rule.
-    """
-
-    def answer(chance: float) -> int:
-        values = np.array([[1 - chance, chance] if event else [chance, 1 - chance]])
-        return int(answers.decisions(values)[0])
-
-    low, high = 0.0, 1.0
-    under, over = answer(low), answer(high)
-    while under != over and low < (middle := (low + high) / 2) < high:
-        low, high = (middle, high) if answer(middle) == under else (low, middle)
-    return {"least": high, "answers": [under, over]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +71,12 @@ class AdjustmentList:
         usual, chance = wording.figure(wording.figures.estimates[0]), None
         if event is not None:
             quantity = f"Chance of {wording.subject(0)}"
-            chance = _turning_point(wording.task.answers, event)
-            chance["isOfOther"] = event != adjusted.odds_of
+            least, *answers = turning_point(model)
+            chance = {
+                "leastOdds": least,
+                "answers": answers,
+                "isOfOther": event != adjusted.odds_of,
+            }
         return {
             "scale": adjusted.scale,
             "starts": {

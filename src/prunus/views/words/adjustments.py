@@ -6,7 +6,6 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
 from prunus.common import formats
@@ -14,7 +13,7 @@ from prunus.common.arrays import Array
 from prunus.common.messages import counted, unused_names
 from prunus.model.adjustments import Adjusted, Adjustment, Slope
 from prunus.model.fitted import Model
-from prunus.predicting.adjusting import by_node
+from prunus.predicting.adjusting import by_node, score_range
 from prunus.tasks.scales import SCALES
 from prunus.views.conditions import condition_of
 from prunus.views.words import phrases, thresholds
@@ -116,20 +115,6 @@ class AdjustmentWords:
             return f"Then multiply the group's starting odds of {event} by each factor that applies"
         return _HEADINGS[scale]
 
-    def _reach(self) -> tuple[float, float]:
-        """Return the lowest and the highest result that the starts and amounts could give."""
-        scale = SCALES[self.adjusted.scale]
-        starts = scale.scores(self.starts[self.model.tree.leaves])
-        ends = np.array([starts.min(), starts.max()])
-        for adjustment in self.adjusted.adjustments:
-            term, score = adjustment.term, scale.scores(np.array(adjustment.amount))
-            values = (
-                term.values(np.array([term.low, term.high])) if isinstance(term, Slope) else [0, 1]
-            )
-            ends += np.sort(score * np.array(values))
-        low, high = scale.means(ends).tolist()
-        return low, high
-
     def notes(self) -> list[str]:
         """Return what else one must know to work a prediction out by hand."""
         adjusted, notes = self.adjusted, []
@@ -148,7 +133,8 @@ class AdjustmentWords:
         if adjusted.scale == "odds":
             notes.append("The chance is odds / (1 + odds).")
         if adjusted.limits:
-            (low, high), (lowest, highest) = adjusted.limits, self._reach()
+            low, high = adjusted.limits
+            lowest, highest = SCALES[adjusted.scale].means(score_range(self.model))
             bounds = [f"under {_in_full(low)}"] if lowest < low else []
             bounds += [f"over {_in_full(high)}"] if highest > high else []
             notes += [f"The result never goes {' or '.join(bounds)}."] if bounds else []

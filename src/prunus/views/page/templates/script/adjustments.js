@@ -41,7 +41,7 @@ function resultWords(total, { chance, quantity, decimals }) {
   const figure = (value, text) => Object.assign(element("data", "", text), { value });
   if (!chance) return [`${quantity}: `, figure(total, figureText(total, decimals))];
   const share = 1 / (1 + (chance.isOfOther ? total : 1 / total));
-  const [answer] = answers[chance.answers[Number(share >= chance.least)]];
+  const [answer] = answers[chance.answers[Number(total >= chance.leastOdds)]];
   const percent = share > HIGHEST_CHANCE ? `>${figureText(100 * HIGHEST_CHANCE)}` : figureText(100 * share);
   return [`The answer is ${answer}. ${quantity}: `, figure(share, `${percent}%`)];
 }
