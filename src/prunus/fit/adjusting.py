@@ -12,7 +12,7 @@ from prunus.common.messages import InputError
 from prunus.common.workers import Workers, single_threaded_blas
 from prunus.data.dataset import Dataset, Fold
 from prunus.data.missing import Imputation, plan_imputation
-from prunus.fit.size_rules import EASY_LEAVES, pick_size, price_of_a_leaf, price_of_doubling
+from prunus.fit.size_rules import pick_size, price_of_a_leaf
 from prunus.growing.adjusted.figures import errors_of
 from prunus.growing.adjusted.parts import Inputs, Size, cut_with, shape_with
 from prunus.growing.adjusted.search import Price, Search
@@ -170,15 +170,14 @@ class Adjuster:
         return np.maximum(theirs / np.where(own > 0, own, np.inf), 1)
 
     def _is_better(self, ours: HeldOut, n_parts: int, plain: Model, root: HeldOut) -> bool:
-        """Say whether a size is clearly better than the plain tree, or as good and far smaller."""
+        """Say whether a size leads the plain tree by enough; the smaller it is, the less it needs.
+
+        At the plain tree's size it must lead by the margin, and at a quarter it may trail by that.
+        """
         assert plain.held_out
-        lead, left = plain.held_out.error - ours.error, min(ours.error, plain.held_out.error)
-        margin = MARGIN * min(ours.std, ours.advantage_std) + 1e-9 * root.error
-        price = price_of_doubling(
-            left, max(root.error - left, 0), self.plan.task.leaf_price, self._n_independent
-        )
-        doublings = np.log2((plain.n_leaves + EASY_LEAVES) / (n_parts + 1 + EASY_LEAVES))
-        return bool(lead > -margin and lead + price * max(doublings, 0) > margin)
+        margin = MARGIN * min(ours.std, ours.advantage_std)
+        halvings = np.clip(np.log2(plain.n_leaves / (n_parts + 1)), 0, 2)
+        return bool(plain.held_out.error - ours.error > margin * (1 - halvings) + 1e-9 * root.error)
 
     def rival_of(self, plain: Model, trials: list[Trial]) -> Model | None:
         """Return a finished model with adjustments, if one does better than the plain one."""
