@@ -154,7 +154,7 @@ class ViewableTree(SteerableTree):
 
         Parameters
         ----------
-        x : {"auto", "leaves", "penalty", "depth", "splits"}
+        x : {"auto", "leaves", "parts", "penalty", "depth", "splits"}
             What the sizes are measured by; by default as suits the `method`.
         $ax
 
@@ -185,7 +185,7 @@ class ViewableTree(SteerableTree):
         return plot_boundary(self._model, X, y, columns, ax)
 
     def plot_importance(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw each column's share of the tree's drop in impurity.
+        """Draw `feature_importances_`, which is each column's share of what the tree gains.
 
         Parameters
         ----------
