@@ -202,10 +202,10 @@ class _Arithmetic:
         if isinstance(test, Levels):
             return graph.flat(_goes_right(graph, test))
         cells = self._cells(test.column)
-        low, high = map(graph.constant, _bounds(test.column, np.array([test.low, test.high])))
-        met = graph.add("LessOrEqual", cells, high)
+        low, high = _bounds(test.column, np.array([test.low, test.high]))
+        met = graph.add("LessOrEqual", cells, graph.constant(high))
         if test.low > -np.inf:
-            met = graph.add("And", met, graph.add("Greater", cells, low))
+            met = graph.add("And", met, graph.add("Greater", cells, graph.constant(low)))
         return graph.add("Or", met, graph.add("IsNaN", cells)) if test.blank else met
 
     def _operation(self, name: str, operands: list[str]) -> str:
