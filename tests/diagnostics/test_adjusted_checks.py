@@ -198,3 +198,19 @@ def test_the_commands_give_the_size_and_keep_each_size_its_honest_score(tmp_path
     )
     said = run("fit rows.csv --target step --ignore y --ignore noise --adjust --quick")
     assert "so the plain tree was kept: 2 groups." in said
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("change", [np.nan, 5.0, 100.0])
+def test_a_slopes_column_that_is_lost_moves_the_mix(kind, change):
+    X, y, roles, _ = planted(kind, 1000, seed=2)
+    checks = fitted(kind).validate(X.assign(size=change), y, **roles).verdict.checks
+    (check,) = (x for x in checks if x.name == "mix of rows")
+    assert (check.status, check.finding.split()[-1]) == ("doubtful", "size")
+
+
+@pytest.mark.parametrize(("times", "status"), [(1.6, "holds"), (3, "doubtful")])
+def test_an_effect_that_has_more_than_doubled_is_named(times, status):
+    X, y, _, _ = planted("units", seed=2)
+    y = y + 100 * (times - 1) * BASIC * (X.plan == "basic")
+    assert statuses(fitted("units"), X, y, {})["adjustments"] == status

@@ -312,3 +312,12 @@ def test_what_cannot_have_adjustments_is_refused_by_name():
     for bad in (-1, True, 2.5, "all"):
         with pytest.raises(ValueError, match="adjustments must be"):
             PrunedTreeRegressor(adjustments=bad).fit(X, y)
+
+
+@pytest.mark.parametrize("effect", [20, 100])
+def test_a_rare_and_huge_step_is_not_shrunk(effect):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=3000), "vip": np.arange(3000) % 100 == 0})
+    model = estimator("units").fit(X, 2 * X.a + effect * X.vip + rng.normal(size=3000))
+    amounts = model.adjustments_.set_index("column").amount
+    assert amounts.to_dict() == pytest.approx({"a": 2, "vip": effect}, abs=0.6)

@@ -182,3 +182,20 @@ def test_the_command_line(run):
     assert prunus.load("small.json").to_text() == model.prune(n_parts=3).to_text()
     run("fit", "rows.csv", "--target", "y", "--adjust", "2", "--quick", "-o", "two.json")
     assert len(prunus.load("two.json").adjustments_) == 2
+
+
+@pytest.mark.parametrize("kind", ["units", "percent"])
+def test_ranges_widen_where_a_branch_is_merged(kind):
+    model, (X, y, _, _) = fitted(kind), planted(kind, seed=3)
+    for node in set(model.model_.node_numbers[model.model_.tree.splits]):
+        merged = model.prune(nodes=[node])
+        low, high = np.transpose(merged.predict_interval(X, 0.9))
+        assert ((low <= y) & (y <= high))[merged.apply(X) == node].mean() > 0.87
+
+
+def test_an_adjustment_that_a_refresh_loses_is_named():
+    X, y, _, _ = planted("units", seed=3)
+    with pytest.warns(prunus.PrunusWarning, match="left out 1 adjustment for 'size'"):
+        refreshed = fitted("units").refresh(X.assign(size=X["size"] + 100), y)
+    assert "'size'" in refreshed.edits_[-1].words
+    assert "left out" not in fitted("units").refresh(X, y).edits_[-1].words

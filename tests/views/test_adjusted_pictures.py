@@ -34,7 +34,7 @@ STYLES = [
 
 
 def with_terms(model, *terms):
-    adjustments = tuple(Adjustment(term, amount, 1.0, 0.5) for term, amount in terms)
+    adjustments = tuple(Adjustment(term, amount, 1.0, (0.5,)) for term, amount in terms)
     return replace(model, adjusted=amend(model.adjusted, adjustments=adjustments))
 
 

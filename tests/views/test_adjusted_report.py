@@ -53,7 +53,7 @@ def hard_cases(kind):
 
 
 def with_terms(model, *terms, **changes):
-    adjustments = tuple(Adjustment(term, amount, 0.1, 0.5) for term, amount in terms)
+    adjustments = tuple(Adjustment(term, amount, 0.1, (0.5,)) for term, amount in terms)
     adjusted = amend(model.model_.adjusted, adjustments=adjustments, **changes)
     return estimator_of(replace(model.model_, adjusted=adjusted, adjusted_sizes=(adjusted,)))
 
@@ -185,7 +185,9 @@ def test_a_cut_branch_leaves_the_budget_unknown(report_of):
     model = fitted("odds").prune(nodes=[0])
     page = report_of(model)
     assert "not known until it is refreshed" in page.inner_text("main")
-    assert not re.search(r"\bnan\b|\?%", page.inner_text("body"), re.IGNORECASE)
+    assert not re.search(
+        r"(?<!')\bnan\b|\?%", page.inner_text("body"), re.IGNORECASE
+    )  # SQL has 'NaN'
     assert_form_predicts(page, model, planted("odds", 20, seed=1).X)
 
 

@@ -64,6 +64,7 @@ def edit(
     from prunus.model.saving import write_model
     from prunus.pruning.resize import sizes_of
     from prunus.steering import edits
+    from prunus.steering.adjusting import lost_notes
     from prunus.steering.rows import Workbench, repeatable
     from prunus.views.words.candidates import candidates_table
 
@@ -91,5 +92,5 @@ def edit(
     if report:
         write_report(report, model, checkup=checkup, model_path=output)
         say(f"Wrote {report}.", err=True)
-    notices(model.warnings, "Warning")
+    notices([*model.warnings, *lost_notes(bench.model, model)], "Warning")
     show_changed(model, model_path, output)

@@ -16,7 +16,6 @@ from prunus.diagnostics.gaps import Level, Outcomes, Slope
 from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.predictions import Predictions
 from prunus.diagnostics.segments import segments_of
-from prunus.model.adjustments import Step
 from prunus.model.fitted import Estimate, Model
 from prunus.predicting.figures import NodeFigures
 from prunus.tasks import real_weights, task_of
@@ -25,6 +24,8 @@ from prunus.tasks.curves import on_own_curves
 from prunus.tasks.losses import node_totals
 
 _HEAVY = 0.2  # of the loss of having no tree, in one row
+
+_MOST_TELLING = 2000  # rows; a model keeps four digits of a share
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,49 +109,35 @@ class Validation(Ranked):
         now = np.where(now > 0, now, np.minimum(0.5 / len(self.leaves[rows]), before / 2))
         return (now - before) * np.log(now / before)
 
-    @property
-    def _steps(self) -> list[tuple[Step, float]]:
-        """Each step that parts the training rows, with its share of them."""
-        each = ((x.term, x.share) for x in self.model.adjustments)
-        return [(term, share) for term, share in each if isinstance(term, Step) and 0 < share < 1]
-
-    def _psi_of_estimates(self, rows: Array | slice) -> float:
-        """Return the index of how far these rows' estimates lie from their groups' averages.
-
-        Between two normal distributions, it is the square of the shift in standard deviations.
-        """
-        model, column = self.model, self.scored.ranked_column
-        weight = self._as_fitted()
-        # A group's average hazard depends on the follow-up, and any average on the weights.
-        is_unlike = has_baseline(model) or model.provenance.weighted != bool(
-            np.ptp(self.scored.rows.row_weight) > 1e-9 * self.scored.rows.row_weight.max()
-        )
-        if is_unlike or not (model.adjustments and weight[rows].any()):
-            return 0.0
-        averages = model.tree.value[self.leaves, column]
-        offsets = self.scored.estimates - averages
-        if model.adjusted and model.adjusted.scale in ("percent", "factors"):
-            offsets = offsets / np.where(averages > 0, averages, np.inf)
-        variance = np.average(offsets**2, weights=weight) - np.average(offsets, weights=weight) ** 2
-        shift = np.average(offsets[rows], weights=weight[rows])
-        return float(shift**2 / variance) if variance > 1e-9 * shift**2 else 0.0
+    def _psi_by_adjustment(self, rows: Array | slice = slice(None)) -> Array:
+        """Return the index of how far each adjustment's shares of the rows have moved."""
+        sources, each = self.scored.rows.sources_of(rows), []
+        least = 0.5 / min(len(sources), self.model.tree.n_rows[0], _MOST_TELLING)
+        for adjustment in self.model.adjustments:
+            term = adjustment.term
+            pair = adjustment.shares, term.shares(self.matrix[sources, term.column])
+            before, now = (np.maximum([*x, 1 - sum(x)], least) for x in pair)
+            each.append((now - before) @ np.log(now / before))
+        return np.array(each)
 
     def _psi(self, rows: Array | slice = slice(None)) -> float:
-        sources, moves = self.scored.rows.sources_of(rows), [self._psi_of_estimates(rows)]
-        for step, before in self._steps:
-            least = min(0.5 / len(sources), before / 2, (1 - before) / 2)
-            now = np.clip(step.values(self.matrix[sources, step.column]).mean(), least, 1 - least)
-            moves.append((now - before) * np.log(now / before * (1 - before) / (1 - now)))
-        return float(self._psi_terms(rows).sum() + max(moves))
+        return float(self._psi_terms(rows).sum() + self._psi_by_adjustment(rows).max(initial=0))
 
     @property
     def psi(self) -> float:
         """The population stability index: how far the leaves' shares of the rows have moved.
 
-        With adjustments, it adds the largest move of a step's share, or of the rows' estimates
-        within their groups.
+        With adjustments, it adds the largest of theirs.
         """
         return self._psi()
+
+    @property
+    def most_moved(self) -> str | None:
+        """The column of the adjustment that has moved most, if that is more than the groups."""
+        moves = self._psi_by_adjustment()
+        if moves.max(initial=0) <= self._psi_terms().sum():
+            return None
+        return self.model.schema.names[self.model.adjustments[moves.argmax()].term.column]
 
     @property
     def psi_by_chance(self) -> float:
@@ -166,8 +153,9 @@ class Validation(Ranked):
             shares = by_cell.groupby(level=1).transform("sum")
             varied = (by_cell**2 / shares).sum() - (by_cell.groupby(level=0).sum() ** 2).sum()
             free *= max(n_rows * varied / max(len(np.unique(self.leaves)) - 1, 1), 1)
-        if model.adjustments:  # about the largest of so many squared normal errors
-            free += (1 + np.log(1 + len(self._steps))) * n_rows / self.scored.n_independent
+        if model.adjustments:  # about the largest of so many chi-squares
+            most = max(len(x.shares) for x in model.adjustments)
+            free += (most + 2 * np.log(len(model.adjustments))) * n_rows / self.scored.n_independent
         return float(free * (1 / n_rows + 1 / model.tree.n_rows[0]))
 
     def _as_fitted(self) -> Array:

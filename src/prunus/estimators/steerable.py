@@ -9,8 +9,9 @@ from prunus.common.messages import notify
 from prunus.data.rows import read_rows
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
-from prunus.model.fitted import Edit
+from prunus.model.fitted import Edit, Model
 from prunus.steering import edits
+from prunus.steering.adjusting import lost_notes
 from prunus.steering.rows import Workbench
 from prunus.views.words.candidates import candidates_table
 
@@ -24,6 +25,10 @@ class SteerableTree(TreeEstimator):
         data = read_rows(X, self._roles(y, weight, roles, with_folds), model)
         notify(data.notes)
         return Workbench.of(model, data)
+
+    def _edited(self, model: Model) -> Self:
+        notify(lost_notes(self._model, model))
+        return self._copy_with(model)
 
     @property
     def edits_(self) -> list[Edit]:
@@ -84,7 +89,7 @@ class SteerableTree(TreeEstimator):
         $returns_new
         """
         bench = self._bench(X, y, sample_weight, roles)
-        return self._copy_with(edits.split(bench, node, column, threshold, levels, blanks))
+        return self._edited(edits.split(bench, node, column, threshold, levels, blanks))
 
     def grow(
         self,
@@ -113,7 +118,7 @@ class SteerableTree(TreeEstimator):
         $returns_new
         """
         bench = self._bench(X, y, sample_weight, roles, with_folds=True)
-        return self._copy_with(edits.grow(bench, node, exclude, max_leaves))
+        return self._edited(edits.grow(bench, node, exclude, max_leaves))
 
     def refresh(self, X: Any, y: Any, sample_weight: Any = None, **roles: Any) -> Self:
         """Keep every question, and take all figures and answers from these rows.
@@ -126,4 +131,4 @@ class SteerableTree(TreeEstimator):
 
         $returns_new
         """
-        return self._copy_with(edits.refresh(self._bench(X, y, sample_weight, roles)))
+        return self._edited(edits.refresh(self._bench(X, y, sample_weight, roles)))

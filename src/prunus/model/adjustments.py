@@ -39,6 +39,10 @@ class Step(Record, frozen=True, tag="step"):
             is_in = np.isin(cells, self.levels)
         return np.where(np.isnan(cells), self.blank, is_in != self.negated)
 
+    def shares(self, cells: Array) -> Array:
+        """Return the share of the cells that meet the condition, as an array of one."""
+        return np.array([self.values(cells).mean()])
+
 
 class Slope(Record, frozen=True, tag="slope"):
     """A number's distance from `centre`, in units of `per`, and flat beyond `low` and `high`.
@@ -57,6 +61,12 @@ class Slope(Record, frozen=True, tag="slope"):
         distances = (np.minimum(np.maximum(cells, self.low), self.high) - self.centre) / self.per
         return np.where(np.isnan(cells), 0.0, distances)
 
+    def shares(self, cells: Array) -> Array:
+        """Return the shares of the cells that are near and far below the centre, then above it."""
+        far = self.values(cells) * (6 * self.per / (self.high - self.low))
+        beyond = np.array([np.mean(x) for x in (far < 0, far < -1, far > 0, far > 1)])
+        return beyond - [beyond[1], 0, beyond[3], 0]
+
 
 Term: TypeAlias = Step | Slope
 
@@ -67,7 +77,12 @@ class Adjustment(Record, frozen=True):
     term: Term
     amount: float
     spread: _Amount  # the standard deviation of what it adds, or of the log of its factor
-    share: Annotated[float, Meta(ge=0, le=1)]  # of the training rows that it changes
+    shares: tuple[Annotated[float, Meta(ge=0, le=1)], ...]  # its term's, in the training rows
+
+    @property
+    def share(self) -> float:
+        """The share of the training rows that it changes."""
+        return min(round(sum(self.shares), 10), 1.0)
 
 
 class Bands(Record, frozen=True):

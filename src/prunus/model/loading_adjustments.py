@@ -54,6 +54,8 @@ def _problem(model: Model, size: Adjusted) -> str | None:
         if isinstance(x.term, Slope)
     ):
         return "a bad slope"
+    if any(len(x.shares) != len(x.term.shares(np.zeros(1))) for x in size.adjustments):
+        return "bad shares"
     if size.spreads and (
         set(size.spreads) != set(size.starts) or len(size.quantiles or ()) != len(LEVELS)
     ):

@@ -35,9 +35,7 @@ def values_from(adjusted: Adjusted, scores: Array) -> Array:
     if adjusted.odds_of is None:
         return np.clip(scale.means(scores), *adjusted.limits or (None, None))[:, None]
     of_last = scores if adjusted.odds_of else -scores
-    chances = scale.means(np.column_stack([-of_last, of_last]))
-    # Odds of 0.25 must meet a threshold of 0.2, whichever way the arithmetic rounds.
-    return np.where(chances > 1e-3, chances.round(13), chances)
+    return scale.means(np.column_stack([-of_last, of_last]))
 
 
 def turning_point(model: Model) -> tuple[float, int, int]:

@@ -1,5 +1,6 @@
 """Edits of a tree with adjustments. Its terms stay, and every amount is fitted again."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
+from prunus.common.messages import counted, listed
 from prunus.common.workers import single_threaded_blas
 from prunus.fit.adjusting import MOST_PARTS, part_price
 from prunus.growing.adjusted.parts import (
@@ -59,6 +61,18 @@ def with_averages(bench: Workbench, tree: Tree, leaves: Array) -> tuple[Tree, Si
     means = np.clip(means, data.y[rows].min(), data.y[rows].max())
     averages = node_means(tree, leaves, means, data.weight[rows])
     return with_means(tree, tree.is_split, averages, bench.plan), size
+
+
+def lost_notes(before: Model, after: Model) -> list[str]:
+    """Name the columns that an edit has left with fewer adjustments than they had."""
+    had, has = (Counter(x.term.column for x in model.adjustments) for model in (before, after))
+    lost = had - has
+    note = (
+        f"That left out {counted(lost.total(), 'adjustment')} for "
+        f"{listed([before.schema.names[x] for x in lost])}, which would be the same for all these "
+        "rows, or repeat other parts."
+    )
+    return [note] if lost else []
 
 
 def settled(bench: Workbench, edited: Model, size: Size) -> Model:
@@ -131,6 +145,6 @@ def _with_parts(bench: Workbench, size: Size) -> tuple[Workbench, list[Node]]:
         Node(Question.at(shape, x) if shape.is_split[x] else None, numbers.get(path, NEW))
         for x, path in sorted(paths_of(shape).items())
     ]
-    terms = tuple(Adjustment(term, 1.0, 0.0, 0.0) for term, _ in size.adjustments)
+    terms = tuple(Adjustment(term, 1.0, 0.0, ()) for term, _ in size.adjustments)
     adjusted = amend(model.adjusted, adjustments=terms)
     return replace(bench, model=replace(model, adjusted=adjusted)), nodes

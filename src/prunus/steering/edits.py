@@ -15,6 +15,7 @@ from prunus.data.roles import exact_names
 from prunus.growing.sketch import Node, Question, nodes_of
 from prunus.model.fitted import Edit, Model, Steering
 from prunus.model.schema import Schema
+from prunus.steering.adjusting import lost_notes
 from prunus.steering.growth import grown_under
 from prunus.steering.limits import broken_limit, refuse_wrong_direction
 from prunus.steering.questions import best_question, given_question, with_blanks_placed
@@ -47,6 +48,7 @@ def _recorded(bench: Workbench, model: Model, edit: Edit) -> Model:
     ):
         latest = (*digests[1:], *digests_of(model, bench.data.as_given))
         digests = (*digests[:1], *latest[-_LATER_DIGESTS:])
+    edit = amend(edit, words=" ".join([edit.words, *lost_notes(bench.model, model)]))
     steering = amend(model.steering, edits=(*model.steering.edits, edit))
     return replace(model, steering=steering, digests=digests)
 

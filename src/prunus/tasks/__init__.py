@@ -72,7 +72,9 @@ def task_of(model: Model) -> Task:
         chances = tree.value[tree.leaves, model.target.event]
         threshold = ranking.threshold_within(chances, weights[tree.leaves], decision.top)
     costs = model.costs if decision.costs is None else np.array(decision.costs)
-    task = Classes(model.target, costs, threshold, None, model.provenance.reweights_costs)
+    # Odds of 0.25 must meet a threshold of 0.2, whichever way a program rounds their product.
+    slack = 1e-12 if model.adjusted else 0.0
+    task = Classes(model.target, costs, threshold, None, model.provenance.reweights_costs, slack)
     if model.options.class_weight is None:
         return task
     return replace(task, class_factors=task.strata.fitted_factors(tree, model.options))

@@ -78,6 +78,7 @@ class ClassAnswers(Answers):
     costs: Array | None = None
     threshold: float | None = None
     class_factors: Array | None = None  # by which the values were reweighted; costs are not
+    slack: float = 0.0  # the share of the threshold by which a chance may fall short of it
 
     def _merits(self, values: Array) -> Array:
         if (costs := self.costs) is None:
@@ -93,7 +94,8 @@ class ClassAnswers(Answers):
         if self.threshold is None or (event := self.target.event) is None:
             return self.best(values)
         others = np.where(np.arange(self.target.width) == event, -np.inf, self._merits(values))
-        return np.where(values[:, event] >= self.threshold, event, _first_highest(others))
+        is_picked = values[:, event] >= self.threshold * (1 - self.slack)
+        return np.where(is_picked, event, _first_highest(others))
 
     codes = decisions
 

@@ -29,10 +29,13 @@ class Classes(Task):
     threshold: float | None = None
     class_factors: Array | None = None
     reweights_costs: bool = False
+    slack: float = 0.0  # see `ClassAnswers`
 
     def __post_init__(self) -> None:
         factors = None if self.reweights_costs else self.class_factors
-        self.answers = answers = ClassAnswers(self.target, self.costs, self.threshold, factors)
+        self.answers = answers = ClassAnswers(
+            self.target, self.costs, self.threshold, factors, self.slack
+        )
         self.loss = loss = Brier(self.target.width, answers)
         self.measure, self.ranges = Accuracy(loss), ChanceRanges()
         self.strata: ClassStrata = ClassStrata(self.target)

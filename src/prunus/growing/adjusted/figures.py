@@ -71,3 +71,14 @@ def ranges(
     own = quantiles_of(errors / spreads[leaves], truth.weight)
     median = own[len(LEVELS) // 2]
     return spreads, median + (optimism + 1e-9) * (own - median)
+
+
+def spread_to_hold(errors: Array, quantiles: Array) -> float:
+    """Return the spread at which the ranges from these quantiles hold their share of the errors.
+
+    That is for a branch that is pruned to one group, whose errors may be of any shape.
+    """
+    is_tail = (np.abs(np.array(LEVELS) - 0.5) >= 0.25) & (quantiles != 0)
+    if not errors.size:
+        return 0.0
+    return float(np.max(np.quantile(errors, LEVELS)[is_tail] / quantiles[is_tail], initial=0))

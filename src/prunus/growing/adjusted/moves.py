@@ -51,7 +51,7 @@ class Moves:
     @cached_property
     def _novelty(self) -> Array:
         """That curvature without any penalty. It is 0 for a sum of other parts."""
-        return self._information - self.fit.penalty * (1 + (self._leans[1:] ** 2).sum(axis=0))
+        return self._information - self.fit.penalty - self.fit.penalties @ self._leans**2
 
     @cached_property
     def _bias(self) -> Array:

@@ -15,6 +15,7 @@ PRIORS = {
     "odds": 0.5,
     "factors": 2.0,
 }
+_FAR = 3.0  # deviations of that prior, beyond which it pulls the less the larger an amount is
 _LONGEST_STEP = 3.0  # in any row's score, or a logarithm would overshoot
 _MOST_STEPS = 40
 _DRIFT = 0.15  # of the curvatures, before their products are worked out again
@@ -131,7 +132,8 @@ class Regression:
         before, change = np.array([self.amounts, step[:-1]]) @ self.inputs
         change += step[-1] * values
         rises = self.scale.cumulants(before + change) - self.scale.cumulants(before)
-        penalty = self.penalty * (step[1:] @ step[1:] + 2 * step[1:-1] @ self.amounts[1:])
+        penalty = self.penalties @ (step[:-1] * (step[:-1] + 2 * self.amounts))
+        penalty += self.penalty * step[-1] ** 2
         return float(2 * self.weight @ (self.y * change - rises) - penalty)
 
     def move(self, step: Array) -> None:
@@ -149,7 +151,9 @@ class Regression:
         products = self._products[:count, :count]
         self.noise = float(self.gradient @ self.gradient / (products[0, 0] + 1e-300)) + 1e-14
         self.penalty = PRIORS[self.scale.name] * (1.0 if self.scale is ODDS else self.noise)
-        penalties = np.where(np.arange(count), self.penalty, 1e-14)
+        sizes = self.amounts**2 * PRIORS[self.scale.name] / _FAR**2
+        self.penalties = penalties = self.penalty / np.maximum(sizes, 1)
+        penalties[0] = 1e-14
         self.inverse = np.linalg.inv(products + np.diag(penalties + 1e-11 * products[0, 0]))
         pull = self.inputs @ self.gradient - penalties * self.amounts
         step = self.inverse @ pull

@@ -12,7 +12,7 @@ from prunus.data.dataset import Dataset
 from prunus.growing.adjusted import figures, rounding
 from prunus.growing.adjusted.parts import Inputs, Size, cut_with
 from prunus.growing.adjusted.regression import regression_on
-from prunus.growing.adjusted.starting import sample_of
+from prunus.growing.adjusted.starting import MOST_ROWS, sample_of
 from prunus.kernels.tree.sweeps import keep_monotone, summed
 from prunus.model.adjustments import Adjusted, Adjustment, Slope, Term
 from prunus.model.fitted import Model
@@ -84,26 +84,29 @@ class Settler:
         return -1 if self._odds_of == 0 else 1
 
     @cached_property
-    def _known(self) -> dict[Term, tuple[float, float]]:
+    def _known(self) -> dict[Term, tuple[float, tuple[float, ...]]]:
         return {}
 
-    def _deviation_and_share(self, term: Term) -> tuple[float, float]:
-        """Return the standard deviation of a term, and the share of the rows that it changes."""
+    def _deviation_and_shares(self, term: Term) -> tuple[float, tuple[float, ...]]:
+        """Return the standard deviation of a term, and its shares of the rows."""
         if term not in self._known:
             values, weight = self._inputs.of_term(term), self._truth.row_weight
             variance = weight @ np.square(values - weight @ values / weight.sum()) / weight.sum()
-            self._known[term] = math.sqrt(variance), np.count_nonzero(values) / len(values)
+            shares = (
+                rounding.to_digits(x, 4) for x in term.shares(self._inputs.cells(term.column))
+            )
+            self._known[term] = math.sqrt(variance) * bool(np.ptp(values * 1.0)), tuple(shares)
         return self._known[term]
 
     def _adjustment(self, term: Term, score: float) -> Adjustment:
         score *= self._sign
         if isinstance(term, Slope):
             term, score = rounding.in_round_units(term, score, self.scale)
-        elif self._deviation_and_share(term)[1] > 0.5:
+        elif self._inputs.of_term(term).mean() > 0.5:
             term, score = term.opposite(), -score  # so that the usual row has no adjustment
-        deviation, share = self._deviation_and_share(term)
-        spread, share = (rounding.to_digits(x, 4) for x in (abs(score) * deviation, share))
-        return Adjustment(term, rounding.short_amount(score, self.scale), spread, share)
+        deviation, shares = self._deviation_and_shares(term)
+        spread = rounding.to_digits(abs(score) * deviation, 4)
+        return Adjustment(term, rounding.short_amount(score, self.scale), spread, shares)
 
     def _binned(self, offsets: Array, weight: Array) -> tuple[Array, Array]:
         """Return the weight and the mean offset of each node's rows, in bins of their offsets."""
@@ -191,5 +194,12 @@ class Settler:
         spreads, quantiles = figures.ranges(
             tree, leaves, values[:, 0], self._truth, scale, optimism
         )
+        some = slice(None, None, len(leaves) // MOST_ROWS + 1)
+        for node in np.flatnonzero(cut & reached)[::-1].tolist():
+            is_below = (leaves[some] > node) & (leaves[some] < tree.subtree(node).stop)
+            merged = values_from(adjusted, scale.scores(starts[node]) + offsets[some][is_below])
+            errors = figures.errors_of(merged[:, 0], self._truth.y[some][is_below], scale)
+            least = max(spreads[node + 1], spreads[tree.right[node]])
+            spreads[node] = max(figures.spread_to_hold(errors, quantiles / optimism), least)
         by_number = dict(zip(numbers, spreads[reached].tolist(), strict=True))
         return amend(adjusted, spreads=by_number, quantiles=tuple(quantiles.tolist()))

@@ -16,6 +16,7 @@ from prunus.tasks.plan import Plan, count_of
 from prunus.tasks.scales import Scale
 
 MOST_ROWS = 20_000  # that parts and amounts are fitted on, but for tables ten times as large
+FEWEST_ROWS = 10  # by default; with fewer, a part mostly describes an odd row or two
 _UNLIMITED = 2**31
 
 
@@ -49,8 +50,9 @@ class Searches:
     def _limits(self, n_rows: int, share: float, weight: float) -> Limits:
         """Return the limits for a tree on some rows, for a sampled `share` of this `weight`."""
         options, least = self._plan.options, self._plan.min_leaf
+        fewest = min(FEWEST_ROWS, n_rows // 50) if is_auto(options.min_samples_leaf) else 1
         return Limits(
-            rows=max(_in_a_sample(count_of(least, n_rows), share), 1),
+            rows=max(_in_a_sample(count_of(least, n_rows), share), fewest, 1),
             weight=options.min_weight_fraction_leaf * weight * (1 - 1e-12 if share == 1 else 1.05),
             rows_to_split=_in_a_sample(count_of(options.min_samples_split, n_rows), share),
             depth=options.max_depth or _UNLIMITED,

@@ -113,4 +113,6 @@ def mix_check(result: Validation) -> Check:
         return Check(name, "not made", "", evidence)
     moved = "have moved far" if psi - by_chance >= _LARGE_SHIFT else "have moved"
     said = f"{shares} {moved}"
+    if column := result.most_moved:
+        said += f", most of all in {formats.printable(column)}"
     return Check(name, "doubtful", f"the {said}", f"The {said}: {figures}")
