@@ -93,14 +93,38 @@ cat(took, sum(fit$frame$var == "<leaf>"), format(t(predict(fit, d)), digits = 15
 """
 
 
-def with_rpart(X, y, train, classify):
+RPART_TIMED = """
+arguments <- commandArgs(TRUE); times <- c()
+d <- read.csv(arguments[1], stringsAsFactors = TRUE, na.strings = "")
+if (arguments[2] == "True") d$y <- factor(d$y)
+control <- rpart::rpart.control(cp = 0, xval = 10)
+if (arguments[3] == "True") control$maxsurrogate <- control$maxcompete <- 0L
+while (sum(times) < as.numeric(arguments[4]) && length(times) < 20) {
+  start <- Sys.time(); rpart::rpart(y ~ ., d, control = control)
+  times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+}
+cat(min(times))
+"""
+
+
+def in_r(script, X, added, *arguments, timeout=None):
+    """Run a script on a table with some `added` columns, and return what it prints."""
     table = X.set_axis([f"c{n}" for n in range(X.shape[1])], axis=1)
     for name in table.select_dtypes(exclude="number"):
         table[name] = table[name].map("level {}".format, na_action="ignore")
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-        table.assign(y=y, train=np.isin(range(len(y)), train) * 1).to_csv(file.name, index=False)
-        said = subprocess.check_output(
-            ["Rscript", "-e", RPART, file.name, str(classify)], timeout=RPART_SECONDS
-        )
+        table.assign(**added).to_csv(file.name, index=False)
+        command = ["Rscript", "-e", script, file.name, *map(str, arguments)]
+        return subprocess.check_output(command, timeout=timeout)
+
+
+def rpart_seconds(X, y, classify, is_bare, budget):
+    """Time rpart with ten folds, as `seconds` does. A bare one seeks no surrogates or rivals."""
+    return float(in_r(RPART_TIMED, X, {"y": y}, classify, is_bare, budget))
+
+
+def with_rpart(X, y, train, classify):
+    added = {"y": y, "train": np.isin(range(len(y)), train) * 1}
+    said = in_r(RPART, X, added, classify, timeout=RPART_SECONDS)
     took, n_leaves, *values = map(float, said.split())
     return took, n_leaves, np.reshape(values, (len(y), -1) if classify else len(y))
