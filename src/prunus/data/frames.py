@@ -95,7 +95,9 @@ class Frame:
 def table_of(columns: dict[Any, pd.Series], n_rows: int) -> pd.DataFrame:
     """Put columns side by side in a DataFrame, by position and whatever their index labels."""
     index = pd.RangeIndex(n_rows)
-    aligned = {name: values.set_axis(index) for name, values in columns.items()}
+    aligned = {
+        name: x if index.equals(x.index) else x.set_axis(index) for name, x in columns.items()
+    }
     return pd.DataFrame(aligned, index, copy=False)
 
 

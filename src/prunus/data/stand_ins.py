@@ -75,6 +75,8 @@ def _as_typed_too(texts: tuple[str, ...]) -> list[str]:
 
 def blanked(values: pd.Series, stand_ins: Collection[str]) -> pd.Series:
     """Return the values, with a blank for each stand-in."""
+    if not stand_ins:
+        return values
     if values.dtype.kind in "fiu":
         found: Array = values.isin(as_stored(numbers_among(stand_ins))).to_numpy()
     else:

@@ -52,7 +52,7 @@ class Declared:
             if text.is_boolean:
                 return "boolean"
             return "code" if text.has_short_numbers else "category"
-        mixed_keys = IDENTIFIER_NAME.search(text.name) and text.plain is None
+        mixed_keys = text.plain is None and IDENTIFIER_NAME.search(text.name)
         if mixed_keys and matches(text.distinct, r"\pL.*\d|\d.*\pL").any():
             return "category"
         if text.name == self.target and text.kind in ("month", "time"):
@@ -63,19 +63,19 @@ class Declared:
 def _with_unit(text: TextColumn, kind: str, declared: Declared, notes: list[str]) -> Column | None:
     """Return the column as numbers with a unit, if that is what its text is."""
     is_forced = text.name in declared.numeric
-    is_key = text.name in declared.categorical or IDENTIFIER_NAME.search(text.name)
-    if kind not in ("number", "category") or (is_key and not is_forced):
+    if kind not in ("number", "category") or text.plain is not None or not text.may_have_digits:
         return None
-    if text.plain is not None or not (text.may_have_digits and (unit := find_unit(text))):
+    if not is_forced and (text.name in declared.categorical or IDENTIFIER_NAME.search(text.name)):
+        return None
+    # A few values, as 36 and 60 months, serve as well as categories, which every export can read.
+    are_few = kind == "category" and np.count_nonzero(text.counts) <= FEW_LEVELS
+    if are_few or not (unit := find_unit(text)):
         return None
     bare = without_unit(text, unit)
     column = Column(text.name, "number", unit=unit.word, abbreviated=unit.abbreviated)
     if is_forced:
         return column
-    # A few values, as 36 and 60 months, serve as well as categories, which every export can read.
-    if bare.kind != "number" or (
-        kind == "category" and np.count_nonzero(text.counts) <= FEW_LEVELS
-    ):
+    if bare.kind != "number":
         return None
     n_strays = int(bare.counts @ ~(bare.numerals.fits["."] | bare.numerals.fits[","]))
     if unit.word:  # a bare 80000 among amounts in lakh is not in lakh

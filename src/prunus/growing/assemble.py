@@ -40,7 +40,7 @@ def shape_from(
     counts, others_left = nodes["n_levels"].astype(np.int64), nodes["others_left"].copy()
 
     # Ordered categories were split as numbers; in the tree they are sets like any other.
-    ordered = np.array([*(other.ordered for other in schema.columns), False])[column]
+    ordered = schema.traits(column, lambda x: x.ordered)
     if ordered.any():
         lists = np.split(levels, np.cumsum(counts)[:-1])
         for node in np.flatnonzero(ordered):
@@ -48,8 +48,7 @@ def shape_from(
             lists[node] = codes[(codes <= threshold[node]) != others_left[node]]
             counts[node] = len(lists[node])
         levels = np.concatenate(lists)
-    is_category = np.array([*(other.kind == "category" for other in schema.columns), False])
-    threshold[is_category[column]] = np.nan
+    threshold[schema.traits(column, lambda x: x.kind == "category") > 0] = np.nan
     return Shape(
         column=column,
         right=link(column),

@@ -78,9 +78,9 @@ def readable_thresholds(
 
     Unless they are `shortened`, numbers are cut at scikit-learn's midpoints.
     """
-    is_number = np.array([column.kind == "number" for column in schema.columns])[positions]
-    whole = np.array([x.whole or x.kind == "month" for x in schema.columns])[positions]
-    step = np.array([_finest_step(column) for column in schema.columns])[positions]
+    is_number = schema.traits(positions, lambda x: x.kind == "number") > 0
+    whole = schema.traits(positions, lambda x: x.whole or x.kind == "month") > 0
+    step = schema.traits(positions, _finest_step)
     with np.errstate(all="ignore"):
         # Next to an infinity, work with a finite neighbour in its place.
         finite_high = np.where(np.isfinite(high), high, np.where(np.isfinite(low), low, 0.0))

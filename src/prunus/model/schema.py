@@ -1,10 +1,12 @@
 """What a model knows about its columns and its target."""
 
+from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 import numpy as np
 
+from prunus.common.arrays import Array
 from prunus.common.formats import label_text
 from prunus.common.messages import no_such
 
@@ -117,6 +119,13 @@ class Schema(Record, frozen=True):
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def traits(self, positions: Array, trait: Callable[[Column], int]) -> Array:
+        """Return a trait of the column at each position, or 0 where that is -1."""
+        by_column = np.zeros(len(self.columns) + 1, np.int64)
+        for position in np.flatnonzero(np.bincount(positions + 1)[1:]).tolist():
+            by_column[position] = trait(self.columns[position])
+        return by_column[positions]
 
     def position(self, column: str | int) -> int:
         """Return the position of a column that is given by name or by position."""

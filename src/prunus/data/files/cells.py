@@ -16,7 +16,6 @@ from prunus.common.messages import InputError
 from prunus.data.frames import Frame, Origin
 from prunus.data.settled import Settled, Variable
 from prunus.data.stand_ins import stand_in_texts, with_declared_blanks
-from prunus.data.text.column import is_stored_number
 from prunus.data.text.spellings import PADDING
 from prunus.model.schema import Column
 
@@ -90,18 +89,19 @@ class Cells:
     def of_values(
         cls,
         names: Sequence[str],
-        rows: Sequence[Sequence[Any]],
+        columns: Sequence[Sequence[Any]],
         first_line: int,
-        as_text: Callable[[Any], str],
+        as_texts: Callable[[Sequence[Any]], pa.Array],
     ) -> "Cells":
         """Make text cells from values that each have their own type, to be typed as a CSV's are."""
-        columns = list(zip(*rows, strict=True)) or [()] * len(names)
-        texts = [pa.array(map(as_text, column), pa.string(), size=len(rows)) for column in columns]
-        stored = np.zeros((first_line - 1 + len(rows), len(names)), bool)
+        table = pa.table(list(map(as_texts, columns)), names=list(names))
+        stored = np.zeros((first_line - 1 + len(table), len(names)), bool)
         for position, column in enumerate(columns):
-            stored[first_line - 1 :, position] = list(map(is_stored_number, column))
-        table = pa.table(texts, names=list(names))
-        return cls(table, np.arange(len(rows)) + first_line, stored_numbers=stored)
+            if float in set(map(type, column)):
+                stored[first_line - 1 :, position] = [
+                    type(x) is float and x % 1 > 0 for x in column
+                ]
+        return cls(table, np.arange(len(table)) + first_line, stored_numbers=stored)
 
     @classmethod
     def of_typed(cls, table: pa.Table, first_row: int = 1) -> "Cells":
@@ -120,7 +120,7 @@ class Cells:
 
     def _is_padding(self, position: int) -> bool:
         """Say whether a column of text has nothing but spaces and separators, even as its name."""
-        if self.typed or self.table.column_names[position].strip(_PADDING):
+        if self.typed or self.table.field(position).name.strip(_PADDING):
             return False
         return not pc.any(pc.not_equal(pc.utf8_trim(self.table[position], _PADDING), "")).as_py()
 

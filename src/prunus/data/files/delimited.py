@@ -24,6 +24,7 @@ from prunus.data.text.dates import Dates
 CHUNK = 32 * 2**20  # characters
 _DELIMITERS = "\t;|,"  # the first wins a tie, since a comma may be a decimal mark
 _SURELY_ROWS, _MOST_EXAMINED = 10, 20  # lines of one cell that look like rows; and such cells
+_LONG_LINE = 1000  # characters, for which a line of the head counts as one more
 _END = "end of chunk"
 _QUOTED = r'"(?:[^"]|"")*+"'
 _SPARE_SPACES = r"(?<![^\r\n ]) +| +(?![^\r\n])"
@@ -99,7 +100,8 @@ def _first_lines(text: TextIO, n_above: int) -> list[str]:
     while n_filled < header.HEAD_ROWS and size < bounds.MAX_LINE and (line := _read_line(text)):
         lines.append(line if lines else line.removeprefix("\ufeff"))
         size += len(line)
-        n_filled += len(lines) > n_above and bool(line.strip(_DELIMITERS + ' "\r\n'))
+        if len(lines) > n_above and (filled := line.strip(_DELIMITERS + ' "\r\n')):
+            n_filled += min(len(filled) // _LONG_LINE + 1, 10)
     if lines and lines[0].count("\0") > 1:
         raise InputError(
             "This is not text in that encoding. If it is UTF-16, give encoding='utf-16'."

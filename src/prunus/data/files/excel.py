@@ -3,6 +3,7 @@
 import re
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 from itertools import islice
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from prunus.common import bounds
@@ -150,6 +152,10 @@ def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, n_above: int) -> l
     ]
 
 
+def _texts(cells: Sequence[Any]) -> pa.Array:
+    return pa.array(map(_text, cells), pa.string(), size=len(cells))
+
+
 def read_excel(path: Path, reading: Reading) -> Cells:
     is_ods = suffix_of(path) == ".ods"  # whose merged cells Calamine does not list
     try:
@@ -175,6 +181,7 @@ def read_excel(path: Path, reading: Reading) -> Cells:
         )
     elif has_merges:
         notes += _fill_merged(rows, sheet, n_above)
-    cells = Cells.of_values(found.names, rows[n_above:], n_above + 1, _text)
+    columns = list(zip(*rows[n_above:], strict=True)) or [()] * len(found.names)
+    cells = Cells.of_values(found.names, columns, n_above + 1, _texts)
     cells = replace(cells, notes=notes, other_names=found.other_names, ends_loosely=True)
     return footer.drop_empty_rows(cells)

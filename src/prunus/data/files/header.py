@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 
 from prunus.common.messages import InputError
 from prunus.data.files import subheaders
@@ -17,12 +17,17 @@ _PLAIN_NUMBER = re.compile(r"[-+]?\d{0,20}\.?\d{1,20}([eE][-+]?\d\d?)?", re.ASCI
 _DASHES = re.compile(r"[-–—=_]+")
 _THOUSANDS = re.compile(r"[$€£¥] ?'?000")
 _YEARS = range(1900, 2101)
+_ENOUGH_COLUMNS = 100
 
 Row = Sequence[str]
 
 
 def filled(row: Row) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
+    return list(filter(None, map(str.strip, row)))
+
+
+def is_filled(row: Row) -> bool:
+    return any(map(str.strip, row))
 
 
 def is_value(cell: str) -> bool:
@@ -36,13 +41,15 @@ def is_blank(cell: str) -> bool:
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
     """Return the commonest row width (the greater, on a tie), and how many rows have it."""
-    widths = Counter(len(row) for row in rows if filled(row))
+    widths = Counter(len(row) for row in rows if is_filled(row))
     return max(widths.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
 
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
-    values = Counter(place for row in rows for place, cell in enumerate(row) if is_value(cell))
-    return [place for place, count in values.items() if count > len(rows) / 2]
+    """List the first columns that mostly hold values. More would tell nothing new."""
+    columns = enumerate(zip_longest(*rows, fillvalue=""))
+    found = (place for place, cells in columns if sum(map(is_value, cells)) > len(rows) / 2)
+    return list(islice(found, _ENOUGH_COLUMNS))
 
 
 def _column(rows: Sequence[Row], place: int) -> list[str]:
@@ -52,8 +59,7 @@ def _column(rows: Sequence[Row], place: int) -> list[str]:
 def _candidates(rows: Sequence[Row]) -> list[int]:
     """List the well-filled rows above the data. The first one is listed even if it is data."""
     body = rows[len(rows) // 2 :]
-    used = Counter(place for row in body for place, cell in enumerate(row) if cell.strip())
-    n_used = sum(count >= len(body) / 10 for count in used.values())
+    n_used = sum(len(filled(x)) >= len(body) / 10 for x in zip_longest(*body, fillvalue=""))
     numeric = _numeric_columns(body)
 
     def is_wordy(row: Row) -> bool:
@@ -92,7 +98,8 @@ def _is_data(row: Row, body: Sequence[Row]) -> bool:
     """Say whether the row that would be the header is like the rows under it."""
     row = [cell.strip() for cell in row]
     # Files that were joined end to end repeat their header.
-    body = [other for other in body if filled(other) != filled(row)]
+    names = filled(row)
+    body = [other for other in body if filled(other) != names]
     numeric = [x for x in _numeric_columns(body) if x < len(row) and not is_blank(row[x])]
     if not body or not all(is_value(row[place]) for place in numeric):
         return False
@@ -107,10 +114,10 @@ def _is_data(row: Row, body: Sequence[Row]) -> bool:
 
 def _holds_units(row: Row, body: Sequence[Row], reading: Reading) -> bool:
     """Say whether the row under the header holds units: only new words, some above numbers."""
-    cells = [cell for cell in filled(row) if not _DASHES.fullmatch(cell)]
+    cells = {cell for cell in filled(row) if not _DASHES.fullmatch(cell)}
     if not cells:  # in a table of one column, a single dash is a blank
         return len(row) > 1 or not is_blank(row[0])
-    if not body or not set(cells).isdisjoint([*reading.blanks, *reading.known_words]):
+    if not body or not cells.isdisjoint([*reading.blanks, *reading.known_words]):
         return False
     said = [(place, cell.strip()) for place, cell in enumerate(row) if cell.strip() in cells]
     said = [(place, cell) for place, cell in said if not is_blank(cell)]
@@ -184,7 +191,7 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> 
 
     `lines` numbers the rows, which start at the `header_line` if there is one.
     """
-    occupied = [index for index, row in enumerate(rows) if filled(row)]
+    occupied = [index for index, row in enumerate(rows) if is_filled(row)]
     if reading.header_line and occupied[:1] != [0]:
         raise InputError(f"Line {reading.header_line} is empty, so it cannot be the header.")
     if not occupied:

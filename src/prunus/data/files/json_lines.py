@@ -1,19 +1,26 @@
 """JSON Lines: an object on each line."""
 
 import json
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from prunus.common.messages import InputError, listed
 from prunus.data.files.cells import Cells, Reading
 from prunus.data.frames import check_size
 from prunus.data.text.spellings import find_names
 from prunus.model.schema import Schema
+
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
 def _json_text(value: Any) -> str:
@@ -22,7 +29,11 @@ def _json_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _json_object(line: str, where: str) -> dict[str, Any]:
+def _json_object(line: str, number: int, path: Path) -> dict[str, Any]:
+    try:
+        return _OBJECT.decode(line)
+    except (ValueError, RecursionError):  # the slower reader also takes NaN, as Python writes it
+        where = f"Line {number:,} of {path.name}"
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
@@ -32,18 +43,29 @@ def _json_object(line: str, where: str) -> dict[str, Any]:
     return record
 
 
+def _json_texts(values: Sequence[Any]) -> pa.Array:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str}:
+        return pa.array(values, pa.string()).fill_null("")
+    if kinds <= {bool, int, float} and math.inf not in values and -math.inf not in values:
+        written = pa.array([msgspec.json.encode(values)[1:-1]], pa.string())
+        return pc.replace_substring(pc.split_pattern(written, ",").flatten(), "null", "")
+    return pa.array(map(_json_text, values), pa.string(), size=len(values))
+
+
 def read_json_lines(path: Path, reading: Reading) -> Cells:
     lines = path.read_text(reading.text_encoding).removeprefix("\ufeff").split("\n")
+    is_row = list(map(bool, map(str.strip, lines)))
     records = [
-        _json_object(line, f"Line {number:,} of {path.name}") if line.strip() else {}
-        for number, line in enumerate(lines, 1)
+        _json_object(line, place + 1, path) if is_row[place] else {}
+        for place, line in enumerate(lines)
     ]
-    if not (names := list(dict.fromkeys(name for record in records for name in record))):
+    if not (names := list(dict.fromkeys(chain.from_iterable(records)))):
         raise InputError("The file is empty.")
     check_size(len(records), len(names))
-    rows = [list(map(record.get, names)) for record in records]
-    is_row = np.array([bool(line.strip()) for line in lines])
-    return replace(Cells.of_values(names, rows, 1, _json_text).keep(is_row), omits_blanks=True)
+    columns = [[record.get(name) for record in records] for name in names]
+    cells = Cells.of_values(names, columns, 1, _json_texts)
+    return replace(cells.keep(np.array(is_row)), omits_blanks=True)
 
 
 def with_absent_keys(cells: Cells, schema: Schema) -> Cells:

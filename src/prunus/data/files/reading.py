@@ -94,8 +94,9 @@ def read_table(
 
 def as_declared(frame: Frame, declared: Declared) -> tuple[pd.DataFrame, Sequence[str]]:
     typed = type_table(frame, declared)
-    columns = {name: typed.column(position) for position, name in enumerate(typed.names)}
-    table = table_of(columns, len(typed)).astype(dict.fromkeys(declared.categorical, "category"))
+    table = pd.DataFrame(typed.cells).set_axis(typed.names, axis=1).reset_index(drop=True)
+    for name in declared.categorical:
+        table[name] = table[name].astype("category")
     trusted = typed.settled.trusted | {*declared.categorical, *declared.numeric}
     table.attrs = _without_rare_spellings(amend(typed.settled, trusted=trusted), table).as_attrs()
     return table, typed.notes

@@ -1,8 +1,7 @@
 """One whole column of text, and what kind of value it holds."""
 
-from collections.abc import Callable
+import re
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,8 +21,15 @@ from prunus.data.text.spellings import PADDING
 _GLANCE = 2000  # rows that show whether a column could be of some kind at all
 _FEW_VALUES = 20
 _EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_NO_VALUES = pa.array(["", "NA"])
 _BOOLEAN = r"(?i)^(true|false)$"
 _SHORT_NUMBER = r"^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.(0|\d{0,9}[1-9]))?$"
+# Rough patterns, which every text of a kind fits. They spare most columns the reading itself.
+_WIDE = r"[^\x00-\x7f]"  # such characters may stand for digits
+_LIKE_NUMBERS = r"(?i)^[^a-z]*(e|inf|infinity)?[^a-z]*$"
+_LIKE_DATES = rf"\d.*\d.*\d|{_WIDE}"
+_LIKE_CLOCKS = rf"(?i)^[-+pt]*[\d.]+(:| ?[dhms])|{_WIDE}"
+_LIKE_MONTHS = r"(?i)^(\d{4}\D\D?(\d\d?|[a-z]{2,9})|q?\d\d?\D\d{4}|[a-z]{3,9}\W*\d{2,4})$"
 
 
 def is_stored_number(cell: object) -> bool:
@@ -114,19 +120,23 @@ class TextColumn:
         return tuple(sorted(set(self.raw.filter(is_blank_word(self.distinct)).to_pylist()) - {""}))
 
     @cached_property
-    def _glance(self) -> pa.Array:
+    def _glance(self) -> tuple[pa.Array, Array]:
+        """The distinct texts of a sample, but for blanks, and the rows that have each."""
+        if len(self.texts) < _GLANCE or self.repeats is not None:
+            return self.distinct.filter(self.counts > 0), self.counts[self.counts > 0]
         texts = self.texts.take(np.arange(0, len(self.texts), len(self.texts) // _GLANCE + 1))
-        texts = pc.utf8_trim(texts.fill_null(""), PADDING).combine_chunks()
-        return texts.filter(~is_blank_word(texts))
+        texts, rows = texts.fill_null("").value_counts().flatten()
+        filled = ~is_blank_word(texts := pc.utf8_trim(texts, PADDING))
+        return texts.filter(filled), rows.to_numpy()[filled]
 
     @cached_property
     def _filled(self) -> pa.ChunkedArray:
-        blank = pc.is_in(self.texts, pa.array(["", "NA"]))
+        blank = pc.is_in(self.texts, _NO_VALUES)
         return pc.if_else(blank, None, self.texts) if pc.any(blank).as_py() else self.texts
 
     def cast(self, arrow_type: pa.DataType) -> pa.ChunkedArray | None:
         try:
-            pc.cast(self._filled[:100], arrow_type)  # a cast is slow to fail on every row
+            pc.cast(self._filled[:10], arrow_type)  # a cast is slow to fail on every row
             return pc.cast(self._filled, arrow_type)
         except pa.ArrowInvalid:
             return None
@@ -167,16 +177,17 @@ class TextColumn:
             return bool(strays.sum() <= counts.sum() * (0.5 if len(strays) <= 3 else 0.1))
         return bool(strays.sum() <= max(0.01 * counts.sum(), 1) and fitting.sum() >= 5)
 
-    def _may_be(self, fits: Callable[[pa.Array], Any]) -> bool:
-        """Say whether enough of a sample fits that all rows are worth trying."""
-        if len(self._glance) > 50:
-            return bool(np.mean(fits(self._glance)) >= 0.3)
-        has_seen_all = len(self.texts) < _GLANCE and len(self._glance) > 0
-        return not has_seen_all or bool(np.any(fits(self._glance)))
+    def _may_be(self, pattern: str) -> bool:
+        """Say whether enough of a sample fits a pattern that all rows are worth trying."""
+        texts, rows = self._glance
+        n_fitting, n_seen = rows @ matches(texts, pattern), rows.sum()
+        if n_seen > 50:
+            return bool(n_fitting >= 0.3 * n_seen)
+        return bool(n_fitting or not n_seen or len(self.texts) >= _GLANCE)
 
     @cached_property
     def may_have_digits(self) -> bool:
-        return self._may_be(lambda texts: matches(texts, r"\pN"))
+        return self._may_be(rf"\d|{_WIDE}") and (self._may_be(r"\d") or self._may_be(r"\pN"))
 
     @cached_property
     def has_codes(self) -> bool:
@@ -191,7 +202,7 @@ class TextColumn:
 
     @cached_property
     def is_boolean(self) -> bool:
-        if not self._may_be(lambda texts: matches(texts, _BOOLEAN)) or not self.counts.any():
+        if not self._may_be(_BOOLEAN) or not self.counts.any():
             return False
         return not self.counts @ ~matches(self.distinct, _BOOLEAN)
 
@@ -216,29 +227,33 @@ class TextColumn:
             return "category"
         if not self.counts.any():  # one word for a blank is a blank; several are labels
             return "category" if matches(self.distinct.unique(), ".").sum() > 1 else "number"
-        if self._mostly(self.numerals.fits["."] | self.numerals.fits[","]):
+        if self._may_be(_LIKE_NUMBERS) and self._mostly(np.logical_or(*map(self.fits, ".,"))):
             return "category" if self.has_codes else "number"
-        if self._mostly(self.dates.fits):
+        if self._may_be(_LIKE_DATES) and self._mostly(self.dates.fits):
             return "date"
-        if self._may_be(_are_clocks) and self._mostly(known := self.clock.fits(self.counts)):
+        if self._may_be(_LIKE_CLOCKS) and self._mostly(known := self.clock.fits(self.counts)):
             return "duration" if self.counts @ (known & ~self.clock.is_time) else "time"
-        if self._may_be(_are_months) and self._mostly(~np.isnat(self.months.starts)):
+        if self._may_be(_LIKE_MONTHS) and self._mostly(~np.isnat(self.months.starts)):
             return "month"
         return "category"
 
     @cached_property
     def _n_points_glanced(self) -> int:
         """The cells of a sample whose point can only part decimals."""
-        return int(np.sum(matches(self._glance, r"\.") & ~matches(self._glance, _EITHER_MARK)))
+        texts, rows = self._glance
+        return int(rows @ (matches(texts, r"\.") & ~matches(texts, _EITHER_MARK)))
 
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark that the column shows: "" if it has none, None if it could be either."""
         if self.plain is not None:
-            if self._n_points_glanced:
+            firsts = filter(None, self.texts[:10].to_pylist())
+            if any("." in text and not re.match(_EITHER_MARK, text) for text in firsts):
                 return "."
             if not pc.any(pc.match_substring(self.texts, ".")).as_py():
                 return ""
+            if self._n_points_glanced:
+                return "."
         shown = self.numerals.mark(self.counts)
         is_number = self.numerals.fits["."] | self.numerals.fits[","]
         has_mark = is_number & matches(self.numerals.bare, r"\d[.,]\d")
@@ -286,14 +301,3 @@ class TextColumn:
         more = f" (and {counted(len(rows) - 1, 'more row')})" if len(rows) > 1 else ""
         place = f" on {self.origin.where(rows[0])}{more}" if self.repeats is None else ""
         return InputError(f"Column {self.name!r} has {value!r}{place}, {complaint}")
-
-
-def _are_clocks(texts: pa.Array) -> Array:
-    return ~np.isnan(Clock.of(texts).microseconds)
-
-
-def _are_months(texts: pa.Array) -> Array:
-    """Mark the texts that look like months. It is rough: reading takes a pass for each pattern."""
-    return matches(
-        texts, r"(?i)^(\d{4}\D\D?(\d\d?|[a-z]{2,9})|q?\d\d?\D\d{4}|[a-z]{3,9}\W*\d{2,4})$"
-    )

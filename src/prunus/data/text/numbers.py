@@ -14,6 +14,7 @@ BLANK_WORDS = frozenset(
     | {"#num!", "#null!"}
 )
 CURRENCIES = "$€£¥₹₩"
+_BLANK_WORDS = pa.array(BLANK_WORDS)
 
 
 def _grammar(mark: str, group: str) -> str:
@@ -51,7 +52,7 @@ def captured(texts: pa.Array, pattern: str) -> dict[str, pa.Array]:
 
 
 def is_blank_word(texts: pa.Array) -> Array:
-    found = pc.is_in(pc.utf8_lower(texts), pa.array(BLANK_WORDS))
+    found = pc.is_in(pc.utf8_lower(texts), _BLANK_WORDS)
     return found.to_numpy(zero_copy_only=False)
 
 
