@@ -30,9 +30,9 @@ def shell_word(path: str) -> str:
 
 def printable(text: object) -> str:
     """Return text with its line breaks and control characters spelt out."""
-    return "".join(
-        c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in label_text(text)
-    )
+    if (shown := label_text(text)).isprintable():
+        return shown
+    return "".join(c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in shown)
 
 
 def exact(number: float) -> str:

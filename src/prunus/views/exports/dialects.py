@@ -13,9 +13,15 @@ from sqlglot import exp
 
 from prunus.common.messages import no_such
 
+_NEEDS_NO_ESCAPE = re.compile(r"[\w .,/()+-]*")
+
+
+def _string(dialect: str, text: str) -> str:
+    return f"'{text}'" if _NEEDS_NO_ESCAPE.fullmatch(text) else _escaped(dialect, text)
+
 
 @lru_cache(4096)  # a report asks for the same few again for each of its sizes
-def _string(dialect: str, text: str) -> str:
+def _escaped(dialect: str, text: str) -> str:
     return exp.Literal.string(text).sql(dialect)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -38,14 +39,15 @@ def numbers_for_blank(column: Column) -> list[float]:
     return as_stored(numbers_among(column.stand_ins)) if is_number else []
 
 
-def variants_of(column: Column) -> list[tuple[str, Label]]:
+@lru_cache(16)
+def variants_of(column: Column) -> tuple[tuple[str, Label], ...]:
     """Return the other texts for each level: stray spellings, and its code in a file."""
     levels = set(column.levels)
     codes = ((label_text(code), text) for code, text in column.labels if text in levels)
     unlabelled = ((text, text) for text in column.levels if column.labels and isinstance(text, str))
     ways = ((way, level) for code, level in (*codes, *unlabelled) for way in as_cast(code))
     others = (pair for pair in (*as_typed_columns_show(column), *ways) if pair[0] not in levels)
-    return list(dict([*column.variants, *others]).items())
+    return tuple(dict([*column.variants, *others]).items())
 
 
 def loading_remarks(columns: Iterable[Column]) -> list[str]:
@@ -99,6 +101,7 @@ def spellings_of(condition: Levels) -> Spellings:
     return Spellings(exact, lowered, trimmed)
 
 
+@lru_cache(16)  # each question on a column asks again
 def _loose_levels(column: Column) -> set[str]:
     """Return the levels that a cell may match in another case or spacing."""
     if column.n_rare and column.as_typed:

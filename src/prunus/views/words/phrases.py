@@ -34,16 +34,16 @@ def _range_words(condition: Range) -> str:
 
 def _level_list(condition: Levels, codes: list[int], most: int | None, *more: str) -> str:
     levels = condition.column.levels
-    labels = [thresholds.level(levels[code]) for code in codes]
+    shown = [*codes[:most], codes[-1]] if most and len(codes) > most + 1 else codes
+    labels = [thresholds.level(levels[code]) for code in shown]
     if most and most < ALL:
         others = map(thresholds.level, levels)
         known = list(others) if max(map(len, labels), default=0) > _LONGEST_LABEL else []
-        for place in (*range(min(most + 1, len(labels))), -1)[: len(labels)]:
-            labels[place] = formats.shortened(labels[place], known, _LONGEST_LABEL)
+        labels = [formats.shortened(label, known, _LONGEST_LABEL) for label in labels]
     if condition.column.ordered and 3 < len(codes) == codes[-1] - codes[0] + 1:
         return f"from {labels[0]} to {labels[-1]}"
-    if most and len(labels) > most + 1:
-        labels = [*labels[:most], f"{len(labels) - most:,} {'more' if more else 'others'}"]
+    if most and len(codes) > most + 1:
+        labels = [*labels[:most], f"{len(codes) - most:,} {'more' if more else 'others'}"]
     return formats.joined([*labels, *more], "or")
 
 
