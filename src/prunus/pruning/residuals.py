@@ -11,6 +11,7 @@ from prunus.model.tree import LEVELS, Tree
 from prunus.pruning.weakest_link import cut_at
 
 FEWEST_ROWS = 10
+_ROWS_AT_ONCE = 50_000
 MATCHED = 0.9  # the share of held-out rows that widened ranges are made to hold
 
 
@@ -43,20 +44,39 @@ class FoldTree:
         return _standardised(self.tree, nodes, y) * np.sqrt((n_rows - 1) / (n_rows + 1))
 
 
-def quantiles_of(values: Array, weight: Array) -> Array:
-    """Return the values below which a new row falls with the chances of `LEVELS`.
+def _quantiles_of_runs(values: Array, weight: Array, lengths: Array) -> Array:
+    """Return the `quantiles_of` each run of sorted values, as a row each."""
+    from scipy.special import stdtrit
+
+    runs, ends = np.repeat(np.arange(len(lengths)), lengths), np.cumsum(lengths)
+    weight = weight / np.bincount(runs, weight)[runs]
+    n_rows, totals = 1 / np.bincount(runs, weight**2), np.cumsum(weight)
+    below = totals - np.append(0, totals[ends[:-1] - 1])[runs] - weight / 2
+    places = (n_rows[runs] * below + 0.5) / (n_rows + 1)[runs]
+    inside = np.clip(LEVELS, places[ends - lengths, None], places[ends - 1, None])
+    quantiles = np.interp(inside + np.arange(len(lengths))[:, None], places + runs, values)
+    means = np.bincount(runs, weight * values)
+    spreads = np.sqrt(np.bincount(runs, weight * (values - means[runs]) ** 2))
+    run, level = np.nonzero(inside != LEVELS)
+    beyond = stdtrit(np.maximum(n_rows[run] - 1, 1), [np.take(LEVELS, level), inside[run, level]])
+    quantiles[run, level] += spreads[run] * (beyond[0] - beyond[1])
+    return quantiles
+
+
+def quantiles_of(values: Array, weight: Array, spans: Array) -> Array:
+    """Return, for each span of rows, the values below which a new one falls at each of `LEVELS`.
 
     n rows part the line into n + 1 stretches that are equally likely. Beyond the first and the
     last, the tail is taken to be Student's.
     """
-    from scipy.special import stdtrit
-
-    order, weight = np.argsort(values, kind="stable"), weight / weight.sum()
-    values, weight, n_rows = values[order], weight[order], 1 / (weight @ weight)
-    places = (n_rows * (np.cumsum(weight) - weight / 2) + 0.5) / (n_rows + 1)
-    beyond = stdtrit(max(n_rows - 1, 1), [LEVELS, np.clip(LEVELS, places[0], places[-1])])
-    spread = np.sqrt(weight @ (values - weight @ values) ** 2)
-    return np.interp(LEVELS, places, values) + spread * (beyond[0] - beyond[1])
+    order, ranks = np.argsort(values, kind="stable"), np.empty(len(values), np.int64)
+    ranks[order] = np.arange(len(values))
+    values, weight, each = values[order], weight[order], []
+    batches = np.cumsum(np.diff(spans).ravel()) // _ROWS_AT_ONCE
+    for some in np.split(spans, np.flatnonzero(np.diff(batches)) + 1):
+        rows = np.concatenate([np.sort(ranks[start:end]) for start, end in some.tolist()])
+        each.append(_quantiles_of_runs(values[rows], weight[rows], np.diff(some).ravel()))
+    return np.vstack(each)
 
 
 def with_quantiles(
@@ -69,7 +89,7 @@ def with_quantiles(
     order, reached = np.argsort(leaves, kind="stable"), tree.reached(cut)
     leaves, y, weight = tree.under_cut(cut, leaves[order]), y[order], weight[order]
     spans = tree.apply_cut(cut).spans(np.cumsum(reached)[leaves] - 1)
-    own = np.array([quantiles_of(y[start:end], weight[start:end]) for start, end in spans])
+    own = quantiles_of(y, weight, spans)
     medians = own[:, [len(LEVELS) // 2]]
     # A hair more, so that rounding leaves no common value just outside.
     widened = medians + (optimism + 1e-9) * (own - medians)

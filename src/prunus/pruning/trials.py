@@ -10,7 +10,7 @@ from prunus.kernels.tree import losses
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.sizes import HeldOut, Sizes, totals_by_penalty
 from prunus.model.tree import Tree
-from prunus.pruning.pre_pruning import totals_by_limits
+from prunus.pruning.pre_pruning import SPLIT_SIZES, totals_by_limits
 from prunus.pruning.residuals import FoldTree
 from prunus.pruning.shrinkage import node_values
 from prunus.pruning.weakest_link import TIE, cut_at, node_risks, weakest_links
@@ -120,7 +120,9 @@ class Trial:
             best = penalties[by_size[..., LOSS].min(axis=1).argmin()]
             most_leaves = _KEPT_LEAVES + 4 * int((sizes.collapse > best).sum())
             kept = FoldTree.of(tree, sizes, most_leaves, leaves)
-        by_limits = totals_by_limits(tree, sums)
+        by_limits = totals_by_limits(
+            tree, sums, SPLIT_SIZES[: None if plan.options.method == "limits" else 1]
+        )
         by_node = sums if plan.options.sizing.folds == "one" else _NOTHING
         return cls(penalties, by_size, by_limits, by_node, describe_sizes(sizes), moments, kept)
 

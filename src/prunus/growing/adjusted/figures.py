@@ -68,7 +68,7 @@ def ranges(
     spreads = (sums + _BORROWED_ROWS * sums[0] / counts[0]) / (counts + _BORROWED_ROWS)
     if not spreads[0]:
         spreads += 1
-    own = quantiles_of(errors / spreads[leaves], truth.weight)
+    (own,) = quantiles_of(errors / spreads[leaves], truth.weight, np.array([[0, len(means)]]))
     median = own[len(LEVELS) // 2]
     return spreads, median + (optimism + 1e-9) * (own - median)
 

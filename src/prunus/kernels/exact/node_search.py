@@ -9,13 +9,20 @@ from prunus.kernels.bins import search_levels, search_thresholds
 from prunus.kernels.compile import inlined
 from prunus.kernels.criteria import begin_column, begin_node, squared_gain
 from prunus.kernels.exact.medians import scan_medians, search_level_medians
-from prunus.kernels.exact.scans import allowed_splits, drawn_cut, scan_classes, scan_sums
+from prunus.kernels.exact.scans import (
+    allowed_splits,
+    drawn_cut,
+    promising_splits,
+    scan_classes,
+    scan_sums,
+)
 from prunus.kernels.exact.screening import may_win, set_steps
 from prunus.kernels.exact.tallies import set_dispersion, tally_node, tally_values, target_variance
 from prunus.kernels.exact.vectors import scan_vectors, tally_vectors
 from prunus.kernels.many_levels import discount_luck
 from prunus.kernels.records import (
     BLANK,
+    ENTROPY,
     HEAVIER,
     LEFT,
     POISSON,
@@ -29,6 +36,7 @@ from prunus.kernels.records import (
 )
 
 _TINY = 12  # rows
+_FEW_SPLITS = 48
 
 
 @inlined
@@ -102,6 +110,10 @@ def _scan_column(
         elif vectors is not None:
             best = scan_vectors(splitter, head, body, first, last, rows, bins, vectors)
         elif splitter.class_slots:
+            if splitter.criterion == ENTROPY and last - first > _FEW_SPLITS:
+                first, last = promising_splits(splitter, head, body, first, last, rows, bins)
+                if not last:
+                    continue
             best = scan_classes(splitter, head, body, first, last, rows, bins, scratch)
         else:
             best = scan_sums(splitter, head, body, first, last, rows, bins.xlogx)

@@ -11,7 +11,7 @@ import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined
-from prunus.kernels.criteria import offer_classes, offer_sum, x_log_x
+from prunus.kernels.criteria import class_risk, offer_classes, offer_sum, x_log_x
 from prunus.kernels.intrinsics import prefetch
 from prunus.kernels.records import (
     ENTROPY,
@@ -27,6 +27,7 @@ from prunus.kernels.records import (
 )
 
 _ONE, _AHEAD = np.uint64(1), np.uint64(24)
+_BLOCKS = 32  # `Bins` has room for more
 
 
 @inlined
@@ -38,6 +39,16 @@ def _row_at(rows: Array, body: Array, position: Any, end: Any) -> Record:
 @inlined
 def _is_cut(body: Array, n_left: Any, first: int) -> bool:
     return np.int64(n_left) > first and rank_of(body[n_left - _ONE]) != rank_of(body[n_left])
+
+
+@helper
+def _add_classes(entries: Array, rows: Array, tally: Array) -> None:
+    weight = tally[WEIGHT]
+    for position in range(entries.size):
+        row = rows[row_of(entries[position])]
+        tally[slot_of(row)] += row.weight
+        weight += row.weight
+    tally[WEIGHT] = weight
 
 
 @inlined
@@ -69,6 +80,45 @@ def scan_sums(
 
 
 @helper
+def promising_splits(
+    splitter: Record, head: Array, body: Array, first: int, last: int, rows: Array, bins: Bins
+) -> tuple[int, int]:
+    """Narrow the range from `first` to `last` to the blocks of rows in which a split may win.
+
+    A side's risk never falls as it takes more rows. So no split in a block leaves less than the
+    risk of the rows before the block, and of those after it. This spares most logarithms.
+    """
+    left, right, ends, bounds = bins.left, bins.centres, bins.order, bins.keys
+    for slot in range(SUMS + splitter.n_sums):
+        left[slot] = 0.0
+    _add_classes(head, rows, left)
+    start = max(first, 0)
+    _add_classes(body[:start], rows, left)
+    size = max((last - start) // (_BLOCKS - 1) + 1, 2 * splitter.n_sums + 2)
+    before, bar, n_blocks = class_risk(splitter, left, bins.xlogx), splitter.floor, 0
+    ends[0] = start
+    while start < last:
+        end = min(start + size, last)
+        while end < last and rank_of(body[end - 1]) == rank_of(body[end]):
+            end += 1
+        _add_classes(body[start:end], rows, left)
+        for slot in range(WEIGHT, SUMS + splitter.n_sums):
+            right[slot] = max(bins.total[slot] - left[slot], 0.0)
+        on_left = class_risk(splitter, left, bins.xlogx)
+        most = splitter.risk - class_risk(splitter, right, bins.xlogx)
+        if rank_of(body[end - 1]) != rank_of(body[end]) and not splitter.min_leaf_weight:
+            bar = max(bar, most - on_left)
+        has_cuts = rank_of(body[start]) != rank_of(body[end - 1])
+        bounds[n_blocks], ends[n_blocks + 1] = most - (before if has_cuts else on_left), end
+        before, start, n_blocks = on_left, end, n_blocks + 1
+    first = last = 0
+    for block in range(n_blocks):
+        if bounds[block] >= bar - 1e-9 * splitter.weight:
+            first, last = first if last else ends[block], ends[block + 1]
+    return first, last
+
+
+@helper
 def scan_classes(
     splitter: Record,
     head: Array,
@@ -87,11 +137,9 @@ def scan_classes(
     criterion, node_weight = splitter.criterion, splitter.weight
     for slot in range(SUMS + splitter.n_sums):
         left[slot] = 0.0
-    weight = 0.0
-    for position in range(head.size):
-        row = rows[row_of(head[position])]
-        left[slot_of(row)] += row.weight
-        weight += row.weight
+    _add_classes(head, rows, left)
+    _add_classes(body[: max(first, 0)], rows, left)
+    weight = left[WEIGHT]
 
     # The running sums drift with fractional weights, so they start a little too high.
     squares, logs = 1e-12 * node_weight * node_weight, 1e-9 * node_weight
@@ -103,7 +151,7 @@ def scan_classes(
             terms[slot] = x_log_x(left[slot], table) + x_log_x(total[slot] - left[slot], table)
             logs += terms[slot]
 
-    best, position, end = -1, np.uint64(0), np.uint64(last)
+    best, position, end = -1, np.uint64(max(first, 0)), np.uint64(last)
     while position < end:
         to_beat, promising = splitter.floor - splitter.risk, False
         while criterion == GINI and position < end and not promising:
