@@ -320,12 +320,12 @@ def test_a_closed_pipe_costs_neither_the_score_nor_the_report(table):
 
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_a_report_keeps_to_its_threads(run, table, jobs, monkeypatch):
-    before, extra, add_tree = threading.active_count(), set(), forest.add_tree
+    before, extra, add_trees = threading.active_count(), set(), forest.add_trees
 
     def counted(*arguments):
         extra.add(threading.active_count() - before)
-        add_tree(*arguments)
+        add_trees(*arguments)
 
-    monkeypatch.setattr(forest, "add_tree", counted)
+    monkeypatch.setattr(forest, "add_trees", counted)
     run(*FIT[:4], "--report", "r.html", "--jobs", jobs)
     assert max(extra) == (jobs if jobs > 1 else 0)

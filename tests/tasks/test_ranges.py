@@ -30,7 +30,8 @@ def test_the_ranges_of_rates_cover(case, search):
     for seed in range(3 if search == "auto" else 8):
         X, y, _ = naive.with_levels(seed, 2000 if search == "auto" else 10_000, n_levels)
         weight = np.random.default_rng(seed).lognormal(size=len(y)) if case == "weights" else None
-        model = PrunedTreeClassifier(search=search, event_class=y.max()).fit(X, y, weight)
+        model = PrunedTreeClassifier(search=search, event_class=y.max(), random_state=1)
+        model.fit(X, y, weight)
         ranges.append(with_truth(model, fresh, chances))
         assert model.rules().eval("high - low").median() < (0.55 if case == "weights" else 0.35)
     assert_covers(pd.concat(ranges), 0.9, GUIDED_TOO_WIDE[case] if search == "auto" else 1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from prunus.tasks.ranking import RARE, TOP, part_in_top
 
 TRIVIAL, UNPRUNED, THIS = "trivial answer", "unpruned tree", "this tree"
 ADJUSTED, PLAIN = "tree with adjustments", "plain tree"
+MANY_ROWS = 100_000  # a fifth of these tell models apart as finely as anyone needs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +53,13 @@ def _rivals(refitter: Refitter) -> dict[str, Options]:
         return {PLAIN: replace(options, adjustments=0)}
     adjusted = with_adjustments(refitter.data.task, options)
     return {ADJUSTED: adjusted} if adjusted else {}
+
+
+def folds_to_compare(refitter: Refitter, cv: Any) -> list[Fold]:
+    """Return the outer folds or, unless they were asked for, just one of a large table's."""
+    folds = refitter.outer_folds(cv)
+    is_free = cv is None and refitter.has_random_folds
+    return folds[:1] if is_free and np.count_nonzero(refitter.data.weight) > MANY_ROWS else folds
 
 
 def compare_models(
@@ -95,8 +104,10 @@ def compare_models(
         }
         for name, result in results.items()
     }
-    summary = " ".join([_summary(results), *_against_rival(trees)])
-    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), summary)
+    sentences = [_summary(results), *_against_rival(trees)]
+    if len(folds) == 1:
+        sentences.append(f"These scores are on {refitter.data.describe(folds)}.")
+    return Comparison(pd.DataFrame.from_dict(rows, orient="index"), " ".join(sentences))
 
 
 def _is_rare(scored: Predictions) -> bool:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import softmax
 
 from prunus.common.arrays import Array
 from prunus.common.workers import Workers, single_threaded_blas
@@ -30,12 +29,16 @@ def _linear(data: Dataset, matrix: Array) -> Array:
 
 def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Workers) -> Array:
     """Predict by Friedman's stochastic gradient boosting, with Newton steps for classes."""
+    from scipy.special import softmax
+
     (n_columns, n_rows), are_chances = coded.codes.shape, data.task.loss.link == "logit"
     outcomes = data.task.loss.as_values(data.y).T
     start = data.task.loss.mean_values(data.y, data.weight)
     start = np.log(np.maximum(start, 1e-9)) if are_chances else start
     scores, planter = np.repeat(start[:, None], n_rows, axis=1), Planter(data, coded, 1, rng)
-    limits = Limits(BOOSTED_LEAF, max(n_columns // 3, min(n_columns, 5)), BOOSTED_DEPTH)
+    limits = Limits(
+        BOOSTED_LEAF, max(n_columns // 3, min(n_columns, 5)), BOOSTED_DEPTH, planter.n_sampled
+    )
     for _ in workers.steps(TREES):
         said, curvature = scores[:, : len(data)], np.ones(outcomes.shape)
         if are_chances:
@@ -44,7 +47,7 @@ def _boosted(data: Dataset, coded: Coded, rng: np.random.Generator, workers: Wor
         steps = np.ascontiguousarray(LEARNING_RATE * (outcomes - said) / curvature)
         for slot in range(are_chances and len(scores) == 2, len(scores)):
             sums, weight = scores[slot, :, None], data.weight * curvature[slot]
-            planter.add_tree(steps[slot, :, None], weight, limits, sums, sums)
+            planter.add_trees(steps[slot, :, None], weight, limits, planter.further, sums, sums)
     return (softmax(scores, axis=0) if are_chances else scores).T
 
 

@@ -11,7 +11,7 @@ from prunus.common.messages import InputError
 from prunus.data.frames import as_frame, is_dask
 from prunus.data.role_names import left_aside
 from prunus.data.roles import Roles
-from prunus.diagnostics.comparison import Comparison, compare_models
+from prunus.diagnostics.comparison import Comparison, compare_models, folds_to_compare
 from prunus.diagnostics.honest_score import honest_score
 from prunus.diagnostics.refitting import Refitter
 from prunus.diagnostics.stability import Stability, measure_stability
@@ -100,6 +100,8 @@ def compare(
 ) -> Comparison:
     """Set a tree beside simpler and stronger models, on the folds that `evaluate` uses.
 
+    With over 100,000 rows it holds out one fifth of them, unless it is given `cv`.
+
     Parameters
     ----------
     $model
@@ -115,7 +117,7 @@ def compare(
         adjustments (or without them), a linear model, a forest and boosted trees; and a `summary`.
     """
     refitter = _refitter(model, X, y, sample_weight, roles, cv)
-    return compare_models(refitter, refitter.outer_folds(cv))
+    return compare_models(refitter, folds_to_compare(refitter, cv))
 
 
 @documented

@@ -77,7 +77,7 @@ class PrunedTreeClassifier(Classifier, PrunedClassifierFit, _Pruned, ClassOption
     >>> y = X.pop("defaulted")
     >>> model = PrunedTreeClassifier().fit(X, y)
     >>> model.get_n_leaves()
-    5
+    6
     >>> model.prune(n_leaves=2).rules().rule.tolist()
     ['late_payments up to 1 (or blank)', 'late_payments over 1']
     """

@@ -13,6 +13,7 @@ from prunus.growing.sorted_columns import RankedColumns
 from prunus.kernels import forest
 
 SAMPLED = 0.6  # the share of the rows, or of their units, that each tree sees
+_ROWS_A_CALL = 100_000  # over all its trees; then Ctrl-C is noticed
 
 
 class Coded(NamedTuple):
@@ -42,26 +43,35 @@ class Planter:
     def __init__(self, data: Dataset, coded: Coded, width: int, rng: np.random.Generator) -> None:
         (n_columns, n_rows), self._coded, self._rng = coded.codes.shape, coded, rng
         self._units = np.arange(len(data)) if data.units is None else pd.factorize(data.units)[0]
-        self._n_units = self._units.max() + 1
         self._room = forest.Room.allocate(n_rows, n_columns, width)
-        self._own, self._others = np.split(np.arange(n_rows, dtype=np.uint32), [len(data)])
+        self.n_sampled = math.ceil(SAMPLED * (self._units.max() + 1))
+        self.further = np.array([[len(data), n_rows]])  # the span of all the other rows
+        self.votes = np.zeros(len(data))  # by training row: the trees that did not see it
 
-    def add_tree(
-        self, outcomes: Array, weight: Array, limits: forest.Limits, sums: Array, own_sums: Array
-    ) -> Array:
-        """Grow one tree on a new sample, and return a mask of the training rows left out.
-
-        Its predictions are added to `own_sums` for the sample, and to `sums` for all other rows.
-        """
-        order = self._rng.permutation(self._n_units)
-        left_out = (order >= math.ceil(SAMPLED * self._n_units))[self._units]
-        bag = self._own.compress(~left_out)
-        riders = np.concatenate([self._own.compress(left_out), self._others])
-        seed = int(self._rng.integers(2**63))
-        forest.add_tree(
-            *self._coded, outcomes, weight, bag, riders, limits, seed, self._room, sums, own_sums
+    def add_trees(
+        self,
+        outcomes: Array,
+        weight: Array,
+        limits: forest.Limits,
+        spans: Array,
+        sums: Array,
+        own_sums: Array,
+    ) -> None:
+        """Grow a tree for each span of further rows; see `prunus.kernels.forest.add_trees`."""
+        seed, room = int(self._rng.integers(2**63)), self._room
+        forest.add_trees(
+            *self._coded,
+            outcomes,
+            weight,
+            self._units,
+            spans,
+            limits,
+            seed,
+            room,
+            sums,
+            own_sums,
+            self.votes,
         )
-        return left_out
 
 
 class Forest(NamedTuple):
@@ -77,21 +87,31 @@ def _limits(link: str, n_columns: int) -> tuple[int, int]:
 
 
 def random_forest(
-    data: Dataset, coded: Coded, n_trees: int, rng: np.random.Generator, workers: Workers
+    data: Dataset,
+    coded: Coded,
+    n_trees: int,
+    rng: np.random.Generator,
+    workers: Workers,
+    n_parts: int = 1,
 ) -> Forest:
+    """Grow a forest. The further rows are dealt into `n_parts`, which equally many trees answer."""
     loss = data.task.loss
     is_binary = data.task.target.width == 2 and loss.link == "logit"  # one chance gives the other
     outcomes = loss.as_vectors(loss.as_values(data.y))[:, int(is_binary) :].copy()
     (n_columns, n_rows), width = coded.codes.shape, outcomes.shape[1]
     n_trees *= min(width, 2)  # trees vary more where each node draws a direction
-    limits = forest.Limits(*_limits(loss.link, n_columns), forest.DEEPEST)
-    planter, votes = Planter(data, coded, width, rng), np.zeros((len(data), 1))
+    planter = Planter(data, coded, width, rng)
+    limits = forest.Limits(*_limits(loss.link, n_columns), forest.DEEPEST, planter.n_sampled)
+    ends = np.linspace(len(data), n_rows, n_parts + 1).astype(np.int64)
+    spans = np.tile(np.column_stack([ends[:-1], ends[1:]]), (n_trees // n_parts, 1))
+    batches = np.array_split(spans, min(n_trees * len(data) // _ROWS_A_CALL + 1, n_trees))
     sums, own_sums = np.zeros((n_rows, width)), np.zeros(outcomes.shape)
-    for _ in workers.steps(n_trees):
-        votes[:, 0] += planter.add_tree(outcomes, data.weight, limits, sums, own_sums)
-    mean = np.average(outcomes, axis=0, weights=data.weight)
+    for batch in workers.steps(len(batches)):
+        planter.add_trees(outcomes, data.weight, limits, batches[batch], sums, own_sums)
+    mean, votes = np.average(outcomes, axis=0, weights=data.weight), planter.votes[:, None]
     held_out = np.where(votes > 0, sums[: len(data)] / np.maximum(votes, 1), mean)
     sums[: len(data)] += own_sums
+    sums[len(data) :] *= n_parts
     unit = loss.as_vectors(np.ones(width))
     parts = held_out / unit, sums / (n_trees * unit)
     return Forest(*(np.hstack([1 - x, x]) if is_binary else x for x in parts))

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from prunus.common.arrays import Array
-from prunus.model.schema import Schema
+from prunus.model.schema import UNSEEN, Schema
+from prunus.tasks.scales import ODDS
 
 _PENALTIES = (0.3, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
 _MOST_INDICATORS = 300
 _UNIT_FOLDS = 5
+_STEADY = 0.01 * np.eye(2)  # the penalty on a line that turns scores into chances
 _FEWEST_ROWS = 3  # for a level to get an indicator
 
 
@@ -29,19 +31,20 @@ class Design:
         numeric, quantiles, indicators = [], [], []
         for index in positions:
             values = matrix[:, index]
-            known = np.sort(values[np.isfinite(values)])
-            indicators.append((np.isnan(values).sum(), index, np.nan))
+            known = values[np.isfinite(values)]
+            indicators.append((np.count_nonzero(np.isnan(values)), index, np.nan))
             if schema.columns[index].kind == "category":
-                levels, counts = np.unique(known, return_counts=True)
-                indicators += [(n, index, level) for n, level in zip(counts, levels, strict=True)]
-            elif known.size and known[0] < known[-1]:
+                counts = np.bincount(known.astype(np.int64) - int(UNSEEN)).tolist()
+                indicators += [(n, index, UNSEEN + place) for place, n in enumerate(counts)]
+            elif known.size:
+                known.sort()
                 ends = known[[len(known) // 200, len(known) // 2, -1 - len(known) // 200]]
                 if ends[0] < ends[2]:
                     numeric.append(index)
                     quantiles.append(ends)
         varying = [item for item in indicators if _FEWEST_ROWS <= item[0] < len(matrix)]
         commonest = sorted(varying, key=lambda item: -item[0])[:_MOST_INDICATORS]
-        _, indicated, levels = np.reshape(commonest, (-1, 3)).T
+        _, indicated, levels = np.array(commonest, float).reshape(-1, 3).T
         columns, ends = np.array(numeric, np.int64), np.reshape(quantiles, (-1, 3)).T
         numbers = _in_range(matrix[:, columns], ends)
         centre, scale = numbers.mean(axis=0), numbers.std(axis=0)
@@ -67,13 +70,14 @@ def _in_range(cells: Array, quantiles: Array) -> Array:
 
 def _platt_scaling(scores: Array, hits: Array, weight: Array) -> Array:
     """Fit, by Newton's method, the intercept and slope that turn a class's scores into chances."""
-    from scipy.special import expit
-
-    inputs, line = np.column_stack([np.ones(len(scores)), scores]), np.zeros(2)
+    inputs, line = np.array([np.ones(len(scores)), scores]), np.zeros(2)
     for _ in range(10):
-        chances = expit(inputs @ line)
-        curvature = (inputs.T * (weight * chances * (1 - chances))) @ inputs + 0.01 * np.eye(2)
-        line += np.linalg.solve(curvature, inputs.T @ (weight * (hits - chances)) - 0.01 * line)
+        chances = ODDS.means(line @ inputs)
+        curvature = (inputs * (weight * chances * (1 - chances))) @ inputs.T + _STEADY
+        step = np.linalg.solve(curvature, inputs @ (weight * (hits - chances)) - _STEADY @ line)
+        line += step
+        if abs(step[1]) <= 0.003 * abs(line[1]):  # the next step would be about the square of that
+            break
     return line
 
 
@@ -94,13 +98,13 @@ class _Regression:
 
     def leaving_one_out(self) -> Array:
         """Return each row's residual, were it left out, as [penalty, row, outcome]."""
-        squares, each = self._left**2, []
-        for penalty in _PENALTIES:
-            inverse = 1 / (self._spectrum + penalty)
-            leverage = squares @ inverse + self._weight / self._weight.sum()
-            fitted = self._left @ (self._projected * inverse[:, None]) / self._root
-            each.append((self._deviations - fitted) / np.maximum(1 - leverage, 1e-6)[:, None])
-        return np.array(each)
+        inverses = 1 / np.add.outer(_PENALTIES, self._spectrum)
+        leverage = inverses @ np.square(self._left).T + self._weight / self._weight.sum()
+        fitted = np.tensordot(inverses[:, None] * self._projected.T, self._left, (2, 1))
+        residuals = (self._deviations.T - fitted / self._root.T) / np.maximum(1 - leverage, 1e-6)[
+            :, None
+        ]
+        return residuals.transpose(0, 2, 1)
 
 
 def _leaving_units_out(inputs: Array, outcomes: Array, weight: Array, units: Array) -> Array:
@@ -131,6 +135,8 @@ class Ridge:
         as_chances: bool,
         units: Array | None = None,
     ) -> None:
+        self._is_binary = as_chances and outcomes.shape[1] == 2  # one chance gives the other
+        outcomes = outcomes[:, int(self._is_binary) :]
         fit = _Regression(inputs, outcomes, weight)
         if units is None or not np.ptp(units):
             residuals = fit.leaving_one_out()
@@ -148,9 +154,11 @@ class Ridge:
     def _calibrated(self, scores: Array) -> Array:
         if self._lines is None:
             return self._mean + scores
-        from scipy.special import expit
-
-        chances = expit(np.clip(self._lines[0] + np.maximum(self._lines[1], 0) * scores, -30, 30))
+        chances = ODDS.means(
+            np.clip(self._lines[0] + np.maximum(self._lines[1], 0) * scores, -30, 30)
+        )
+        if self._is_binary:
+            return np.hstack([1 - chances, chances])
         return chances / chances.sum(axis=1, keepdims=True)
 
     def predict(self, inputs: Array) -> Array:

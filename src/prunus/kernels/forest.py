@@ -6,7 +6,7 @@ predict ride down the tree as it grows.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -23,17 +23,28 @@ DEEPEST = 60
 # below. A node's rows are scaled to add up to this much.
 _FULL = 2.0**30
 _ONE, _TWO, _BLANKS = np.uint64(1), np.uint64(2), np.uint64(N_BUCKETS - 1)
+_FREEDOMS = np.array(
+    [
+        [
+            cast(Any, degrees_of_freedom).py_func(as_set, max(count, 2))
+            for count in range(N_BUCKETS + 1)
+        ]
+        for as_set in (False, True)
+    ]
+)
 
 
 class Limits(NamedTuple):
     min_leaf: int
     n_drawn: int  # the columns that a node tries
     max_depth: int
+    n_sampled: int  # the units that a tree sees
 
 
 class Room(NamedTuple):
     """The working memory in which a forest's trees grow."""
 
+    rows: Array  # those of the bag, and then the riders
     spill: Array  # by row
     scores: Array  # by row
     row_tallies: Array  # by row
@@ -43,10 +54,12 @@ class Room(NamedTuple):
     buckets: Array  # the bucket of each tally in `filled`
     columns: Array  # in the order last drawn, those known to be constant first
     stack: Array  # a node's range of the bag, its range of the riders, constant columns and depth
+    freedoms: Array  # of a search, by whether it is of a set and by its buckets
 
     @classmethod
     def allocate(cls, n_rows: int, n_columns: int, width: int) -> "Room":
         return cls(
+            np.empty(n_rows, np.uint32),
             np.empty(n_rows, np.uint32),
             np.empty(n_rows),
             np.empty(n_rows, np.int64),
@@ -56,6 +69,7 @@ class Room(NamedTuple):
             np.empty(N_BUCKETS, np.uint64),
             np.arange(n_columns),
             np.empty((DEEPEST + 2, 6), np.int64),
+            _FREEDOMS,
         )
 
 
@@ -192,8 +206,61 @@ def _add_leaf(
                 sums[riders[position], slot] += amount / total
 
 
+@inlined
+def _deal_rows(units: Array, wanted: int, state: Any, votes: Array, room: Room) -> tuple[int, Any]:
+    """List the rows of a random sample of the units and then the others; count the former."""
+    n_units, is_drawn = 0, room.spill
+    for row in range(units.size):
+        n_units = max(n_units, units[row] + 1)
+    for unit in range(n_units):
+        state = _advance(state)
+        is_drawn[unit] = _fraction(state) * (n_units - unit) < wanted
+        wanted -= is_drawn[unit]
+    n_bag = 0
+    for row in range(units.size):
+        n_bag += is_drawn[units[row]]
+    inside, outside = 0, n_bag
+    for row in range(units.size):
+        drawn = np.int64(is_drawn[units[row]])
+        room.rows[inside if drawn else outside] = row
+        inside, outside, votes[row] = inside + drawn, outside + 1 - drawn, votes[row] + 1 - drawn
+    return n_bag, state
+
+
 @kernel
-def add_tree(
+def add_trees(
+    codes: Array,
+    is_set: Array,
+    outcomes: Array,
+    weight: Array,
+    units: Array,
+    spans: Array,
+    limits: Limits,
+    seed: int,
+    room: Room,
+    sums: Array,
+    own_sums: Array,
+    votes: Array,
+) -> None:
+    """Grow a tree for each of the `spans`, on a sample of the training rows, which come first.
+
+    Its predictions for the sample go to `own_sums`. Those for the other training rows, whose
+    `votes` it counts, and for the further rows in its span, go to `sums`.
+    """
+    state = np.uint64(seed)
+    for tree in range(len(spans)):
+        n_bag, state = _deal_rows(units, limits.n_sampled, state, votes, room)
+        further = room.rows[units.size : units.size + spans[tree, 1] - spans[tree, 0]]
+        for place in range(further.size):
+            further[place] = spans[tree, 0] + place
+        bag, riders = room.rows[:n_bag], room.rows[n_bag : units.size + further.size]
+        state = _grow(
+            codes, is_set, outcomes, weight, bag, riders, limits, state, room, sums, own_sums
+        )
+
+
+@inlined
+def _grow(
     codes: Array,
     is_set: Array,
     outcomes: Array,
@@ -201,18 +268,18 @@ def add_tree(
     bag: Array,
     riders: Array,
     limits: Limits,
-    seed: int,
+    state: Any,
     room: Room,
     sums: Array,
     own_sums: Array,
-) -> None:
-    """Grow a tree on `bag`; add its predictions for `bag` to `own_sums`, for `riders` to `sums`.
+) -> Any:
+    """Grow one tree, and return the state of the random numbers.
 
     `codes` has a row for each column. Several outcomes are searched along one direction, which each
     node draws afresh. It also draws where its buckets start, so a forest cuts at any code.
     """
-    stack, columns, state, n_pending = room.stack, room.columns, np.uint64(seed), 1
-    min_leaf, n_drawn, max_depth = limits
+    stack, columns, n_pending = room.stack, room.columns, 1
+    min_leaf, n_drawn, max_depth, _ = limits
     for field in range(stack.shape[1]):
         stack[0, field] = 0
     stack[0, 1], stack[0, 3] = bag.size, riders.size
@@ -244,7 +311,7 @@ def add_tree(
             if is_set[column]:
                 _order_by_mean(room, n_filled)
             has_blanks = not is_set[column] and room.buckets[n_filled - 1] == _BLANKS
-            freedom = degrees_of_freedom(is_set[column], n_filled)
+            freedom = room.freedoms[np.int64(is_set[column]), n_filled]
             for blanks_left in range(1 + has_blanks):
                 start, n_cuts = room.filled[n_filled - 1] * blanks_left, n_filled - 1 - blanks_left
                 gain, last = _best_prefix(room.filled, n_cuts, start, total, least)
@@ -263,3 +330,4 @@ def add_tree(
         node[4] = other[4] = n_constant
         node[5] = other[5] = node[5] + 1
         n_pending += 2
+    return state

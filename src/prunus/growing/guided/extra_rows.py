@@ -4,40 +4,37 @@ import numpy as np
 
 from prunus.common.arrays import Array
 
-EXTRA_ROWS = 6000
-MOST_EXTRA_EACH = 40  # for each real row
 NEIGHBOURS = 16
-POOL = 1500  # the rows among which neighbours are sought
-_ROWS_AT_ONCE = 64  # few enough that their distances fit in the cache
 
 
-def _neighbours(points: Array) -> Array:
-    """Split the points into a few parts, and return each point's nearest in each. One is itself."""
+def _neighbours(points: Array, n_turns: int) -> Array:
+    """Split the points into a few parts, and return each point's nearest in some of those.
+
+    The result has a row for each turn. In its own part a point finds itself.
+    """
     n_parts = min(NEIGHBOURS, len(points))
-    size, points = len(points) // n_parts, points.astype(np.float32)
+    size = -(-len(points) // n_parts)
+    members = np.arange(n_parts * size) % len(points)  # the first few fill up the last part
+    parts = points[members].astype(np.float32).reshape(n_parts, size, points.shape[1])
     # With a last coordinate, one product gives the distances, but for a constant in each row.
-    others = np.vstack([-2 * points.T, (points**2).sum(axis=1)])[:, : n_parts * size].copy()
-    points = np.column_stack([points, np.ones(len(points), np.float32)])
-    nearest = [
-        (points[start : start + _ROWS_AT_ONCE] @ others).reshape(-1, n_parts, size).argmin(axis=2)
-        for start in range(0, len(points), _ROWS_AT_ONCE)
-    ]
-    return np.vstack(nearest) + size * np.arange(n_parts)
+    others = np.dstack([-2 * parts, (parts**2).sum(axis=2)]).transpose(0, 2, 1).copy()
+    parts = np.dstack([parts, np.ones((n_parts, size), np.float32)])
+    turns = ((np.arange(n_parts) * 2 + turn) % n_parts for turn in range(min(n_turns, n_parts)))
+    nearest = [((parts @ others[x]).argmin(axis=2) + size * x[:, None]).ravel() for x in turns]
+    return members[nearest][:, : len(points)]
 
 
 def draw_synthetic_rows(
-    points: Array, n_columns: int, effort: int, rng: np.random.Generator
+    points: Array, n_columns: int, n_extra: int, n_parents: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Draw synthetic rows, and return each row's parent and the source row of each of its cells.
 
     The real rows come first, and each is its own parent and source. A synthetic row's cell comes
     from its parent, or from one of the parent's neighbours among `points`.
     """
-    real, pool = np.arange(len(points)), rng.permutation(len(points))[: POOL * min(effort, 2)]
-    nearest = _neighbours(points[pool])
-    n_extra = effort * min(EXTRA_ROWS, MOST_EXTRA_EACH * len(points))
-    turns, places = np.divmod(np.arange(n_extra), len(pool))
-    partners = nearest[places, (turns + places) % nearest.shape[1]]
+    real, pool = np.arange(len(points)), rng.permutation(len(points))[:n_parents]
+    nearest = _neighbours(points[pool], -(-n_extra // len(pool)))
+    places, partners = np.resize(np.arange(nearest.shape[1]), n_extra), np.resize(nearest, n_extra)
     parents, others = (np.append(real, pool[x]).astype(np.int32) for x in (places, partners))
     coins = np.frombuffer(rng.bytes(n_columns * len(parents) // 8 + 1), np.uint8)
     swapped = np.unpackbits(coins, count=n_columns * len(parents)).reshape(n_columns, len(parents))

@@ -10,13 +10,12 @@ from prunus.data.dataset import Dataset
 from prunus.growing import assemble
 from prunus.growing.engine import grow_records
 from prunus.growing.figures import tree_of
-from prunus.growing.guided.teacher import teach
+from prunus.growing.guided.teacher import FOR_A_FOLD, FOR_THE_MAIN_TREE, teach
 from prunus.growing.sorted_columns import RankedColumns, sort_columns
 from prunus.model.tree import Tree
 from prunus.tasks.losses import SquaredError
 from prunus.tasks.plan import Plan
 
-MAIN_EFFORT = 4  # the main tree gets this many times the trees and synthetic rows of a fold's
 LEAST_GAIN = 2e-5  # of the root's risk; smooth answers would otherwise be split for ever
 
 
@@ -43,7 +42,8 @@ def learn_from_teacher(
     """Grow a student on all of `data`. Its limits, counts and observed rates are of real rows."""
     rng, splitter = np.random.default_rng(plan.seed), splitter.copy()
     ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, data.usable_columns, workers))
-    sources, weight, answers = teach(data, ranked, MAIN_EFFORT if readable else 1, rng, workers)
+    effort = FOR_THE_MAIN_TREE if readable else FOR_A_FOLD
+    sources, weight, answers = teach(data, ranked, effort, rng, workers)
     rows, y, shares = _as_labelled_rows(answers, rng)
     real_first = np.argsort(rows >= len(data), kind="stable")
     rows, y, shares = rows[real_first], y[real_first], shares[real_first]

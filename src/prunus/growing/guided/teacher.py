@@ -12,7 +12,19 @@ from prunus.growing.guided.extra_rows import draw_synthetic_rows
 from prunus.growing.linear import Design, Ridge
 from prunus.growing.sorted_columns import RankedColumns
 
-TREES = 24
+
+class Effort(NamedTuple):
+    """How much work a teacher does."""
+
+    n_trees: int
+    n_parts: int  # of the synthetic rows; a tree answers one of them
+    most_extra: int  # synthetic rows
+    most_extra_each: int  # for each real row
+    n_parents: int  # the real rows that synthetic ones are made from
+
+
+FOR_THE_MAIN_TREE = Effort(96, 8, 24_000, 160, 3000)
+FOR_A_FOLD = Effort(24, 3, 6000, 40, 1500)  # its tree only helps to choose a size
 
 
 class TaughtRows(NamedTuple):
@@ -34,7 +46,7 @@ def _blend(first: Array, second: Array, wanted: Array) -> Array:
 
 
 def teach(
-    data: Dataset, ranked: RankedColumns, effort: int, rng: np.random.Generator, workers: Workers
+    data: Dataset, ranked: RankedColumns, effort: Effort, rng: np.random.Generator, workers: Workers
 ) -> TaughtRows:
     """Fit a forest and a linear model, and return their blended answers for real and new rows.
 
@@ -46,10 +58,15 @@ def teach(
     with single_threaded_blas():
         design = Design.of(data.matrix, data.schema, data.usable_columns)
         inputs = design(data.matrix)
-        parents, sources = draw_synthetic_rows(inputs, data.matrix.shape[1], effort, rng)
+        n_extra = min(effort.most_extra, effort.most_extra_each * len(data))
+        parents, sources = draw_synthetic_rows(
+            inputs, data.matrix.shape[1], n_extra, effort.n_parents, rng
+        )
         ridge = Ridge(inputs, outcomes, data.weight, as_chances, data.units)
         linear = np.clip(ridge.predict_mixed(inputs, design.columns, sources), *ends)
-        forest = random_forest(data, Coded.of(ranked, sources), effort * TREES, rng, workers)
+        forest = random_forest(
+            data, Coded.of(ranked, sources), effort.n_trees, rng, workers, effort.n_parts
+        )
         parts, root = (forest.held_out, np.clip(ridge.held_out, *ends), outcomes), data.weight**0.5
         shares = _blend(*(((part - mean) * root[:, None]).ravel() for part in parts))
     values = mean + shares[0] * (forest.values - mean) + shares[1] * (linear - mean)
