@@ -38,7 +38,6 @@ COMMANDS = [
     "edit tree.json table.csv --refresh",
     "export tree.json -o tree.sql",
     "export tree.json -o tree.sql --verify table.csv",
-    "example -o loans.csv",
 ]
 WITH_PEAK = """
 import atexit, pathlib, prunus.cli.main
@@ -105,7 +104,7 @@ def calls(flights):
         **methods("plot_tree export_text export_graphviz", plain, of=prunus),
         "report": model.report,
         "report, with data": partial(model.report, None, X, y),
-        "explore": lambda: prunus.explore(X, y, browser=False, block=False).stop(),
+        "explore": lambda: prunus.explore(X, y, browser=False, block=False).close(),
         **methods("save", "saved.json"),
         **methods("load", "saved.json", of=prunus),
     }

@@ -59,5 +59,5 @@ def test_a_limit_on_leaves_takes_the_place_of_the_automatic_size():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(3000, 2)), columns=["a", "b"])
     y = np.where(X.a > 1.7, 5000, np.where(X.b > 0, 100, 20)) * rng.normal(1, 0.15, 3000)
-    model = PrunedTreeRegressor(search="fair").fit(X, y)
+    model = PrunedTreeRegressor(random_state=3).fit(X, y)
     assert [model.grow(1, X, y, max_leaves=x).get_n_leaves() for x in (None, 4)] == [2, 3]

@@ -19,7 +19,7 @@ from prunus.growing.adjusted.search import Price, Search
 from prunus.growing.adjusted.settling import Settler, node_means, with_means
 from prunus.growing.adjusted.starting import Searches
 from prunus.growing.figures import tree_of, with_own_figures
-from prunus.kernels.tree.losses import N_SUMS
+from prunus.kernels.tree.losses import LOSS, N_SUMS
 from prunus.model.fitted import Model, number_nodes
 from prunus.model.options import DECLARED, Check, Options, Support, one_of
 from prunus.model.sizes import HeldOut
@@ -179,37 +179,55 @@ class Adjuster:
         halvings = np.clip(np.log2(plain.n_leaves / (n_parts + 1)), 0, 2)
         return bool(plain.held_out.error - ours.error > margin * (1 - halvings) + 1e-9 * root.error)
 
-    def rival_of(self, plain: Model, trials: list[Trial]) -> Model | None:
-        """Return a finished model with adjustments, if one does better than the plain one."""
-        if not (trials and plain.held_out and self._kept.columns.size):
-            return None
+    @cached_property
+    def _found(self) -> tuple[list[Size], list[_FoldResult]]:
+        """The sizes of the search on all rows, and each fold's result if any has an adjustment."""
+        if not (self.plan.options.adjustments and self.folds and self._kept.columns.size):
+            return [], []
         if not all(self._rows(train).size for train, _ in self.folds):
-            return None
+            return [], []
         with single_threaded_blas():
-            return self._rival_of(plain, trials) if np.ptp(self.data.y[self._all_rows]) else None
+            varies = np.ptp(self.data.y[self._all_rows])
+            sizes = self._sizes(self._main, MOST_PARTS) if varies else []
+            if not any(size.adjustments for size in sizes):
+                return [], []
+            try_fold = partial(self._try_fold, n_sizes=len(sizes))
+            return sizes, self.workers.map(try_fold, self.folds, "Trying adjustments")
 
-    def _rival_of(self, plain: Model, trials: list[Trial]) -> Model | None:
-        sizes, plan = self._sizes(self._main, MOST_PARTS), self.plan
-        if not any(size.adjustments for size in sizes):
-            return None
-        try_fold = partial(self._try_fold, n_sizes=len(sizes))
-        results = self.workers.map(try_fold, self.folds, "Trying adjustments")
+    def _choice(self, plain: Model, trials: list[Trial]) -> tuple[int, tuple[HeldOut, ...]]:
+        """Return the chosen number of parts (0 to keep the plain tree), and every size's score."""
+        (sizes, results), plan = self._found, self.plan
+        if not (results and plain.held_out):
+            return 0, ()
         totals = np.sum([result.sums for result in results], axis=0)[:, None]
         scores = HeldOutScores.of(totals, trials, plan).at_shrinkage(0)
         counts, held_out = np.array([len(size.parts) for size in sizes]), scores.each()
-        candidates, price = (
-            {"n_leaves": counts + 1, "n_parts": counts},
-            PART_PRICE * plan.task.leaf_price,
-        )
-        chosen = counts[
-            pick_size(plan.options.size_rule, scores, candidates, price, self._n_independent)
-        ]
-        if not (
-            sizes[chosen].adjustments
-            and self._is_better(held_out[chosen], chosen, plain, held_out[0])
-        ):
-            return None
+        candidates = {"n_leaves": counts + 1, "n_parts": counts}
+        price, rule = PART_PRICE * plan.task.leaf_price, plan.options.size_rule
+        chosen = counts[pick_size(rule, scores, candidates, price, self._n_independent)]
+        is_better = self._is_better(held_out[chosen], chosen, plain, held_out[0])
+        return chosen if sizes[chosen].adjustments and is_better else 0, held_out
 
+    def to_beat(self, plain: Model, trials: list[Trial]) -> float:
+        """Return our loss on the first fold, if we lead a plain tree by a standard error."""
+        chosen, held_out = self._choice(plain, trials)
+        if not (chosen and plain.held_out):
+            return np.inf
+        ours = held_out[chosen]
+        leads = plain.held_out.error - ours.error > min(ours.std, ours.advantage_std)
+        return float(self._found[1][0].sums[chosen, LOSS]) if leads else np.inf
+
+    def rival_of(self, plain: Model, trials: list[Trial]) -> Model | None:
+        """Return a finished model with adjustments, if one does better than the plain one."""
+        chosen, held_out = self._choice(plain, trials)
+        if not chosen:
+            return None
+        with single_threaded_blas():
+            return self._finished(plain, chosen, held_out)
+
+    def _finished(self, plain: Model, chosen: int, held_out: tuple[HeldOut, ...]) -> Model:
+        (sizes, results), plan = self._found, self.plan
+        counts = [len(size.parts) for size in sizes]
         stored = sorted(
             {chosen, *(counts[x] for x in STORED if x < min(2 * chosen + 1, len(sizes)))}
         )

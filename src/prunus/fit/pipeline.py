@@ -53,9 +53,10 @@ def _fit(data: Dataset, options: Options, workers: Workers | None) -> tuple[Mode
     data, prepared = prepare(data, options, workers)
     n_folds = adjusting.FOLDS if options.adjustments else min(x.default_folds for x in kinds)
     folds = make_folds(data.as_given, options, prepared.plan.seed, n_folds)
-    backend, model, trials = best_sized(*(x(data, prepared.plan, folds, workers) for x in kinds))
     adjuster = adjusting.Adjuster(data, prepared.plan, folds, workers)
-    rival = adjuster.rival_of(model, trials) if options.adjustments else None
+    backends = (kind(data, prepared.plan, folds, workers) for kind in kinds)
+    backend, model, trials = best_sized(*backends, to_beat=adjuster.to_beat)
+    rival = adjuster.rival_of(model, trials)
     prepared = replace(prepared, notes=notes + prepared.notes)
     model = _described(prepared, rival) if rival else finished(prepared, backend, model, trials)
     return model, data

@@ -1,5 +1,6 @@
 """Growing each backend's tree, and cutting it to the size that its folds choose."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +16,18 @@ from prunus.pruning.trials import HeldOutScores, Trial, sequence_of, totals_by_s
 from prunus.pruning.weakest_link import cut_at
 
 
-def best_sized(backend: Backend, *rivals: Backend) -> tuple[Backend, Model, list[Trial]]:
-    """Return the backend that did best on the folds, its unfinished model, and its trials."""
+def best_sized(
+    backend: Backend,
+    *rivals: Backend,
+    to_beat: Callable[[Model, list[Trial]], float] = lambda model, trials: np.inf,
+) -> tuple[Backend, Model, list[Trial]]:
+    """Return the backend that did best on the folds, its unfinished model, and its trials.
+
+    `to_beat` gives the loss on the first fold above which a rival could be of no use.
+    """
     model, trials = _grown_and_sized(backend)
     for rival in rivals:
-        if rival.is_worth_trying(model, trials):
+        if rival.is_worth_trying(model, trials, to_beat(model, trials)):
             other, other_trials = _grown_and_sized(rival)
             if rival.prefers(other, model):
                 backend, model, trials = rival, other, other_trials

@@ -27,8 +27,8 @@ class Backend(Protocol):
     def finish(self, model: Model, trials: list[Trial]) -> Model:
         """Return the model with what only the rows can tell, such as the evidence in its nodes."""
 
-    def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
-        """Say whether this backend might better another's model on the same folds."""
+    def is_worth_trying(self, model: Model, trials: list[Trial], to_beat: float) -> bool:
+        """Say whether this backend might better another's model, and a loss on the first fold."""
         return True
 
     def prefers(self, ours: Model, theirs: Model) -> bool:

@@ -24,7 +24,7 @@ class FewLevelsBackend(ExactBackend):
     def is_wanted(cls, data: Dataset, options: Options) -> bool:
         return options.search in (AUTO, "fair")
 
-    def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
+    def is_worth_trying(self, model: Model, trials: list[Trial], to_beat: float) -> bool:
         asks_many = self.plan.many_levels[model.used_columns].any()
         return bool(trials and asks_many and self.data.usable_columns.size)
 

@@ -94,16 +94,16 @@ class GuidedBackend(ExactBackend):
     def _share_taught(self, model: Model) -> float:
         return float(min(one_tree.MOST_ROWS / model.grown.n_rows[0], 1.0))
 
-    def is_worth_trying(self, model: Model, trials: list[Trial]) -> bool:
+    def is_worth_trying(self, model: Model, trials: list[Trial], to_beat: float) -> bool:
         tree = model.tree
         is_exact = not tree.impurity[tree.leaves].any() and tree.n_rows[tree.leaves].min() >= 10
         if is_exact or not trials:  # sizeable leaves that are all pure leave nothing to add
             return False
         if self._share_taught(model) < 1:  # then one fold can show that the sample is too small
+            to_beat = min(to_beat, trials[0].by_size[..., LOSS].min())
+        if to_beat < np.inf:
             self._tried = [self.try_fold(self.folds[0])]
-            guided, plain = self._tried[0].by_size, trials[0].by_size
-            return bool(guided[..., LOSS].min() <= plain[..., LOSS].min())
-        return True
+        return all(trial.by_size[..., LOSS].min() <= to_beat for trial in self._tried)
 
     def prefers(self, ours: Model, theirs: Model) -> bool:
         """Keep the guided tree unless the plain one loses less by a standard error."""
