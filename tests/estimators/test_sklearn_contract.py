@@ -97,7 +97,7 @@ def test_prediction_converts_to_the_stored_types():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        (sparse.eye(50_000).tocsr(), np.arange(50_000) % 2, "Sparse input is made dense"),
+        (sparse.eye(50_000).tocsr(), np.arange(50_000) % 2, "cells of a sparse matrix"),
         (sparse.csr_array((10, 30_000)), np.arange(10) % 2, "Columns: 30,000 is above"),
         (np.eye(4), [0, 1], "2 values for 4 rows"),
         (pd.DataFrame(np.eye(2), columns=["a", "a"]), [0, 1], "named 'a'"),

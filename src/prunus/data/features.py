@@ -63,7 +63,7 @@ def learn_features(
                     kinds.refuse_merging(name, values, matrix[:, position])
         columns.append(frame.settled.applied_to(column))
 
-    seen_cells = matrix[live]
+    seen_cells = matrix if isinstance(live, slice) else matrix[live]
     blanks = _columns_with_blanks(seen_cells)
     maybe_whole = are_whole(seen_cells[:100])
     for position, column in enumerate(columns):

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from prunus.common.messages import InputError
 from prunus.data import arrow_tables
 from prunus.data.arrow_tables import with_durations
 from prunus.data.settled import Settled
+from prunus.data.sparse import SparseMatrix
 
 
 def by_position(row: int, index: Any = None) -> str:
@@ -78,15 +79,17 @@ class Frame:
     def _dtypes(self) -> list[Any]:
         if isinstance(self.cells, pa.Table):
             return [np.dtype(object)] * len(self.names)
-        if isinstance(self.cells, np.ndarray):
-            return [self.cells.dtype] * len(self.names)
-        return list(self.cells.dtypes)
+        if isinstance(self.cells, pd.DataFrame):
+            return list(self.cells.dtypes)
+        return [self.cells.dtype] * len(self.names)
 
     def may_hold_text(self) -> list[int]:
         return [position for position, dtype in enumerate(self._dtypes()) if dtype.kind in "OUT"]
 
     def floats(self) -> Array | None:
         """Return all cells as a float64 matrix, seldom a copy, or None unless all are floats."""
+        if isinstance(self.cells, SparseMatrix):
+            return cast(Array, self.cells)
         if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(self._dtypes())):
             return np.asarray(self.cells, dtype=np.float64)
         return None
@@ -140,13 +143,20 @@ def require_dask_frame(table: object) -> None:
         raise InputError("X must be a Dask DataFrame. Convert an array with dd.from_dask_array.")
 
 
-def as_frame(table: Any) -> Frame:
+def is_sparse(table: object) -> bool:
+    return hasattr(table, "nnz")
+
+
+def as_frame(table: Any, keeps_sparse: bool = False) -> Frame:
     if isinstance(table, Frame):
         return table
-    if hasattr(table, "nnz"):
-        what, remedy = "Sparse input is made dense, and its cells", "Keep fewer rows or columns."
+    if is_sparse(table):
+        what, remedy = "The cells of a sparse matrix, with its zeros", "Keep fewer rows or columns."
         bounds.refuse_above(bounds.MAX_CELLS, math.prod(table.shape), what, remedy)
         check_size(table.shape[0], table.shape[-1])
+        if keeps_sparse and table.ndim == 2 and table.dtype.kind in "fiu":
+            names = [f"x{position}" for position in range(table.shape[1])]
+            return Frame(cast(Array, SparseMatrix(table)), names, named=False)
         table = table.toarray()
     if is_dask(table):
         raise InputError("This call does not take a Dask frame. Pass a sample that fits in memory.")
@@ -191,7 +201,7 @@ def as_series(values: Any, what: str) -> pd.Series:
     """Return a Series from any one-dimensional container, or from a table of one column."""
     if isinstance(values, pd.Series):
         return arrow_tables.series_without_string_views(values)
-    if is_dask(values) or hasattr(values, "nnz"):
+    if is_dask(values) or is_sparse(values):
         raise InputError(f"{what} must be a dense column in memory, as X is.")
     is_table = hasattr(type(values), "columns") or hasattr(values, "columns")
     if hasattr(values, "__arrow_c_stream__") and not is_table:

@@ -38,7 +38,8 @@ def read_rows(
     training rows. `validation` is a second table, on whose rows the size will be chosen. Rows that
     are only `to_score` may have new classes, and leave their features unread.
     """
-    frame, notes = as_frame(source), list[str]()
+    is_plain = isinstance(like, Options) and not like.procedure.screens_table
+    frame, notes = as_frame(source, keeps_sparse=is_plain), list[str]()
     refuse_misaligned(frame.cells, **{keyword_of(role): x for role, x in roles.given.items()})
     if isinstance(like, Model):
         roles = roles_like(roles, like, frame, notes)

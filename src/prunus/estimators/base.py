@@ -18,11 +18,12 @@ from prunus.common.arrays import Array
 from prunus.common.atomic import PathLike
 from prunus.common.messages import notify
 from prunus.data.dataset import Dataset
-from prunus.data.frames import as_frame, is_dask
+from prunus.data.frames import as_frame, is_dask, is_sparse
 from prunus.data.new_rows import roles_to_refit
 from prunus.data.outcomes import split_outputs
 from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
+from prunus.data.sparse import blocks_of
 from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.validation import validate
 from prunus.estimators.docstrings import documented
@@ -130,6 +131,9 @@ class TreeEstimator(BaseEstimator):
             from prunus.cluster.predict import predict_lazily
 
             return predict_lazily(self._model, X, wanted, name)
+        if is_sparse(X) and X.ndim == 2 and len(blocks := blocks_of(X)) > 1:
+            X = X.tocsr()
+            return np.concatenate([wanted(self._route(X[rows]).prediction) for rows in blocks])
         return wanted(self._route(X).prediction)
 
     def predict(self, X: Any, check_input: bool = True) -> Any:

@@ -59,14 +59,14 @@ class _Buffers:
     """The arrays in which one thread grows its pieces of a tree."""
 
     def __init__(self, columns: SortedColumns, splitter: Array, xlogx: Array, notes: Array) -> None:
-        n_rows, class_slots = columns.entries.shape[1], int(splitter["class_slots"][0])
+        n_rows, class_slots = len(columns.origins), int(splitter["class_slots"][0])
         medians = splitter["criterion"][0] == ABSOLUTE_ERROR
         self.splitter = splitter.copy()
         self.bins = Bins.allocate(columns.n_bins, class_slots, xlogx)
         self.scratch = Scratch(
             notes=notes,
             spare_rows=np.empty(n_rows, ROW),
-            spill=np.empty(n_rows, np.int64),
+            spill=np.empty(max(n_rows, columns.entries.shape[1]), np.int64),
             slots=np.empty(class_slots, np.uint32),
             terms=np.empty(SUMS + class_slots),
             walk=np.zeros(CHUNK, np.int32),
@@ -90,7 +90,7 @@ def grow_records(
     splitter["screened"] = _can_screen(splitter, traits, rows["weight"])
     notes = np.empty(len(rows), np.int32)  # threads share it, each within its own node's range
     xlogx, vectors = _entropy_table(splitter, y, weight), plan.task.loss.vectors
-    budget = max(_CELLS_A_TASK // (len(traits) + 1), 1)
+    budget = max(_CELLS_A_TASK * len(rows) // (columns.entries.size + len(rows)), 1)
     by_thread: dict[int, _Buffers] = {}
 
     def grow_piece(top: Array) -> tuple[Piece, list[Array]]:
@@ -109,6 +109,7 @@ def grow_records(
             buffers.scratch,
             buffers.running,
             vectors,
+            columns.sparse,
             buffers.stack,
             buffers.nodes,
             buffers.levels,
@@ -120,10 +121,10 @@ def grow_records(
         return piece, [pending[index : index + 1] for index in range(n_pending)]
 
     root = np.zeros(1, NODE)
-    root["end"], root["lower"], root["upper"] = columns.entries.shape[1], -np.inf, np.inf
+    root["end"], root["lower"], root["upper"] = len(rows), -np.inf, np.inf
     pieces = []
     workers = workers.worth(columns.entries.size)
-    with workers.track("Growing", columns.entries.shape[1]) as advance:
+    with workers.track("Growing", len(rows)) as advance:
         for nodes, levels in workers.drain(grow_piece, [root]):
             pieces.append((nodes, levels))
             reached = nodes["end" if nodes["column"][-1] < 0 else "start"][-1]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec.structs import replace as amend
@@ -17,6 +17,7 @@ from prunus.growing.backend import Backend
 from prunus.growing.engine import grow_records
 from prunus.growing.figures import tree_of, with_own_figures
 from prunus.growing.sorted_columns import SortedColumns, sort_columns
+from prunus.growing.sparse_columns import sort_sparse, without_zeros
 from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model
 from prunus.model.options import AUTO, DECLARED, Options, Support
@@ -79,6 +80,10 @@ class ExactBackend(Backend):
             data.matrix, data.schema, data.usable_columns, self.workers, data.row_order
         )
 
+    @cached_property
+    def _sparse(self) -> Any:
+        return without_zeros(self.data, self.plan)
+
     def grow_tree(
         self, data: Dataset, rows: Array, positions: Array, workers: Workers, readable: bool
     ) -> Tree:
@@ -86,7 +91,9 @@ class ExactBackend(Backend):
         plan, matrix = self.plan, data.matrix
         if medians := plan.criterion == "absolute_error":
             rows = rows[np.argsort(data.y[rows], kind="stable")]
-        if self._sorted:
+        if self._sparse is not None and positions.size:
+            columns = sort_sparse(self._sparse, rows, positions)
+        elif self._sorted:
             columns = self._sorted.subset(rows, positions)
         else:
             as_they_are = data.row_order is None and not medians and len(rows) == len(data)

@@ -13,6 +13,7 @@ from prunus.kernels.exact.sorting import (
     rank_keys,
     settle_keys,
 )
+from prunus.kernels.exact.sparse import Sparse
 from prunus.kernels.records import BLANK, COLUMN
 from prunus.model.schema import Schema
 
@@ -28,6 +29,7 @@ class SortedColumns:
     traits: Array  # COLUMN records
     n_bins: int  # the most values in any tallied column
     origins: Array  # by row number: its row in the matrix
+    sparse: Sparse | None = None  # if `entries` is one row for all the columns, without their zeros
 
     def subset(self, rows: Array, positions: Array) -> "SortedColumns":
         """Return a copy with only these columns and these rows, numbered in the order given."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from prunus.common.arrays import Array, read_only
 from prunus.common.workers import Workers
+from prunus.data.sparse import SparseMatrix, blocks_of
 from prunus.kernels.tree.descend import IN_FLIGHT, find_leaves
 from prunus.model.tree import Shape
 
@@ -12,6 +13,8 @@ _ROWS_A_TASK = 65_536
 
 def descend(tree: Shape, matrix: Array, workers: Workers | None = None) -> Array:
     """Return each encoded row's leaf, as an index into the tree."""
+    if isinstance(matrix, SparseMatrix):
+        return np.concatenate([descend(tree, matrix[rows]) for rows in blocks_of(matrix)])
     if not (matrix.flags.aligned and (matrix.flags.c_contiguous or matrix.flags.f_contiguous)):
         matrix = matrix.copy()
     row_step, column_step = (matrix.shape[1], 1) if matrix.flags.c_contiguous else (1, len(matrix))

@@ -94,7 +94,8 @@ def read_table(
 
 def as_declared(frame: Frame, declared: Declared) -> tuple[pd.DataFrame, Sequence[str]]:
     typed = type_table(frame, declared)
-    table = pd.DataFrame(typed.cells).set_axis(typed.names, axis=1).reset_index(drop=True)
+    table = pd.DataFrame(typed.cells)
+    table.index, table.columns = pd.RangeIndex(len(table)), pd.Index(typed.names)
     for name in declared.categorical:
         table[name] = table[name].astype("category")
     trusted = typed.settled.trusted | {*declared.categorical, *declared.numeric}

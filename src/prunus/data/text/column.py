@@ -74,7 +74,9 @@ class TextColumn:
         repeats: Array | None = None,
     ) -> None:
         self.name, self.origin, self.repeats = name, origin, repeats
-        self.texts = self.as_written = pc.cast(texts, pa.string())
+        self.texts = self.as_written = (
+            texts if texts.type == pa.string() else texts.cast(pa.string())
+        )
         self.stored = stored if stored is not None and stored.any() else None
 
     @cached_property

@@ -10,8 +10,9 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.kernels.compile import helper, inlined, kernel
 from prunus.kernels.criteria import found_split, is_heavier
-from prunus.kernels.exact.node_search import is_constant, search_node
+from prunus.kernels.exact.node_search import is_constant, search_node, search_sparse_node
 from prunus.kernels.exact.partition import move_entries, move_rows
+from prunus.kernels.exact.sparse import Sparse, write_in_full
 from prunus.kernels.exact.tallies import summarise
 from prunus.kernels.records import (
     BLANK,
@@ -101,6 +102,7 @@ def grow_nodes(
     scratch: Scratch,
     running: Array | None,
     vectors: Array | None,
+    sparse: Sparse | None,
     stack: Array,
     nodes: Array,
     levels: Array,
@@ -110,7 +112,8 @@ def grow_nodes(
 
     It stops when it has searched `budget` rows or a buffer is full, which lets Python share
     out what is left on the stack, and notice Ctrl-C. Returns the counts in the three buffers.
-    `running` is for absolute error, and `vectors` for several outputs; None leaves that uncompiled.
+    `running` is for absolute error, `vectors` for several outputs, and `sparse` for a table without
+    its zeros; None leaves that uncompiled.
     """
     splitter = splitters[0]
     if stack[0].depth == 0:
@@ -130,12 +133,21 @@ def grow_nodes(
             continue
         start, end = node.start, node.end
         budget -= end - start
-        search_node(splitter, node, table, columns, rows, bins, scratch, running, vectors)
+        if sparse is not None:
+            cells = table[0, sparse.offsets[start] : sparse.offsets[end]]
+            search_sparse_node(splitter, node, cells, columns, rows, bins, scratch, sparse)
+        else:
+            search_node(splitter, node, table, columns, rows, bins, scratch, running, vectors)
         if not found_split(splitter):
             continue
 
         node.column, node.gain, node.score = splitter.column, splitter.gain, splitter.score
-        chosen, column = table[node.column, start:end], columns[node.column]
+        column = columns[node.column]
+        if sparse is not None:
+            chosen = scratch.spill[: end - start]
+            write_in_full(node, cells, sparse, scratch.notes, chosen)
+        else:
+            chosen = table[node.column, start:end]
         middle = start + _mark_sides(
             splitter, node, chosen, column.categorical, bins.level_left, origins, scratch.notes
         )
@@ -155,7 +167,10 @@ def grow_nodes(
         if column.categorical:
             _list_levels(node, chosen, bins.level_left, levels[n_levels:])
             n_levels += node.n_levels
-        if left.splittable or right.splittable:
+        if sparse is not None:
+            n_left = move_entries(cells, scratch.notes, np.uint32(middle), scratch.spill)
+            sparse.offsets[middle] = sparse.offsets[start] + n_left
+        elif left.splittable or right.splittable:
             for index in range(columns.size):
                 entries = table[index, start:end]
                 if not is_constant(entries):  # it stays constant, so its rows are never read

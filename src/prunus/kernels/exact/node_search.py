@@ -17,6 +17,7 @@ from prunus.kernels.exact.scans import (
     scan_sums,
 )
 from prunus.kernels.exact.screening import may_win, set_steps
+from prunus.kernels.exact.sparse import Sparse, add_zeros, first_run
 from prunus.kernels.exact.tallies import set_dispersion, tally_node, tally_values, target_variance
 from prunus.kernels.exact.vectors import scan_vectors, tally_vectors
 from prunus.kernels.many_levels import discount_luck
@@ -201,3 +202,28 @@ def search_node(
             _scan_column(splitter, entries, rows, bins, scratch, running, vectors)
         if splitter.score + splitter.tolerance >= ceiling:
             break
+
+
+@inlined
+def search_sparse_node(
+    splitter: Record,
+    node: Record,
+    cells: Array,
+    columns: Array,
+    rows: Array,
+    bins: Bins,
+    scratch: Scratch,
+    sparse: Sparse,
+) -> None:
+    """Leave the best split in `splitter`, for a node whose `cells` are those that are not 0."""
+    _begin(splitter, node, rows[node.start : node.end], bins, scratch, None)
+    while cells.size:
+        entries = cells[: first_run(cells, sparse)]
+        index, cells = np.int64(sparse.owners[rank_of(cells[0])]), cells[entries.size :]
+        n_bins = tally_values(splitter, entries, rows, bins, None)
+        if entries.size < node.end - node.start:
+            add_zeros(splitter, bins, n_bins, sparse.zero_ranks[index])
+            n_bins += 1
+        if n_bins > 1:
+            begin_column(splitter, index, columns[index], n_bins)
+            search_thresholds(splitter, bins, n_bins)

@@ -52,8 +52,8 @@ def _four_moved(entries: Array, first: Any, shifts: Array) -> tuple[int, int, in
 
 
 @helper
-def move_entries(entries: Array, shifts: Array, middle: Any, spill: Array) -> None:
-    """Give each entry its row's new number, and put those under `middle` first."""
+def move_entries(entries: Array, shifts: Array, middle: Any, spill: Array) -> int:
+    """Give each entry its row's new number; put those under `middle` first, and count them."""
     n_left = done = np.uint64(0)
     for _ in range(entries.size >> 3):  # eight loads go first, or each would wait for a store
         for entry in _four_moved(entries, done, shifts) + _four_moved(
@@ -68,3 +68,4 @@ def move_entries(entries: Array, shifts: Array, middle: Any, spill: Array) -> No
     right = entries[n_left:]
     for position in range(right.size):
         right[position] = spill[position]
+    return np.int64(n_left)
