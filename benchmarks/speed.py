@@ -1,7 +1,6 @@
 """Speed beside peers, in one run: python benchmarks/speed.py [PART ...]
 
-The rpart row needs R with rpart, the memory rows Linux, and the reports a git checkout. All parts
-take about 10 minutes.
+The rpart row needs R with rpart, and the memory rows Linux. All parts take about 6 minutes.
 """
 
 import os
@@ -17,15 +16,12 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from common import classes, numbers, print_header, print_row, seconds
-from models import with_forest, with_prunus
 from sklearn import tree as sk
 from sklearn.model_selection import GridSearchCV
-from tables import MAIN
 
 import prunus
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, example
 
-RELEASE = "781f4d0"
 FOLDER = Path(tempfile.mkdtemp())
 
 
@@ -219,34 +215,6 @@ def processes():
         slower(f"Whole process: the very first fit, compiling, `{search}`", peer, cold, importing)
 
 
-def defaults():
-    ours, theirs, fit = 0.0, 0.0, with_prunus()
-    for table in MAIN:
-        X, y = table.load()
-        train = table.folds(X, y)[0][0]
-        y = pd.factorize(y, sort=True)[0] if table.classify else y.to_numpy(float)
-        ours += min(fit(X, y, train, table.classify)[0] for _ in range(2))
-        theirs += min(with_forest(X, y, train, table.classify)[0] for _ in range(2))
-    slower("The default fit, one thread, summed over the 30 tables", "random forest", ours, theirs)
-
-
-def reports():
-    with open(FOLDER / "release.zip", "wb") as archive:
-        command = ["git", "archive", "--format=zip", f"{RELEASE}:src"]
-        subprocess.run(command, stdout=archive, cwd=Path(__file__).parents[1], check=True)
-    shutil.unpack_archive(archive.name, release := str(FOLDER / "release"))
-    for table in (table for table in MAIN if table.name in ("credit_data", "ames")):
-        X, y = table.load()
-        X.assign(y=y).to_csv(path := FOLDER / "table.csv", index=False)
-        fit, report = (
-            ("-m", "prunus", "fit", path, "--target", "y"),
-            ("--report", FOLDER / "r.html"),
-        )
-        process_time(*fit, "--quick", budget=1e-9, PYTHONPATH=release)  # compile first
-        times = (process_time(*fit, *report, budget=25, PYTHONPATH=x) for x in ("", release))
-        faster(f"Whole process: `prunus fit --report`, {table.name}", "prunus 0.1.0", *times)
-
-
 def reading():
     X, y = classes(1_000_000)
     tables = {
@@ -262,7 +230,7 @@ def reading():
         slower(f"Reading a million-row CSV, {name}", "DuckDB, into pandas", *times)
 
 
-PARTS = [defaults, reports, full_trees, million, sizing, variations, memory, processes, reading]
+PARTS = [full_trees, million, sizing, variations, memory, processes, reading]
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

@@ -15,6 +15,7 @@ from prunus import (
     evaluate,
     stability,
 )
+from prunus.diagnostics import comparison
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
 
@@ -103,3 +104,14 @@ def test_a_list_of_folds_cannot_be_nested():
     X, y, _ = naive.planted(0, 60)
     with pytest.raises(ValueError, match="list of folds"):
         evaluate(PrunedTreeClassifier(cv=list(FOLDS.split(X))), X, y)
+
+
+@pytest.mark.parametrize(("most", "cv"), [(400, None), (399, None), (399, 5)])
+def test_compare_holds_out_a_fifth_of_many_rows(most, cv, monkeypatch):
+    monkeypatch.setattr(comparison, "MANY_ROWS", most)
+    (X, y, _), model = naive.planted(0, 400), PrunedTreeClassifier(search="fair")
+    result, whole = compare(model, X, y, cv=cv), evaluate(model, X, y)
+    ours, is_whole = result.table.loc["this tree"], most == 400 or cv == 5
+    assert ("80 held-out rows" in result.summary) != is_whole
+    assert (ours.score == whole.score) if is_whole else (ours.low < whole.score < ours.high)
+    assert (ours.high - ours.low > 1.5 * np.ptp(whole.interval)) != is_whole

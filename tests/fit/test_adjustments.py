@@ -11,7 +11,9 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 
 from prunus import PrunedTreeClassifier, PrunedTreeRegressor, example
+from prunus.fit.adjusting import Adjuster
 from prunus.growing.adjusted import starting
+from prunus.growing.guided.backend import GuidedBackend
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
 pytestmark = pytest.mark.filterwarnings("ignore::prunus.PrunusWarning")
@@ -321,3 +323,15 @@ def test_a_rare_and_huge_step_is_not_shrunk(effect):
     model = estimator("units").fit(X, 2 * X.a + effect * X.vip + rng.normal(size=3000))
     amounts = model.adjustments_.set_index("column").amount
     assert amounts.to_dict() == pytest.approx({"a": 2, "vip": effect}, abs=0.6)
+
+
+@pytest.mark.parametrize("is_additive", [False, True])
+def test_the_teacher_is_spared_only_where_it_would_change_nothing(is_additive, monkeypatch):
+    rng, grown, grow = np.random.default_rng(0), [], GuidedBackend.grow
+    X = rng.normal(size=(800, 4))
+    y = (X.sum(axis=1) if is_additive else X[:, 0] * X[:, 1]) + rng.normal(size=800) / 2
+    monkeypatch.setattr(GuidedBackend, "grow", lambda self: grown.append(1) or grow(self))
+    said = PrunedTreeRegressor(adjustments="auto").fit(X, y).predict(X)
+    assert bool(grown) != is_additive
+    monkeypatch.setattr(Adjuster, "to_beat", lambda *_: np.inf)
+    np.testing.assert_allclose(PrunedTreeRegressor(adjustments="auto").fit(X, y).predict(X), said)

@@ -136,3 +136,12 @@ def test_rows_made_of_source_rows_cells_are_sorted_as_those_cells_would_be():
     ranked = RankedColumns.of(sort_columns(data.matrix, data.schema, columns, Workers()))
     direct = sort_columns(data.matrix[sources.T, columns], data.schema, columns, Workers())
     assert np.array_equal(ranked.sorted_copies(sources).entries, direct.entries)
+
+
+def test_labelled_rows_keep_the_teachers_chances_on_average():
+    chances = np.array([[0.95, 0.04, 0.01], [0.2, 0.5, 0.3], [0, 0, 1]])
+    answers = np.repeat(chances, 20_000, axis=0)
+    rows, labels, shares = student._as_labelled_rows(answers, np.random.default_rng(0))
+    found = np.bincount(rows // 20_000 * 3 + labels.astype(int), shares, 9) / 20_000
+    np.testing.assert_allclose(found, chances.ravel(), atol=0.005)
+    np.testing.assert_allclose(np.bincount(rows, shares), 1)

@@ -199,3 +199,17 @@ def test_screening_changes_no_tree(criterion, monkeypatch):
     assert len(screened) > 500
     assert np.array_equal(screened.column, scanned.column)
     assert np.array_equal(screened.threshold, scanned.threshold)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_rows", [45, 60, 700])
+def test_skipping_blocks_of_rows_loses_no_split_among_many_classes(n_rows, weighted):
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(n_rows, 3)), columns=list("abc")).round({"b": 1})
+        y = np.digitize(X.sum(axis=1) + seed * rng.normal(size=n_rows), [-1, 0, 1])
+        X["c"], min_leaf = X.c.mask((y == seed % 4) & (X.a > 0)), 1 + 4 * (seed % 3)
+        w = rng.uniform(0.2, 3, n_rows) if weighted else np.ones(n_rows)
+        model = DecisionTreeClassifier(criterion="entropy", max_depth=1, min_samples_leaf=min_leaf)
+        expected, _ = naive.best_split(X, y, w, "entropy", min_leaf)
+        assert gain_of(model.fit(X, y, w).apply(X), y, w, "entropy") == pytest.approx(expected)

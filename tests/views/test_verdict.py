@@ -472,11 +472,10 @@ def test_an_event_that_is_noise_is_not_vouched_for_by_the_other_classes():
         y = np.where(X.a + X.b + rng.normal(size=3000) > 0, "up", "down")
         return X, np.where(rng.random(3000) < 0.03, "fraud", y)
 
-    model = PrunedTreeClassifier(event_class="fraud", random_state=1).fit(*rows(0))
-    for seed in range(1, 9):
-        lead = model.validate(*rows(seed)).verdict.lead
-        assert lead.status != "holds"
-        assert "clearly commoner" not in lead.evidence
+    model = PrunedTreeClassifier(event_class="fraud").fit(*rows(0))
+    leads = [model.validate(*rows(seed)).verdict.lead for seed in range(1, 201)]
+    # A 95% range lies wholly above the truth one time in forty.
+    assert np.mean([x.status == "holds" or "clearly commoner" in x.evidence for x in leads]) <= 0.05
 
 
 def test_an_output_that_it_cannot_predict_is_named(trees):

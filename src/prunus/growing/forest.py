@@ -58,20 +58,9 @@ class Planter:
         own_sums: Array,
     ) -> None:
         """Grow a tree for each span of further rows; see `prunus.kernels.forest.add_trees`."""
-        seed, room = int(self._rng.integers(2**63)), self._room
-        forest.add_trees(
-            *self._coded,
-            outcomes,
-            weight,
-            self._units,
-            spans,
-            limits,
-            seed,
-            room,
-            sums,
-            own_sums,
-            self.votes,
-        )
+        table = *self._coded, outcomes, weight, self._units
+        seed = int(self._rng.integers(2**63))
+        forest.add_trees(*table, spans, limits, seed, self._room, sums, own_sums, self.votes)
 
 
 class Forest(NamedTuple):

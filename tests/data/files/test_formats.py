@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import json
 import re
 import zipfile
 from pathlib import Path
@@ -236,3 +237,31 @@ def test_a_workbook_that_would_fill_memory_is_refused(read):
     parts["xl/worksheets/sheet2.xml"] = f"<worksheet><sheetData>{rows}</sheetData></worksheet>"
     with pytest.raises(ValueError, match="Bytes of text in a sheet"):
         read(zipped(**parts), "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0.1 + 0.2, 1e-7, 1e22, None, -3],
+        [2**62 + 1, 2**62, None],
+        [float("inf"), 1.5, float("nan")],
+        [True, None, False],
+        ["a,null", None, "né"],
+    ],
+    ids=str,
+)
+def test_json_lines_give_their_very_values(read, values):
+    found = read("\n".join(json.dumps({"a": x, "b": 1}) for x in values), "t.jsonl").a
+    assert [None if pd.isna(x) else x for x in found] == [x if x == x else None for x in values]
+
+
+@pytest.mark.parametrize("n_columns", [50, 3000])
+def test_a_wide_file_may_have_titles_and_units(read, n_columns):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, n_columns))).round(3)
+    names, rows = table.add_prefix("c").to_csv(index=False).split("\n", 1)
+    titles = "".join(f"Survey, part {number}\n" for number in range(12))
+    with pytest.warns(PrunusWarning, match="line 1[34]"):
+        found = read(f"{titles}{names}\n{','.join(['kg'] * n_columns)}\n{rows}")
+    np.testing.assert_array_equal(found, table)
+    with pytest.raises(ValueError, match="no header"):
+        read(rows)

@@ -16,6 +16,7 @@ from prunus.model.tree import Tree
 from prunus.tasks.losses import SquaredError
 from prunus.tasks.plan import Plan
 
+LEAST_DOUBT = 0.25
 LEAST_GAIN = 2e-5  # of the root's risk; smooth answers would otherwise be split for ever
 
 
@@ -23,6 +24,7 @@ def _as_labelled_rows(answers: Array, rng: np.random.Generator) -> tuple[Array, 
     """Turn a teacher's answers into the kernels' rows: an index, a target and a share of weight.
 
     Among many classes a row appears as its likeliest class, and again as one drawn from the rest.
+    A smaller doubt than `LEAST_DOUBT` is rounded at random to that or to none, which saves rows.
     """
     rows = np.arange(len(answers))
     if answers.shape[1] <= 2:
@@ -30,9 +32,10 @@ def _as_labelled_rows(answers: Array, rng: np.random.Generator) -> tuple[Array, 
     likeliest, chance = answers.argmax(axis=1), answers.max(axis=1)
     rest = np.where(np.arange(answers.shape[1]) == likeliest[:, None], 0, answers).cumsum(axis=1)
     drawn = (rest <= rng.random((len(rows), 1)) * rest[:, -1:]).sum(axis=1)
-    doubtful = chance < 0.999
+    doubtful = rng.random(len(rows)) * LEAST_DOUBT < 1 - chance
+    doubt = doubtful * np.maximum(1 - chance, LEAST_DOUBT)
     labels = np.append(likeliest, drawn[doubtful]).astype(float)
-    shares = np.append(np.where(doubtful, chance, 1), 1 - chance[doubtful])
+    shares = np.append(1 - doubt, doubt[doubtful])
     return np.append(rows, rows[doubtful]), labels, shares
 
 
