@@ -106,12 +106,32 @@ def test_a_list_of_folds_cannot_be_nested():
         evaluate(PrunedTreeClassifier(cv=list(FOLDS.split(X))), X, y)
 
 
-@pytest.mark.parametrize(("most", "cv"), [(400, None), (399, None), (399, 5)])
+@pytest.mark.parametrize(("most", "cv"), [(80, None), (79, None), (79, 5)])
 def test_compare_holds_out_a_fifth_of_many_rows(most, cv, monkeypatch):
-    monkeypatch.setattr(comparison, "MANY_ROWS", most)
+    monkeypatch.setattr(comparison, "ENOUGH_ROWS", most)
+    monkeypatch.setattr(comparison, "ENOUGH_EVENTS", 10)
     (X, y, _), model = naive.planted(0, 400), PrunedTreeClassifier(search="fair")
     result, whole = compare(model, X, y, cv=cv), evaluate(model, X, y)
-    ours, is_whole = result.table.loc["this tree"], most == 400 or cv == 5
+    ours, is_whole = result.table.loc["this tree"], most == 80 or cv == 5
     assert ("80 held-out rows" in result.summary) != is_whole
     assert (ours.score == whole.score) if is_whole else (ours.low < whole.score < ours.high)
     assert (ours.high - ours.low > 1.5 * np.ptp(whole.interval)) != is_whole
+
+
+@pytest.mark.parametrize(
+    ("n_events", "groups", "is_whole"),
+    [
+        (50, None, False),
+        (45, None, True),
+        (200, np.arange(400) // 2, False),
+        (200, np.arange(400) // 20, True),
+        (200, np.maximum(np.arange(400), 200), True),
+    ],
+)
+def test_compare_takes_every_fold_of_few_events_or_groups(n_events, groups, is_whole, monkeypatch):
+    monkeypatch.setattr(comparison, "ENOUGH_ROWS", 30)
+    monkeypatch.setattr(comparison, "ENOUGH_EVENTS", 10)
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    y = X[:, 0].argsort().argsort() < n_events
+    summary = compare(PrunedTreeClassifier(search="fair"), X, y, groups=groups).summary
+    assert ("held-out rows" in summary) != is_whole

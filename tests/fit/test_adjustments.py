@@ -335,3 +335,22 @@ def test_the_teacher_is_spared_only_where_it_would_change_nothing(is_additive, m
     assert bool(grown) != is_additive
     monkeypatch.setattr(Adjuster, "to_beat", lambda *_: np.inf)
     np.testing.assert_allclose(PrunedTreeRegressor(adjustments="auto").fit(X, y).predict(X), said)
+
+
+def test_a_search_that_misses_what_its_folds_found_gets_no_credit_for_it(monkeypatch):
+    rng, sizes = np.random.default_rng(0), Adjuster._sizes
+    X = rng.normal(size=(800, 3))
+    y = X.sum(axis=1) + rng.normal(size=800) / 2
+
+    def stuck_at_one_part(self, search, most):
+        found = sizes(self, search, most)
+        is_main = search._readable
+        return (
+            [x._replace(amounts=x.amounts * (np.arange(len(x.amounts)) < 2)) for x in found]
+            if is_main
+            else found
+        )
+
+    assert len(PrunedTreeRegressor(adjustments="auto").fit(X, y).adjustments_) >= 3
+    monkeypatch.setattr(Adjuster, "_sizes", stuck_at_one_part)
+    assert PrunedTreeRegressor(adjustments="auto").fit(X, y).adjustments_.empty

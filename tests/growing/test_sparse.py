@@ -106,3 +106,12 @@ def test_a_sparse_matrix_is_never_dense_as_a_whole():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * np.prod(X.shape) / 5
+
+
+def test_whole_numbers_are_read_as_a_dense_copy_has_them():
+    y = np.arange(40) % 2
+    repeated = np.ones(6000, "u1"), np.zeros(6000, int), np.append(0, np.cumsum(300 * y))
+    X = sparse.csr_array(repeated, shape=(40, 3))
+    assert DecisionTreeClassifier().fit(X, y).score(X, y) == 1
+    with pytest.raises(ValueError, match="too close together"):
+        DecisionTreeClassifier().fit(sparse.csr_array(2**60 + y[:, None]), y)

@@ -176,3 +176,12 @@ def test_the_command_line_takes_few_counts_for_numbers(run):
     X = table.drop(columns=["complaints", "months"])
     model = PrunedTreeRegressor().fit(X, table.complaints, exposure=table.months)
     assert prunus.load("tree.json").to_text() == model.to_text()
+
+
+def test_the_pruning_path_takes_the_exposure():
+    rng = np.random.default_rng(0)
+    X, years = rng.normal(size=(200, 2)), rng.uniform(1, 9, 200)
+    y, model = rng.poisson(years * np.exp(X[:, 0])), DecisionTreeRegressor(max_depth=3)
+    alpha = model.cost_complexity_pruning_path(X, y, exposure=years).ccp_alphas[-1]
+    fits = (model.set_params(ccp_alpha=x * alpha).fit(X, y, exposure=years) for x in (0.99, 1.01))
+    assert [fit.get_n_leaves() for fit in fits] == [2, 1]

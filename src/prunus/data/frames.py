@@ -154,9 +154,10 @@ def as_frame(table: Any, keeps_sparse: bool = False) -> Frame:
         what, remedy = "The cells of a sparse matrix, with its zeros", "Keep fewer rows or columns."
         bounds.refuse_above(bounds.MAX_CELLS, math.prod(table.shape), what, remedy)
         check_size(table.shape[0], table.shape[-1])
-        if keeps_sparse and table.ndim == 2 and table.dtype.kind in "fiu":
+        are_numbers = table.ndim == 2 and table.dtype.kind in "fiu"
+        if keeps_sparse and are_numbers and (cells := SparseMatrix(table)).is_exact:
             names = [f"x{position}" for position in range(table.shape[1])]
-            return Frame(cast(Array, SparseMatrix(table)), names, named=False)
+            return Frame(cast(Array, cells), names, named=False)
         table = table.toarray()
     if is_dask(table):
         raise InputError("This call does not take a Dask frame. Pass a sample that fits in memory.")

@@ -21,8 +21,10 @@ class SparseMatrix:
     ndim, dtype = 2, np.dtype(float)
 
     def __init__(self, matrix: Any) -> None:
-        self.stored = matrix.tocsc().astype(float)
-        self.stored.sum_duplicates()
+        stored = matrix.tocsc(copy=True)
+        stored.sum_duplicates()  # in their own type, as a dense copy would
+        self.stored = stored.astype(float)
+        self.is_exact = matrix.dtype.kind == "f" or np.abs(self.stored.data).max(initial=0) < 2**53
         self.shape, self.size = matrix.shape, matrix.shape[0] * matrix.shape[1]
 
     def __len__(self) -> int:

@@ -23,7 +23,7 @@ from prunus.tasks.ranking import RARE, TOP, part_in_top
 
 TRIVIAL, UNPRUNED, THIS = "trivial answer", "unpruned tree", "this tree"
 ADJUSTED, PLAIN = "tree with adjustments", "plain tree"
-MANY_ROWS = 100_000  # a fifth of these tell models apart as finely as anyone needs
+ENOUGH_ROWS, ENOUGH_EVENTS = 20_000, 1000  # held out, to tell models apart on one fold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,10 +56,15 @@ def _rivals(refitter: Refitter) -> dict[str, Options]:
 
 
 def folds_to_compare(refitter: Refitter, cv: Any) -> list[Fold]:
-    """Return the outer folds or, unless they were asked for, just one of a large table's."""
-    folds = refitter.outer_folds(cv)
-    is_free = cv is None and refitter.has_random_folds
-    return folds[:1] if is_free and np.count_nonzero(refitter.data.weight) > MANY_ROWS else folds
+    """Return the outer folds or, unless they were asked for, the first alone if that will do."""
+    folds, data = refitter.outer_folds(cv), refitter.data
+    if cv is not None or not refitter.has_random_folds:
+        return folds
+    (train, held), strata = folds[0], data.task.strata.of(data.y)
+    n_apart = held.sum() if data.units is None else len(np.unique(data.units[held]))
+    n_rarest = min(held[strata == stratum].sum() for stratum in np.unique(strata))
+    is_enough = n_apart > ENOUGH_ROWS and n_rarest >= ENOUGH_EVENTS
+    return folds[:1] if is_enough and 3 * held.sum() <= train.sum() else folds
 
 
 def compare_models(

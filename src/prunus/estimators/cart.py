@@ -17,7 +17,9 @@ from prunus.pruning.weakest_link import pruning_path
 class _Textbook(Scoring, TextbookOptions, TreeOptions):
     _textbook = _multi_output = True
 
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None, **roles: Any
+    ) -> Bunch:
         """Grow the whole tree, and list the penalties at which it loses branches.
 
         Parameters
@@ -32,7 +34,7 @@ class _Textbook(Scoring, TextbookOptions, TreeOptions):
             `ccp_alphas` and `impurities`, as scikit-learn gives them.
         """
         options = replace(self._options(), ccp_alpha=0.0, cp=None)
-        data = self._dataset(X, self._roles(y, sample_weight, {}), options)
+        data = self._dataset(X, self._roles(y, sample_weight, roles), options)
         alphas, impurities = pruning_path(fit_model(data, options).tree)
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 

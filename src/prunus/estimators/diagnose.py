@@ -100,7 +100,7 @@ def compare(
 ) -> Comparison:
     """Set a tree beside simpler and stronger models, on the folds that `evaluate` uses.
 
-    With over 100,000 rows it holds out one fifth of them, unless it is given `cv`.
+    Unless it is given `cv`, it takes one fold alone where that has over 20,000 unrelated rows.
 
     Parameters
     ----------

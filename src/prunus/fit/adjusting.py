@@ -139,18 +139,19 @@ class Adjuster:
         return np.clip(means, outcomes.min(), outcomes.max(), out=means)
 
     def _try_fold(self, fold: Fold, n_sizes: int) -> _FoldResult:
-        data, train, held = self.data, self._rows(fold[0]), self.data.rows_of(fold[1])
+        train, held = self._rows(fold[0]), self.data.rows_of(fold[1])
         most = n_sizes + _LOOK_AHEAD
         sizes = self._sizes(self._searches.start(train, self._scale, most, False), most)[:n_sizes]
         sizes += sizes[-1:] * (n_sizes - len(sizes))
-        ends, sums = (
-            np.array([data.y[train].min(), data.y[train].max()]),
-            np.zeros((n_sizes, N_SUMS)),
-        )
+        return _FoldResult(sizes, self._loss_sums(sizes, train, held))
+
+    def _loss_sums(self, sizes: list[Size], train: Array, held: Array) -> Array:
+        data, sums = self.data, np.zeros((len(sizes), N_SUMS))
+        ends = np.array([data.y[train].min(), data.y[train].max()])
         for rows in np.array_split(held, len(held) // _ROWS_AT_ONCE + 1):
             values = data.task.loss.values_with(self._means(sizes, rows, ends))
             sums += row_loss_sums(self.plan, values, data.y[rows], data.weight[rows])
-        return _FoldResult(sizes, sums)
+        return sums
 
     def _optimism(self, sizes: list[Size], tried: list[list[Size]]) -> Array:
         """Return, by size, how many times as far held-out rows fall as training rows; or 0s."""
@@ -201,10 +202,16 @@ class Adjuster:
             return 0, ()
         totals = np.sum([result.sums for result in results], axis=0)[:, None]
         scores = HeldOutScores.of(totals, trials, plan).at_shrinkage(0)
-        counts, held_out = np.array([len(size.parts) for size in sizes]), scores.each()
+        counts = np.array([len(size.parts) for size in sizes])
         candidates = {"n_leaves": counts + 1, "n_parts": counts}
         price, rule = PART_PRICE * plan.task.leaf_price, plan.options.size_rule
         chosen = counts[pick_size(rule, scores, candidates, price, self._n_independent)]
+        # The search on all rows can miss what the folds found, and its own loss then shows it.
+        held = np.concatenate([self.data.rows_of(fold[1]) for fold in self.folds])
+        with single_threaded_blas():
+            own = self._loss_sums([sizes[0], sizes[chosen]], self._all_rows, held)[1]
+        totals[chosen] = max(totals[chosen, 0], own, key=lambda sums: sums[LOSS])
+        held_out = HeldOutScores.of(totals, trials, plan).at_shrinkage(0).each()
         is_better = self._is_better(held_out[chosen], chosen, plain, held_out[0])
         return chosen if sizes[chosen].adjustments and is_better else 0, held_out
 
