@@ -32,7 +32,7 @@ def _json_text(value: Any) -> str:
 def _json_object(line: str, number: int, path: Path) -> dict[str, Any]:
     try:
         return _OBJECT.decode(line)
-    except (ValueError, RecursionError):  # the slower reader also takes NaN, as Python writes it
+    except (msgspec.DecodeError, ValueError, RecursionError):  # `json` also takes Python's NaN
         where = f"Line {number:,} of {path.name}"
     try:
         record = json.loads(line)
