@@ -95,7 +95,8 @@ def test_each_size_has_its_own_list_files_and_predictions(report_of, kind):
     table = pd.read_csv(io.StringIO(downloaded(page, "adjustments")))
     assert table.amount.tolist() == pytest.approx(listed.amount.tolist())
     assert page.locator("#tree .answer, #groups .answer, .running").count() == 0
-    page.wait_for_url(re.compile(f"size={n_parts}&" if last != own else "case=on"))
+    # The address is written after a pause, so until then it has the size before.
+    page.wait_for_url(re.compile(f"size={n_parts}&" if last != own else "#(?!size=).*case=on"))
     page.reload()
     assert shown(page, ".adjustments .effect") == listed.effect.tolist()
 
