@@ -109,3 +109,40 @@ def test_a_range_that_cannot_be_given_is_refused(model, classifier):
     for coverage in (0, 90, 0.999, "wide"):
         with pytest.raises(ValueError, match="coverage must be"):
             model.predict_interval(X, coverage)
+
+
+@pytest.mark.parametrize("adjustments", [0, "auto"])
+@pytest.mark.parametrize(("n_rows", "coverage", "within"), [(25, 0.9, 0.05), (150, 0.99, 0.015)])
+def test_they_reach_past_the_few_targets_that_were_seen(n_rows, coverage, within, adjustments):
+    def draw(rng, n_rows):
+        X = rng.normal(size=(n_rows, 3))
+        return X, 2 * X[:, 0] + rng.normal(size=n_rows)
+
+    held = []
+    for rng in map(np.random.default_rng, range(20)):
+        model = PrunedTreeRegressor(adjustments=adjustments).fit(*draw(rng, n_rows))
+        fresh, truth = draw(rng, 2000)
+        low, high = model.predict_interval(fresh, coverage).T
+        held.append(np.mean((low <= truth) & (truth <= high)))
+    assert np.mean(held) == pytest.approx(coverage, abs=within)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_they_stop_at_zero_and_at_an_end_that_five_rows_share(sign):
+    X, y = prices(0, 40)
+
+    def ends(y):
+        return sign * PrunedTreeRegressor().fit(X, sign * y).predict_interval(FRESH, 0.99)
+
+    assert ends(y - y.min() + 0.001).min() == 0
+    assert ends(y - y.min() - 0.001).min() < -0.001
+    fifth, fourth = np.sort(y)[-5:-3]
+    assert ends(np.minimum(y, fifth)).max() == fifth
+    assert ends(np.minimum(y, fourth)).max() > fourth
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_one_outlier_does_not_carry_them_out_to_itself():
+    X, y = prices(0, 60)
+    y[0] = 99_999
+    assert PrunedTreeRegressor().fit(X, y).predict_interval(X).max() < y[0] / 4

@@ -151,12 +151,18 @@ class Target(Record, frozen=True):
     name: str
     classes: tuple[Label, ...] = ()  # empty for a number
     span: tuple[float, float] | None = None  # of a number: the means of its lowest and highest rows
+    reach: tuple[float, float] | None = None  # of a number: how low and high a new row could be
     event: int | None = None  # the class whose chance is shown and ranked; of many, only if named
     class_shares: tuple[float, ...] = ()  # of the training weight, before any `class_weight`
     exposure: str = ""  # for counts: the column that they are a rate of
     follow_up: FollowUp | None = None  # for survival, whose `name` is that of the time
     outputs: tuple["Target", ...] = ()  # if there are several
     scaled: bool = False  # whether those count alike, whatever their units
+
+    @property
+    def row_limits(self) -> tuple[float, float]:
+        """The ends that a row's range stays within. A model saved without a reach has its span."""
+        return self.reach or self.span or (-np.inf, np.inf)
 
     @property
     def names(self) -> list[str]:

@@ -65,7 +65,7 @@ class Prediction:
 
     def intervals(self, coverage: Any) -> Array:
         """Return the two ends of the range that should hold this share of such rows."""
-        floor, ceiling = self.model.target.span or (-np.inf, np.inf)
+        floor, ceiling = self.model.target.row_limits
         centres, offsets = self.estimates, range_offsets(self.model, coverage)[self.nodes]
         if self.model.adjusted and self.model.adjusted.scale == "percent":
             offsets = offsets * centres

@@ -17,6 +17,19 @@ from prunus.tasks.truth import Truth
 
 _SCORINGS = ("squared_error", "absolute_error", "poisson_deviance")
 _CRITERIA = ("squared_error", "friedman_mse", "absolute_error", "poisson")
+_REACH = 6.5  # standard deviations: Student's 99% range for one more value, after four
+
+
+def _reach(extremes: Array, direction: int) -> float:
+    """Return how far a new value could lie beyond the lowest (-1) or the highest (1) of a target.
+
+    A value that they all share is taken for a natural end, and so is 0 if none is beyond it.
+    """
+    outwards = np.sort(direction * extremes)
+    excess = outwards - outwards[0]
+    spread = excess[:-1].std(ddof=1)  # without the furthest, which may be an outlier
+    reach = float(outwards[0] + excess.mean() + _REACH * spread)
+    return 0.0 if outwards[-1] <= 0 <= reach else direction * reach
 
 
 @dataclass(eq=False)
@@ -55,7 +68,7 @@ class Number(Task):
         return "squared_error", scorings.get(options.criterion, "squared_error")
 
     def with_rows(self, truth: Truth, options: Options) -> Self:
-        """Return the task with the target's span. Each end is a mean, so as to reveal no row."""
+        """Return the task with the target's span and reach. Each end pools rows, to reveal none."""
         y = truth.y
         if options.criterion == "poisson" and (y.min() < 0 or not y.any()):
             raise InputError(
@@ -67,7 +80,8 @@ class Number(Task):
         parted = np.partition(y, [RARE_ROWS - 1, -RARE_ROWS])
         ends = np.sort(parted[:RARE_ROWS]), np.sort(parted[-RARE_ROWS:])
         low, high = (float(np.clip(end.mean(), end[0], end[-1])) for end in ends)
-        return replace(self, target=Target(self.target.name, span=(low, high)))
+        reach = _reach(ends[0], -1), _reach(ends[1], 1)
+        return replace(self, target=Target(self.target.name, span=(low, high), reach=reach))
 
     def typical(self, truth: Truth) -> float:
         return float(np.median(truth.y))

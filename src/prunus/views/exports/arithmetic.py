@@ -92,7 +92,7 @@ def _of_classes(model: Model, adjusted: Adjusted) -> Iterator[Expression]:
 def _range_ends(model: Model, prediction: Expression, coverage: float) -> Iterator[Expression]:
     assert model.adjusted
     leaves = model.tree.leaves
-    floor, ceiling = map(float, model.target.span or (-math.inf, math.inf))
+    floor, ceiling = map(float, model.target.row_limits)
     for offsets in range_offsets(model, coverage)[leaves].T.tolist():
         offset: Expression = ByLeaf(
             dict(zip(model.node_numbers[leaves].tolist(), offsets, strict=True))
