@@ -15,7 +15,7 @@ from prunus.data.dataset import Dataset, Fold
 from prunus.data.missing import typical
 from prunus.data.rare_levels import pool_rare_levels, recode
 from prunus.fit.arranging import arrange
-from prunus.fit.folds import HOLDOUT_PARTS, given_folds, k_folds, one_split
+from prunus.fit.folds import HOLDOUT_PARTS, given_folds, k_folds, one_split, without_folds
 from prunus.fit.outliers import find_restraint
 from prunus.fit.pipeline import fit_part
 from prunus.fit.planning import reweigh, seed_of
@@ -100,6 +100,11 @@ class Refitter:
         return len(self.data) * len(self.data.usable_columns) <= QUICK_CELLS
 
     @property
+    def keeps_columns(self) -> bool:
+        """Whether refits ask about the data's own columns. A subclass may put steps between."""
+        return type(self) is Refitter
+
+    @property
     def has_random_folds(self) -> bool:
         return isinstance(self.options.cv, str | Integral) and self.data.order is None
 
@@ -137,7 +142,7 @@ class Refitter:
 
     def fit_on(self, part: Dataset, workers: Workers) -> Model:
         if self.options.sizing.folds == "none":  # only the outer folds can use these
-            part = part.without_fold_roles()
+            part = without_folds(part, self.options)
         if self.model and self.model.steering:
             return replay(Workbench.of(self.model, part, workers))
         return fit_part(part, self.options, workers)

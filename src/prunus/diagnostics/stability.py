@@ -1,7 +1,7 @@
 """How much the tree owes to the particular rows that it was fitted on."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median
 from typing import Self
@@ -12,6 +12,7 @@ import pandas as pd
 from prunus.common import formats
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError, counted
+from prunus.diagnostics.cut_moves import MAIN_SHARE, CutMove, cut_moves, cut_sentences, cuts_table
 from prunus.diagnostics.refitting import Refitter
 from prunus.model.fitted import Model
 from prunus.predicting.predict import Prediction
@@ -41,6 +42,11 @@ class Stability:
         The share of decisions that change; for a number, the root mean square of the change.
     agreement : float
         The mean correlation of a refit's estimates for the rows with the tree's.
+    cuts : DataFrame
+        For each question on a number or a date, its `node`, `column`, `rows` and `cut`. Then the
+        share of the refits in which a like cut was `found`, the `low` and the `high` of those, and
+        the mean share of the node's rows that they `moved` to the other side. It is empty for a
+        Pipeline, whose steps may rescale a column in each refit.
     summary : str
         These figures in words.
     """
@@ -57,6 +63,7 @@ class Stability:
     # With adjustments, a question and a step can say the same, so trees compare by these instead.
     n_parts: list[int] | None = None  # of each refit
     main_columns: tuple[str, ...] = ()  # of that tree
+    cuts: pd.DataFrame = field(default_factory=lambda: cuts_table([]))
 
     def _unlike(self) -> str:
         if self.n_parts is None and self.first_question.get(self.first, 0) < _SAME_START:
@@ -91,6 +98,12 @@ def _main_columns(model: Model) -> tuple[str, ...]:
     return tuple(model.schema.names[x] for x in ranked if importances[x] >= _MAIN)
 
 
+def _shown(name: str, model: Model) -> str:
+    """Return the name that views give a column, which the model may have a label for."""
+    known = (column.shown for column in model.schema.columns if column.name == name)
+    return next(known, formats.printable(name))
+
+
 def _ran(counts: list[int]) -> str:
     low, high = min(counts), max(counts)
     return f"was always {low}" if low == high else f"ran from {low} to {high}"
@@ -108,6 +121,18 @@ def _correlation(first: Array, second: Array, weight: Array) -> float:
     a, b = (x - np.average(x, axis=0, weights=weight) for x in (first, second))
     shared, own, other = (weight @ x.sum(axis=1) for x in (a * b, a * a, b * b))
     return float(shared / (np.sqrt(own) * np.sqrt(other) or np.inf))
+
+
+def _moves(
+    refitter: Refitter, reference: Prediction, refits: list[Prediction], least_share: float
+) -> list[CutMove]:
+    """Return how far the cuts move: the fitted model's own, so that its node numbers hold."""
+    model, data = refitter.model, refitter.data
+    if not refitter.keeps_columns:
+        return []
+    if model and set(model.schema.names) <= set(data.schema.names):
+        reference = refitter.prediction(model)
+    return list(cut_moves(data, reference, refits, least_share))
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,12 +173,11 @@ class Resamples:
         return self._compared(self.refitter)
 
     def stability_at(self, size: Model) -> Stability:
-        """Compare the trees at another size, which was cut from the model."""
-        return replace(
-            self._compared(replace(self.refitter, model=size)), at_own_size=self.stability
-        )
+        """Compare the trees at another size, which was cut from the model, by its main cuts."""
+        compared = self._compared(replace(self.refitter, model=size), MAIN_SHARE)
+        return replace(compared, at_own_size=self.stability)
 
-    def _compared(self, refitter: Refitter) -> Stability:
+    def _compared(self, refitter: Refitter, least_share: float = 0.0) -> Stability:
         model, data, n_refits = refitter.model, refitter.data, len(self.refits)
         whole = (
             model if model and self.whole is self.refitter.model else refitter.as_chosen(self.whole)
@@ -168,8 +192,11 @@ class Resamples:
         firsts, first = list(map(_first_column, refits)), _first_column(whole)
         used = [refit.schema.names[index] for refit in refits for index in refit.used_columns]
         n_leaves = [refit.n_leaves for refit in self.refits]
+        moves = _moves(refitter, reference, others, least_share)
 
-        opening = "asked no question" if first == NO_QUESTION else f"asked first about {first}"
+        opening = f"asked first about {_shown(first, model or whole)}"
+        if first == NO_QUESTION:
+            opening = "asked no question"
         is_adjusted = any(x.adjusted for x in (whole, *self.refits))
         main, ran = _main_columns(whole) if is_adjusted else (), _ran(n_leaves)
         if is_adjusted:
@@ -179,7 +206,7 @@ class Resamples:
         ]
         if main:
             n_alike = sum({x.schema.names[i] for i in x.used_columns} >= set(main) for x in refits)
-            names = formats.joined(list(map(formats.printable, main)), "and")
+            names = formats.joined([_shown(name, model or whole) for name in main], "and")
             sentences.append(f"{n_alike} of those trees also used {names}.")
         # A first question that was set by hand was given to the refits.
         elif not (is_adjusted or (model and model.is_by_hand.any())):
@@ -192,6 +219,7 @@ class Resamples:
         sentences += [
             effect,
             f"Their estimates have a correlation of {agreement:.2f} with its own.",
+            *cut_sentences(moves, int(np.count_nonzero(data.as_given.weight))),
         ]
         return Stability(
             _shares(firsts, n_refits),
@@ -204,6 +232,7 @@ class Resamples:
             whole.n_parts + 1,
             n_parts=[refit.n_parts for refit in self.refits] if is_adjusted else None,
             main_columns=main,
+            cuts=cuts_table(moves),
         )
 
 

@@ -138,7 +138,8 @@ def stability(
     Returns
     -------
     Stability
-        With `first_question`, `columns`, `n_leaves`, `changed` and a `summary`.
+        With `first_question`, `columns`, `n_leaves`, `changed`, the `cuts` with how far each moves,
+        and a `summary`.
     """
     return measure_stability(_refitter(model, X, y, sample_weight, roles), n_resamples)
 

@@ -1,6 +1,7 @@
 """Dividing rows into training and validation."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -101,10 +102,21 @@ def given_folds(data: Dataset, cv: Any) -> list[Fold]:
     return folds
 
 
+def without_folds(data: Dataset, options: Options) -> Dataset:
+    """Return the data without the roles that only folds could use. A test needs the groups."""
+    plain = data.without_fold_roles()
+    if data.groups is None or not options.sizing.tests_splits:
+        return plain
+    return replace(plain, by_role=plain.by_role | {"groups": data.groups})
+
+
 def make_folds(data: Dataset, options: Options, seed: int, by_default: int) -> list[Fold]:
     """Return the folds that the method of sizing uses; none if the table is too small for any."""
     cv, kind, method = options.cv, options.sizing.folds, f"method={options.method!r}"
-    if kind == "none" and (data.groups is not None or data.order is not None):
+    if options.sizing.tests_splits:
+        if data.order is not None:
+            raise InputError(f"{method} has no folds, so it takes no order.")
+    elif kind == "none" and (data.groups is not None or data.order is not None):
         raise InputError(f"{method} has no folds, so it takes no groups or order.")
     if kind == "none" or not options.procedure.chooses_size:
         return []

@@ -45,7 +45,8 @@ def make_plan(options: Options, data: Dataset) -> Plan:
 def _shrinkages(options: Options, criterion: str) -> tuple[float, ...]:
     if not is_auto(options.shrinkage):
         return (float(options.shrinkage),)
-    return (0.0,) if options.is_classical or criterion == "absolute_error" else SHRINKAGES
+    is_plain = options.is_classical or options.sizing.tests_splits or criterion == "absolute_error"
+    return (0.0,) if is_plain else SHRINKAGES
 
 
 def seed_of(random_state: Any) -> int:

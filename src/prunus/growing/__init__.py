@@ -3,6 +3,7 @@
 from prunus.growing.exact import ExactBackend
 from prunus.growing.few_levels import FewLevelsBackend
 from prunus.growing.guided.backend import GuidedBackend
+from prunus.growing.significance.backend import SignificanceBackend
 
 # A fit in memory uses those that the options want. Later ones have to better the first.
-BACKENDS = (ExactBackend, FewLevelsBackend, GuidedBackend)
+BACKENDS = (SignificanceBackend, ExactBackend, FewLevelsBackend, GuidedBackend)

@@ -52,7 +52,7 @@ class ExactBackend(Backend):
 
     @classmethod
     def is_wanted(cls, data: Dataset, options: Options) -> bool:
-        return options.search in (AUTO, "greedy", "fair")
+        return options.search in (AUTO, "greedy", "fair") and not options.sizing.tests_splits
 
     def grow(self) -> tuple[Tree, list[Trial]]:
         self.main = self.grow_on(self._train, self.workers)

@@ -22,7 +22,7 @@ class FewLevelsBackend(ExactBackend):
 
     @classmethod
     def is_wanted(cls, data: Dataset, options: Options) -> bool:
-        return options.search in (AUTO, "fair")
+        return options.search in (AUTO, "fair") and not options.sizing.tests_splits
 
     def is_worth_trying(self, model: Model, trials: list[Trial], to_beat: float) -> bool:
         asks_many = self.plan.many_levels[model.used_columns].any()

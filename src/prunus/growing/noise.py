@@ -72,7 +72,17 @@ def with_weights(tree: Tree, task: Task, by_leaf: list[Array]) -> Tree:
 
 
 def with_design_effect(tree: Tree, design_effect: float) -> Tree:
+    if tree.life_table is not None:
+        tree = replace(tree, life_table=tree.life_table / design_effect)
     return replace(tree, effective_rows=np.maximum(tree.n_effective / design_effect, 1))
+
+
+def design_effect_of(data: Dataset, rows: Array, leaves: Array) -> float:
+    """Return how many of these rows are worth one independent row, given their leaves."""
+    if data.units is None:
+        return 1.0
+    errors = data.weight[rows] * _residuals(data, rows, leaves)
+    return _design_effect(errors, data.units[rows], leaves)
 
 
 def with_evidence(tree: Tree, cut: Array, data: Dataset, leaves: Array, rows: Array) -> Tree:
@@ -85,6 +95,4 @@ def with_evidence(tree: Tree, cut: Array, data: Dataset, leaves: Array, rows: Ar
         tree = with_weights(tree, data.task, sums)
     if data.units is None:
         return tree
-    leaves = tree.under_cut(cut, leaves)
-    errors = weight * _residuals(data, rows, leaves)
-    return with_design_effect(tree, _design_effect(errors, data.units[rows], leaves))
+    return with_design_effect(tree, design_effect_of(data, rows, tree.under_cut(cut, leaves)))

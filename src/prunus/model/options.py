@@ -23,6 +23,7 @@ class SizingMethod(NamedTuple):
     uses_penalties: bool = False
     has_size_rule: bool = False
     is_classical: bool = False  # by default it judges by errors, and shrinks nothing
+    tests_splits: bool = False  # growth stops by a p-value, which allows for groups
 
 
 METHODS = {
@@ -32,6 +33,7 @@ METHODS = {
     "reduced_error": SizingMethod("one", is_classical=True),
     "pessimistic": SizingMethod("none", is_classical=True),
     "limits": SizingMethod("k-fold", has_size_rule=True),
+    "significance": SizingMethod("none", tests_splits=True),
 }
 
 
@@ -222,6 +224,11 @@ class ClassOptions:
 class SizingOptions(TreeOptions):
     min_samples_leaf: float | str = AUTO
     method: str = option("cv", one_of(*METHODS), "How to choose the size.")
+    alpha: float = option(
+        0.05,
+        Check(lambda x: is_between(x, 0, 1) and 0 < x < 1, "a number above 0 and below 1"),
+        "The largest p-value at which a node is split. It applies if the method is significance.",
+    )
     cv: Any = option(
         AUTO,
         _whole(2) | one_of(AUTO) | _FOLDS,
@@ -353,6 +360,8 @@ def check_options(options: Options) -> None:
         )
     if "splitter" in changed and not options.textbook:
         raise InputError("splitter= applies only with method='none'.")
+    if "alpha" in changed and not options.sizing.tests_splits:
+        raise InputError("alpha applies only with method='significance'.")
     if "max_missing" in changed and options.missing != "drop_columns":
         raise InputError("max_missing applies only with missing='drop_columns'.")
     if (options.criterion, options.search) == ("error", "fair"):

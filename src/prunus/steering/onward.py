@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
+from prunus.fit.folds import without_folds
 from prunus.fit.pipeline import fit_part
 from prunus.growing.sketch import Node, nodes_of
 from prunus.model.fitted import Model, Steering
@@ -23,7 +24,7 @@ def fit_at(bench: Workbench, rows: Array, depth: int, barred: set[int]) -> Model
     columns = (amend(x, left_out=i not in allowed) for i, x in enumerate(data.schema.columns))
     data = replace(data, schema=amend(data.schema, columns=tuple(columns)), column_order=None)
     if options.sizing.folds == "none" or not options.procedure.chooses_size:
-        data = data.without_fold_roles()
+        data = without_folds(data, options)
     return fit_part(data, options, replace(bench.workers, quiet=True))
 
 

@@ -15,6 +15,8 @@ _SIZING = {
     "reduced_error": "Some rows were set aside, and branches that did not help on them were cut.",
     "pessimistic": "Branches were cut unless they helped even on a gloomy view of their errors.",
     "limits": "Several limits on depth and on group size were tried on rows that were set aside.",
+    "significance": "A group was split only if its best question had a p-value of at most "
+    "{alpha:g}, allowing for all the columns and cuts that were tried.",
 }
 _ADJUSTING = (
     "Again and again, whatever told most was added: a question that splits a group, or an "
@@ -35,7 +37,7 @@ def steps(model: Model) -> list[str]:
             "follow it, which makes them depend less on single rows."
         )
     if options.procedure.chooses_size:
-        said.append(_SIZING[options.method])
+        said.append(_SIZING[options.method].format(alpha=options.alpha))
         if options.size_rule == "auto" and options.sizing.has_size_rule:
             part = "question or adjustment" if model.adjusted else "group"
             said.append(
