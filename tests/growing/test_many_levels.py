@@ -114,7 +114,7 @@ def test_the_text_says_where_new_levels_go_when_blanks_go_elsewhere():
     model = PrunedTreeClassifier(search="fair").fit(X, np.arange(430) >= 400)
     assert model.predict(pd.DataFrame({"item": ["new", None]})).tolist() == [True, False]
     assert "item is a or b, or blank → False" in model.to_text()
-    assert "item is not a or b → True" in model.to_text()
+    assert "item is neither a nor b → True" in model.to_text()
 
 
 def test_a_small_effect_of_many_levels_does_not_spoil_a_larger_one_of_two_columns_together():

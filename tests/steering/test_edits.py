@@ -33,7 +33,7 @@ def model():
 
 
 def rules_of(model):
-    return model.rules().set_index("leaf")
+    return model.rules().set_index("leaf").drop(columns="note", errors="ignore")
 
 
 def splits_of(model):

@@ -9,17 +9,17 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from legibility import assert_legible, prose, texts
 from msgspec.structs import replace as amend
 from planted import KINDS, fitted, planted
 
 import prunus
 from prunus.model.adjustments import Adjustment, Slope, Step
-from prunus.views.pictures.drawing import draw_scene
-from prunus.views.pictures.layout import CUT_NOTE
+from prunus.views.pictures.adjustments import CUT_NOTE
 from prunus.views.pictures.palette import BLUE, FAINT, ORANGE
-from prunus.views.pictures.scene import Box, Curve, Text, to_svg
-from prunus.views.pictures.tree import Style, tree_scene
+from prunus.views.pictures.scene import Box, Curve, to_svg
+from prunus.views.pictures.style import Style
+from prunus.views.pictures.tree import tree_scene
 from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.phrases import STAR_NOTE
 
@@ -29,7 +29,7 @@ STYLES = [
     Style(max_leaves=2),
     Style(max_depth=0),
     Style(highlight=0, max_depth=0, impurity=True, decimals=4),
-    Style(headings=False, filled=False, numbers=False, counts=False, rounded=False),
+    Style(headings=False, grey=True, numbers=False, counts=False, rounded=False),
 ]
 
 
@@ -66,27 +66,6 @@ def crowded(n_leaves, n_levels=30):
     return with_terms(model, *steps, *slopes)
 
 
-def texts(scene):
-    return [shape for shape in scene.shapes if isinstance(shape, Text)]
-
-
-def prose(scene):
-    return " ".join(text.words for text in texts(scene))
-
-
-def assert_legible(scene):
-    ax = draw_scene(scene, detached=True)
-    renderer = FigureCanvasAgg(ax.figure).get_renderer()  # or each text would make its own
-    drawn = [text for text in ax.texts if text.get_text()]
-    boxes = [(text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in drawn]
-    low, high = np.transpose([box.get_points() for _, box in boxes], (1, 0, 2))
-    is_before = (low[:, None] < high).all(axis=2)
-    pairs = np.argwhere(np.triu(is_before & is_before.T, 1))
-    assert [(boxes[a][0], boxes[b][0]) for a, b in pairs] == []
-    inside = ax.bbox.contains
-    assert [words for words, box in boxes if not (inside(*box.p0) and inside(*box.p1))] == []
-
-
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_picture_has_all_that_a_prediction_needs(kind):
     model = fitted(kind).model_
@@ -120,7 +99,7 @@ def test_one_group_and_no_adjustments_are_legible(kind):
 def test_every_style_is_legible(style):
     assert_legible(scene := tree_scene(fitted("odds").model_, style))
     colours = {shape.colour for shape in scene.shapes}
-    assert bool(colours & {BLUE, ORANGE}) == style.filled
+    assert bool(colours & {BLUE, ORANGE}) != style.grey
 
 
 @pytest.mark.parametrize("n_leaves", [2, 12])
@@ -129,7 +108,7 @@ def test_a_crowded_picture_is_legible_and_names_every_level(n_leaves):
     assert_legible(scene)
     evens = [f"district_{n:03}" for n in range(0, 30, 2)]
     assert f"{', '.join(evens[:-1])} or {evens[-1]}" in prose(scene)
-    assert "others" not in prose(scene)
+    assert all(f"district_{n:03}" in prose(scene) for n in range(1, 30, 2))
     assert "<b>" in "".join(ElementTree.fromstring(to_svg(scene)).itertext())
 
 
@@ -151,7 +130,10 @@ def test_the_list_goes_beside_a_tall_tree_and_under_a_short_one():
         assert (heading.y < by_words["All rows"].y) == is_beside
 
 
-def test_a_list_too_long_to_draw_says_that_it_is_cut():
+def test_a_list_too_long_to_draw_says_that_it_is_cut(monkeypatch):
+    assert CUT_NOTE not in prose(tree_scene(crowded(2, 200)))
+    for module in ("adjustments", "captions"):
+        monkeypatch.setattr(f"prunus.views.pictures.{module}.LONGEST_LIST", 1000)
     for model in (crowded(2, 200), with_terms(crowded(2, 200))):
         words = prose(tree_scene(model))
         assert "district_038" in words

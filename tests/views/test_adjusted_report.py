@@ -66,7 +66,8 @@ def assert_form_predicts(page, model, X):
     )
     np.testing.assert_allclose(values, expected, 1e-11, 1e-11)
     assert [int(re.match(r"Group (\d+)", x)[1]) for x in words] == model.apply(X).tolist()
-    printed = [float(re.search(r">?(-?[\d,.]+)%?\.$", x)[1].replace(",", "")) for x in words]
+    results = [x.split(" Survival at")[0] for x in words]
+    printed = [float(re.search(r">?(-?[\d,.]+)%?\.$", x)[1].replace(",", "")) for x in results]
     np.testing.assert_allclose(printed, expected * (100 if is_class else 1), 5.1e-4)
     if is_class:
         assert [re.search(r"answer is (\w+)", x)[1] for x in words] == model.predict(X).tolist()

@@ -35,7 +35,7 @@ def test_blanks_go_the_same_way_in_every_view(kind):
 
 def test_conditions_on_one_column_merge():
     numbers = DecisionTreeClassifier().fit(one_column(ROW), (ROW >= 50) & (ROW < 120)).rules().rule
-    assert numbers[1] == "x over 49.5 and up to 119.5 (or blank)"
+    assert numbers[1] == "x over 49.5 and up to 119.5"
     x = np.repeat(list("abcd"), [80, 60, 40, 20])
     levels = (
         DecisionTreeRegressor()
@@ -43,7 +43,7 @@ def test_conditions_on_one_column_merge():
         .rules()
         .rule
     )
-    assert levels.tolist() == ["x is a (or blank or new)", "x is b", "x is c", "x is d"]
+    assert levels.tolist() == ["x is a", "x is b", "x is c", "x is d"]
 
 
 def test_names_never_reach_a_saved_model_or_a_report(tmp_path):
@@ -59,7 +59,7 @@ def test_a_very_deep_tree(tmp_path):
     DecisionTreeClassifier().fit(X, X.x % 2).save(tmp_path / "tree.json")
     model = load(tmp_path / "tree.json")
     assert (model.get_depth(), model.score(X, X.x % 2)) == (3000, 1)
-    assert model.to_text().count("→") == 3002
+    assert model.to_text().count("→") == 3001
     assert model.to_sql("t").count("CASE") == 4
     assert "folded" in model._repr_html_()
     assert_exports_agree(model, X[::50])

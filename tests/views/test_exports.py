@@ -46,8 +46,9 @@ def meets(words, X, known):
     if test in ("is blank", "is not blank", "is anything"):
         return {"is blank": blank, "is not blank": ~blank, "is anything": blank | True}[test]
     if test.startswith("is "):
-        listed = x.isin(re.split(", | or ", test.removeprefix("is ").removeprefix("not ")))
-        holds = (listed != test.startswith("is not ")) | (("new" in extras) & ~x.isin(known[name]))
+        denial, levels = re.fullmatch("is (not |neither |none of |)(.*)", test).groups()
+        listed = x.isin(re.split(", | n?or ", levels))
+        holds = (listed != bool(denial)) | (("new" in extras) & ~x.isin(known[name]))
     else:
         holds = ~blank
         for word, text in re.findall(r"(over|after|up to|on or before) (\S+)", test):
@@ -69,6 +70,8 @@ def test_a_printed_rule_selects_the_rows_of_its_leaf(seed):
     model = DecisionTreeClassifier(max_leaf_nodes=30).fit(X, rng.integers(0, 2, 200))
     at_thresholds = model.model_.tree.threshold[model.model_.tree.column == 0]
     new.loc[: len(at_thresholds) - 1, "a"] = at_thresholds
+    # A footnote covers what training never had, and has tests of its own.
+    new = new[(new.notna() | X.isna().any()).all(axis=1) & new.c.isin(X.c)]
     for rule in model.rules().itertuples():
         selected = np.all([meets(words, new, X) for words in rule.rule.split("; ")], axis=0)
         assert np.array_equal(selected, model.apply(new) == rule.leaf), rule.rule
@@ -285,7 +288,7 @@ def test_dot_shows_awkward_names_literally(need):
     source = DecisionTreeClassifier().fit(X, ["x", "y"]).to_dot()
     command = [need(shutil.which("dot"), "Graphviz"), "-Tsvg"]
     drawn = subprocess.run(command, input=source, text=True, capture_output=True, check=True).stdout
-    assert "a&quot;b\\n &amp;amp; &lt;c&gt; up to 0" in drawn
+    assert "a&quot;b\\n &amp;amp; &lt;c&gt; is 0" in drawn
 
 
 def declared(*levels):

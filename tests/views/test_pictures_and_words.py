@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from legibility import words_of
 from scipy import stats
 from sklearn import tree as reference
 
@@ -27,10 +28,6 @@ def bushy(n_leaves, n_classes, seed=0):
     )
     kind = prunus.DecisionTreeClassifier if n_classes else prunus.DecisionTreeRegressor
     return kind(max_leaf_nodes=n_leaves).fit(X, rng.integers(0, n_classes or 10**6, 900)), X
-
-
-def words_of(ax):
-    return [text.get_text() for text in ax.texts]
 
 
 @pytest.mark.parametrize("n_leaves", [2, 9, 60, 200])
@@ -79,11 +76,12 @@ def test_scikit_learns_calls_work():
     expected = reference.export_text(
         reference.DecisionTreeClassifier().fit(X, y), show_weights=True, **names
     )
-    expected = expected.replace("<= 3.00", "up to 3").replace(">  3.00", "over 3 (or blank)")
-    assert prunus.export_text(model, show_weights=True, **names) == expected
+    expected = expected.replace("<= 3.00", "up to 3").replace(">  3.00", "over 3")
+    text = prunus.export_text(model, show_weights=True, **names)
+    assert text.removeprefix(expected).startswith("A blank that no branch mentions")
     _, ax = plt.subplots()
     assert prunus.plot_tree(model, filled=True, impurity=True, fontsize=8, **names) is ax
-    assert {"size up to 3", "large", "Impurity"} <= set(words_of(ax))
+    assert {"size up to 3", "large", "Gini"} <= set(words_of(ax))
 
 
 @pytest.mark.parametrize("x", ["leaves", "penalty", "depth", "splits"])

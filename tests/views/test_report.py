@@ -46,7 +46,7 @@ def visit(browser):
 
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]
     .filter(x => x.checkVisibility() && [...x.childNodes].some(n => n.data?.trim()))
-    .map(x => parseFloat(getComputedStyle(x).fontSize)))"""
+    .map(x => parseFloat(getComputedStyle(x).fontSize) * (x.getScreenCTM?.().a ?? 1)))"""
 
 
 def hostile(table):
@@ -124,7 +124,7 @@ def test_the_size_changes_everything_as_prune_does(visit, report):
             numbers, answers = shown(page, f"{rows} {number}"), shown(page, f"{rows} .answer")
             assert dict(zip(map(int, numbers), answers, strict=True)) == dict(rules.prediction)
         assert pd.read_csv(io.StringIO(downloaded(page, "rules"))).rule.tolist() == list(rules.rule)
-        assert downloaded(page, "picture").count("<path") == 2 * n_leaves - 1
+        assert downloaded(page, "picture").count(" Q") == 2 * n_leaves - 1
         rows = duckdb.connect().register("your_table", X).sql(page.text_content("#sql")).df()
         assert rows.leaf.tolist() == pruned.apply(X).tolist()
         assert rows.prediction.tolist() == pruned.predict(X).tolist()

@@ -48,6 +48,35 @@ def role_flags(with_folds: bool) -> Decorator:
 known_target = click.option(
     "--target", multiple=True, metavar="COLUMN", help="The true outcome; by default as in training."
 )
+labels = click.option(
+    "--labels",
+    metavar="FILE",
+    help="Names for views: JSON, or a table with the headings column, level and label.",
+)
+reference = click.option(
+    "--reference", type=int, metavar="GROUP", help="Set hazards against it; by default the largest."
+)
+drawing = _together(
+    click.option(
+        "--chart",
+        type=click.Choice(["tree", "survival", "pruning"]),
+        help="What a picture shows; by default the tree.",
+    ),
+    click.option(
+        "--layout", type=click.Choice(["across", "down"]), help="down is the tree for a slide."
+    ),
+    click.option("--title", metavar="TEXT", help="A heading above the picture."),
+    click.option("--grey", is_flag=True, default=None, help="Use no colour."),
+    click.option("--numbers/--no-numbers", default=None, help="Show node numbers, or not."),
+    click.option("--impurity", is_flag=True, default=None, help="Give impurities and gains."),
+    click.option(
+        "--max-leaves", type=click.IntRange(1), metavar="N", help="Fold the tree to so many."
+    ),
+    reference,
+    click.option(
+        "--rows", metavar="DATA", help="Draw them inside the nodes, or as exact survival curves."
+    ),
+)
 extras = _together(
     click.option(
         "--interval",

@@ -16,7 +16,9 @@ from prunus.common.messages import InputError
 from prunus.common.workers import Advance
 
 if TYPE_CHECKING:
+    from prunus.data.roles import Roles
     from prunus.model.fitted import Model
+    from prunus.steering.rows import Workbench
 
 
 def say(text: str = "", err: bool = False) -> None:
@@ -57,6 +59,18 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     shape = "{l_bar}{bar:30}| {elapsed}, {remaining} left" if total else "{desc}: {n:,} rows"
     with tqdm(desc=label, total=total, leave=False, bar_format=shape) as bar:
         yield bar.update
+
+
+def read_bench(model: "Model", path: str, roles: "Roles", reading: dict[str, Any]) -> "Workbench":
+    """Read a table's rows as a model's own."""
+    from prunus.data.files.cells import Reading
+    from prunus.data.files.sources import read_file
+    from prunus.data.rows import read_rows
+    from prunus.steering.rows import Workbench
+
+    rows = read_rows(read_file(path, Reading(**reading)), roles, model)
+    notices(rows.notes)
+    return Workbench.of(model, rows)
 
 
 def write_report(path: str, model: "Model", **parts: Any) -> None:

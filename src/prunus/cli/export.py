@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prunus.cli import arguments
-from prunus.cli.console import check_outputs, notices, say, write_table
+from prunus.cli.console import check_outputs, notices, read_bench, say, write_table
+from prunus.cli.flags import pop_roles
 from prunus.common.atomic import write_file
 from prunus.common.messages import InputError
 from prunus.views.exports import EXPORTS
@@ -52,28 +53,35 @@ def _verify(model: "Model", data: str, language: str, reading: dict[str, Any]) -
 )
 @click.option("--verify", metavar="DATA", help="Run the export on this table, against the model.")
 @arguments.extras
+@arguments.labels
+@arguments.drawing
+@arguments.known_target
+@arguments.role_flags(with_folds=True)
 @arguments.reading
 def export(
     model_path: str, kind: str | None, output: str | None, verify: str | None, **given: Any
 ) -> None:
     """Write a tree as SQL, Python, ONNX, a picture, rules or a page."""
+    from prunus.data.files.labels import with_labels_of
     from prunus.model.loading import load_model
     from prunus.predicting.predict import with_extras
 
-    chosen = {
-        key: x
-        for key in ("table", "dialect", "prefix", "name_case", "coverage", "times")
-        if (x := given.pop(key)) not in (None, (), "")
-    }
+    flags = {name for x in EXPORTS.values() for name in x.options} & set(given)
+    chosen = {key: x for key in flags if (x := given.pop(key)) not in (None, (), "")}
+    labels, roles = given.pop("labels"), pop_roles(given.pop("target"), given)
+    if roles.named and "rows" not in chosen:
+        raise InputError("The target and the roles are columns of --rows, so give that too.")
     suffix = Path(output or "").suffix.lower().removeprefix(".") or "sql"
     kind = kind or next((name for name, x in EXPORTS.items() if suffix in x.suffixes), None)
     if not kind:
         raise InputError(f"Add --format, one of {', '.join(EXPORTS)}.")
     for name in sorted(set(chosen) - set(EXPORTS[kind].options)):
         raise InputError(f"{name}= does not apply to --format {kind}.")
-    check_outputs([output], [model_path, verify])
+    check_outputs([output], [model_path, verify, labels, chosen.get("rows")])
     coverage, times = chosen.pop("coverage", None), chosen.pop("times", ())
-    model = with_extras(load_model(model_path), coverage, times)
+    model = with_extras(with_labels_of(load_model(model_path), labels), coverage, times)
+    if "rows" in chosen:
+        chosen["rows"] = read_bench(model, chosen["rows"], roles, given)
     known = chosen | {"model_path": model_path, "kind": kind}
     if verify:
         _verify(model, verify, chosen.get("dialect", "duckdb") if kind == "sql" else kind, given)

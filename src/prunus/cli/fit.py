@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     "--diagnose", is_flag=True, help="Also compare with other models, and test stability."
 )
 @click.option("--validation", metavar="DATA", help="Choose the size on these rows, not on folds.")
+@arguments.labels
 @arguments.reading
 @arguments.fitting
 @click.option("--workers", type=click.IntRange(1), metavar="N", help="Start a local Dask cluster.")
@@ -44,8 +45,10 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     """
     from prunus.cli import summary
     from prunus.data.files.cells import Reading
+    from prunus.data.files.labels import with_labels_of
 
     quick, diagnose, validation = (given.pop(name) for name in ("quick", "diagnose", "validation"))
+    labels = given.pop("labels")
     cluster = {name: given.pop(name) for name in ("workers", "scheduler", "dashboard")}
     roles, reading = pop_roles(given.pop("target"), given), pop_fields(Reading, given)
     on_cluster = any(cluster.values())
@@ -54,6 +57,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
             "--diagnose refits in memory: not with --quick, --validation or a cluster."
         )
     check_outputs([output, report], [] if on_cluster and "://" in data else [data, validation])
+    check_outputs([output, report], [labels])
 
     checkup, dataset = None, None
     if on_cluster:
@@ -65,6 +69,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     else:
         model, dataset = _fit_here(data, validation, reading, roles, given)
         why_task = dataset.why_task
+    model = with_labels_of(model, labels)
 
     saved = output if output and not is_stream(output) else None
     to_score = None if quick or validation else dataset

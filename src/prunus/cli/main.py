@@ -23,6 +23,8 @@ from prunus.cli import (
     fit,
     predict,
     prune,
+    questions,
+    relabel,
     show,
 )
 from prunus.cli.console import in_our_words, progress_bar
@@ -67,9 +69,11 @@ class _Group(click.Group):
         explain.explain,
         evaluate.evaluate,
         show.show,
+        questions.questions,
         prune.prune,
         edit.edit,
         decide.decide,
+        relabel.relabel,
         export.export,
         example.example,
     ],

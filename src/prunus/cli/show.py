@@ -11,14 +11,18 @@ from prunus.common.messages import InputError
 @click.option("--rules", is_flag=True, help="Print a rule for each leaf instead of the tree.")
 @click.option("--sizes", is_flag=True, help="Print the sizes that `prunus prune` can give.")
 @click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Fold the tree below this.")
-def show(model_path: str, rules: bool, sizes: bool, max_depth: int | None) -> None:
+@arguments.labels
+def show(
+    model_path: str, rules: bool, sizes: bool, max_depth: int | None, labels: str | None
+) -> None:
     """Print a saved tree."""
     from prunus.cli import summary
+    from prunus.data.files.labels import with_labels_of
     from prunus.model.loading import load_model
 
     if max_depth is not None and (rules or sizes):
         raise InputError("--max-depth folds the tree, which --rules and --sizes do not print.")
-    model = load_model(model_path)
+    model = with_labels_of(load_model(model_path), labels)
     if sizes:
         summary.show_sizes(model, every=True)
     if rules:

@@ -13,7 +13,7 @@ from prunus.common.messages import counted
 from prunus.diagnostics.stability import Stability
 from prunus.model.fitted import Model
 from prunus.pruning.pruning_table import pruning_table
-from prunus.views.words import findings
+from prunus.views.words import findings, phrases
 from prunus.views.words.adjustments import AdjustmentWords, size_words
 from prunus.views.words.departures import departure_notes
 from prunus.views.words.rules import rules_table
@@ -149,5 +149,5 @@ def show_rules(model: Model) -> None:
         say(f"    → {wording.outcome(node)}, likely {low} to {high}; {wording.seen(node)}{start}")
     for line in adjustments.lines() if adjustments else ():
         click.echo(line)
-    for caveat in findings.caveats(model) + departure_notes(model):
+    for caveat in phrases.usual_notes(model) + findings.caveats(model) + departure_notes(model):
         say(caveat)

@@ -17,7 +17,7 @@ from prunus.common.arrays import Array
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError, listed
 from prunus.data import columns as kinds
-from prunus.data.features import are_whole
+from prunus.data.features import are_binary, are_whole
 from prunus.data.frames import as_frame, factorize, refuse_misaligned
 from prunus.data.identifiers import IDENTIFIER_NAME, has_too_many_values, names_entities
 from prunus.data.role_columns import complete_column, encode_target, target_of, weights_and_repeats
@@ -55,6 +55,7 @@ class ColumnSurvey:
             () if overflowed else tuple(levels if main.ordered else sorted(levels)),
             ordered=main.ordered,
             whole=main.whole and rest.whole,
+            binary=main.binary and rest.binary,
             has_blanks=mine.has_blanks or theirs.has_blanks,
             utc=main.utc,
             as_typed=main.as_typed,
@@ -86,7 +87,7 @@ def _survey_column(name: str, values: pd.Series, counts: Array, categorical: boo
     n_filled = int(values.count())
     has_blanks, nothing = n_filled < len(values), np.empty(0)
     if not n_filled:
-        column = Column(name, "number", whole=True, has_blanks=has_blanks)
+        column = Column(name, "number", whole=True, binary=True, has_blanks=has_blanks)
         return ColumnSurvey(column, 0, Distinct.of(nothing), Sketch(nothing, nothing))
     kind = "category" if categorical else kinds.kind_of(name, values)
     if kind == "category":
@@ -108,7 +109,7 @@ def _survey_column(name: str, values: pd.Series, counts: Array, categorical: boo
     encoded = encoded if counts.max() == 1 else np.repeat(encoded, counts)
     numbers, rows = np.unique(encoded[~np.isnan(encoded)], return_counts=True)
     whole = kind == "number" and bool(are_whole(numbers))
-    column = amend(column, whole=whole, has_blanks=has_blanks)
+    column = amend(column, whole=whole, binary=whole and are_binary(numbers), has_blanks=has_blanks)
     keys = numbers if whole and IDENTIFIER_NAME.search(name) else nothing
     return ColumnSurvey(column, n_filled, Distinct.of(keys), Sketch.of(numbers, rows))
 

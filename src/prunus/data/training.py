@@ -28,6 +28,7 @@ from prunus.data.text.numbers import BLANK_WORDS
 from prunus.data.text.reader import TextReader
 from prunus.data.text.spellings import usual_spellings
 from prunus.data.typing import type_table, type_texts
+from prunus.model.labels import target_with_titles
 from prunus.model.options import Options
 from prunus.model.roles import ROLES
 from prunus.model.schema import Column, Target, as_labels
@@ -162,6 +163,7 @@ def learn_rows(
     task, why = choose_task(
         by_role, replace(roles, task=REGRESSION) if durations else roles, options
     )
+    task = _with_titles(task, features)
     if durations and not roles.task:
         why = "since it is a duration"
     if frame.origin.is_file:
@@ -186,6 +188,14 @@ def learn_rows(
     schema = amend(schema, others=others, roles=known, readings=readings)
     data = Dataset(schema, task, matrix, given[:, 0], weights, notes=tuple(notes), why_task=why)
     return data, given
+
+
+def _with_titles(task: Task, features: Frame) -> Task:
+    """Return the task with the labels that a file gave the columns of its target."""
+    if not (codebook := features.settled.codebook):
+        return task
+    titles = {name: variable.title for name, variable in codebook.items()}
+    return replace(task, target=target_with_titles(task.target, titles))  # type: ignore[type-var]
 
 
 def _readings(by_role: dict[str, pd.Series], task: Task, features: Frame) -> dict[str, Column]:

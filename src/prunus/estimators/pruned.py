@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from prunus.common.atomic import PathLike
 from prunus.common.messages import InputError
 from prunus.data.dataset import Dataset
 from prunus.data.roles import Roles
@@ -17,6 +18,10 @@ from prunus.predicting.predict import Prediction
 from prunus.tasks.base import REGRESSION
 from prunus.views.words.adjustments import adjustments_table
 from prunus.views.words.contributions import contributions_table
+from prunus.views.words.rules import hazards_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @documented
@@ -79,7 +84,7 @@ class PrunedTreeClassifier(Classifier, PrunedClassifierFit, _Pruned, ClassOption
     >>> model.get_n_leaves()
     6
     >>> model.prune(n_leaves=2).rules().rule.tolist()
-    ['late_payments up to 1 (or blank)', 'late_payments over 1']
+    ['late_payments up to 1', 'late_payments over 1']
     """
 
 
@@ -175,3 +180,73 @@ class PrunedTreeSurvival(SurvivalFit, _Pruned, SizingOptions):
             A column for each time.
         """
         return self._predicted(X, lambda said: said.survival(times, observed), "survival")
+
+    def hazard_ratios(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        reference: int | None = None,
+        **roles: Any,
+    ) -> pd.DataFrame:
+        """Compare each leaf's hazard with that of a reference group, by a Cox model of the leaves.
+
+        Without rows, it uses the training rows as the model keeps them, on a grid of times. Rows
+        that had no part in choosing the groups give ratios that do not flatter the tree.
+
+        Parameters
+        ----------
+        $X
+        $y
+        reference : int, optional
+            A leaf's number; by default the largest leaf that had an event.
+        $roles_and_folds
+
+        Returns
+        -------
+        DataFrame
+            A row a `leaf`: its `rule`, `rows`, `events` and `median`; its `hazard_ratio`, with a
+            95% range from `low` to `high`; and whether it is the `reference`.
+        """
+        return hazards_table(self._model, reference, self._any_bench(X, y, sample_weight, roles))
+
+    def plot_survival(
+        self,
+        path: PathLike | None = None,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        reference: int | None = None,
+        title: str | None = None,
+        grey: bool = False,
+        ax: "Axes | None" = None,
+        **roles: Any,
+    ) -> "Axes":
+        """Draw each group's curve with its band, censoring, numbers at risk and hazard ratio.
+
+        Given rows, it draws their exact curves. A tree of over 12 groups is folded to 12.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write, ending in .svg, .png or .pdf.
+        $X
+        $y
+        reference : int, optional
+            The group that hazards are set against; by default the largest that had an event.
+        title : str, optional
+            A heading above the picture.
+        grey : bool, default=False
+            Tell the curves apart by their dashes, as for print.
+        $ax
+        $roles_and_folds
+
+        $returns_axes
+        """
+        from prunus.views.pictures.drawing import show_scene
+        from prunus.views.pictures.survival import survival_scene
+
+        bench = self._any_bench(X, y, sample_weight, roles)
+        return show_scene(survival_scene(self._model, bench, reference, title, grey), path, ax)

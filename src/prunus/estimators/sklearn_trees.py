@@ -116,7 +116,7 @@ class _Encoder:
 
     def names(self, *ignored: Any) -> list[str]:
         own = [self.model.schema.names[index] for index in self.numeric.columns]
-        return own + unused_names(map(phrases.complete, self.numeric.questions), own)
+        return own + unused_names(map(phrases.literal, self.numeric.questions), own)
 
     def __call__(self, table: Any) -> pd.DataFrame:
         model, frame, numeric = self.model, as_frame(table), self.numeric

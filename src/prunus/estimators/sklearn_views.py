@@ -29,12 +29,15 @@ def _renamed(estimator: TreeEstimator, feature_names: Any, class_names: Any) -> 
     if feature_names is not None:
         names = _names("feature_names", feature_names, model.schema.columns)
         _refuse_shuffled("feature_names", names, model.schema.names if model.schema.named else ())
-        columns = (amend(c, name=name) for c, name in zip(model.schema.columns, names, strict=True))
+        columns = (
+            amend(c, title=name) for c, name in zip(model.schema.columns, names, strict=True)
+        )
         model = replace(model, schema=amend(model.schema, columns=tuple(columns)))
     own = model.target.classes
     if own and class_names is not None and not isinstance(class_names, bool):
         _refuse_shuffled("class_names", names := _names("class_names", class_names, own), own)
-        model = replace(model, target=amend(model.target, classes=names))
+        titles = tuple(zip(map(label_text, own), names, strict=True))
+        model = replace(model, target=amend(model.target, class_titles=titles))
     return model
 
 
@@ -70,6 +73,7 @@ def plot_tree(
     precision: int | None = None,
     ax: "Axes | None" = None,
     fontsize: float | None = None,
+    layout: str = "across",
 ) -> "Axes":
     """Draw the tree as its `plot` method does, with the arguments of scikit-learn's `plot_tree`.
 
@@ -81,7 +85,8 @@ def plot_tree(
     label : {"all", "root", "none"}
         "none" leaves the headings out.
     filled, impurity, node_ids, rounded : bool
-        Whether to colour the leaves, list their impurity, number the nodes and round the corners.
+        Whether to colour the leaves; give every node's impurity and counts, and every split's gain;
+        number the nodes; and round the corners.
     proportion : bool, default=False
         Show each leaf's share of the rows, without their count.
     precision : int, optional
@@ -90,25 +95,29 @@ def plot_tree(
         Where to draw; by default in the current axes, if there are any.
     fontsize : float, optional
         The largest size of the text.
+    layout : {"across", "down"}
+        As in `plot`.
 
     $returns_axes
     """
     import matplotlib.pyplot as plt
 
     from prunus.views.pictures.drawing import draw_scene
-    from prunus.views.pictures.tree import Style, tree_scene
+    from prunus.views.pictures.style import Style
+    from prunus.views.pictures.tree import tree_scene
 
     if label not in ("all", "root", "none"):
         raise InputError(f"label must be all, root or none, not {label!r}.")
     style = Style(
         max_depth=Style.max_depth if max_depth is None else max_depth,
         headings=label != "none",
-        filled=filled,
+        grey=not filled,
         impurity=impurity,
         numbers=node_ids,
         counts=not proportion,
         rounded=rounded,
         decimals=precision,
+        layout=layout,
     )
     scene = tree_scene(_renamed(decision_tree, feature_names, class_names), style)
     return draw_scene(scene, ax or (plt.gca() if plt.get_fignums() else None), fontsize=fontsize)

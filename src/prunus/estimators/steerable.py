@@ -1,15 +1,18 @@
-"""An estimator's edits by hand. Each gives a new estimator."""
+"""An estimator's edits by hand, and its labels. Each change gives a new estimator."""
 
 from dataclasses import replace
 from typing import Any, Self
 
 import pandas as pd
 
-from prunus.common.messages import notify
+from prunus.common.atomic import PathLike
+from prunus.common.messages import InputError, notify
+from prunus.data.files.labels import with_labels_of
 from prunus.data.rows import read_rows
 from prunus.estimators.base import TreeEstimator
 from prunus.estimators.docstrings import documented
 from prunus.model.fitted import Edit, Model
+from prunus.model.labels import relabel
 from prunus.steering import edits
 from prunus.steering.adjusting import lost_notes
 from prunus.steering.rows import Workbench
@@ -26,6 +29,16 @@ class SteerableTree(TreeEstimator):
         notify(data.notes)
         return Workbench.of(model, data)
 
+    def _any_bench(self, X: Any, y: Any, weight: Any, roles: dict[str, Any]) -> Workbench | None:
+        """Return the rows that a view was given, if any."""
+        if X is not None:
+            return self._bench(X, y, weight, roles, with_folds=True)
+        self._roles(y, weight, roles)
+        for name, given in {"y": y, "sample_weight": weight, **roles}.items():
+            if given is not None:
+                raise InputError(f"{name} belongs to some rows, so give X too.")
+        return None
+
     def _edited(self, model: Model) -> Self:
         notify(lost_notes(self._model, model))
         return self._copy_with(model)
@@ -34,6 +47,37 @@ class SteerableTree(TreeEstimator):
     def edits_(self) -> list[Edit]:
         """What was done by hand, in order: each with its `action`, `node` and `words`."""
         return list(self._model.steering.edits) if self._model.steering else []
+
+    def relabel(
+        self,
+        columns: Any = None,
+        levels: Any = None,
+        classes: Any = None,
+        *,
+        file: PathLike | None = None,
+        reset: bool = False,
+    ) -> Self:
+        """Name columns, levels and classes in every view. Predictions and exports do not change.
+
+        Labels add to those that the model has, and are saved with it. An empty one is taken off.
+
+        Parameters
+        ----------
+        columns : dict, optional
+            Labels by real name, as in `{"inc": "Income"}`. The target's column can have one too.
+        levels : dict of dicts, optional
+            By column, as in `{"sex": {"f": "female"}}`. A 0/1 column has the levels 0 and 1.
+        classes : dict, optional
+            As in `{0: "stays", 1: "leaves"}`.
+        file : str or path, optional
+            JSON with those three keys, or a table with the headings column, level and label.
+        reset : bool, default=False
+            First take off every label, including those from a file of SPSS, Stata or SAS.
+
+        $returns_new
+        """
+        model = with_labels_of(self._model, file, reset)
+        return self._copy_with(relabel(model, columns, levels, classes))
 
     def candidates(
         self, node: int, X: Any, y: Any, sample_weight: Any = None, **roles: Any

@@ -10,11 +10,13 @@ from prunus.common.atomic import PathLike, write_file
 from prunus.common.messages import InputError, notify
 from prunus.data.frames import as_frame
 from prunus.diagnostics.labelled import Labelled
+from prunus.diagnostics.questions import questions_table
 from prunus.estimators.docstrings import documented
 from prunus.estimators.steerable import SteerableTree
 from prunus.predicting.predict import with_extras
 from prunus.views.exports import dot, python
 from prunus.views.words import rules, text
+from prunus.views.words.candidates import question_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,6 +36,25 @@ class ViewableTree(SteerableTree):
             `low` to `high`; the `observed` rate or mean; and the plain `count`, such as "9 of 23".
         """
         return rules.rules_table(self._model)
+
+    def questions(self, X: Any, y: Any, sample_weight: Any = None, **roles: Any) -> pd.DataFrame:
+        """List the questions, each with a p-value that allows for the search over columns and cuts.
+
+        Parameters
+        ----------
+        $X
+        $y
+        $roles_and_folds
+
+        Returns
+        -------
+        DataFrame
+            A row a question, in preorder: its `node`, `column`, `question` (left is yes) and
+            `rows`; its `gain`, the drop in the node's impurity; and its `p_value`, the chance that
+            the best of all questions would part the node's rows so clearly if no column mattered.
+        """
+        bench = self._bench(X, y, sample_weight, roles, with_folds=True)
+        return questions_table(bench, question_words)
 
     def explain(self, X: Any) -> pd.DataFrame:
         """Say why each row gets its prediction.
@@ -116,41 +137,76 @@ class ViewableTree(SteerableTree):
     def plot(
         self,
         path: PathLike | None = None,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
         *,
+        layout: str = "across",
+        title: str | None = None,
+        grey: bool = False,
+        numbers: bool = True,
+        impurity: bool = False,
         ax: "Axes | None" = None,
         highlight: Any = None,
         max_leaves: int | None = None,
         max_depth: int = 12,
+        **roles: Any,
     ) -> "Axes":
         """Draw the tree.
+
+        Given rows, and `layout="down"`, each node also shows the outcome along its column.
 
         Parameters
         ----------
         path : str or path, optional
             A file to write, ending in .svg, .png or .pdf.
+        $X
+        $y
+        layout : {"across", "down"}
+            A table of the leaves to the right of their branches, or the classic tree for a slide.
+        title : str, optional
+            A heading above the picture.
+        grey : bool, default=False
+            Use no colour, as for print.
+        numbers : bool, default=True
+            Show the nodes' numbers.
+        impurity : bool, default=False
+            Give every node's impurity and counts, and every split's gain.
         $ax
         highlight : Series, dict or table of one row, optional
             A row whose path is marked, such as `X.iloc[0]`.
         max_leaves : int, optional
-            Fold the tree to so many groups; by default to 20, if it has over 60.
+            Fold the tree to so many groups; by default to 20 if it has over 60 or, going down, to
+            12 if it has over 20.
         max_depth : int, default=12
             Fold it below this depth.
+        $roles_and_folds
 
         $returns_axes
         """
-        from prunus.views.pictures.drawing import draw_scene, save_scene
-        from prunus.views.pictures.tree import Style, tree_scene
+        from prunus.views.pictures.drawing import show_scene
+        from prunus.views.pictures.style import Style
+        from prunus.views.pictures.tree import tree_scene
+        from prunus.views.profiles import split_profiles
 
-        leaf = None
+        leaf, bench = None, self._any_bench(X, y, sample_weight, roles)
         if highlight is not None:
             leaf = int(self._route(_one_row(highlight)).prediction.leaves[0])
-        scene = tree_scene(self._model, Style(max_leaves, max_depth, leaf))
-        if path is not None:
-            save_scene(scene, path)
-        return draw_scene(scene, ax, detached=path is not None)
+        style = Style(
+            max_leaves,
+            max_depth,
+            leaf,
+            layout,
+            title,
+            grey=grey,
+            numbers=numbers,
+            impurity=impurity,
+            profiles=split_profiles(bench) if bench else {},
+        )
+        return show_scene(tree_scene(self._model, style), path, ax)
 
     def plot_pruning(self, x: str = "auto", *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the training and the validation loss of each size.
+        """Draw the training and the validation loss of each size, with and without shrinkage.
 
         Parameters
         ----------
@@ -205,6 +261,7 @@ class ViewableTree(SteerableTree):
         sample_weight: Any = None,
         *,
         new_rows: tuple[Any, ...] | None = None,
+        times: Any = (),
         **roles: Any,
     ) -> "Report":
         """Make one self-contained HTML page for a reader who is no analyst.
@@ -221,6 +278,8 @@ class ViewableTree(SteerableTree):
         new_rows : (X, y) or (X, y, sample_weight), optional
             Other labelled rows, whose figures are shown beside those of training. Their X holds
             the columns of any other roles, under their names.
+        times : list of float, optional
+            For survival, the times at which to give it; by default up to three round ones.
 
         Returns
         -------
@@ -252,10 +311,10 @@ class ViewableTree(SteerableTree):
         if X is not None:
             data = self._rows_to_refit(X, given, options, as_fitted=True)
             checkup = check_up(Refitter.of(data, options, self._model), self._model)
-        html = render_report(self._model, checkup, labelled)
+        html = render_report(with_extras(self._model, times=times), checkup, labelled)
         if path is not None:
             write_file(path, html)
-        return Report(html, self._model.target.name, path)
+        return Report(html, self._model.target.shown(), path)
 
     def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
         if not hasattr(self, "model_"):

@@ -46,7 +46,7 @@ def _label(column: Column, key: float) -> str:
     if math.isnan(key):
         return "(blank)"
     if column.kind == "category":
-        return "(rare)" if key == UNSEEN else formats.printable(column.levels[int(key)])
+        return "(rare)" if key == UNSEEN else column.shown_levels([column.levels[int(key)]])[0]
     return "" if math.isinf(key) else thresholds.threshold(column, key)
 
 

@@ -21,7 +21,7 @@ from prunus.views.exports.dialects import DIALECTS
 from prunus.views.page import charts, report
 from prunus.views.page.adjustments import AdjustmentList
 from prunus.views.page.nodes import Nodes
-from prunus.views.words import findings, phrases
+from prunus.views.words import findings
 from prunus.views.words.checks import Check, Verdict
 from prunus.views.words.targets import wording_of
 from prunus.views.words.validation import score_on
@@ -90,13 +90,13 @@ def _verdict(work: Work, history: Overfitting) -> Verdict:
 
 def _of_work(work: Work) -> dict[str, Any]:
     model, (train, aside) = work.model, work.validations
-    history = Overfitting(work)
+    history, nodes = Overfitting(work), Nodes(model, [])
     needs_start_file = work.is_from_saved and not work.rows.setup.source.can_name_saved()
     notes = [*work.rows.setup.notes, *model.notes, *model.warnings, *aside.notes]
     return {
         "model": model,
         "words": wording_of(model),
-        "nodes": Nodes(model, []),
+        "nodes": nodes,
         "adjustments": AdjustmentList(model) if model.adjusted else None,
         "train": train,
         "aside": aside,
@@ -106,7 +106,7 @@ def _of_work(work: Work) -> dict[str, Any]:
         "shares": ClassShares(train, aside) if len(model.target.classes) > 2 else None,
         "start_file": START_FILE if needs_start_file else None,
         "gains": _gains_chart(work),
-        "footnotes": [phrases.STAR_NOTE, *phrases.hand_notes(model), *findings.caveats(model)],
+        "footnotes": [*nodes.footnotes(), *findings.caveats(model)],
         "notes": dict.fromkeys(notes),
         "dialects": DIALECTS,
     }

@@ -21,6 +21,9 @@ OPTIONAL = (
     "survival",
     "predicted_survival",
     "quantiles",
+    "life_table",
+    "at_risk",
+    "p_value",
 )
 # A `Model` and a `ModelFile` hold these fields alike, so saving and loading just copy them.
 COPIED = (
@@ -80,6 +83,9 @@ class Node(Record, frozen=True):
     predicted_survival: tuple[Annotated[float, Meta(ge=0, le=1)], ...] | None = None
     median: Amount | None = None
     quantiles: tuple[Value, ...] | None = None
+    life_table: tuple[tuple[Amount, ...], ...] | None = None
+    at_risk: tuple[Annotated[int, Meta(ge=0, lt=2**53)], ...] | None = None
+    p_value: Annotated[float, Meta(ge=0, le=1)] | None = None
     split: Split | None = None
 
 

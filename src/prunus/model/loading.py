@@ -18,7 +18,7 @@ from prunus.model.fitted import Model, Normal
 from prunus.model.loading_adjustments import checked_steps
 from prunus.model.migrations import RELEASED, decode_any_version
 from prunus.model.saved_options import options_from_plain
-from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, Target
+from prunus.model.schema import DAY, FIRST_MOMENT, LAST_MOMENT, Schema, Target, round_times
 from prunus.model.sizes import Sizes
 from prunus.model.tree import LEVELS, Tree
 
@@ -153,7 +153,7 @@ def _threshold(split: Split, schema: Schema) -> float:
     return split.threshold
 
 
-def _figures(file: ModelFile, n_times: int) -> dict[str, Any]:
+def _figures(file: ModelFile, times: Array) -> dict[str, Any]:
     """Return the optional figures that the nodes have, as arrays by name.
 
     Refuse a figure that only some nodes have, or that the target needs and the nodes lack.
@@ -164,8 +164,10 @@ def _figures(file: ModelFile, n_times: int) -> dict[str, Any]:
     shapes = {
         "variance": (target.n_outputs,),
         "class_rows": (target.width,),
-        "predicted_survival": (n_times,),
+        "predicted_survival": times.shape,
         "quantiles": (len(LEVELS),),
+        "life_table": (3, len(times)),
+        "at_risk": (len(round_times(float(times.max(initial=0)))),),
     }
     for name in set(OPTIONAL) - {"survival"}:
         each = [getattr(node, name) for node in file.nodes]
@@ -206,7 +208,7 @@ def _tree(file: ModelFile) -> Tree:
     value = np.array([node.value for node in nodes])
     _check_values(file.target, np.vstack([observed, value]))
     splits, survival = [node.split or _LEAF for node in nodes], _survival(file)
-    n_times = 0 if survival is None else survival[0].shape[1]
+    times = np.empty(0) if survival is None else survival[0][0]
     tree = Tree(
         column=np.array([node.split.column if node.split else -1 for node in nodes]),
         right=right,
@@ -224,7 +226,7 @@ def _tree(file: ModelFile) -> Tree:
         trust=np.array([1.0 if split.trust is None else split.trust for split in splits]),
         survival=survival,
         medians=None if survival is None else np.array([node.median for node in nodes], float),
-        **_figures(file, n_times),
+        **_figures(file, times),
     )
     _require(not tree.drops(tree.n_rows).any(), "children's rows do not add up to their parent's")
     _require((np.abs(tree.drops(tree.weight)) <= 1e-6 * tree.weight).all(), "weights do not add up")

@@ -1,17 +1,18 @@
 """What a model knows about its columns and its target."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 import numpy as np
 
 from prunus.common.arrays import Array
-from prunus.common.formats import label_text
+from prunus.common.formats import label_text, printable
 from prunus.common.messages import no_such
 
 Label: TypeAlias = str | bool | int | float
 Kind: TypeAlias = Literal["number", "date", "datetime", "month", "time", "duration", "category"]
+Titles: TypeAlias = tuple[tuple[str, str], ...]  # real names, each with the one that views show
 
 UNSEEN = -1.0  # the code of a category that training never had, or too rarely to name it
 RARE_ROWS = 5  # a level with fewer rows is never named
@@ -26,6 +27,7 @@ FIRST_YEAR = 1950  # unless a column shows otherwise, two-digit years are 1950 t
 CALENDAR_KINDS, CLOCK_KINDS = ("date", "datetime", "month"), ("time", "duration")
 SCALING_UNITS = ("%", "k", "K", "M")  # without one, a number may be meant on another scale
 BOOLEANS = {"false": False, "true": True}  # in any letter case
+_NAMES_NO_EVENT = ("y", "target", "class", "label", "outcome", "response")
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -50,8 +52,8 @@ class Column(Record, frozen=True):
     first_year: int = FIRST_YEAR  # of the hundred that a two-digit year can mean
     step: int = 1  # every time or duration was a whole number of these microseconds
     fine: bool = False  # float32 cannot tell some threshold from a training value above it
-    title: str = ""  # the variable's label in a file of SPSS, Stata or SAS
-    labels: tuple[tuple[Label, str], ...] = ()  # that file's codes, each with its text
+    title: str = ""  # what views call it: the user's label, or that in a file of SPSS, Stata or SAS
+    labels: tuple[tuple[Label, str], ...] = ()  # such a file's codes, each with its text
     stand_ins: tuple[str, ...] = ()  # values that mean "unknown" wherever they turn up, as -200
     unit: str | None = None  # of numbers, as training wrote it: "", "$", "%" or "bhp"; if known
     abbreviated: bool = False  # some were written as 5.6M
@@ -59,6 +61,19 @@ class Column(Record, frozen=True):
     most: float = 0.0  # under a scaling unit: the largest, rounded up to a power of two
     years: tuple[int, int] | None = None  # of dates: the first and the last
     least: float = 0.0  # if `abbreviated`: the smallest but 0, rounded down to a power of two
+    binary: bool = False  # training had no number but 0 and 1
+    level_titles: Titles = ()
+
+    @property
+    def shown(self) -> str:
+        """The name that views give the column."""
+        return printable(self.title or self.name)
+
+    def shown_levels(self, levels: Iterable[Label] | None = None) -> list[str]:
+        """Return the names that views give these levels; by default all, in order."""
+        titles = dict(self.level_titles)
+        texts = map(label_text, self.levels if levels is None else levels)
+        return [printable(titles.get(text, text)) for text in texts]
 
     @property
     def has_scale(self) -> bool:
@@ -147,6 +162,14 @@ class FollowUp(Record, frozen=True):
     hazards: tuple[float, ...] = ()
 
 
+def round_times(end: float) -> list[float]:
+    """Return up to seven evenly spaced round times, from 0 to at most the end of a follow-up."""
+    end = end or 1.0
+    unit = 10.0 ** np.floor(np.log10(end / 7))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if end < 7 * unit * factor)
+    return [float(f"{step * place:.6g}") for place in range(int(end / step + 1e-9) + 1)]
+
+
 class Target(Record, frozen=True):
     name: str
     classes: tuple[Label, ...] = ()  # empty for a number
@@ -158,6 +181,32 @@ class Target(Record, frozen=True):
     follow_up: FollowUp | None = None  # for survival, whose `name` is that of the time
     outputs: tuple["Target", ...] = ()  # if there are several
     scaled: bool = False  # whether those count alike, whatever their units
+    titles: Titles = ()  # of the columns in `names`
+    class_titles: Titles = ()
+
+    def shown(self, name: str | None = None) -> str:
+        """Return the name that views give the target, or one of its other columns."""
+        if self.outputs:
+            return ", ".join(output.shown() for output in self.outputs)
+        return printable(dict(self.titles).get(name or self.name, name or self.name))
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether its classes are 0 and 1, or false and true, and so go by the target's name."""
+        says_what = self.shown().casefold() not in _NAMES_NO_EVENT and not self.shown().isdigit()
+        return self.classes == (0, 1) and says_what and not self.class_titles
+
+    @property
+    def shown_classes(self) -> list[str]:
+        """The names that views give the classes, in order."""
+        if self.is_flag:
+            return [f"not {self.shown()}", self.shown()]
+        return self.shown_values
+
+    @property
+    def shown_values(self) -> list[str]:
+        """The classes as they follow the target's name, as in "Survived is 1"."""
+        return msgspec.structs.replace(self.column, level_titles=self.class_titles).shown_levels()
 
     @property
     def row_limits(self) -> tuple[float, float]:

@@ -16,6 +16,7 @@ class HeldOut(Record, frozen=True):
     std: float
     score: float
     advantage_std: float = 0.0  # the standard error of its difference from the root alone
+    unshrunk: float | None = None  # the mean loss if each leaf gave its own rows' rate or mean
 
 
 class Curve(Record, frozen=True):

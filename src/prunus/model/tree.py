@@ -161,6 +161,10 @@ class Tree(Shape):
     row_weight: Any = None  # of a rate, but not in older files: the rows' own weight
     survival: Any = None  # a node's Kaplan-Meier curve: two rows, of times and of shares
     medians: Any = None  # of survival; NaN where half the rows never had the event
+    # Of survival, but not in older files. The first is each node's `life_tables.tally` at the
+    # times of the root's curve. The second counts its plain rows at the `round_times`.
+    life_table: Array | None = None
+    at_risk: Array | None = None
     predicted_survival: Array | None = None  # a row a node, at the times of the root's curve
     effective_rows: Array | None = None  # as independent rows of equal weight, if they are not
     held_out_means: Array | None = None  # `observed` as rows that did not order the levels show it
@@ -168,6 +172,7 @@ class Tree(Shape):
     # During a fit: marks the splits that float32 would move a row over.
     too_fine: Array | None = None
     quantiles: Array | None = None  # a row a node: how far new rows lie from its value, at `LEVELS`
+    p_value: Array | None = None  # of each split, if growth stopped by significance
 
     @property
     def share(self) -> Array:

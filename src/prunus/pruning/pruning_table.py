@@ -43,6 +43,7 @@ def _table_of_parts(model: Model) -> pd.DataFrame:
             "rel_error": loss / root_loss,
             "xerror": cv_error / root_loss,
             "xstd": cv_std / root_loss,
+            "cv_error_unshrunk": np.nan,
         }
     )
 
@@ -83,6 +84,7 @@ def pruning_table(model: Model) -> pd.DataFrame:
             "rel_error": risk / root_risk,
             "xerror": cv_error / root_loss,
             "xstd": cv_std / root_loss,
+            "cv_error_unshrunk": np.array([x.unshrunk for x in held_out], float),
         }
     )
     return table[table.n_leaves > model.protected.sum()].reset_index(drop=True)

@@ -82,8 +82,13 @@ def row_loss_sums(plan: Plan, values: Array, y: Array, weight: Array) -> Array:
 
 
 def all_loss_sums(tree: Tree, plan: Plan, rows: ScoredRows) -> Array:
-    """Return the `loss_sums` at every shrinkage of the plan, as [node, shrinkage, sum]."""
-    each = (node_values(tree, shrinkage, plan) for shrinkage in plan.shrinkages)
+    """Return the `loss_sums` at every shrinkage of the plan, as [node, shrinkage, sum].
+
+    If the plan shrinks at all, the sums of the unshrunk tree follow. They choose nothing.
+    """
+    each = [node_values(tree, shrinkage, plan) for shrinkage in plan.shrinkages]
+    if any(plan.shrinkages):
+        each.append(tree.observed if plan.search == "guided" else tree.value)
     return np.stack([loss_sums(tree, plan, values, rows) for values in each], 1)
 
 
@@ -117,7 +122,7 @@ class Trial:
         penalties = np.unique(sizes.collapse)[::-1]
         by_size = totals_by_penalty(tree, sizes.collapse, penalties, sums)
         if leaves is not None:
-            best = penalties[by_size[..., LOSS].min(axis=1).argmin()]
+            best = penalties[by_size[:, : len(plan.shrinkages), LOSS].min(axis=1).argmin()]
             most_leaves = _KEPT_LEAVES + 4 * int((sizes.collapse > best).sum())
             kept = FoldTree.of(tree, sizes, most_leaves, leaves)
         by_limits = totals_by_limits(
@@ -125,6 +130,9 @@ class Trial:
         )
         by_node = sums if plan.options.sizing.folds == "one" else _NOTHING
         return cls(penalties, by_size, by_limits, by_node, describe_sizes(sizes), moments, kept)
+
+    def least_loss(self, plan: Plan) -> float:
+        return float(self.by_size[:, : len(plan.shrinkages), LOSS].min())
 
     def at_penalties(self, penalties: Array) -> Array:
         return self.by_size[np.searchsorted(-self.penalties, -penalties * (1 + TIE))]
@@ -148,6 +156,7 @@ class HeldOutScores:
     std: Array
     score: Array
     advantage_std: Array  # the standard error of the difference from the root alone
+    unshrunk: Array | None = None  # the error without any shrinkage, by candidate
 
     @classmethod
     def of(cls, totals: Array, trials: list[Trial], plan: Plan) -> "HeldOutScores":
@@ -163,8 +172,11 @@ class HeldOutScores:
             return np.sqrt(np.maximum(variance, 0) * plan.noise.design_effect) / weight
 
         total_squares = rows.squares - rows.offsets**2 / weight
+        errors, n_plans = np.maximum(totals[..., LOSS], 0) / weight, len(plan.shrinkages)
+        totals = totals[:, :n_plans]
         return cls(
-            error=np.maximum(totals[..., LOSS], 0) / weight,
+            unshrunk=errors[:, n_plans] if errors.shape[1] > n_plans else None,
+            error=errors[:, :n_plans],
             std=standard_error(totals, totals[..., losses.LOSS_SQUARED]),
             score=plan.task.loss.held_out_scores(totals, weight, total_squares),
             advantage_std=standard_error(totals - at_root, totals[..., losses.ADVANTAGE_SQUARED]),
@@ -180,7 +192,10 @@ class HeldOutScores:
         return int(np.argmax(lowest <= lowest.min() + margin))
 
     def at_shrinkage(self, index: int) -> "HeldOutScores":
-        return HeldOutScores(*(part[:, index] for part in vars(self).values()))
+        parts = self.error, self.std, self.score, self.advantage_std
+        error, std, score, advantage_std = (part[:, index] for part in parts)
+        return HeldOutScores(error, std, score, advantage_std, self.unshrunk)
 
     def each(self) -> tuple[HeldOut, ...]:
-        return tuple(map(HeldOut, *(part.tolist() for part in vars(self).values())))
+        parts = (part.tolist() for part in vars(self).values() if part is not None)
+        return tuple(map(HeldOut, *parts))

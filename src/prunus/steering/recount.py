@@ -7,6 +7,7 @@ from msgspec.structs import replace as amend
 
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
+from prunus.data.features import are_binary
 from prunus.growing.figures import tree_of, with_own_figures
 from prunus.growing.sketch import NEW, Node, shape_of
 from prunus.kernels.tree.losses import LOSS
@@ -88,8 +89,12 @@ def recount(bench: Workbench, nodes: list[Node], steering: Steering) -> Model:
     source = model.provenance.source if len(bench.counted_rows) == model.tree.n_rows[0] else ""
     has_blanks = np.atleast_1d(np.isnan(data.matrix)[rows].any(axis=0)).tolist()
     columns = (
-        amend(column, has_blanks=column.has_blanks or blanks)
-        for column, blanks in zip(data.schema.columns, has_blanks, strict=True)
+        amend(
+            column,
+            has_blanks=column.has_blanks or has_blanks[place],
+            binary=column.binary and are_binary(data.matrix[rows, place]),
+        )
+        for place, column in enumerate(data.schema.columns)
     )
     edited = replace(
         model,

@@ -15,9 +15,9 @@ from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.kernels.tree.sweeps import summed
 from prunus.model.options import Options
-from prunus.model.schema import FollowUp, Target
+from prunus.model.schema import FollowUp, Target, round_times
 from prunus.model.tree import Tree
-from prunus.tasks import curves
+from prunus.tasks import curves, life_tables
 from prunus.tasks.base import Task
 from prunus.tasks.counts import Rates, refuse_negative
 from prunus.tasks.measures import Concordance
@@ -110,9 +110,12 @@ class Survival(Rates):
         order, survival = np.argsort(leaves, kind="stable"), np.empty(len(tree), object)
         rows = np.array([*self.parted(truth).values(), truth.row_weight])[:, order]
         grid, medians = curves.time_grid(rows[0], rows[1]), np.empty(len(tree))
+        ticks, tallies, counts = round_times(float(grid[-1])), [], []
         for node, (start, end) in enumerate(tree.spans(leaves[order])):
             curve = curves.kaplan_meier(*rows[:, start:end])
             survival[node], medians[node] = curves.on_grid(curve, grid), curves.median_time(curve)
+            tallies.append(life_tables.tally(rows[:, start:end], grid))
+            counts.append(life_tables.n_at_risk(rows[0, start:end], ticks))
         cells = leaves[order] * len(grid) + np.searchsorted(grid[:-1], rows[0])
         leaving = np.bincount(cells, rows[2], len(tree) * len(grid)).reshape(len(tree), -1)
         at_risk = np.cumsum(summed(tree.right, leaving)[:, ::-1], axis=1)[:, ::-1]
@@ -121,6 +124,8 @@ class Survival(Rates):
             super().described(tree, leaves, truth),
             survival=survival,
             medians=medians,
+            life_table=np.round(tallies, 4),
+            at_risk=np.array(counts),
             predicted_survival=curves.predicted_curves(tree, observed, at_risk),
         )
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from prunus.model.adjustments import Step
@@ -18,6 +18,7 @@ class Range:
     blank: bool
     low: float = -math.inf
     high: float = math.inf
+    is_usual: bool = field(default=False, compare=False)  # see the function of this name
 
     @property
     def only_blanks(self) -> bool:
@@ -25,7 +26,9 @@ class Range:
 
     def __and__(self, other: "Range") -> "Range":
         low, high = max(self.low, other.low), min(self.high, other.high)
-        return Range(self.column, self.blank and other.blank, low, high)
+        return Range(
+            self.column, self.blank and other.blank, low, high, self.is_usual and other.is_usual
+        )
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Levels:
     blank: bool
     codes: frozenset[int]
     negated: bool
+    is_usual: bool = field(default=False, compare=False)
 
     @property
     def only_blanks(self) -> bool:
@@ -57,11 +61,25 @@ class Levels:
             codes = other.codes - self.codes if self.negated else self.codes - other.codes
         else:
             codes = self.codes & other.codes
-        return Levels(self.column, self.blank and other.blank, codes, negated)
+        is_usual = self.is_usual and other.is_usual
+        return Levels(self.column, self.blank and other.blank, codes, negated, is_usual)
 
 
 Condition: TypeAlias = Range | Levels
 Rule: TypeAlias = dict[int, Condition]  # by column, in the order first asked; all must hold
+
+
+def is_usual(model: Model, split: int) -> bool:
+    """Say whether all that training never had goes to a split's heavier child, or on a tie right.
+
+    One footnote then covers its blanks and new levels. Rare levels have a side of their own.
+    """
+    tree = model.tree
+    column = model.schema.columns[tree.column[split]]
+    is_left = tree.weight[split + 1] > tree.weight[tree.right[split]]
+    blanks_follow = column.has_blanks or tree.blank_left[split] == is_left
+    others_follow = column.kind != "category" or tree.others_left[split] == is_left
+    return bool(blanks_follow and others_follow and not column.n_rare)
 
 
 def branch(model: Model, node: int) -> Condition:
@@ -70,11 +88,13 @@ def branch(model: Model, node: int) -> Condition:
     parent = int(tree.parent[node])
     column, left = model.schema.columns[tree.column[parent]], node == parent + 1
     blank = bool(tree.blank_left[parent]) == left
+    usual = is_usual(model, parent)
     if column.kind == "category":
         codes = frozenset(tree.listed_levels(parent).tolist())
-        return Levels(column, blank, codes, negated=bool(tree.others_left[parent]) == left)
+        return Levels(column, blank, codes, bool(tree.others_left[parent]) == left, usual)
     threshold = float(tree.threshold[parent])
-    return Range(column, blank, high=threshold) if left else Range(column, blank, low=threshold)
+    low, high = (-math.inf, threshold) if left else (threshold, math.inf)
+    return Range(column, blank, low, high, usual)
 
 
 def condition_of(schema: Schema, step: Step) -> Condition:
@@ -113,5 +133,5 @@ def last_step(model: Model, node: int, rule: Rule) -> Condition:
     """Return the condition into a node, without the levels and blanks that cannot get that far."""
     merged, own = rule[model.tree.column[model.tree.parent[node]]], branch(model, node)
     if isinstance(own, Range) and not merged.only_blanks:
-        return Range(own.column, merged.blank, own.low, own.high)
-    return merged
+        return Range(own.column, merged.blank, own.low, own.high, own.is_usual)
+    return replace(merged, is_usual=own.is_usual)

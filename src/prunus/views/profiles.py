@@ -1,12 +1,16 @@
 """The outcome along one column, among the rows of a node."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.growing.thresholds import readable_thresholds
+from prunus.model.tree import Shape
+from prunus.predicting.routing import descend
 from prunus.steering.rows import Workbench
+
+_BINS_IN_A_NODE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,13 @@ class Profile:
     @property
     def means(self) -> Array:
         return np.divide(self.totals, self.weight)
+
+    def goes_left(self, tree: Shape, split: int) -> Array:
+        """Say of each bin whether this split sends it left."""
+        known = self.keys <= tree.threshold[split]
+        if tree.asks_levels[split]:
+            known = np.isin(self.keys, tree.listed_levels(split)) != tree.others_left[split]
+        return np.where(np.isnan(self.keys), tree.blank_left[split], known)
 
 
 def _cuts(bench: Workbench, column: int, values: Array, n_bins: int) -> Array:
@@ -63,3 +74,19 @@ def profile_of(
     if described.unordered:
         kept = kept[np.lexsort((totals[kept] / weights[kept], np.isnan(keys[kept])))]
     return Profile(keys[kept], counts[kept], weights[kept], totals[kept])
+
+
+def split_profiles(bench: Workbench) -> dict[int, Profile]:
+    """Return the outcome along each split's own column, for the splits that these rows reach."""
+    tree, target = bench.model.tree, bench.model.target.each_output[0]
+    commonest = tree.observed[:, : target.width].argmax(axis=1)
+    shown = commonest if target.event is None else np.full(len(tree), target.event)
+    bench = replace(bench, data=bench.data.as_given)
+    leaves = descend(tree, bench.data.matrix)[bench.counted_rows]
+    order, profiles = np.argsort(leaves, kind="stable"), {}
+    rows, spans = bench.counted_rows[order], tree.spans(leaves[order])
+    for split in tree.splits.tolist():
+        if (own := rows[slice(*spans[split])]).size:
+            column, cut = int(tree.column[split]), float(tree.threshold[split])
+            profiles[split] = profile_of(bench, own, column, shown[split], _BINS_IN_A_NODE, cut)
+    return profiles

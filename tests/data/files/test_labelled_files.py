@@ -168,7 +168,7 @@ def test_periods_in_parquet_before_pandas_has_met_one(tmp_path):
     assert said.stdout.split() == ["2020-02", "2020Q2", "2020-01-02"]
     for name, words in (("M", "2020-04"), ("Q", "2020Q4"), ("D", "2020-01-04")):
         model = DecisionTreeClassifier().fit(read_table(path)[[name]], np.arange(8) > 3)
-        assert f"{words}*" in model.to_text()
+        assert f"{words} →" in model.to_text()
 
 
 def test_user_missing_codes_are_blanks_in_a_plain_file_too(tmp_path):

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -39,7 +40,17 @@ def _declared_missing(ranges: list[dict[str, Any]], labelled: Iterable[Any]) -> 
     return tuple(dict.fromkeys(label_text(x) for x in codes if x not in (math.inf, -math.inf)))
 
 
-def _variable(program: str, name: str, is_text: bool, about: Any) -> Variable:
+def _titles(labels: dict[str, str | None]) -> dict[str, str]:
+    """Return each variable's label, with its name added where another would read the same."""
+    uses = Counter(label or name for name, label in labels.items())
+    return {
+        name: printable(f"{label} ({name})" if uses[label] > 1 else label)
+        for name, label in labels.items()
+        if label
+    }
+
+
+def _variable(program: str, name: str, title: str, is_text: bool, about: Any) -> Variable:
     # Stata labels its kinds of blank with letters, beside the numbers.
     given = about.variable_value_labels.get(name, {})
     labels = {
@@ -49,7 +60,7 @@ def _variable(program: str, name: str, is_text: bool, about: Any) -> Variable:
     letters = (x for x in given if isinstance(x, str) and not is_text)
     lettered = (way for x in letters for way in (f".{x}", given[x].strip()) if way)
     return Variable(
-        title=printable(about.column_names_to_labels.get(name) or ""),
+        title=title,
         labels=tuple(zip(as_labels(list(labels)), labels.values(), strict=True)),
         stand_ins=(*_declared_missing(about.missing_ranges.get(name, []), labels), *lettered),
         is_ordinal=about.variable_measure.get(name) == "ordinal",
@@ -77,10 +88,11 @@ def read_statistical(path: Path, reading: Reading) -> Cells:
         if "encoding" in str(error) or "character set" in str(error):
             raise UnicodeError from None
         raise InputError(f"{path} is damaged, or is not what its name says: {error}") from None
-    codebook = {}
+    codebook, titles = {}, _titles(about.column_names_to_labels)
     for name, values in table.items():
         is_text = about.readstat_variable_types[name] == "string"
-        if (variable := _variable(program, name, is_text, about)) != Variable():
+        variable = _variable(program, name, titles.get(name, ""), is_text, about)
+        if variable != Variable():
             codebook[name] = variable
         if not is_text:
             table[name] = pd.to_numeric(values)

@@ -15,6 +15,10 @@ class Export(NamedTuple):
 
 
 _EXTRAS = ("coverage", "times")  # these reach it inside the model
+_DRAWING = (
+    *("kind", "chart", "layout", "title", "grey", "numbers"),
+    *("impurity", "max_leaves", "reference", "rows"),
+)
 
 EXPORTS = {
     "sql": Export(
@@ -25,6 +29,7 @@ EXPORTS = {
     "dot": Export("exports.dot:to_dot", ("dot", "gv")),
     "text": Export("words.text:tree_text", ("txt",)),
     "rules": Export("words.rules:rules_table", ("csv",)),
-    "html": Export("page.report:render_report", ("html",), ("model_path",)),
-    **{x: Export("pictures.tree:tree_picture", (x,), ("kind",)) for x in ("svg", "png", "pdf")},
+    "hazards": Export("words.rules:hazards_table", (), ("reference", "rows")),
+    "html": Export("page.report:render_report", ("html",), ("model_path", "times")),
+    **{x: Export("pictures.files:picture_file", (x,), _DRAWING) for x in ("svg", "png", "pdf")},
 }

@@ -18,7 +18,7 @@ def to_dot(model: Model) -> str:
     words = AdjustmentWords.of(model) if model.adjusted else None
     lines = [
         "digraph tree {",
-        f"  rankdir=LR; label={_quoted(*phrases.hand_notes(model), *findings.caveats(model))};",
+        f"  rankdir=LR; label={_quoted(*phrases.footnotes(model), *findings.caveats(model))};",
         '  node [shape=box, style=rounded, fontname="Helvetica"];',
         '  edge [fontname="Helvetica"];',
     ]

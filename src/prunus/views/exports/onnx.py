@@ -18,6 +18,7 @@ from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_columns
 from prunus.data.text.reader import TextReader
 from prunus.model.fitted import Model
+from prunus.model.labels import as_in_data
 from prunus.model.schema import DAY, SECOND, Column, Label
 from prunus.views.conditions import Condition, Levels
 from prunus.views.exports.arithmetic import ByLeaf, Choice, Expression, Operation, Total
@@ -268,12 +269,13 @@ def to_onnx(model: Model) -> Any:
         graph.add("Identity", arithmetic.write(expression), output=name)
         kind = helper.np_dtype_to_tensor_dtype(_type_of(expression))
         outputs.append(helper.make_tensor_value_info(name, kind, ["rows"]))
+    plain = as_in_data(model)
     return helper.make_model(
         helper.make_graph(graph.nodes, "tree", inputs, outputs),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
         ir_version=_IR_VERSION,
         producer_name="prunus",
-        doc_string=" ".join([findings.finding(model), *findings.caveats(model)]),
+        doc_string=" ".join([findings.finding(plain), *findings.caveats(plain)]),
     )
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from prunus.model.fitted import Model
+from prunus.model.labels import as_in_data
 from prunus.model.schema import Column
 from prunus.views.conditions import Condition, Range
 from prunus.views.exports.arithmetic import (
@@ -220,7 +221,8 @@ def to_python(model: Model) -> str:
     words = tuple(sorted({"", *map(str.strip, blank_words(model))}))
     # Not in the first two lines, where a class named "coding: x" would set the encoding.
     remarks = "".join(
-        f"    # {x}\n" for x in findings.caveats(model) + loading_remarks(columns.values())
+        f"    # {x}\n"
+        for x in findings.caveats(as_in_data(model)) + loading_remarks(columns.values())
     )
     functions = "".join(source for name, source in _READERS.items() if name in readers)
     lines = [_OPENING.format(words=words, remarks=remarks) + functions]

@@ -9,6 +9,7 @@ from typing import Any
 
 from prunus.common.bounds import refuse_above
 from prunus.model.fitted import Model
+from prunus.model.labels import as_in_data
 from prunus.model.schema import CLOCK_KINDS, DAY, SECOND, Column, Label
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.exports import sql_times
@@ -288,7 +289,7 @@ def to_sql(
         found.own_columns.format(", ".join(query.added)),
         *(f"{value} AS {name}" for value, name in zip([*values, leaf], new_names, strict=True)),
     ]
-    remarks = findings.caveats(model) + loading_remarks(formula.inputs.values())
+    remarks = findings.caveats(as_in_data(model)) + loading_remarks(formula.inputs.values())
     comments = "".join(f"-- {remark}\n" for remark in remarks)
     text = f"{comments}SELECT\n  " + ",\n  ".join(selected) + f"\nFROM {query.source}\n"
     if found.longest_query:

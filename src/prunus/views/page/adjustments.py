@@ -9,6 +9,7 @@ from prunus.common import formats
 from prunus.model.adjustments import Adjustment, Slope
 from prunus.model.fitted import Model
 from prunus.predicting.adjusting import turning_point
+from prunus.predicting.predict import baseline_at
 from prunus.views.words import phrases
 from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.targets import wording_of
@@ -64,7 +65,7 @@ class AdjustmentList:
         sides = {"negated": term.negated, "blank": term.blank}
         return common | {"threshold": threshold, "levels": term.levels} | sides
 
-    def for_script(self) -> dict[str, Any]:
+    def for_script(self, times: list[float]) -> dict[str, Any]:
         model, adjusted, wording = self.model, self.words.adjusted, wording_of(self.model)
         numbers, event = model.node_numbers.tolist(), model.target.event
         quantity = f"Predicted {wording.quantity}"
@@ -77,6 +78,7 @@ class AdjustmentList:
                 "answers": answers,
                 "isOfOther": event != adjusted.odds_of,
             }
+        hazards = baseline_at(model, times).tolist() if times else []
         return {
             "scale": adjusted.scale,
             "starts": {
@@ -85,6 +87,7 @@ class AdjustmentList:
             "terms": list(map(self._term, model.adjustments)),
             "limits": adjusted.limits,
             "chance": chance,
+            "baseline": list(zip(map(formats.exact, times), hazards, strict=True)),
             "quantity": quantity,
             "decimals": len(usual.rstrip("%").partition(".")[2]),
         }

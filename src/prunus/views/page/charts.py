@@ -102,13 +102,19 @@ def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
     ticks = np.outer(10 ** np.arange(8), [1, 3] if most < 300 else [1]).ravel().tolist()
     ticks = ticks[: int(np.searchsorted(ticks, most)) + 1]
     train, held = (1 - table[name] / table[name].iloc[0] for name in ("train_error", "cv_error"))
+    unshrunk = (1 - table.cv_error_unshrunk / table.cv_error.iloc[0]).dropna()
+    lowest = [max(unshrunk.min(), -0.5)] if len(unshrunk) else []  # a log loss can soar
     across = Axis("Groups", ticks, _plain, np.log)
     if model.adjusted:
         across = Axis("Parts: questions and adjustments", [0, *ticks], _plain, np.log1p)
-    up = Axis.around("Error removed, against having no tree", [*train, *held], _share)
+    up = Axis.around("Error removed, against having no tree", [*train, *held, *lowest], _share)
     chart = Chart(across, up)
     chart.add("Rows it learned from", "guide", (counts, train))
     chart.add("Rows held out to choose the size", "main", (counts, held))
+    if lowest:
+        is_shown = unshrunk[unshrunk >= up.ticks[0]].index
+        line = counts[is_shown], unshrunk[is_shown]
+        chart.add("The same rows, if estimates were not shrunk", "third", line)
     return chart
 
 

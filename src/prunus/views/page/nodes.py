@@ -6,15 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from prunus.common import formats
+from prunus.common.messages import InputError
 from prunus.model.fitted import Model
-from prunus.model.schema import HOUR, Column
+from prunus.model.schema import HOUR, Column, round_times
+from prunus.tasks.curves import of_nodes
 from prunus.views.conditions import Condition, Rule, last_step, n_leaves_below, walk
 from prunus.views.page.sizes import Size
-from prunus.views.pictures.layout import unfolded
+from prunus.views.pictures.folding import unfolded
 from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of
 from prunus.views.words import phrases
+from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.departures import departures
+from prunus.views.words.splits import p_words
 from prunus.views.words.targets import wording_of
 from prunus.views.words.targets.base import Wording
 
@@ -122,6 +128,38 @@ class Nodes:
             "bar": [(self.place(a), self.place(b), colour) for a, b, colour in segments],
         }
 
+    def footnotes(self) -> list[str]:
+        """Return the notes on the conditions of the tree, and of any size's adjustments."""
+        model = self.model
+        texts = [phrases.step(model, node, rule, _MOST_LEVELS) for node, rule in walk(model)]
+        for size in (model, *(size.model for size in self.sizes)):
+            texts += AdjustmentWords.of(size).lines(_MOST_LEVELS) if size.adjusted else []
+        return phrases.footnotes(model, texts)
+
+    @cached_property
+    def times(self) -> list[float]:
+        """The times at which the page gives survival: those asked for, or else round ones."""
+        extras, survival = self.model.extras, self.model.tree.survival
+        if survival is None:
+            return []
+        end = float(survival[0][0, -1])
+        if extras and extras.times and max(extras.times) > end:
+            raise InputError(f"No row was followed past {formats.exact(end)}: give earlier times.")
+        ticks = round_times(end)[1:]
+        return list(extras.times) if extras and extras.times else ticks[:: -(-len(ticks) // 3)]
+
+    def _survival(self, node: int) -> dict[str, str]:
+        """Return a group's predicted survival by heading or, with adjustments, its observed."""
+        if not self.times:
+            return {}
+        is_observed = bool(self.model.adjusted)
+        (shares,) = of_nodes(self.model.tree, np.array([node]), np.array(self.times), is_observed)
+        lead = "Observed survival" if is_observed else "Survival"
+        return {
+            f"{lead} at {formats.exact(time)}": formats.percent(share)
+            for time, share in zip(self.times, shares, strict=True)
+        }
+
     def outline(self) -> list[dict[str, Any]]:
         """Describe each node with only what it takes to draw the tree."""
         return [self._drawn(node, rule) for node, rule in walk(self.model)]
@@ -148,6 +186,8 @@ class Nodes:
                 "other": others.get(row["number"]),
                 "departure": causes.get(row["number"]),
                 "details": dict(list(words.details(node).items())[:_MOST_DETAILS]),
+                "survival": self._survival(node) if is_end or not node else {},
+                "seen": ", ".join(words.observed(node) + p_words(self.model.tree, node)),
                 "curve": self._curve(node, observed=False) if is_end or not node else "",
                 "observed_curve": self._curve(node, observed=True) if is_end or not node else "",
             }
@@ -160,7 +200,7 @@ class Nodes:
         models = (self.model, *(size.model for size in self.sizes))
         indices = sorted({index for model in models for index in model.used_columns})
         used = ((index, self.model.schema.columns[index]) for index in indices)
-        return [(i, x, _INPUTS[x.kind][0], list(map(formats.printable, x.levels))) for i, x in used]
+        return [(i, x, _INPUTS[x.kind][0], x.shown_levels()) for i, x in used]
 
     def _question(self, node: int) -> dict[str, Any]:
         tree, numbers = self.model.tree, self.model.node_numbers
@@ -182,7 +222,7 @@ class Nodes:
         most = model.n_leaves if model.n_leaves <= _WHOLE else _OVERVIEW
         return {
             "count": size.count,
-            "adjusted": size.adjustments and size.adjustments.for_script(),
+            "adjusted": size.adjustments and size.adjustments.for_script(self.times),
             "answers": {numbers[x]: answers[x] for x in tree.leaves},
             "folds": {
                 numbers[x]: {

@@ -28,7 +28,7 @@ from prunus.views.page.search import search_index
 from prunus.views.page.sizes import Size
 from prunus.views.pictures.scene import to_svg
 from prunus.views.pictures.tree import tree_scene
-from prunus.views.words import findings, phrases
+from prunus.views.words import findings
 from prunus.views.words.adjustments import size_words
 from prunus.views.words.group_checks import direction
 from prunus.views.words.scores import score_of
@@ -111,7 +111,7 @@ def render_report(
         picking=Picking.of(sizes, start, commands),
         search=search_index(nodes),
         script=script(),
-        footnotes=[phrases.STAR_NOTE, *phrases.hand_notes(model)],
+        footnotes=nodes.footnotes(),
     )
 
 

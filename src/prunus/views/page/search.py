@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from prunus.common import formats
 from prunus.views.conditions import Condition, Levels, Range
 from prunus.views.page.nodes import Nodes
 from prunus.views.words import phrases
@@ -12,11 +11,11 @@ from prunus.views.words import phrases
 
 def _meaning(index: int, condition: Condition) -> dict[str, Any]:
     """Return the levels that a condition lists or denies, and its parts that stand alone."""
-    name = formats.printable(condition.column.name)
+    name = condition.column.shown
     meaning: dict[str, Any] = {"column": index}
     words, parts = phrases.bare(condition, phrases.ALL), list[str]()
     if isinstance(condition, Levels) and condition.codes:
-        if condition.negated and words.startswith(f"{name} is not "):
+        if phrases.is_denial(condition, phrases.ALL):
             meaning["denied"] = sorted(condition.codes)
         else:
             meaning["listed"] = condition.passing()
@@ -38,7 +37,7 @@ def search_index(nodes: Nodes) -> dict[str, Any]:
     }
     return {
         "columns": {
-            index: {"name": formats.printable(column.name), "levels": levels}
+            index: {"name": column.shown, "levels": levels}
             for index, column, _, levels in nodes.fields
         },
         "conditions": [_meaning(*pair) for pair in places],

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from markupsafe import Markup
 
-from prunus.common import formats
 from prunus.common.messages import InputError
 from prunus.diagnostics.gains import Ranked
 from prunus.diagnostics.labelled import Labelled
@@ -15,6 +15,11 @@ from prunus.model.fitted import Model, Ranking
 from prunus.tasks.ranking import captured_by
 from prunus.views.page import charts
 from prunus.views.page.adjustments import AdjustmentList
+from prunus.views.pictures.down import ON_A_SLIDE
+from prunus.views.pictures.scene import Scene, to_svg
+from prunus.views.pictures.style import Style
+from prunus.views.pictures.survival import survival_scene
+from prunus.views.pictures.tree import tree_scene
 from prunus.views.words.checks import Check, Verdict
 from prunus.views.words.scores import Score, score_of
 from prunus.views.words.targets import wording_of
@@ -29,8 +34,17 @@ if TYPE_CHECKING:
 
 
 _MOST_CLASSES = 12
+_LARGEST_PICTURE = 1400  # points, past which its words would be too small on the page
+_WIDEST_IN_PRINT = 640
 _OTHERS = "the other {}"
 _TOP_SHARES = (0.05, 0.1, 0.2, 0.3, 0.5)
+
+
+def _figure(scene: Scene) -> Markup:
+    """Return a picture at its size in points. One that would print too small is for the screen."""
+    classes = "picture" if scene.width <= _WIDEST_IN_PRINT else "picture screen"
+    figure = Markup('<figure class="{}" style="--width: {:.0f}pt" tabindex="0">{}</figure>')
+    return figure.format(classes, scene.width, Markup(to_svg(scene)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +66,22 @@ class Size:
     @cached_property
     def adjustments(self) -> AdjustmentList | None:
         return AdjustmentList(self.model) if self.model.adjusted else None
+
+    @property
+    def _is_drawn(self) -> bool:
+        is_small = self.model.n_leaves <= ON_A_SLIDE and not self.model.adjusted
+        return self.model.n_leaves > 1 and (self.is_own or is_small)
+
+    def picture(self) -> Markup:
+        """Draw the classic tree, if this size is small or the tree's own, and fits the page."""
+        if not self._is_drawn:
+            return Markup()
+        scene = tree_scene(self.model, Style(layout="down"))
+        return _figure(scene) if max(scene.width, scene.height) <= _LARGEST_PICTURE else Markup()
+
+    def survival_picture(self) -> Markup:
+        has_curves = self.model.tree.life_table is not None and (self._is_drawn or self.is_own)
+        return _figure(survival_scene(self.model)) if has_curves else Markup()
 
     @cached_property
     def evaluation(self) -> "Evaluation | None":
@@ -135,7 +165,7 @@ class Size:
         """Summarise the confusion matrix a class at a time, commonest classes first."""
         if not self.held_out or (table := self.held_out.confusion) is None:
             return []
-        confusion, labels = table.to_numpy(), list(map(formats.printable, table.index))
+        confusion, labels = table.to_numpy(), self.model.target.shown_classes
         totals, lines = confusion.sum(axis=1), []
         counts = np.bincount(self.held_out.scored.rows.y.astype(np.int64), minlength=len(labels))
         commonest = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]

@@ -7,15 +7,18 @@ import numpy as np
 
 from prunus.model.adjustments import Adjustment, Slope
 from prunus.tasks.scales import SCALES
-from prunus.views.pictures.layout import LINE, in_full
 from prunus.views.pictures.palette import BLUE, FAINT, INK, ORANGE, SOFT, TRACK
 from prunus.views.pictures.scene import FONT_SIZE, Box, Shape, Text, text_width, wrapped
+from prunus.views.pictures.style import LINE
+from prunus.views.words import phrases
 from prunus.views.words.adjustments import AdjustmentWords
 
 _GAP, _PAD, _SMALL, _HEADING = 14.0, 4.0, 10.0, 11.0
 _SLOPE_ROOM, _LIMITS_ROOM, _STEP_ROOM, _AXIS = 330.0, 220.0, 470.0, 150.0
 _LONGEST_AXIS, _BAR_HEIGHT, _THINNEST = 330.0, 10.0, 0.8
 _LOWERS, _RAISES = "← Lowers", "Raises →"
+LONGEST_LIST, _LEVELS_IF_CUT = 6_000, 20  # characters of a list, and the levels of a longer one
+CUT_NOTE = "A list that is too long to draw is cut short; the rules have every level."
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,9 @@ def _entry(words: AdjustmentWords, adjustment: Adjustment) -> _Entry:
     term, effect = adjustment.term, words.effect(adjustment.amount)
     score = float(SCALES[words.adjusted.scale].scores(np.array(adjustment.amount)))
     if not isinstance(term, Slope):
-        text, is_cut = in_full(lambda most: words.term(adjustment, most))
+        text = words.term(adjustment, phrases.ALL)
+        if is_cut := len(text) > LONGEST_LIST:
+            text = words.term(adjustment, _LEVELS_IF_CUT)
         return _Entry(effect, wrapped(text, _STEP_ROOM), [], [_End(score, effect)], is_cut)
     text, limits = words.slope(adjustment)
     scores = (score * term.values(np.array([term.low, term.high]))).tolist()
@@ -82,7 +87,7 @@ class Listing:
         self.colours = (ORANGE, BLUE) if filled else (FAINT, SOFT)
         self.entries = entries = [_entry(words, x) for x in words.adjusted.adjustments]
         self.is_cut = any(x.is_cut for x in entries)
-        self.has_star = any(x.lines[-1].endswith("*") for x in entries)
+        self.conditions = [x.lines[-1] for x in entries]
 
         # The columns' edges, from the table's left.
         self.effects_end = _widest([x.effect for x in entries], bold=True)
@@ -149,4 +154,5 @@ class Listing:
         if not self.entries:
             return []
         axis = ", on a log scale" if SCALES[self.words.adjusted.scale].multiplies else ""
-        return [f"An adjustment's bar runs from its lowest effect to its highest{axis}."]
+        note = f"An adjustment's bar runs from its lowest effect to its highest{axis}."
+        return [note, CUT_NOTE] if self.is_cut else [note]

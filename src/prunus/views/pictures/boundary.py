@@ -78,9 +78,9 @@ def _tick(column: Column, value: float) -> str:
 
 
 def _label_axis(axis: Axis, column: Column) -> None:
-    axis.set_label_text(formats.printable(column.name), parse_math=False)
+    axis.set_label_text(column.shown, parse_math=False)
     if column.kind == "category":
-        labels = [formats.printable(level)[:20] for level in column.levels]
+        labels = [level[:20] for level in column.shown_levels()]
         turn = 60 if axis.axis_name == "x" and len(labels) > 6 else 0  # type: ignore[attr-defined]
         axis.set_ticks(range(len(labels)), labels, parse_math=False, rotation=turn)
     elif column.kind == "number":

@@ -58,6 +58,7 @@ def _curve_table(model: Model, x: str) -> pd.DataFrame:
                     "train_error": curve.train,
                     "cv_error": [scores.error for scores in curve.held_out],
                     "cv_std": [scores.std for scores in curve.held_out],
+                    "cv_error_unshrunk": np.array([x.unshrunk for x in curve.held_out], float),
                     "chosen": (steps == curve.chosen) & (not model.provenance.resized),
                 }
             )
@@ -88,6 +89,11 @@ def plot_pruning(model: Model, x: str, ax: Axes | None) -> Axes:
     for chosen in table.x[table.chosen].dropna():
         label = f"Chosen: {size_label(model)}"
         ax.axvline(chosen, color=ORANGE, linestyle="--", linewidth=1.2, label=label)
+    if len(unshrunk := table.dropna(subset="cv_error_unshrunk")):
+        label, (low, high) = "Validation rows, without shrinkage", ax.get_ylim()
+        ax.plot(unshrunk.x, unshrunk.cv_error_unshrunk, color=INK, linestyle=":", label=label)
+        if ax.get_ylim()[1] > (highest := 2 * high - low):  # a log loss can soar
+            ax.set_ylim(low, highest)
 
     if x == "penalty":
         ax.set_xscale("symlog", linthresh=min(table.x[table.x > 0], default=1.0))
@@ -114,7 +120,7 @@ def plot_importance(model: Model, ax: Axes | None) -> Axes:
     ax = tidy_axes(ax, height=1.2 + 0.3 * max(len(ranked), 1))
     bars = ax.barh(range(len(ranked)), shares[ranked], color=BLUE, height=0.65)
     ax.bar_label(bars, [formats.percent(share) for share in shares[ranked]], padding=4, color=SOFT)
-    names = [formats.printable(model.schema.names[index])[:50] for index in ranked]
+    names = [model.schema.columns[index].shown[:50] for index in ranked]
     ax.set_yticks(range(len(ranked)), names, parse_math=False, color=INK)
     ax.invert_yaxis()
     ax.margins(x=0.1)
@@ -126,7 +132,7 @@ def plot_importance(model: Model, ax: Axes | None) -> Axes:
 
 def _subject(result: Ranked) -> str:
     target = result.scored.rows.task.target
-    name = "events" if target.follow_up else formats.printable(target.names[0])[:40]
+    name = "events" if target.follow_up else target.each_output[0].shown()[:40]
     event = result.event_class
     return name if event is None else f"{name} = {formats.printable(event)[:30]}"
 

@@ -6,12 +6,12 @@ from pathlib import Path as FilePath
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyBboxPatch, PathPatch
+from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
 from prunus.common.atomic import PathLike, write_file
 from prunus.common.messages import InputError
-from prunus.views.pictures.scene import FONT_SIZE, Box, Curve, Line, Scene, to_svg
+from prunus.views.pictures.scene import FONT_SIZE, Area, Box, Curve, Line, Scene, to_svg
 
 _POINTS = 72  # to the inch
 _DPI, _MOST_PIXELS = 144, 12_000
@@ -51,7 +51,12 @@ def draw_scene(
             codes = _CORNER if isinstance(shape, Line) else None
             line = PathPatch(Path(shape.points, codes), fill=False, zorder=order)
             line.set(edgecolor=shape.colour, linewidth=shape.width * scale)
+            if isinstance(shape, Curve) and shape.dashes:
+                line.set_linestyle((0, [length / shape.width for length in shape.dashes]))
             ax.add_artist(line)
+        elif isinstance(shape, Area):
+            area = Polygon(shape.points, facecolor=shape.colour, alpha=shape.opacity, zorder=order)
+            ax.add_artist(area)
         else:
             ax.text(
                 shape.x,
@@ -77,7 +82,16 @@ def render_scene(scene: Scene, kind: str) -> bytes:
     return stream.getvalue()
 
 
+def show_scene(scene: Scene, path: PathLike | None, ax: Axes | None) -> Axes:
+    """Write a scene to any file, and draw it on the given axes or on new ones."""
+    if path is not None:
+        save_scene(scene, path)
+    return draw_scene(scene, ax, detached=path is not None)
+
+
 def save_scene(scene: Scene, path: PathLike) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("path must name a file. To give rows and write none, use X=X, y=y.")
     if (kind := FilePath(path).suffix.lower().removeprefix(".")) not in ("svg", "png", "pdf"):
         raise InputError(f"{os.fspath(path)} must end in .svg, .png or .pdf.")
     write_file(path, render_scene(scene, kind))

@@ -7,9 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from prunus.common.formats import shortened
+from prunus.common.arrays import Array
+from prunus.common.formats import exact, shortened
+from prunus.model.fitted import Model
+from prunus.predicting.adjusting import by_node
 from prunus.tasks import curves
-from prunus.views.pictures.palette import BLUE, BRANCH, CLASSES, FAINT, ORANGE, SOFT
+from prunus.views.pictures.palette import BLUE, CLASSES, FAINT, ORANGE, greys
+from prunus.views.pictures.scene import round_ticks
 from prunus.views.words.targets.base import Wording
 from prunus.views.words.targets.classes import ClassWording
 
@@ -21,6 +25,14 @@ Segment = tuple[float, float, str]  # a bar's part: from, to, and its colour
 
 def short(words: str, others: Iterable[str] = ()) -> str:
     return shortened(words, others, _LONGEST)
+
+
+def start_range(model: Model, node: int) -> str:
+    """Write a group's start with every digit, or the range of a folded branch's starts."""
+    assert model.adjusted
+    below = model.tree.subtree(node)
+    starts = by_node(model, model.adjusted.starts)[below][~model.tree.is_split[below]].tolist()
+    return " to ".join(map(exact, sorted({min(starts), max(starts)})))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +58,26 @@ class Leaves:
         """Whether a leaf gives all its rows one class. With adjustments, they may differ."""
         return bool(self.palette) and not self.wording.figures.are_averages
 
+    @property
+    def cut_off(self) -> float | None:
+        """The chance at which the answer turns, if a decision or costs set one."""
+        task = self.wording.task
+        if (event := task.target.event) is None:
+            return None
+        chance = task.threshold
+        if chance is None and task.costs is not None and len(task.costs) == 2:
+            extra = task.costs[:, event] - task.costs[:, 1 - event]  # of answering the event
+            chance = float(extra[1 - event] / (extra[1 - event] - extra[event] or np.nan))
+        return chance if chance is not None and 0 <= chance <= 1 else None
+
+    def cut_off_words(self) -> str:
+        return f"cut-off: {100 * (self.cut_off or 0):.3g}%"
+
+    def stack(self, shares: Array) -> list[tuple[float, float, int]]:
+        """Return where each class's part of a bar starts and ends, with its code."""
+        stops = np.cumsum([0, *shares]).tolist()
+        return [(stops[x], stops[x + 1], x) for x in np.flatnonzero(shares > 0.002).tolist()]
+
     def legend(self) -> list[tuple[str, str]]:
         """Return the legend's colours and words."""
         return []
@@ -64,7 +96,7 @@ class Leaves:
 
     def segments(self, node: int, origin: float) -> list[Segment]:
         low, high = sorted((origin, self.wording.figures.estimates[node]))
-        return [(low, high, BLUE if self.filled else SOFT)]
+        return [(low, high, BLUE if self.filled else FAINT)]
 
 
 class ClassLeaves(Leaves):
@@ -80,9 +112,10 @@ class ClassLeaves(Leaves):
     def palette(self) -> list[str]:
         """A colour for each class. Colours may repeat, as a decision is always written out too."""
         codes = range(self.wording.task.target.width)
-        colours = CLASSES if self.filled else (SOFT, FAINT, BRANCH)
-        if len(codes) == 2 and self.filled:
-            return [ORANGE if code == self.wording.event else BLUE for code in codes]
+        if len(codes) == 2:  # a whisker must show on either grey
+            of_event, of_other = (ORANGE, BLUE) if self.filled else greys(2, 125, 210)
+            return [of_event if code == self.wording.event else of_other for code in codes]
+        colours = CLASSES if self.filled else greys(min(len(codes), len(CLASSES)))
         return [colours[code % len(colours)] for code in codes]
 
     @cached_property
@@ -103,7 +136,7 @@ class ClassLeaves(Leaves):
     def scale(self, nodes: list[int]) -> tuple[float, float, float]:
         """Return the bars' scale, which is shorter for small chances, to tell them apart."""
         highest = self.wording.figures.estimates[nodes].max() if self.has_one_bar else 1.0
-        return 0.0, 0.0, 1.0 if highest > 0.5 else max(math.ceil(10 * highest), 1) / 10
+        return 0.0, 0.0, round_ticks(0, max(highest, self.cut_off or 0), 10)[-1]
 
     def segments(self, node: int, origin: float) -> list[Segment]:
         if not self.has_answers:

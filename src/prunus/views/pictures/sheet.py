@@ -1,10 +1,10 @@
 """The parts that make a tree's picture a sheet from which to work a prediction out by hand."""
 
 from prunus.views.pictures.adjustments import Listing
-from prunus.views.pictures.layout import LINE
 from prunus.views.pictures.leaves import short
 from prunus.views.pictures.palette import INK, PAPER, SOFT
 from prunus.views.pictures.scene import Box, Shape, Text, wrapped
+from prunus.views.pictures.style import LINE
 from prunus.views.words.adjustments import AdjustmentWords, size_words
 
 _TITLE, _STEP, _NOTE = 16.0, 12.0, 11.0

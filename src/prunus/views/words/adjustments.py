@@ -79,7 +79,7 @@ class AdjustmentWords:
         return thresholds.threshold(self.model.schema.columns[slope.column], value)
 
     def name(self, adjustment: Adjustment) -> str:
-        return formats.printable(self.model.schema.names[adjustment.term.column])
+        return self.model.schema.columns[adjustment.term.column].shown
 
     def slope(self, adjustment: Adjustment) -> tuple[str, str]:
         """Word a slope: "for each 100 of area above 1,500", and "flat under 600 and over 3,000"."""
@@ -111,7 +111,7 @@ class AdjustmentWords:
         """Say what to do with the list."""
         scale = self.adjusted.scale
         if self.adjusted.odds_of is not None:
-            event = formats.printable(self.model.target.classes[self.adjusted.odds_of])
+            event = self.model.target.shown_classes[self.adjusted.odds_of]
             return f"Then multiply the group's starting odds of {event} by each factor that applies"
         return _HEADINGS[scale]
 

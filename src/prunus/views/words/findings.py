@@ -39,8 +39,8 @@ def caveats(model: Model) -> list[str]:
     if model.normal:
         said.append("A blank number is first estimated from the row's other numbers.")
     constraints = [
-        f"As {formats.printable(name)} rises, {words.monotone(direction)}."
-        for name, direction in zip(model.schema.names, directions, strict=False)
+        f"As {column.shown} rises, {words.monotone(direction)}."
+        for column, direction in zip(model.schema.columns, directions, strict=False)
         if direction
     ]
     return said + words.policy() + constraints
@@ -50,7 +50,7 @@ def _about(model: Model, columns: set[int], preposition: str) -> str:
     """Name the three of some columns that matter most, as in "mainly about a, b and c"."""
     importances = model.importances()
     ranked = sorted(sorted(columns), key=lambda index: -importances[index])
-    names = [formats.printable(model.schema.names[index]) for index in ranked]
+    names = [model.schema.columns[index].shown for index in ranked]
     return f"{'mainly ' if names[3:] else ''}{preposition} {formats.joined(names[:3], 'and')}"
 
 

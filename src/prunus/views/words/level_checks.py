@@ -67,7 +67,7 @@ def timing_checks(result: Validation) -> list[Check]:
     if not result.early_events:
         return []
     until, level = result.early_events
-    when = f"{formats.printable(result.model.target.name)} {formats.exact(until)}"
+    when = f"{result.model.target.shown()} {formats.exact(until)}"
     observed, expected = (formats.percent(x, 1) for x in (level.observed, level.expected))
     evidence = (
         f"By {when}, {observed} of these rows were seen to have the event, where its curves "

@@ -1,14 +1,17 @@
 """Conditions in words."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace as amend
 
 from prunus.common import formats
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN, Column
-from prunus.views.conditions import Condition, Levels, Range, Rule, last_step
+from prunus.views.conditions import Condition, Levels, Range, Rule, is_usual, last_step
 from prunus.views.words import thresholds
 
 STAR_NOTE = "* Also takes a blank or a category that training never saw in this column."
@@ -32,55 +35,84 @@ def _range_words(condition: Range) -> str:
     return " ".join(parts)
 
 
-def _level_list(condition: Levels, codes: list[int], most: int | None, *more: str) -> str:
-    levels = condition.column.levels
+def _flag_value(condition: Range) -> str | None:
+    """Return the one value of a 0/1 column that meets a condition, if there is just one."""
+    passing = [value for value in (0, 1) if condition.low < value <= condition.high]
+    if not condition.column.binary or len(passing) != 1:
+        return None
+    return thresholds.level(condition.column.shown_levels(passing)[0])
+
+
+def _level_list(condition: Levels, codes: list[int], most: int | None, *more: str) -> list[str]:
+    column = condition.column
     shown = [*codes[:most], codes[-1]] if most and len(codes) > most + 1 else codes
-    labels = [thresholds.level(levels[code]) for code in shown]
+    labels = list(map(thresholds.level, column.shown_levels([column.levels[x] for x in shown])))
     if most and most < ALL:
-        others = map(thresholds.level, levels)
+        others = map(thresholds.level, column.shown_levels())
         known = list(others) if max(map(len, labels), default=0) > _LONGEST_LABEL else []
         labels = [formats.shortened(label, known, _LONGEST_LABEL) for label in labels]
-    if condition.column.ordered and 3 < len(codes) == codes[-1] - codes[0] + 1:
-        return f"from {labels[0]} to {labels[-1]}"
+    if column.ordered and 3 < len(codes) == codes[-1] - codes[0] + 1:
+        return [f"from {labels[0]} to {labels[-1]}"]
     if most and len(codes) > most + 1:
         labels = [*labels[:most], f"{len(codes) - most:,} {'more' if more else 'others'}"]
-    return formats.joined([*labels, *more], "or")
+    return [*labels, *more]
+
+
+def _denial(labels: list[str]) -> str:
+    """Deny a list of levels in words that have one reading, which "not a or b" has not."""
+    if len(labels) == 2:
+        return f"neither {labels[0]} nor {labels[1]}"
+    return f"{'none of' if labels[1:] else 'not'} {formats.joined(labels, 'or')}"
+
+
+def is_denial(condition: Condition, most: int | None) -> bool:
+    """Say whether a condition is worded by the levels that fail it."""
+    if not (isinstance(condition, Levels) and condition.codes and condition.negated):
+        return False
+    fewest = 0 if condition.column.n_rare else 2
+    # A long list is cut short, and the two sides of its question would then read alike.
+    is_long = most and len(condition.codes) > _LONGEST_DENIAL
+    longest = math.inf if is_long else max(len(condition.codes), fewest)
+    return not 0 < len(condition.passing()) <= longest
+
+
+def named_levels(condition: Levels) -> list[str]:
+    """Return all the levels that a condition's brief words stand for, or deny."""
+    codes = sorted(condition.codes) if is_denial(condition, ALL) else condition.passing()
+    levels = condition.column.shown_levels()
+    return [thresholds.level(levels[code]) for code in codes]
 
 
 def _parts(condition: Condition, most: int | None) -> tuple[str, bool, bool]:
     """Return a condition's main words, and whether blanks and new levels still need a mention."""
-    name = formats.printable(condition.column.name)
+    name = condition.column.shown
     if condition.only_blanks:
         return f"{name} is blank", False, False
+    blank = condition.blank and (condition.column.has_blanks or not condition.is_usual)
     if isinstance(condition, Range):
+        if value := _flag_value(condition):
+            return f"{name} is {value}", blank, False
         if words := _range_words(condition):
-            return f"{name} {words}", condition.blank, False
+            return f"{name} {words}", blank, False
+    elif is_denial(condition, most):
+        others = _level_list(condition, sorted(condition.codes), most)
+        return f"{name} is {_denial(others)}", blank, False
     elif condition.codes:
-        passing = condition.passing()
-        fewest = 0 if condition.column.n_rare else 2
-        # A long list is cut short, and the two sides of its question would then read alike.
-        is_long = most and len(condition.codes) > _LONGEST_DENIAL
-        longest = math.inf if is_long else max(len(condition.codes), fewest)
-        if condition.negated and not 0 < len(passing) <= longest:
-            others = _level_list(condition, sorted(condition.codes), most)
-            return f"{name} is not {others}", condition.blank, False
-        if condition.negated and condition.column.n_rare:
-            words = _level_list(condition, passing, most, "a rare or new one")
-            return f"{name} is {words}", condition.blank, False
-        words = _level_list(condition, passing, most)
-        return f"{name} is {words}", condition.blank, condition.negated
+        rare = ["a rare or new one"] if condition.negated and condition.column.n_rare else []
+        words = formats.joined(_level_list(condition, condition.passing(), most, *rare), "or")
+        return f"{name} is {words}", blank, condition.negated and not (rare or condition.is_usual)
     return f"{name} is {'anything' if condition.blank else 'not blank'}", False, False
 
 
 def brief(condition: Condition, most: int | None = None) -> str:
-    """Word a condition briefly, with a star for what training never saw. Lists stop at `most`."""
+    """Word a condition briefly, with a star that `footnotes` explains. Lists stop at `most`."""
     words, blank, new = _parts(condition, most)
     # A star stands for blanks and new levels together, so it will not do where they part ways.
     parts_from_new = isinstance(condition, Levels) and not condition.negated
     if blank and (condition.column.has_blanks or parts_from_new):
-        negation = f"{formats.printable(condition.column.name)} is not "
-        if words.startswith(negation):  # "is not a, or blank" could be read as "neither"
-            words = f"{negation.removesuffix('not ')}blank, or not {words.removeprefix(negation)}"
+        if is_denial(condition, most):  # "is not a, or blank" could be read as "neither"
+            lead = f"{condition.column.shown} is "
+            words = f"{lead}blank, or {words.removeprefix(lead)}"
         else:
             words += ", or blank"
         blank = False
@@ -98,12 +130,41 @@ def hand_mark(model: Model, node: int) -> str:
     return "† " if node and model.is_by_hand[model.tree.parent[node]] else ""
 
 
-def hand_notes(model: Model) -> list[str]:
-    return [HAND_NOTE] if model.is_by_hand.any() else []
+def usual_notes(model: Model) -> list[str]:
+    """Return the footnote on where blanks and new levels go, if any branch leaves that to it."""
+    tree = model.tree
+    splits = np.array([split for split in tree.splits.tolist() if is_usual(model, split)], int)
+    columns = [model.schema.columns[index] for index in tree.column[splits]]
+    has_levels = any(column.kind == "category" for column in columns)
+    if not has_levels and all(column.has_blanks for column in columns):
+        return []
+    left, right = splits + 1, tree.right[splits]
+    by_rows, by_weight = (np.sign(x[left] - x[right]) for x in (tree.n_rows, tree.weight))
+    amount = "rows"
+    if (by_rows != by_weight).any():
+        target = model.target
+        amount = "exposure" if target.exposure else "weight"
+        amount = "follow-up, in expected events" if target.follow_up else amount
+    what = "A blank or a new category" if has_levels else "A blank"
+    tie = ", or the second of two equal ones" if (by_weight == 0).any() else ""
+    return [f"{what} that no branch mentions follows the one with more {amount}{tie}."]
+
+
+def footnotes(model: Model, texts: Iterable[str] | None = None) -> list[str]:
+    """Return the notes on a tree's conditions. That on stars comes if one ends any of `texts`."""
+    has_star = any(text.endswith("*") for text in texts or ())
+    notes = [STAR_NOTE] if has_star else []
+    return notes + usual_notes(model) + ([HAND_NOTE] if model.is_by_hand.any() else [])
+
+
+def literal(condition: Condition) -> str:
+    """Word a condition for a program's reader: with real names and thresholds, and no footnote."""
+    column = amend(condition.column, title="", level_titles=(), binary=False)
+    return complete(replace(condition, column=column, is_usual=False))
 
 
 def complete(condition: Condition) -> str:
-    """Word a condition in full, naming blanks and new categories instead of using a footnote."""
+    """Word a condition with every level, and with words in place of a star."""
     words, blank, new = _parts(condition, None)
     extras = " or ".join(word for word, applies in (("blank", blank), ("new", new)) if applies)
     return f"{words} (or {extras})" if extras else words
@@ -119,13 +180,19 @@ def rule_words(rule: Rule) -> str:
 
 
 def state_of(column: Column, cells: Any) -> Any:
-    """Say of encoded cells whether each is `KNOWN`, `BLANK` or a `NEW` level."""
-    return np.isnan(cells) * BLANK + ((cells == UNSEEN) & (column.kind == "category")) * NEW
+    """Say of encoded cells whether each is `KNOWN`, `BLANK` or `NEW`: a level, or no 0 or 1."""
+    is_new = (cells == UNSEEN) & (column.kind == "category")
+    if column.binary:
+        is_new = np.abs(np.abs(cells - 0.5) - 0.5) > 0
+    return np.isnan(cells) * BLANK + is_new * NEW
 
 
 def fact(condition: Condition, state: int, estimated: bool = False) -> str:
     """Say why a cell in this state meets a condition."""
-    name = formats.printable(condition.column.name)
+    name = condition.column.shown
+    if condition.column.binary and (state == NEW or (state == BLANK and estimated)):
+        plain = replace(condition, column=amend(condition.column, binary=False))
+        return fact(plain, KNOWN if state == NEW else state, estimated)
     if state == BLANK and estimated:
         return f"{bare(condition)} (blank, and estimated so)"
     if state == NEW and condition.column.n_rare:

@@ -1,10 +1,12 @@
 """A rule for each leaf, and a reason for each row."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from prunus.common import formats
 from prunus.common.arrays import Array
+from prunus.diagnostics.hazards import hazard_ratios
 from prunus.model.fitted import Model
 from prunus.predicting.predict import Prediction, of_leaves
 from prunus.predicting.tables import Routed
@@ -54,8 +56,16 @@ def rules_table(model: Model) -> pd.DataFrame:
     table = pd.DataFrame(columns).iloc[tree.leaves].reset_index(drop=True)
     table["rule"] = [phrases.rule_words(rule) for rule in leaf_rules(model).values()]
     table["count"] = [wording.count(node) for node in tree.leaves]
-    if caveats := findings.caveats(model) + ([_OF_A_GROUP] if model.adjusted else []):
-        table["note"] = " ".join(caveats)
+    notes = findings.caveats(model) + ([_OF_A_GROUP] if model.adjusted else [])
+    if notes := notes + phrases.usual_notes(model):
+        table["note"] = " ".join(notes)
+    return table
+
+
+def hazards_table(model: Model, reference: Any = None, rows: Any = None) -> pd.DataFrame:
+    """Return each leaf's hazard ratio after its rule, from any `rows` on a workbench."""
+    table = hazard_ratios(model, reference, rows)
+    table.insert(1, "rule", [phrases.rule_words(rule) for rule in leaf_rules(model).values()])
     return table
 
 
@@ -64,7 +74,8 @@ def _outcomes(prediction: Prediction) -> list[str]:
     wording, values = wording_of(prediction.model), prediction.values()
     figures = map(wording.figure, values[:, wording.figures.shown[0]].tolist())
     if subject := wording.subject(0):
-        answers = map(formats.printable, prediction.answers())
+        names = prediction.model.target.shown_classes
+        answers = (names[code] for code in wording.task.answers.decisions(values))
         return [f"{x} ({y} chance of {subject})" for x, y in zip(answers, figures, strict=True)]
     name = "" if wording.quantity == wording.target else f"a {wording.quantity} of "
     return [f"{name}{figure}" for figure in figures]

@@ -127,7 +127,8 @@ class Score:
 
     @property
     def _events(self) -> str:
-        return f"the rows where {self.words.target} is {self.words.subject(0)}"
+        value = self.words.task.target.shown_values[self.words.figures.shown[0]]
+        return f"the rows where {self.words.target} is {value}"
 
     def _picked(self, ranking: Ranking) -> str:
         (share, captured), event = ranking.picked, self.words.subject(0)

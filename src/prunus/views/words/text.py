@@ -7,17 +7,18 @@ from prunus.views.conditions import last_step, n_leaves_below, walk
 from prunus.views.words import findings, phrases
 from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.departures import departure_notes
+from prunus.views.words.splits import p_words
 from prunus.views.words.targets import wording_of
 
 _DEEPEST_INDENT = 40
 
 
 def tree_text(model: Model, max_depth: int | None = None, most_levels: int | None = None) -> str:
-    """Write a tree with a line for each node: its number, its condition and any answer."""
+    """Write a tree with a line for each node: its number, condition, figures and any answer."""
     tree, wording = model.tree, wording_of(model)
     lines, adjustments = [], AdjustmentWords.of(model) if model.adjusted else None
     listed = adjustments.lines(most_levels) if adjustments else []
-    starred = any(line.endswith("*") for line in listed)
+    conditions = list(listed)
     rails: list[str] = []  # by depth: whether a sibling is still to come
     for node, rule in walk(model):
         depth = int(tree.depth[node])
@@ -32,21 +33,22 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
             if depth > _DEEPEST_INDENT:
                 indent += f"(depth {depth}) "
             rails.append("│  " if first else "   ")
-        starred |= words.endswith("*")
+        conditions.append(words)
         line = f"{indent}[{model.node_numbers[node]}] {words}"
         rows = counted(tree.n_rows[node], "row")
         if tree.is_split[node] and depth == max_depth:
             groups = f"{n_leaves_below(model, node):,} groups not shown"
             line += f" … {wording.folded(node)}, {rows} in {groups}"
-        elif node == 0 or not tree.is_split[node]:
+        elif tree.is_split[node]:
+            line += f" ({rows}: {', '.join(wording.observed(node) + p_words(tree, node))})"
+        else:
             line += f" → {wording.outcome(node)}, {rows}"
-            if adjustments and not tree.is_split[node]:
+            if adjustments:
                 line += f"; start at {adjustments.start(node)}"
+            elif len(model.target.classes) > 2:
+                line += f": {', '.join(wording.observed(node))}"
         lines.append(line)
-    lines += listed
-    if starred:
-        lines.append(phrases.STAR_NOTE)
-    lines += phrases.hand_notes(model) + findings.caveats(model)
+    lines += listed + phrases.footnotes(model, conditions) + findings.caveats(model)
     return "\n".join(lines + budget_summary(model) + departure_notes(model))
 
 
@@ -74,4 +76,5 @@ def indented_text(
         elif depth > max_depth:
             lines.append(line(depth, f"truncated branch of {n_leaves_below(model, node)} leaves"))
     listed = adjustments.lines() if adjustments else []
-    return "".join(lines) + "".join(f"{x}\n" for x in (*listed, *findings.caveats(model)))
+    notes = phrases.usual_notes(model) + findings.caveats(model)
+    return "".join(lines) + "".join(f"{x}\n" for x in (*listed, *notes))

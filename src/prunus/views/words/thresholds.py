@@ -11,7 +11,7 @@ from prunus.data.text.months import ISO, PATTERNS, QUARTERS
 from prunus.data.text.numbers import CURRENCIES
 from prunus.model.schema import DAY, HOUR, MINUTE, SECOND, Column
 
-_AMBIGUOUS = re.compile(r"^$|^\s|\s$|, | or | and |\*$|^(blank|new)$|^not ")
+_AMBIGUOUS = re.compile(r"^$|^\s|\s$|, | or | and |\*$|^(blank|new)$|^(not|neither|none of) | nor ")
 
 
 def level(label: object) -> str:

@@ -40,7 +40,7 @@ class Wording:
 
     @property
     def target(self) -> str:
-        return formats.printable(self.task.target.name)
+        return self.task.target.shown()
 
     @property
     def quantity(self) -> str:
@@ -90,6 +90,10 @@ class Wording:
     def decision(self, node: int) -> str:
         return self.figure(self.figures.estimates[node])
 
+    def as_output(self, node: int) -> str:
+        """Write a node's decision where it follows the target's name."""
+        return self.decision(node)
+
     def outcome(self, node: int) -> str:
         """Write a node's decision, with how sure it is. With adjustments, write its average."""
         return f"{self.decision(node)}{self.on_average}"
@@ -105,6 +109,10 @@ class Wording:
     def seen(self, node: int) -> str:
         """Say in a clause how many rows a node's figures rest on."""
         return counted(self.tree.n_rows[node], "row")
+
+    def observed(self, node: int) -> list[str]:
+        """Write what a node's training rows show: their rate, mean or class shares."""
+        return [f"mean {self.figure(self.figures.observed[node])}"]
 
     def span_words(self, node: int) -> str:
         """Write the lowest and the highest estimate among the leaves under a node."""

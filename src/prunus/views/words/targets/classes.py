@@ -1,5 +1,7 @@
 """A tree of classes in words."""
 
+from functools import cached_property
+
 import numpy as np
 
 from prunus.common import formats
@@ -9,7 +11,7 @@ from prunus.predicting.bands import WIDEST_BAND, BandedRows
 from prunus.tasks.baselines import fixed_answer
 from prunus.views.words.targets.base import Wording
 
-_MOST_COSTS = 4
+_MOST_COSTS, _MOST_SHARES = 4, 4
 _SMALL_RATE = 0.1  # under which whole percents would hide the differences between groups
 
 
@@ -27,7 +29,25 @@ def _share_picked(bands: BandedRows) -> str:
 
 class ClassWording(Wording):
     def label(self, code: int) -> str:
-        return formats.printable(self.task.target.classes[code])
+        return self._labels[code]
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return self.task.target.shown_classes
+
+    def value(self, code: int) -> str:
+        """Name a class where it follows the target's name, as in "Survived is 1"."""
+        return self.task.target.shown_values[code]
+
+    def observed(self, node: int) -> list[str]:
+        """Write the share of any event and, among many classes, those of the commonest."""
+        shares = self.tree.observed[node]
+        codes = np.argsort(-shares.round(9), kind="stable")[: np.count_nonzero(shares)].tolist()
+        if self.event is not None:
+            codes = [self.event, *(x for x in codes if x != self.event and len(shares) > 2)]
+        shown = codes if len(codes) <= _MOST_SHARES + 1 else codes[:_MOST_SHARES]
+        parts = [f"{self.figure(shares[code])} {self.label(code)}" for code in shown]
+        return parts + ([f"{len(codes) - len(shown)} more"] if shown != codes else [])
 
     @property
     def event(self) -> int | None:
@@ -41,10 +61,13 @@ class ClassWording(Wording):
         return formats.percent(value, int(is_small) if self.decimals is None else self.decimals)
 
     def overall(self, column: int) -> str:
-        return f"rate of {self.target} = {self.label(column)}"
+        return f"rate of {self.target} = {self.value(column)}"
 
     def decision(self, node: int) -> str:
         return self.label(self.figures.decisions[node])
+
+    def as_output(self, node: int) -> str:
+        return self.value(self.figures.decisions[node])
 
     def outcome(self, node: int) -> str:
         chance = self.figure(self.figures.estimates[node])
@@ -69,11 +92,13 @@ class ClassWording(Wording):
         return f"{count} rows were {self.subject(node)}" if " of " in count else count
 
     def task_name(self) -> str:
-        return f"{self.task.name} ({formats.names(self.task.target.classes)})"
+        return f"{self.task.name} ({formats.names(self.task.target.shown_values)})"
 
     def spread(self, what: str = "") -> str:
         if self.event is not None:
-            return super().spread(f"the chance that {self.target} is {self.label(self.event)}")
+            chance = f"the chance that {self.target} is {self.value(self.event)}"
+            is_flag = self.task.target.is_flag
+            return super().spread(f"the chance of {self.subject(0)}" if is_flag else chance)
         n_told = len(np.unique(self.figures.decisions[self.tree.leaves]))
         told = f"{n_told} of the" if n_told < self.task.target.width else "all"
         return f"which predict {told} {self.task.target.width} values of {self.target}"
@@ -145,5 +170,5 @@ class ClassWording(Wording):
     def as_in_sklearn(self, node: int, show_weights: bool) -> str:
         weights = self.tree.observed[node] * self.tree.weight[node]
         listed = ", ".join(f"{weight:.{self.decimals}f}" for weight in weights)
-        answer = f"class: {self.decision(node)}"
+        answer = f"class: {self.value(self.figures.decisions[node])}"
         return f"weights: [{listed}] {answer}" if show_weights else answer

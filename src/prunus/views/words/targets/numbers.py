@@ -10,6 +10,8 @@ import numpy as np
 from prunus.common import formats
 from prunus.views.words.targets.base import Wording
 
+_MOST_OUTPUTS = 6
+
 
 class NumberWording(Wording):
     @cached_property
@@ -43,13 +45,16 @@ class OutputsWording(Wording):
         return self.outputs[0].figure(value)
 
     def decision(self, node: int) -> str:
-        return ", ".join(f"{x.target} {x.decision(node)}" for x in self.outputs)
+        return ", ".join(f"{x.target} {x.as_output(node)}" for x in self.outputs)
+
+    def observed(self, node: int) -> list[str]:
+        return [f"{x.target}: {x.observed(node)[0]}" for x in self.outputs[:_MOST_OUTPUTS]]
 
     def folded(self, node: int) -> str:
         return ", ".join(f"{x.target} {x.folded(node)}" for x in self.outputs)
 
     def details(self, node: int) -> dict[str, str]:
-        return {x.target: x.decision(node) for x in self.outputs[1:]}
+        return {x.target: x.as_output(node) for x in self.outputs[1:]}
 
     def task_name(self) -> str:
         return f"{len(self.outputs)} outputs"

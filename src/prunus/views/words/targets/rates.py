@@ -19,13 +19,16 @@ class CountsWording(Wording):
 
     @property
     def _exposure(self) -> str:
-        return formats.printable(self.task.target.exposure)
+        return self.task.target.shown(self.task.target.exposure)
 
     def figure(self, value: float) -> str:
         return formats.rounded(value, self.tree.value[0, 0], self.decimals)
 
     def outcome(self, node: int) -> str:
         return f"a rate of {self.decision(node)}{self.on_average} ({self.count(node)})"
+
+    def observed(self, node: int) -> list[str]:
+        return [f"rate {self.figure(self.figures.observed[node])}"]
 
     def count(self, node: int) -> str:
         events, exposure = _total(self.tree.events[node]), _total(self.tree.exposure[node])
@@ -59,8 +62,11 @@ class SurvivalWording(Wording):
     def outcome(self, node: int) -> str:
         return f"a relative hazard of {self.decision(node)}{self.on_average} ({self.count(node)})"
 
+    def observed(self, node: int) -> list[str]:
+        return [counted(int(self.tree.events[node]), "event"), f"median {self.median(node)}"]
+
     def count(self, node: int) -> str:
-        return f"{counted(int(self.tree.events[node]), 'event')}, median {self.median(node)}"
+        return ", ".join(self.observed(node))
 
     def details(self, node: int) -> dict[str, str]:
         return {"Median": self.median(node), "Events": _total(self.tree.events[node])}
@@ -69,7 +75,7 @@ class SurvivalWording(Wording):
         return {"events": self.tree.events.astype(np.int64), "median": self.tree.medians}
 
     def task_name(self) -> str:
-        return f"{formats.printable(self.task.target.name)} until the event, or until last seen"
+        return f"{self.task.target.shown()} until the event, or until last seen"
 
     def trivial(self, answer: int | None = None) -> str:
         return "giving all the same hazard"
@@ -77,10 +83,13 @@ class SurvivalWording(Wording):
     def policy(self) -> list[str]:
         follow_up, tree = self.task.target.follow_up, self.tree
         assert follow_up
-        status, value = map(formats.printable, (follow_up.status, follow_up.spelling))
+        status, value = (
+            self.task.target.shown(follow_up.status),
+            formats.printable(follow_up.spelling),
+        )
         return [
             f"The event is where {status} is {value}: in {tree.events[0]:,.0f} of the "
             f"{tree.n_rows[0]:,} training rows. The others are censored.",
             "A relative hazard of 2 means that the event comes at twice the usual pace. The median "
-            f"is the {formats.printable(self.task.target.name)} by which half have had it.",
+            f"is the {self.task.target.shown()} by which half have had it.",
         ]

@@ -37,9 +37,12 @@ function workingRow(words, effect, total) {
 }
 
 /** The words for a result, which end with its figure. That holds every digit as its value. */
-function resultWords(total, { chance, quantity, decimals }) {
+function resultWords(total, { chance, quantity, decimals, baseline }) {
   const figure = (value, text) => Object.assign(element("data", "", text), { value });
-  if (!chance) return [`${quantity}: `, figure(total, figureText(total, decimals))];
+  const survival = baseline.map(
+    ([time, hazard]) => `. Survival at ${time}: ${(100 * Math.exp(-total * hazard)).toFixed(1)}%`,
+  );
+  if (!chance) return [`${quantity}: `, figure(total, figureText(total, decimals)), ...survival];
   const share = 1 / (1 + (chance.isOfOther ? total : 1 / total));
   const [answer] = answers[chance.answers[Number(total >= chance.leastOdds)]];
   const percent = share > HIGHEST_CHANCE ? `>${figureText(100 * HIGHEST_CHANCE)}` : figureText(100 * share);

@@ -2,7 +2,7 @@
 
 import { clearWorking, showWorking } from "./adjustments.js";
 import { caseInputs, form, valueHere, valueOf } from "./form.js";
-import { answers, element, one, questions, root, size, state, treeRows } from "./page.js";
+import { all, answers, element, groupRows, one, questions, root, size, state, treeRows } from "./page.js";
 
 /** Null for a blank that the model would estimate from other columns. */
 function goesLeft(question) {
@@ -29,7 +29,9 @@ function caseWords(end) {
   const row = treeRows.get(end);
   const answer = answers.length ? `The answer is ${one(".answer", row).textContent}. ` : "";
   const estimate = `${one(".heads .estimate").textContent}: ${one(".own", row).textContent}`;
-  return [`Group ${end}. ${answer}${estimate}.`];
+  const cells = all(".survival", groupRows.get(end));
+  const survival = cells.map((cell) => ` ${cell.dataset.name}: ${cell.textContent}.`);
+  return [`Group ${end}. ${answer}${estimate}.`, ...survival];
 }
 
 /** One step of the path: the branch that was taken, and the value that chose it. */

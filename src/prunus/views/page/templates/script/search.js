@@ -34,11 +34,15 @@ for (const [condition, shown] of new Map([...conditionsOf.values()].flat())) {
 }
 
 const after = (text, start) => (text.startsWith(start) ? text.slice(start.length) : null);
-const levelsIn = (list, known) => (known.includes(list) ? [list] : list.split(/,? or |, /));
+const levelsIn = (list, known) => (known.includes(list) ? [list] : list.split(/,? n?or |, /));
 
-/** Whether a term is "column is a or b", or "column is not a or b", of the condition's levels. */
+/** The list of levels that a term denies, in any of the ways to say so. */
+const deniedIn = (term, name) =>
+  after(term, `${name} is not `) ?? after(term, `${name} is neither `) ?? after(term, `${name} is none of `);
+
+/** Whether a term is "column is a or b", or "column is neither a nor b", of the condition's levels. */
 function namesLevels(term, { name, levels, listed, denied }, isUnfinished) {
-  const list = after(term, denied.length ? `${name} is not ` : `${name} is `);
+  const list = denied.length ? deniedIn(term, name) : after(term, `${name} is `);
   if (list === null) return false;
   const wanted = levelsIn(list, levels);
   const held = denied.length ? denied : listed;
@@ -79,7 +83,7 @@ const isInside = (term, { name, listed }) => [name, ...listed].some((text) => te
 /** Whether a term names whole levels, and so is finished even if no condition has them. */
 function isFinished(term) {
   return [...searchColumns.values()].some(({ name, levels }) => {
-    const list = after(term, `${name} is not `) ?? after(term, `${name} is `) ?? term;
+    const list = deniedIn(term, name) ?? after(term, `${name} is `) ?? term;
     return levelsIn(list, levels).every((level) => levels.includes(level));
   });
 }
