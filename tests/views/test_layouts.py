@@ -188,7 +188,7 @@ def test_a_list_that_is_cut_short_stands_in_full_in_the_legend(layout, n_levels,
     model = prunus.DecisionTreeClassifier().fit(X, X.town.isin(levels[:n_levels]).to_numpy())
     words = prose(tree_scene(model.model_, Style(layout=layout)))
     assert all(level in words for level in levels)
-    assert (f"List A, town: {', '.join(levels[n_levels:])}." in words) == is_cut
+    assert (f", town: {', '.join(levels[n_levels:])}." in words) == is_cut
     assert ("(list A)" in words) == is_cut
 
 

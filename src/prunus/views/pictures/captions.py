@@ -68,15 +68,25 @@ class Legend:
         self.most_levels = most_levels
         self.letters: dict[str, str] = {}
 
-    def worded(self, condition: Condition) -> str:
+    def worded(self, condition: Condition, is_beside_its_opposite: bool = False) -> str:
         """Word a condition. If that cuts its list short, add the letter of the whole list."""
         words, whole = (phrases.brief(condition, x) for x in (self.most_levels, phrases.ALL))
-        if words == whole or not isinstance(condition, Levels):
+        if not isinstance(condition, Levels):
+            return words
+        star, is_cut = "*" if words.endswith("*") else "", words != whole
+        repeats = phrases.is_denial(condition, None) and len(condition.codes) > 2
+        if is_beside_its_opposite and condition.negated and (is_cut or repeats):
+            blank = ", or blank" if condition.blank and condition.column.has_blanks else ""
+            words = f"{condition.column.shown} is any other{blank}"
+            if phrases.is_denial(condition, None):  # its opposite has the shorter list
+                return words + star
+        elif not is_cut:
             return words
         rounds, place = divmod(len(self.letters), 26)
-        entry = f"{condition.column.shown}: {', '.join(phrases.named_levels(condition))}."
+        most = None if is_beside_its_opposite and condition.negated else phrases.ALL
+        entry = f"{condition.column.shown}: {', '.join(phrases.named_levels(condition, most))}."
         letter = self.letters.setdefault(entry, f"{chr(ord('A') + place)}{rounds or ''}")
-        return f"{words.removesuffix('*')} (list\xa0{letter}){'*' if words.endswith('*') else ''}"
+        return f"{words.removesuffix('*')} (list\xa0{letter}){star}"
 
     def draw(self, shapes: list[Shape], y: float, right: float) -> float:
         for entry, letter in self.letters.items():
@@ -96,7 +106,7 @@ class Captions:
         self.path = set() if style.highlight is None else set(self.tree.path(style.highlight))
         self.legend = Legend(most_levels)
         self.branches = {0: "All rows"} | {
-            node: self.legend.worded(last_step(model, node, rule))
+            node: self.legend.worded(last_step(model, node, rule), is_beside_its_opposite=True)
             for node, rule in walk(model)
             if node and self.tree.parent[node] in self.opened
         }
@@ -136,12 +146,14 @@ class Captions:
         return draw_notes(shapes, " ".join(notes + findings.caveats(self.model)), y, right)
 
 
-def flowed(phrases: Sequence[str], room: float) -> list[str]:
+def flowed(
+    phrases: Sequence[str], room: float, size: float = SMALL, joint: str = " · "
+) -> list[str]:
     """Join small phrases into lines that fit a width, and break one only if it is too wide."""
     lines: list[str] = []
     for phrase in phrases:
-        if lines and text_width(joined := f"{lines[-1]} · {phrase}", SMALL) <= room:
+        if lines and text_width(joined := f"{lines[-1]}{joint}{phrase}", size) <= room:
             lines[-1] = joined
         else:
-            lines += wrapped(phrase, room, SMALL)
+            lines += wrapped(phrase, room, size)
     return lines

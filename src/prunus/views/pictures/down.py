@@ -4,7 +4,7 @@ import numpy as np
 
 from prunus.model.fitted import Model
 from prunus.views.pictures.captions import Captions, draw_key
-from prunus.views.pictures.down_layout import BRANCH_SIZE, PAD, SMALL_LINE, DownLayout, Place
+from prunus.views.pictures.down_layout import BADGE, BRANCH_SIZE, PAD, SMALL_LINE, DownLayout, Place
 from prunus.views.pictures.down_leaves import GUTTER, LeafRow
 from prunus.views.pictures.palette import BLUE, BRANCH, FAINT, HIGHLIGHT, INK, PAPER, SOFT, TRACK
 from prunus.views.pictures.scene import Box, Curve, Line, Scene, Shape, Text, text_width
@@ -16,7 +16,7 @@ from prunus.views.words.adjustments import AdjustmentWords
 ON_A_SLIDE, ON_A_PAGE = 12, 20  # leaves; a tree with more is folded to fit a slide
 SLIDE, A4 = (960.0, 540.0), (842.0, 595.0)
 _SLOTS = (40.0, 48.0, 56.0, 66.0, 78.0, 92.0, 110.0, 132.0)
-_NOTES_HEIGHT, _NARROWEST, _LARGE_ENOUGH = 60.0, 420.0, 0.93
+_KEY_LINES, _NARROWEST, _LARGE_ENOUGH = 3, 420.0, 0.93
 _WIDEST_BRANCH, _CHART, _STRIP, _TINY = 20.0, 40.0, 8.0, 9.0
 _MOST_LEVELS = 3
 _PROFILE_NOTE = (
@@ -40,6 +40,12 @@ class _Painter:
         """Return the layout that prints largest on a slide or, with many leaves, on A4."""
         page_width, page_height = SLIDE if len(self.captions.ends) <= ON_A_SLIDE else A4
         least = np.maximum(self.layout.least_slots(), self.row.least_slots())
+        notes = [
+            *self.captions.legend.letters,
+            *self.notes(),
+            *findings.caveats(self.captions.model),
+        ]
+        length = text_width(" ".join(notes), SMALL)
         options: list[tuple[float, dict[int, Place], float]] = []
         for inline in (False, True):  # boxes of one line are for a tree that would have to shrink
             if any(scale >= _LARGE_ENOUGH for scale, *_ in options):
@@ -48,7 +54,7 @@ class _Painter:
                 slots = np.maximum(least, slot).tolist()
                 places, bottom = self.layout.place(slots, MARGIN + GUTTER, top, inline)
                 width = sum(slots) + GUTTER + 2 * MARGIN
-                height = bottom + self.row.height(slots) + _NOTES_HEIGHT
+                height = bottom + self.row.height(slots) + LINE * (_KEY_LINES + length / width)
                 scale = min(page_width / width, page_height / height)
                 options.append((scale, places, bottom))
         return max(options, key=lambda option: option[0])[1:]
@@ -57,7 +63,11 @@ class _Painter:
         tree, path = self.tree, self.captions.path
         for node in sorted(list(places)[1:], key=lambda node: node in path):
             place, above = places[node], places[tree.parent[node]]
-            end = place.top + PAD if place.name else bottom + PAD
+            end = (
+                place.top + PAD
+                if place.name
+                else bottom + (PAD if self.style.numbers else 2 * BADGE + 2)
+            )
             width = 1.2 + (_WIDEST_BRANCH - 1.2) * tree.n_rows[node] / tree.n_rows[0]
             level = above.top + min(above.height / 2, LINE + PAD)
             colour = INK if node in path else BRANCH
@@ -154,7 +164,7 @@ def down_scene(model: Model, style: Style) -> Scene:
     right = max(ends[-1].right, _NARROWEST)
     bottom = draw_key(shapes, row.key(), bottom + 12, right)
     if sheet:
-        right, bottom = sheet.around(captions.wording.target, right, bottom)
+        right, bottom = sheet.around(captions.wording.target, right, bottom, is_slide=True)
         shapes += sheet.shapes
     listing = sheet.listing if sheet else None
     bottom = captions.footnotes(shapes, bottom, right, painter.notes(), listing)

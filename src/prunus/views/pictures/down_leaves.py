@@ -114,7 +114,7 @@ class LeafRow:
 
     def height(self, slots: list[float]) -> float:
         lines = [max(map(len, self._lines(row, slots))) for table in self.tables for row in table]
-        panels = sum(panel.height + 8 for panel in self.panels)
+        panels = sum(panel.height + panel.footroom for panel in self.panels)
         between = sum(map(self._room_above, self.panels[1:]))
         return 2 * BADGE + 6 + panels + between + SMALL_LINE * sum(lines) + _ROW_GAP * len(lines)
 
@@ -153,7 +153,7 @@ class LeafRow:
         for panel, table in zip(self.panels, self.tables, strict=True):
             y += 0 if panel is self.panels[0] else self._room_above(panel)
             shapes += self._panel(panel, places, y)
-            y += panel.height + 8
+            y += panel.height + panel.footroom
             for row in table:
                 heading, *cells = self._lines(row, slots)
                 levels = [

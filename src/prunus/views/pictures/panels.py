@@ -22,6 +22,8 @@ _BOX_LEVELS = [LEVELS.index(level) for level in (0.05, 0.25, 0.75, 0.95)]
 class Panel:
     """Bars of a chance or a rate, each with its range. The other kinds extend it."""
 
+    footroom = 8.0
+
     def __init__(self, leaves: Leaves, ends: list[int], height: float) -> None:
         self.leaves, self.ends, self.height = leaves, ends, height
         self.wording, self.figures = leaves.wording, leaves.wording.figures
@@ -162,6 +164,8 @@ class Stacks(Shares):
 class Curves(Shares):
     """Each group's observed survival, over that of all rows."""
 
+    footroom = 17.0  # for the time's ends
+
     def heading(self) -> str:
         return "Share without the event"
 
@@ -177,6 +181,10 @@ class Curves(Shares):
             corners = curve_points(self.wording, node, observed=True)
             points = [(left + across * width, self.y(up)) for across, up in corners]
             shapes.append(Curve(points, colour, thickness))
+        last, y = formats.significant(self.tree.survival[0][0, -1]), self.bottom + 8
+        if text_width(f"0 {last}", SMALL) < width:
+            shapes.append(Text(left, y, "0", SOFT, SMALL))
+            shapes.append(Text(left + width, y, last, SOFT, SMALL, anchor="end"))
         return shapes
 
     @property

@@ -12,8 +12,10 @@ _TITLE_ROOM, _STEP_ROOM, _INDENT, _GUTTER = 34.0, 24.0, 26.0, 26.0
 _NARROWEST, _PAGE = 480.0, 2**0.5  # a page's long side, in short sides
 
 
-def _page_for(width: float, height: float) -> float:
-    """Return the short side of the smallest page that holds a picture, upright or on its side."""
+def _page_for(width: float, height: float, is_slide: bool) -> float:
+    """Return the short side of the smallest slide, or page either way up, that holds a picture."""
+    if is_slide:
+        return max(height, width * 9 / 16)
     return max(min(width, height), max(width, height) / _PAGE)
 
 
@@ -50,16 +52,19 @@ class Sheet:
         self._step(1, step, self.margin, self.margin + _TITLE_ROOM, _NARROWEST)
         return size.x + size.width
 
-    def around(self, target: str, tree_right: float, tree_bottom: float) -> tuple[float, float]:
+    def around(
+        self, target: str, tree_right: float, tree_bottom: float, is_slide: bool = False
+    ) -> tuple[float, float]:
         """Draw all but the tree, and return the right and the bottom edge of the whole.
 
-        The list goes beside the tree or under it, whichever prints larger on one page.
+        The list goes beside the tree or under it, whichever prints larger on one page or slide.
         """
         listing, margin = self.listing, self.margin
         right = max(tree_right, self._opening(target)) if self.headings else tree_right
         room = max(listing.width, _NARROWEST)
-        beside = _page_for(right + room, max(tree_bottom, self.tree_top + listing.height))
-        if listing.entries and beside < _page_for(max(right, room), tree_bottom + listing.height):
+        beside = _page_for(right + room, max(tree_bottom, self.tree_top + listing.height), is_slide)
+        under = _page_for(max(right, room), tree_bottom + listing.height, is_slide)
+        if listing.entries and beside < under:
             x, y = right + _GUTTER, margin + (_TITLE_ROOM if self.headings else 0)
         else:
             x, y, room = margin, tree_bottom + _GUTTER, max(room, right - margin)

@@ -10,7 +10,7 @@ from prunus.diagnostics.hazards import life_tables, reference_of
 from prunus.model.fitted import Model
 from prunus.steering.rows import Workbench
 from prunus.views.conditions import n_leaves_below, walk
-from prunus.views.pictures.captions import Legend, draw_notes, shortened
+from prunus.views.pictures.captions import Legend, draw_notes, flowed, shortened
 from prunus.views.pictures.folding import unfolded
 from prunus.views.pictures.palette import CLASSES, FAINT, INK, SOFT, TRACK, greys
 from prunus.views.pictures.scene import (
@@ -29,7 +29,7 @@ from prunus.views.words import findings, phrases
 
 MOST_CURVES, _IN_A_PANEL, _IN_A_LONE_PANEL = 12, 4, 5
 _NARROWEST, _PANEL_ROOM = 640.0, 350.0
-_HEIGHT, _GUTTER, _END_ROOM, _KEY = 220.0, 78.0, 36.0, 24.0
+_HEIGHT, _GUTTER, _END_ROOM, _KEY, _WHO = 220.0, 78.0, 36.0, 24.0, 58.0
 _FINEST = 0.5  # points; finer steps and closer marks could not be seen
 _SIZE, _MOST_LEVELS = 11.0, 4
 _DASHES = ((), (7.0, 2.5), (2.0, 2.0), (9.0, 2.5, 2.0, 2.5), (4.0, 4.0))
@@ -164,7 +164,7 @@ class _Painter:
         ratios[self.reference] = "1 (reference)"
         medians = tables.medians.tolist()
         columns = {
-            "Hazard ratio (95% range)": ratios,
+            "Hazard ratio (95%)": ratios,
             "Median": ["not reached" if np.isnan(x) else formats.exact(x) for x in medians],
             "Events": [f"{count:,.0f}" for count in tables.n_events],
             "Rows": [f"{count:,}" for count in tables.at_risk[:, 0]],
@@ -181,9 +181,9 @@ class _Painter:
             self._key(group, MARGIN, y + LINE)
             for edge, cells in zip(edges, columns.values(), strict=True):
                 self.shapes.append(Text(edge, y + LINE, cells[group], INK, _SIZE, anchor="end"))
-            for line in wrapped("; ".join(self.who(node)), right - MARGIN - _GUTTER, _SIZE):
+            for line in flowed(self.who(node), right - MARGIN - _WHO, _SIZE, "; "):
                 y += LINE
-                self.shapes.append(Text(MARGIN + _GUTTER, y, line, INK, _SIZE))
+                self.shapes.append(Text(MARGIN + _WHO, y, line, INK, _SIZE))
         return y
 
     def notes(self) -> list[str]:

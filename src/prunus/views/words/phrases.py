@@ -76,9 +76,9 @@ def is_denial(condition: Condition, most: int | None) -> bool:
     return not 0 < len(condition.passing()) <= longest
 
 
-def named_levels(condition: Levels) -> list[str]:
-    """Return all the levels that a condition's brief words stand for, or deny."""
-    codes = sorted(condition.codes) if is_denial(condition, ALL) else condition.passing()
+def named_levels(condition: Levels, most: int | None) -> list[str]:
+    """Return all the levels that a condition's words stand for, or deny."""
+    codes = sorted(condition.codes) if is_denial(condition, most) else condition.passing()
     levels = condition.column.shown_levels()
     return [thresholds.level(levels[code]) for code in codes]
 
