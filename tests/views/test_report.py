@@ -587,3 +587,17 @@ def test_arguments_that_would_be_ignored_are_refused(mailing):
     for highlight in (3, "3", np.int64(3), X):
         with pytest.raises(InputError, match="highlight takes one row"):
             model.plot(highlight=highlight)
+
+
+def test_it_opens_with_the_tree_and_its_bars_fit_each_size(visit, classifier, tmp_path):
+    classifier.report(tmp_path / "r.html")
+    page = visit(tmp_path / "r.html")
+    for place, n_leaves in enumerate(classifier.pruning_table_.n_leaves[:4]):
+        page.fill("#size", str(place))
+        assert page.locator("header svg:visible").count() == (n_leaves > 1)
+        estimates = classifier.prune(n_leaves=n_leaves).rules().estimate
+        end = float(page.inner_text("#scale").split(" to ")[1].rstrip("%")) / 100
+        assert estimates.max() <= end < estimates.max() + 0.1
+        bars = page.locator("#tree li:not(.split) .bar:visible").all()
+        widths = [x.locator("i").bounding_box()["width"] / x.bounding_box()["width"] for x in bars]
+        np.testing.assert_allclose(widths, estimates / end, atol=0.01)

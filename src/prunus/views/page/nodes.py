@@ -20,7 +20,7 @@ from prunus.views.pictures.leaves import Leaves, curve_points, leaves_of
 from prunus.views.words import phrases
 from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.departures import departures
-from prunus.views.words.splits import p_words
+from prunus.views.words.splits import split_figures
 from prunus.views.words.targets import wording_of
 from prunus.views.words.targets.base import Wording
 
@@ -73,7 +73,7 @@ class Nodes:
     def place(self, value: float) -> float:
         """Return a value's position along a bar, from 0 to 100."""
         low, _, high = self.scale
-        return round(100 * float(min(max((value - low) / (high - low), 0), 1)), 1)
+        return round(100 * float(min(max((value - low) / (high - low), 0), 1)), 2)
 
     @cached_property
     def long_lists(self) -> dict[str, int]:
@@ -187,7 +187,7 @@ class Nodes:
                 "departure": causes.get(row["number"]),
                 "details": dict(list(words.details(node).items())[:_MOST_DETAILS]),
                 "survival": self._survival(node) if is_end or not node else {},
-                "seen": ", ".join(words.observed(node) + p_words(self.model.tree, node)),
+                "seen": split_figures(words, self.model, node),
                 "curve": self._curve(node, observed=False) if is_end or not node else "",
                 "observed_curve": self._curve(node, observed=True) if is_end or not node else "",
             }
@@ -215,6 +215,13 @@ class Nodes:
             "children": numbers[[node + 1, tree.right[node]]].tolist(),
         }
 
+    def _scale_of(self, size: Size) -> tuple[float, float]:
+        """Return the ends of the part of the bars' scale that one size's groups need."""
+        low, origin, high = leaves_of(size.words).scale(size.model.tree.leaves.tolist())
+        is_part = origin == self.scale[1] and self.place(low) < self.place(high)
+        ends = max(low, self.scale[0]), min(high, self.scale[2])
+        return ends if is_part else self.scale[::2]
+
     def _size(self, size: Size) -> dict[str, Any]:
         model, tree, words = size.model, size.model.tree, size.words
         numbers = model.node_numbers.tolist()
@@ -232,6 +239,7 @@ class Nodes:
                 }
                 for x in tree.splits.tolist()
             },
+            "scale": [(self.place(end), words.figure(end)) for end in self._scale_of(size)],
             "overview": sorted(numbers[x] for x in unfolded(model, most, len(tree))),
         }
 

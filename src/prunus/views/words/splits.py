@@ -8,6 +8,7 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.model.fitted import Model
 from prunus.model.tree import Tree
+from prunus.views.words.targets.base import Wording
 
 _SMALLEST_P = 0.001
 _MOST_COUNTS = 12
@@ -20,6 +21,15 @@ def p_words(tree: Tree, node: int) -> list[str]:
         return []
     p_value = float(tree.p_value[node])
     return [f"p < {_SMALLEST_P}" if p_value < _SMALLEST_P else f"p = {p_value:.2g}"]
+
+
+def split_figures(wording: Wording, model: Model, split: int) -> str:
+    """Write what a split's rows show, and any p-value, to follow the condition that leads to it."""
+    figures, column = ", ".join(wording.observed(split)), model.tree.column[split]
+    tested = (
+        f"; split by {model.schema.columns[column].shown}, {p}" for p in p_words(model.tree, split)
+    )
+    return figures + "".join(tested)
 
 
 def _figure(number: float) -> str:

@@ -7,7 +7,7 @@ from prunus.views.conditions import last_step, n_leaves_below, walk
 from prunus.views.words import findings, phrases
 from prunus.views.words.adjustments import AdjustmentWords
 from prunus.views.words.departures import departure_notes
-from prunus.views.words.splits import p_words
+from prunus.views.words.splits import split_figures
 from prunus.views.words.targets import wording_of
 
 _DEEPEST_INDENT = 40
@@ -40,7 +40,7 @@ def tree_text(model: Model, max_depth: int | None = None, most_levels: int | Non
             groups = f"{n_leaves_below(model, node):,} groups not shown"
             line += f" … {wording.folded(node)}, {rows} in {groups}"
         elif tree.is_split[node]:
-            line += f" ({rows}: {', '.join(wording.observed(node) + p_words(tree, node))})"
+            line += f" ({rows}: {split_figures(wording, model, node)})"
         else:
             line += f" → {wording.outcome(node)}, {rows}"
             if adjustments:

@@ -1,16 +1,31 @@
 // The tree: which of its rows are in sight, folded, or on the path of a case.
 
-import { element, one, questions, root, showAnswer, size, state, treeRows } from "./page.js";
+import { all, element, one, questions, root, showAnswer, size, state, treeRows } from "./page.js";
+
+/** A place on the scale of all sizes, as a percentage of the scale of this one. */
+function along(place) {
+  const [[low], [high]] = size().scale;
+  return Math.min(Math.max((100 * (place - low)) / (high - low), 0), 100);
+}
+
+const insetOf = ([from, to]) => `${along(from)}% ${100 - along(to)}%`;
+
+function showScale() {
+  for (const bar of all("#tree [data-ends]")) bar.style.insetInline = insetOf(bar.dataset.ends.split(" "));
+  one(".tree").style.setProperty("--overall", `${along(one(".tree").dataset.overall)}%`);
+  one("#scale")?.replaceChildren(size().scale.map(([, words]) => words).join(" to "));
+}
 
 function showFold(row, fold) {
   one(".groups-below", row)?.remove();
   if (!fold) return;
   one(".condition", row).append(element("span", "groups-below", fold.groups));
   one(".range", row).textContent = fold.words;
-  one(".bar > b", row).style.insetInline = `${fold.bar[0]}% ${100 - fold.bar[1]}%`;
+  one(".bar > b", row).style.insetInline = insetOf(fold.bar);
 }
 
 export function renderTree(path) {
+  showScale();
   const inSight = new Set([root]);
   for (const [node, row] of treeRows) {
     const isSplit = node in size().folds;
