@@ -13,7 +13,6 @@ from prunus import (
     PrunedTreeSurvival,
 )
 from prunus.common.messages import InputError
-from prunus.diagnostics.questions import questions_table
 
 N = 600
 RNG = np.random.default_rng(0)
@@ -40,11 +39,6 @@ def fitted(X=X, y=Y, **options):
     return PrunedTreeRegressor(method="significance", **options).fit(X, y)
 
 
-def questions(model, X, y, sample_weight=None, **roles):
-    bench = model._bench(X, y, sample_weight, roles, with_folds=True)
-    return questions_table(bench, lambda column, question: column.name)
-
-
 @pytest.mark.parametrize("case", CASES)
 def test_the_training_rows_give_the_stored_p_values(case, tmp_path):
     kind, y, roles = CASES[case]
@@ -54,7 +48,7 @@ def test_the_training_rows_give_the_stored_p_values(case, tmp_path):
     assert (tree.p_value[tree.splits] <= 0.05).all()
     assert (tree.p_value[tree.leaves] == 1).all()
     model.save(tmp_path / "tree.json")
-    table = questions(prunus.load(tmp_path / "tree.json"), X, y, **roles)
+    table = prunus.load(tmp_path / "tree.json").questions(X, y, **roles)
     np.testing.assert_allclose(table.p_value, tree.p_value[tree.splits], rtol=1e-6)
     assert table.rows.tolist() == tree.n_rows[tree.splits].tolist()
     assert table.node.tolist() == tree.splits.tolist()
@@ -82,7 +76,7 @@ def test_a_planted_tree_is_found_and_each_leaf_has_its_rows_mean():
     is_late, is_high = X.day > "2021", X.grade > "b"
     y = np.where(is_late, 4 + 2 * is_high, X.smooth.isna()) + (Y - SIGNAL) / 5
     model = fitted(y=y, alpha=0.001)
-    assert questions(model, X, y).column.tolist() == ["day", "smooth", "grade"]
+    assert model.questions(X, y).column.tolist() == ["day", "smooth", "grade"]
     np.testing.assert_allclose(model.predict(X), y.groupby(model.apply(X)).transform("mean"))
 
 
@@ -107,7 +101,7 @@ def test_limits_hold():
 def test_nothing_to_test_leaves_the_root(y):
     model = fitted(X.smooth.to_frame()[: len(y)], y)
     assert model.get_n_leaves() == 1
-    assert questions(model, X[: len(y)], y).empty
+    assert model.questions(X[: len(y)], y).empty
 
 
 @pytest.mark.parametrize(
@@ -116,7 +110,6 @@ def test_nothing_to_test_leaves_the_root(y):
         ({"alpha": 0}, "alpha must be"),
         ({"alpha": 1}, "alpha must be"),
         ({"alpha": "0.05"}, "alpha must be"),
-        ({"method": "cv", "alpha": 0.01}, "alpha applies only"),
         ({"search": "guided"}, "search="),
         ({"criterion": "absolute_error"}, "criterion="),
         ({"monotonic_cst": {"smooth": 1}}, "monotonic_cst="),
@@ -128,6 +121,12 @@ def test_nothing_to_test_leaves_the_root(y):
 def test_what_cannot_be_honoured_is_refused_by_name(options, named):
     with pytest.raises(InputError, match=named):
         PrunedTreeRegressor(**{"method": "significance"} | options).fit(X, Y)
+
+
+def test_alpha_with_another_method_changes_nothing_and_says_so():
+    with pytest.warns(prunus.PrunusWarning, match="alpha= was not used"):
+        model = PrunedTreeRegressor(alpha=1e-9).fit(X, Y)
+    assert model.to_text() == PrunedTreeRegressor().fit(X, Y).to_text()
 
 
 def test_a_fit_takes_no_order_but_its_honest_score_does():
@@ -150,16 +149,16 @@ def test_pruning_keeps_the_p_values_and_an_edit_drops_them():
     model = fitted()
     small = model.prune(n_leaves=3)
     tree = small.model_.tree
-    np.testing.assert_allclose(questions(small, X, Y).p_value, tree.p_value[tree.splits], rtol=1e-6)
+    np.testing.assert_allclose(small.questions(X, Y).p_value, tree.p_value[tree.splits], rtol=1e-6)
     regrown = small.grow(0, X, Y)
     assert regrown.model_.tree.p_value is None
     assert regrown.get_n_leaves() > 3
-    assert (questions(regrown, X, Y).p_value <= 0.05).all()
+    assert (regrown.questions(X, Y).p_value <= 0.05).all()
 
 
 @pytest.mark.parametrize("model", [PrunedTreeRegressor(), DecisionTreeRegressor(max_depth=3)])
 def test_any_trees_gain_is_the_drop_in_variance(model):
-    table = questions(model.fit(X, Y), X, Y)
+    table = model.fit(X, Y).questions(X, Y)
     left = model.apply(X) < model.model_.tree.right[0]
     within = left.mean() * Y[left].var() + (~left).mean() * Y[~left].var()
     assert table.gain[0] == pytest.approx(Y.var() - within)
@@ -173,20 +172,28 @@ def test_a_question_by_hand_pays_for_the_search_that_it_belongs_to():
     swapped = grade.assign(grade=pd.Categorical(np.array(list("acbde"))[code], ordered=True))
     by_cut = fitted(grade, y, max_depth=1).split(0, grade, y, column="grade", threshold="b")
     by_set = fitted(swapped, y, max_depth=1).split(0, swapped, y, column="grade", levels=["a", "c"])
-    cut, levels = questions(by_cut, grade, y).iloc[0], questions(by_set, swapped, y).iloc[0]
+    cut, levels = by_cut.questions(grade, y).iloc[0], by_set.questions(swapped, y).iloc[0]
     assert levels.gain == pytest.approx(cut.gain)
     assert levels.p_value / cut.p_value == pytest.approx(15 / 4, rel=0.1)  # sets, over cuts
 
 
 def test_other_rows_may_leave_a_question_nothing_to_part():
     model, rows = fitted(), (X.smooth < -1).to_numpy()
-    table = questions(model, X[rows], Y[rows])
+    table = model.questions(X[rows], Y[rows])
     assert table.loc[0, ["rows", "gain", "p_value"]].tolist() == [rows.sum(), 0, 1]
     assert table.rows.min() == 0
     assert table.p_value.between(0, 1).all()
 
 
+def test_the_command_line_gives_the_same_questions(run):
+    X.assign(y=Y).to_parquet("rows.parquet")
+    fit = ["fit", "rows.parquet", "--target", "y", "--quick", "-o", "tree.json"]
+    run(*fit, "--method", "significance", "--alpha", "0.001")
+    run("questions", "tree.json", "rows.parquet", "-o", "questions.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("questions.csv"), fitted(alpha=0.001).questions(X, Y))
+
+
 def test_a_tree_with_adjustments_is_refused():
     model = PrunedTreeRegressor(adjustments=3).fit(X, Y)
     with pytest.raises(InputError, match="adjustments=0"):
-        questions(model, X, Y)
+        model.questions(X, Y)

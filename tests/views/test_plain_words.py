@@ -165,6 +165,18 @@ def test_a_bad_file_of_labels_names_its_fault(coded, tmp_path, name, content, me
         coded[0].relabel(file=tmp_path / name)
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_every_line_of_a_file_of_labels_counts_whatever_it_says(tmp_path, step):
+    levels = ["NA", "None", "007", "a ", "Total"]
+    X = pd.DataFrame({"Total": np.arange(200.0) % 7, "kind": pd.Categorical(levels * 40)})
+    model = prunus.DecisionTreeRegressor().fit(X, X.Total + X.kind.cat.codes)
+    lines = [*(f"kind,{x},«{x.strip()}»" for x in levels), "kind,,Note", "Total,,Sum"]
+    (tmp_path / "l.csv").write_text("\n".join(["column,level,label", *lines[::step]]), "utf-8")
+    expected = {"kind": {x: f"«{x.strip()}»" for x in levels}}
+    expected = model.relabel({"Total": "Sum", "kind": "Note"}, expected)
+    assert model.relabel(file=tmp_path / "l.csv").to_text() == expected.to_text()
+
+
 def test_labels_start_from_a_files_own(tmp_path):
     table = pd.DataFrame(
         {"q1": np.arange(40.0), "q2": np.arange(40.0) % 2, "q3": np.arange(40.0) % 5}

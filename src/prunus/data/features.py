@@ -66,11 +66,13 @@ def learn_features(
     seen_cells = matrix if isinstance(live, slice) else matrix[live]
     blanks = _columns_with_blanks(seen_cells)
     maybe_whole = are_whole(first := seen_cells[:100])
-    maybe_binary = np.atleast_1d(~((first < 0) | (first > 1)).any(axis=0))
+    maybe_binary = maybe_whole & ~((first < 0) | (first > 1)).any(axis=0)
     for position, column in enumerate(columns):
-        whole = column.kind == "number" and maybe_whole[position]
-        whole = whole and are_whole(seen_cells[:, position])
-        binary = bool(whole and maybe_binary[position] and are_binary(seen_cells[:, position]))
+        is_number = column.kind == "number"
+        binary = bool(is_number and maybe_binary[position] and are_binary(seen_cells[:, position]))
+        whole = binary or (
+            is_number and maybe_whole[position] and are_whole(seen_cells[:, position])
+        )
         column = amend(column, has_blanks=bool(blanks[position]), whole=bool(whole), binary=binary)
         is_read = column.kind in READ_KINDS and frame.named and not column.left_out
         columns[position] = with_reading_of(column, seen_cells[:, position]) if is_read else column

@@ -50,6 +50,9 @@ def _fit(data: Dataset, options: Options, workers: Workers | None) -> tuple[Mode
     kinds = [kind for kind in BACKENDS if kind.is_wanted(data, options)]
     kinds[0].support.require(options)
     notes = [*data.notes, *identifier_notes(data.schema, data.entities)]
+    # This is no error, because scikit-learn's checks set `alpha` on any regressor that has one.
+    if "alpha" in options.changed() and not options.sizing.tests_splits:
+        notes.append("alpha= was not used: it applies only with method='significance'.")
     data, prepared = prepare(data, options, workers)
     n_folds = adjusting.FOLDS if options.adjustments else min(x.default_folds for x in kinds)
     folds = make_folds(data.as_given, options, prepared.plan.seed, n_folds)

@@ -46,7 +46,8 @@ def _refuse_alike(shown: Iterable[str], what: str) -> None:
 def _spellings(column: Column) -> dict[str, str]:
     """Return each text by which a user may name a level, with the level's own."""
     levels: tuple[Label, ...] = (0, 1) if column.binary else column.levels
-    known = {text: label_text(level) for text, level in column.variants}
+    known = {label_text(level).strip(): label_text(level) for level in levels}
+    known |= {text: label_text(level) for text, level in column.variants}
     known |= {label_text(code): text for code, text in column.labels if text in levels}
     if levels == (0, 1):  # as in Python, 1 and True are one value
         for word, value in BOOLEANS.items():

@@ -360,8 +360,6 @@ def check_options(options: Options) -> None:
         )
     if "splitter" in changed and not options.textbook:
         raise InputError("splitter= applies only with method='none'.")
-    if "alpha" in changed and not options.sizing.tests_splits:
-        raise InputError("alpha applies only with method='significance'.")
     if "max_missing" in changed and options.missing != "drop_columns":
         raise InputError("max_missing applies only with missing='drop_columns'.")
     if (options.criterion, options.search) == ("error", "fair"):

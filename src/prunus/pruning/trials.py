@@ -107,6 +107,7 @@ class Trial:
     by_node: Array  # only for the methods that keep the tree that they validate
     candidates: dict[str, Array]  # the fold's own sizes, as `describe_sizes` gives them
     moments: Moments  # of the validation rows
+    least_loss: float  # at the best size and shrinkage
     fold_tree: FoldTree | None = None  # for a task that has ranges for single rows
 
     @classmethod
@@ -121,18 +122,17 @@ class Trial:
         sizes, kept = sequence_of(tree, plan), None
         penalties = np.unique(sizes.collapse)[::-1]
         by_size = totals_by_penalty(tree, sizes.collapse, penalties, sums)
+        least = by_size[:, : len(plan.shrinkages), LOSS].min(axis=1)
         if leaves is not None:
-            best = penalties[by_size[:, : len(plan.shrinkages), LOSS].min(axis=1).argmin()]
+            best = penalties[least.argmin()]
             most_leaves = _KEPT_LEAVES + 4 * int((sizes.collapse > best).sum())
             kept = FoldTree.of(tree, sizes, most_leaves, leaves)
         by_limits = totals_by_limits(
             tree, sums, SPLIT_SIZES[: None if plan.options.method == "limits" else 1]
         )
         by_node = sums if plan.options.sizing.folds == "one" else _NOTHING
-        return cls(penalties, by_size, by_limits, by_node, describe_sizes(sizes), moments, kept)
-
-    def least_loss(self, plan: Plan) -> float:
-        return float(self.by_size[:, : len(plan.shrinkages), LOSS].min())
+        candidates = describe_sizes(sizes)
+        return cls(penalties, by_size, by_limits, by_node, candidates, moments, least.min(), kept)
 
     def at_penalties(self, penalties: Array) -> Array:
         return self.by_size[np.searchsorted(-self.penalties, -penalties * (1 + TIE))]

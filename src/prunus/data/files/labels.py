@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +33,10 @@ def _from_json(path: PathLike) -> dict[str, Any]:
     return labels
 
 
-def _from_table(path: PathLike, names: Sequence[str]) -> dict[str, Any]:
-    frame = read_file(path, Reading(known_words=tuple(names)))
+def _from_table(path: PathLike, model: Model) -> dict[str, Any]:
+    # Read as rows to score are, so that a column called "Total" is not taken for a total.
+    names = (*model.schema.names, *model.target.names, *model.schema.others)
+    frame = read_file(path, Reading(known_words=names), like=model.schema)
     headings = [name.strip().casefold() for name in frame.names]
     if not {"column", "label"} <= set(headings):
         raise InputError(
@@ -58,15 +59,10 @@ def _from_table(path: PathLike, names: Sequence[str]) -> dict[str, Any]:
     return labels
 
 
-def read_labels(path: PathLike, names: Sequence[str]) -> dict[str, Any]:
-    """Return a file's labels as the arguments of `relabel`. `names` are the table's columns."""
-    return _from_json(path) if Path(path).suffix.lower() == ".json" else _from_table(path, names)
-
-
 def with_labels_of(model: Model, path: PathLike | None, reset: bool = False) -> Model:
     """Return the model with any file's labels added to its own or, with `reset`, in their place."""
     model = without_labels(model) if reset else model
     if path is None:
         return model
-    names = [*model.schema.names, *model.target.names, *model.schema.others]
-    return relabel(model, **read_labels(path, names))
+    is_json = Path(path).suffix.lower() == ".json"
+    return relabel(model, **(_from_json(path) if is_json else _from_table(path, model)))

@@ -213,9 +213,8 @@ def _explained(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]
 
 def _knowing(reading: Reading, schema: Schema) -> Reading:
     words = (x for column in schema.columns for x in (*column.levels, *column.stand_ins))
-    return replace(
-        reading, known_words=tuple(x for x in words if isinstance(x, str) and not is_blank(x))
-    )
+    known = (x for x in words if isinstance(x, str) and not is_blank(x))
+    return replace(reading, known_words=(*reading.known_words, *known))
 
 
 def _to_score(cells: Cells, schema: Schema) -> Cells:

@@ -16,7 +16,6 @@ from prunus.common.workers import Workers
 from prunus.data.dataset import Dataset, Fold
 from prunus.growing.exact import ExactBackend
 from prunus.growing.guided import one_tree
-from prunus.kernels.tree.losses import LOSS
 from prunus.model.fitted import Model
 from prunus.model.options import DECLARED, Check, Options, Support, is_auto
 from prunus.model.tree import Tree
@@ -100,10 +99,10 @@ class GuidedBackend(ExactBackend):
         if is_exact or not trials:  # sizeable leaves that are all pure leave nothing to add
             return False
         if self._share_taught(model) < 1:  # then one fold can show that the sample is too small
-            to_beat = min(to_beat, trials[0].by_size[..., LOSS].min())
+            to_beat = min(to_beat, trials[0].least_loss)
         if to_beat < np.inf:
             self._tried = [self.try_fold(self.folds[0])]
-        return all(trial.by_size[..., LOSS].min() <= to_beat for trial in self._tried)
+        return all(trial.least_loss <= to_beat for trial in self._tried)
 
     def prefers(self, ours: Model, theirs: Model) -> bool:
         """Keep the guided tree unless the plain one loses less by a standard error."""
