@@ -1,6 +1,7 @@
 """The tree's picture in both layouts: what it shows, and that all of it can be read."""
 
 import re
+import textwrap
 from functools import cache
 
 import numpy as np
@@ -14,7 +15,7 @@ import prunus
 from prunus.common.messages import InputError
 from prunus.views.pictures.down import A4, SLIDE
 from prunus.views.pictures.palette import INK, PAPER
-from prunus.views.pictures.scene import Box, Curve, Line
+from prunus.views.pictures.scene import Box, Curve, Line, in_phrases
 from prunus.views.pictures.style import LAYOUTS, Style
 from prunus.views.pictures.tree import tree_scene
 from prunus.views.profiles import split_profiles
@@ -258,3 +259,20 @@ def test_the_command_line_draws_the_same(run, classifier, loans, tmp_path):
     run("export", "m.json", "--chart", "pruning", "-o", "p.svg")
     assert "without shrinkage" in (tmp_path / "p.svg").read_text()
     assert "--grey does not apply" in run("export", "m.json", "--grey", fails=True).output
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("classes", [["No", "Yes"], [0, 1], ["a", "b", "c"]])
+def test_a_picture_names_its_target(layout, classes):
+    y = pd.Series(classes * 20, name="Churn")
+    model = prunus.DecisionTreeClassifier().fit(pd.factorize(y)[0][:, None], y)
+    assert "Churn" in " ".join(words_of(model.plot(layout=layout)))
+
+
+@pytest.mark.parametrize(
+    ("width", "lines"),
+    [(17, ["One year", "or Two year"]), (10, ["One year", "or Two", "year"]), (20, None)],
+)
+def test_a_condition_breaks_between_its_levels(width, lines):
+    words = "One year or Two year"
+    assert in_phrases(words, lambda text: textwrap.wrap(text, width)) == (lines or [words])

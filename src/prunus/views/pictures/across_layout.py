@@ -9,7 +9,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 from prunus.views.pictures.captions import Captions, flowed, shortened
-from prunus.views.pictures.scene import text_width
+from prunus.views.pictures.scene import in_phrases, text_width
 from prunus.views.pictures.style import LINE, SMALL
 from prunus.views.words import phrases
 
@@ -33,7 +33,8 @@ class Place:
 
 
 def _wrap(words: str, width: int) -> list[str]:
-    return textwrap.wrap(words, width, break_long_words=False, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    return in_phrases(words, wrapper.wrap)
 
 
 def lay_out(

@@ -5,10 +5,11 @@ slots of the leaves under it, so nothing can overlap.
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 
 from prunus.views.pictures.captions import Captions, flowed, shortened
-from prunus.views.pictures.scene import FONT_SIZE, text_width, unbroken_width, wrapped
+from prunus.views.pictures.scene import FONT_SIZE, in_phrases, text_width, unbroken_width, wrapped
 from prunus.views.pictures.style import LINE, SMALL
 
 BRANCH_SIZE, SMALL_LINE, PAD = 11.0, 12.5, 4.0
@@ -128,9 +129,8 @@ class DownLayout:
             words_top = places[split].top + places[split].height + STUB
             for child in (split + 1, int(tree.right[split])):
                 place = places[child]
-                place.words = wrapped(
-                    self.words[child], min(place.room, _WIDEST_WORDS), BRANCH_SIZE
-                )
+                wrap = partial(wrapped, room=min(place.room, _WIDEST_WORDS), size=BRANCH_SIZE)
+                place.words = in_phrases(self.words[child], wrap)
                 place.words_top = words_top
                 place.top = words_top + SMALL_LINE * len(place.words) + STUB + 1
                 bottom = max(bottom, place.top)

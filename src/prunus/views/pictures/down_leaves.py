@@ -55,7 +55,8 @@ class LeafRow:
         if leaves.has_answers:
             decisions = words.figures.decisions
             answers = ["" if is_split[end] else leaves.answers[decisions[end]] for end in ends]
-            yield _Row("Answer", answers, bold=True)
+            name = short(words.target)  # "Chance of Yes" alone does not say of what
+            yield _Row("Answer" if panel.heading().endswith(name) else name, answers, bold=True)
         heading = "Chance" if leaves.palette else "Predicted"
         heading = "Hazard" if model.target.follow_up else "Average" if model.adjusted else heading
         is_told = [leaves.has_one_bar or not is_split[end] for end in ends]

@@ -4,6 +4,7 @@ import html
 import math
 import re
 from bisect import bisect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -16,6 +17,9 @@ from prunus.views.pictures.style import MARGIN
 FONT_SIZE, _TITLE_SIZE = 12.0, 18.0
 _HINTING = 1.03  # fitting letters to pixels widens a line by up to so much
 _JOINT = re.compile(r"(?<=\w[-_/])(?=\w)")  # where a word that is too wide is best broken
+_PAUSE = re.compile(
+    r"(?:(?<=,)|(?<= is)) | (?=n?or |and |up to |over )"
+)  # and a condition
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,19 @@ def wrapped(words: str, room: float, size: float = FONT_SIZE, bold: bool = False
         lines.append(words[:end])
         words = words[end + (space > 0) :]
     return [*lines, words]
+
+
+def in_phrases(condition: str, wrap: Callable[[str], list[str]]) -> list[str]:
+    """Wrap a condition between its names and values, unless that takes more lines."""
+    if len(plain := wrap(condition)) < 2:
+        return plain
+    lines: list[str] = []
+    for phrase in _PAUSE.split(condition):
+        if lines and len(wrap(joined := f"{lines[-1]} {phrase}")) == 1:
+            lines[-1] = joined
+        else:
+            lines += wrap(phrase)
+    return min(lines, plain, key=len)
 
 
 def unbroken_width(words: str, size: float = FONT_SIZE, bold: bool = False) -> float:
