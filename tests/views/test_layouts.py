@@ -276,3 +276,23 @@ def test_a_picture_names_its_target(layout, classes):
 def test_a_condition_breaks_between_its_levels(width, lines):
     words = "One year or Two year"
     assert in_phrases(words, lambda text: textwrap.wrap(text, width)) == (lines or [words])
+
+
+@pytest.mark.parametrize("class_weight", [None, {0: 1, 1: 5}, {0: 3, 1: 1}])
+def test_the_cut_off_parts_the_bars_by_their_answers(class_weight):
+    x = np.repeat(np.arange(25), 100)
+    X, y = x[:, None], (np.tile(np.arange(100), 25) < 2 * x) * 1
+    model = prunus.DecisionTreeClassifier(class_weight=class_weight, costs={(1, 0): 3}).fit(X, y)
+    (words,) = (x for x in words_of(model.plot(layout="down")) if x.startswith("cut-off"))
+    is_above = model.predict_proba(X)[:, 1] > float(words[9:-1]) / 100
+    np.testing.assert_array_equal(is_above, model.predict(X))
+
+
+def test_the_levels_that_go_left_stand_on_the_left():
+    X = pd.DataFrame({"c": np.repeat(list("abc"), 300)})
+    y = np.repeat(["lo", "mid", "hi", "hi", "lo", "mid", "lo", "lo", "mid"], 100)
+    for event in ("lo", "hi"):
+        model = prunus.DecisionTreeClassifier(max_depth=1, event_class=event).fit(X, y)
+        profile = split_profiles(model._any_bench(X, y, None, {}))[0]
+        goes_left = profile.goes_left(model.model_.tree, 0).tolist()
+        assert goes_left == sorted(goes_left, reverse=True)

@@ -266,3 +266,21 @@ def test_the_footnote_names_weight_where_rows_would_mislead():
     model = DecisionTreeClassifier().fit(X, y, np.where(y, 1, 9))
     assert "follows the one with more weight" in model.to_text()
     assert not model.predict(pd.DataFrame({"x": [np.nan]}))[0]
+
+
+def test_no_branch_claims_blanks_that_are_estimated():
+    rng = np.random.default_rng(0)
+    age = rng.normal(50, 10, 2000)
+    X = pd.DataFrame({"age": age.round(), "twin": (age + rng.normal(0, 3, 2000)).round()})
+    y = (X.age > 50) * 5 + X.age / 3 + rng.normal(size=2000)
+    X.loc[:199, "age"] = np.nan
+    text = prunus.PrunedTreeRegressor(missing="em").fit(X, y).to_text()
+    assert "or blank" not in text
+    assert "no branch mentions" not in text
+    assert not re.search(r"\.\d{8}", text)
+
+
+def test_one_labelled_class_of_0_and_1_names_the_other():
+    model = prunus.DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    assert "→ not defaults" in model.relabel(classes={1: "defaults"}).to_text()
+    assert "→ not repays" in model.relabel(classes={0: "repays"}).to_text()

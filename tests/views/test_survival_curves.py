@@ -14,6 +14,7 @@ from scipy import optimize, stats
 import prunus
 from prunus.common.messages import InputError
 from prunus.diagnostics.hazards import life_tables
+from prunus.tasks.life_tables import LifeTables
 from prunus.views.pictures.scene import Area, Curve
 from prunus.views.pictures.survival import survival_scene
 
@@ -93,6 +94,47 @@ def test_weights_have_no_unit_and_copies_add_no_evidence():
     copied = model.hazard_ratios(*given, event=event[rows], groups=rows)
     widths = [np.log(table.high / table.low) for table in (copied, plain)]
     np.testing.assert_allclose(*widths, 0.15)
+
+
+@pytest.mark.parametrize("heavy", [0, 1])
+def test_a_range_allows_for_weights_that_go_with_the_event(heavy):
+    rng, logs, errors = np.random.default_rng(0), [], []
+    for _ in range(150):
+        x, end = rng.integers(0, 2, 6000), rng.uniform(0, 0.3, 6000)
+        time = rng.exponential(1 / (1 + 2 * x))
+        weight = np.where((time < end) == heavy, 10.0, 1.0)
+        rows, kept = (
+            np.array([np.minimum(time, end), time < end, weight]),
+            rng.random(6000) < 1 / weight,
+        )
+        tables = LifeTables.of_rows([rows[:, kept & (x == side)] for side in (0, 1)], [0.0], 1.0)
+        ratio, _, high = np.log(tables.hazard_ratios(0)[1])
+        logs.append(ratio)
+        errors.append((high - ratio) / 1.96)
+    assert np.mean(logs) == pytest.approx(np.log(3), abs=0.04)
+    assert np.mean(errors) == pytest.approx(np.std(logs), rel=0.15)
+
+
+def test_stored_curves_are_near_the_exact_ones_in_a_long_tail():
+    rng = np.random.default_rng(0)
+    X, time = pd.DataFrame({"x": rng.integers(0, 2, 4000)}), rng.exponential(3000, 4000)
+    time, end = time * (1 + X.x.to_numpy()), 7000 * rng.beta(2, 3, 4000)
+    seen, event = np.minimum(time, end), time < end
+    model, times = PrunedTreeSurvival().fit(X, seen, event=event), np.arange(100, 5200, 100)
+    for side in (0, 1):
+        own = (X.x == side).to_numpy()
+        exact = stats.ecdf(stats.CensoredData.right_censored(seen[own], ~event[own])).sf
+        stored = model.predict_survival(X[own][:1], times, observed=True)
+        np.testing.assert_allclose(np.ravel(stored), exact.evaluate(times), atol=0.02)
+
+
+def test_a_group_that_other_rows_do_not_reach_is_left_out():
+    model, X, time, event = trial()
+    leaves = model.apply(X)
+    rows = leaves != leaves.min()
+    given = {"X": X[rows], "y": time[rows], "event": event[rows]}
+    assert model.hazard_ratios(**given).leaf.tolist() == sorted(set(leaves[rows]))
+    assert f"reach group {leaves.min()}." in " ".join(words_of(model.plot_survival(**given)))
 
 
 @pytest.mark.parametrize(("n_leaves", "n_curves"), [(1, 1), (4, 4), (8, 8), (30, 12)])

@@ -67,15 +67,18 @@ def cut_moves(
 ) -> Iterator[CutMove]:
     """Yield in preorder the cuts of numbers and dates, in nodes with at least a share of the rows.
 
-    A refit's cut stands for only one question on a path: the first.
+    A cut that cannot move is left out: one set by hand, or between 0 and 1. A refit's cut stands
+    for only one question on a path: the first.
     """
     model, tree, others = reference.model, reference.model.tree, list(map(_Routed, refits))
     live = np.flatnonzero(data.as_given.weight > 0)
     live = live[np.argsort(reference.leaves[live], kind="stable")]
     spans, matches = tree.spans(reference.leaves[live]), dict[int, list[int]]()
+    given_cuts = model.steering.given_cuts if model.steering else ()
     for node in np.flatnonzero(tree.is_split & np.isfinite(tree.threshold)).tolist():
         rows, column = live[slice(*spans[node])], model.schema.columns[tree.column[node]]
-        if len(rows) < max(least_share * len(live), 1):
+        is_fixed = column.binary or model.node_numbers[node] in given_cuts
+        if is_fixed or len(rows) < max(least_share * len(live), 1):
             continue
         cut = float(tree.threshold[node])
         above = [matches[x] for x in tree.path(node) if x in matches]

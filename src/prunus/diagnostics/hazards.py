@@ -19,14 +19,20 @@ from prunus.tasks.truth import EVENTS, TIME
 _MOST_GROUPS = 200
 
 
+def reached(nodes: list[int], bench: Workbench | None) -> list[int]:
+    """Return those of some nodes that any given rows reach."""
+    if not bench:
+        return nodes
+    tree = bench.model.tree
+    spans = tree.spans(np.unique(descend(tree, bench.data.matrix)[bench.counted_rows]))
+    return [node for node in nodes if spans[node, 0] < spans[node, 1]]
+
+
 def _of_rows(bench: Workbench, nodes: list[int]) -> LifeTables:
     tree, data, rows = bench.model.tree, bench.data.as_given, bench.counted_rows
     truth, leaves = data.truth.take(rows), descend(tree, data.matrix)[rows]
     table = np.array([truth.column(TIME), truth.column(EVENTS), truth.row_weight])
     groups = [table[:, (node <= leaves) & (leaves < tree.subtree(node).stop)] for node in nodes]
-    for node, group in zip(nodes, groups, strict=True):
-        if not group.size:
-            raise InputError(f"None of these rows reach group {bench.model.node_numbers[node]}.")
     ticks = round_times(float(table[0].max()))
     return LifeTables.of_rows(groups, ticks, design_effect_of(data, rows, leaves))
 
@@ -62,8 +68,8 @@ def reference_of(model: Model, nodes: list[int], tables: LifeTables, number: Any
 def hazard_ratios(
     model: Model, reference: Any = None, bench: Workbench | None = None
 ) -> pd.DataFrame:
-    """Return a table with each leaf's hazard ratio to a reference group."""
-    leaves = model.tree.leaves.tolist()
+    """Return a table with each leaf's hazard ratio to a reference group, if it has rows."""
+    leaves = reached(model.tree.leaves.tolist(), bench)
     tables = life_tables(model, leaves, bench)
     place = reference_of(model, leaves, tables, reference)
     ratio, low, high = tables.hazard_ratios(place).T

@@ -87,7 +87,8 @@ def readable_thresholds(
         below = np.nextafter(finite_high - 1, -np.inf)
         finite_low = np.where(np.isfinite(low), low, np.floor(below + 0.5))
         chosen = (shortest_decimals if shortened else _sklearn_midpoints)(finite_low, finite_high)
-        chosen = np.where(whole & (~is_number | shortened), np.floor(chosen), chosen)
+        whole &= (~is_number | shortened) & (np.floor(chosen) >= finite_low)  # or one was imputed
+        chosen = np.where(whole, np.floor(chosen), chosen)
         if step.any():
             chosen = np.where(step > 0, _roundest_moments(finite_low, finite_high, step), chosen)
         lowest = np.where(np.isfinite(low), low, below)

@@ -206,7 +206,11 @@ class Target(Record, frozen=True):
     @property
     def shown_values(self) -> list[str]:
         """The classes as they follow the target's name, as in "Survived is 1"."""
-        return msgspec.structs.replace(self.column, level_titles=self.class_titles).shown_levels()
+        shown = msgspec.structs.replace(self.column, level_titles=self.class_titles).shown_levels()
+        if self.classes == (0, 1) and len(self.class_titles) == 1:  # a bare 0 would say nothing
+            named = list(map(label_text, self.classes)).index(self.class_titles[0][0])
+            shown[1 - named] = f"not {shown[named]}"
+        return shown
 
     @property
     def row_limits(self) -> tuple[float, float]:

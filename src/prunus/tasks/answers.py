@@ -16,6 +16,11 @@ STRANGER = "(new)"  # stands for the classes that training never had
 class Answers:
     """How values become answers. By default the answer is the one value itself."""
 
+    @property
+    def cut_off(self) -> float | None:
+        """The chance of the event at which the answer turns, if a decision or costs set one."""
+        return None
+
     def best(self, values: Array) -> Array:
         """Return the decisions of least expected loss."""
         return values[:, 0]
@@ -86,6 +91,17 @@ class ClassAnswers(Answers):
         if self.class_factors is not None:
             costs = costs / np.where(self.class_factors > 0, self.class_factors, 1)[:, None]
         return -(values @ costs) / np.abs(costs).max()
+
+    @property
+    def cut_off(self) -> float | None:
+        if (event := self.target.event) is None:
+            return None
+        chance = self.threshold
+        if chance is None and self.costs is not None and len(self.costs) == 2:
+            merits = self._merits(np.eye(2))
+            lead = merits[:, event] - merits[:, 1 - event]  # of that answer, by the true class
+            chance = float(lead[1 - event] / (lead[1 - event] - lead[event] or np.nan))
+        return chance if chance is not None and 0 <= chance <= 1 else None
 
     def best(self, values: Array) -> Array:
         return _first_highest(self._merits(values))

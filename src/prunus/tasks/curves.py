@@ -33,15 +33,16 @@ def cumulative_hazard(time: Array, event: Array, weight: Array) -> tuple[Array, 
 
 
 def time_grid(time: Array, event: Array) -> Array:
-    """Return round times from 0 to the end, with about equally many events between them.
+    """Return round times from 0 to the end, closer together where there are more events.
 
     A time at which many rows have the event is no row's own, and the curve drops just there.
     """
     moments, counts = np.unique(time[event > 0], return_counts=True)
     n_steps = int(np.clip(counts.sum() // RARE_ROWS, 1, MOST_STEPS))
     shares = np.arange(1, n_steps + 1) / n_steps
-    at_events = np.quantile(time[event > 0], shares, method="lower") if moments.size else moments
-    marks = np.unique(np.append(at_events, time.max()))  # a fold may have no event
+    # A third of the steps go by time alone, or the last would span the whole tail.
+    evenly = np.linspace(time.max(), 0, 1 + counts.sum() // 2)
+    marks = np.unique(np.quantile(np.append(time[event > 0], evenly), shares, method="lower"))
     common = moments[counts >= max(RARE_ROWS, counts.sum() / MOST_STEPS / 2)]
     marks = marks[marks > 0]
     digits = -np.floor(np.log10(np.diff(marks, prepend=0) / 2)).astype(int)
@@ -142,8 +143,10 @@ def of_nodes(tree: Tree, nodes: Array, times: Array, observed: bool = False) -> 
     """Return the predicted or observed share without the event, by node and by time."""
     if tree.survival is None:
         raise InputError("times= needs a survival tree, which is fitted with event=.")
-    if observed or tree.predicted_survival is None:
+    if tree.predicted_survival is None:  # an older file has every step of its curves
         shares = [survival_at(curve, times) for curve in tree.survival[nodes]]
+    elif observed:
+        shares = [np.interp(times, *curve) for curve in tree.survival[nodes]]
     else:
         shares = [np.interp(times, tree.survival[0][0], x) for x in tree.predicted_survival[nodes]]
     return np.reshape(shares, (len(nodes), len(times)))

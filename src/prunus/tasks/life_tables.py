@@ -15,6 +15,17 @@ _MOST_STEPS, _LONGEST_STEP, _TOLERANCE = 60, 2.0, 1e-9  # of Newton's method
 _WIDEST_ERROR = 50.0  # of a log ratio, past which the likelihood has no peak
 
 
+def _worth(places: Array, event: Array, weight: Array) -> float:
+    """Return the factor by which weights count as independent rows, given each time's rank.
+
+    It equates the usual variance of a hazard with the robust one, so weights may go with the event.
+    """
+    at_risk = np.cumsum(np.bincount(places, weight)[::-1])[::-1]
+    hazards = np.cumsum(np.bincount(places, weight * event) / np.maximum(at_risk, 1e-100))
+    squares = weight * ((event - hazards[places]) ** 2 + 1e-12)  # of the martingale residuals
+    return float(squares.sum() / (squares @ weight or 1.0))
+
+
 def tally(rows: Array, grid: Array) -> Array:
     """Return a group's events, censored rows and precision at each time of a grid.
 
@@ -22,8 +33,8 @@ def tally(rows: Array, grid: Array) -> Array:
     precision is one over Greenwood's variance of the curve's logarithm, and 0 before any event.
     """
     time, event, weight = rows
-    weight = weight * weight.sum() / (weight @ weight or 1.0)
     moments, places = np.unique(time, return_inverse=True)
+    weight = weight * _worth(places, event, weight)
     at_risk = np.cumsum(np.bincount(places, weight)[::-1])[::-1]
     events = np.bincount(places, weight * event)
     variance = np.cumsum(events / np.maximum(at_risk * (at_risk - events), 1e-100))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+from msgspec.structs import replace as amend
+
 from prunus.model.adjustments import Step
 from prunus.model.fitted import Model
 from prunus.model.schema import Column, Label, Schema
@@ -69,6 +71,11 @@ Condition: TypeAlias = Range | Levels
 Rule: TypeAlias = dict[int, Condition]  # by column, in the order first asked; all must hold
 
 
+def is_estimated(model: Model, split: int) -> bool:
+    """Say whether a blank in a split's column is first estimated, and so may go either way."""
+    return model.normal is not None and model.tree.column[split] in model.normal.columns
+
+
 def is_usual(model: Model, split: int) -> bool:
     """Say whether all that training never had goes to a split's heavier child, or on a tie right.
 
@@ -89,6 +96,8 @@ def branch(model: Model, node: int) -> Condition:
     column, left = model.schema.columns[tree.column[parent]], node == parent + 1
     blank = bool(tree.blank_left[parent]) == left
     usual = is_usual(model, parent)
+    if is_estimated(model, parent):  # so that no branch claims the blanks
+        column, usual = amend(column, has_blanks=False), True
     if column.kind == "category":
         codes = frozenset(tree.listed_levels(parent).tolist())
         return Levels(column, blank, codes, bool(tree.others_left[parent]) == left, usual)

@@ -30,6 +30,11 @@ class Profile:
     def means(self) -> Array:
         return np.divide(self.totals, self.weight)
 
+    def left_first(self, tree: Shape, split: int) -> "Profile":
+        """Return the profile with the levels that a split sends left before the others."""
+        order = np.lexsort((~self.goes_left(tree, split), np.isnan(self.keys)))
+        return Profile(self.keys[order], self.rows[order], self.weight[order], self.totals[order])
+
     def goes_left(self, tree: Shape, split: int) -> Array:
         """Say of each bin whether this split sends it left."""
         known = self.keys <= tree.threshold[split]
@@ -88,5 +93,6 @@ def split_profiles(bench: Workbench) -> dict[int, Profile]:
     for split in tree.splits.tolist():
         if (own := rows[slice(*spans[split])]).size:
             column, cut = int(tree.column[split]), float(tree.threshold[split])
-            profiles[split] = profile_of(bench, own, column, shown[split], _BINS_IN_A_NODE, cut)
+            profile = profile_of(bench, own, column, shown[split], _BINS_IN_A_NODE, cut)
+            profiles[split] = profile.left_first(tree, split)
     return profiles

@@ -43,7 +43,7 @@ class LeafRow:
             panel_of(leaves_of(output, not self.style.grey), captions.ends, height)
             for output in outputs[:_MOST_PANELS]
         ]
-        self.tables = [list(self._figures(panel)) for panel in self.panels]
+        self.tables = [[x for x in self._figures(panel) if any(x.cells)] for panel in self.panels]
         self.tables[-1] += self._counts()
 
     def _figures(self, panel: Panel) -> Iterator[_Row]:
@@ -58,6 +58,8 @@ class LeafRow:
             name = short(words.target)  # "Chance of Yes" alone does not say of what
             yield _Row("Answer" if panel.heading().endswith(name) else name, answers, bold=True)
         heading = "Chance" if leaves.palette else "Predicted"
+        if leaves.has_answers and leaves.has_one_bar:  # not the chance of the answer above it
+            heading = leaves.heading()
         heading = "Hazard" if model.target.follow_up else "Average" if model.adjusted else heading
         is_told = [leaves.has_one_bar or not is_split[end] for end in ends]
         estimates = [words.span_words(x) if y else "" for x, y in zip(ends, is_told, strict=True)]
@@ -76,7 +78,8 @@ class LeafRow:
         yield _Row("Rows", [f"{x:,}" for x in n_rows] if self.style.counts else shares, SOFT)
         if impurities := captions.impurities:
             if impurities.counts(0):
-                yield _Row("Counts", list(map(impurities.counts, captions.ends)), SOFT)
+                heading = "Counts" if captions.model.target.classes else "Weight"
+                yield _Row(heading, list(map(impurities.counts, captions.ends)), SOFT)
             yield _Row(
                 impurities.name.capitalize(), list(map(impurities.figure, captions.ends)), SOFT
             )

@@ -60,15 +60,7 @@ class Leaves:
 
     @property
     def cut_off(self) -> float | None:
-        """The chance at which the answer turns, if a decision or costs set one."""
-        task = self.wording.task
-        if (event := task.target.event) is None:
-            return None
-        chance = task.threshold
-        if chance is None and task.costs is not None and len(task.costs) == 2:
-            extra = task.costs[:, event] - task.costs[:, 1 - event]  # of answering the event
-            chance = float(extra[1 - event] / (extra[1 - event] - extra[event] or np.nan))
-        return chance if chance is not None and 0 <= chance <= 1 else None
+        return self.wording.task.answers.cut_off
 
     def cut_off_words(self) -> str:
         return f"cut-off: {100 * (self.cut_off or 0):.3g}%"

@@ -119,9 +119,12 @@ class Boxes(Panel):
         return [*whisker[: self._has_quantiles], self._block(x, width, (low, high), PALE), mean]
 
     def note(self) -> str:
+        note = "A box reaches one standard deviation either side of its rows' mean."
         if self._has_quantiles:
-            return "A box should hold half of a group's new rows, and its whiskers nine in ten."
-        return "A box reaches one standard deviation either side of its rows' mean."
+            note = "A box should hold half of a group's new rows, and its whiskers nine in ten."
+        if self.figures.are_medians:
+            note += " The predictions and their lines are medians; what was observed is a mean."
+        return note
 
 
 class Shares(Panel):

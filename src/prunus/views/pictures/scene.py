@@ -17,9 +17,7 @@ from prunus.views.pictures.style import MARGIN
 FONT_SIZE, _TITLE_SIZE = 12.0, 18.0
 _HINTING = 1.03  # fitting letters to pixels widens a line by up to so much
 _JOINT = re.compile(r"(?<=\w[-_/])(?=\w)")  # where a word that is too wide is best broken
-_PAUSE = re.compile(
-    r"(?:(?<=,)|(?<= is)) | (?=n?or |and |up to |over )"
-)  # and a condition
+_PAUSE = re.compile(r"(?:(?<=,)|(?<= is)) | (?=n?or |and |up to |over )")  # and a condition
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import numpy as np
 
 from prunus.common import formats
 from prunus.common.arrays import Array
-from prunus.diagnostics.hazards import life_tables, reference_of
+from prunus.diagnostics.hazards import life_tables, reached, reference_of
 from prunus.model.fitted import Model
+from prunus.predicting.deciding import named_groups
 from prunus.steering.rows import Workbench
 from prunus.views.conditions import n_leaves_below, walk
 from prunus.views.pictures.captions import Legend, draw_notes, flowed, shortened
@@ -72,7 +73,7 @@ class _Painter:
             for node, rule in walk(model)
             if node not in opened and (not node or self.tree.parent[node] in opened)
         }
-        self.nodes = sorted(self.rules, key=lambda node: self.tree.observed[node, 0])
+        self.nodes = reached(sorted(self.rules, key=lambda x: self.tree.observed[x, 0]), bench)
         self.tables = life_tables(model, self.nodes, bench)
         self.reference = reference_of(model, self.nodes, self.tables, reference)
         self.bands, self.legend = self.tables.bands(), Legend(_MOST_LEVELS)
@@ -195,6 +196,9 @@ class _Painter:
                 "Hazard ratios are from a Cox model of the groups alone. On the rows that chose "
                 "the groups, they overstate the differences."
             )
+        if empty := [node for node in self.rules if node not in self.nodes]:
+            groups = named_groups(self.model.node_numbers[empty].tolist())
+            notes.append(f"None of these rows reach {groups}.")
         conditions = [words for node in self.nodes for words in self.who(node)]
         weighted = [findings.WEIGHTED] if self.model.provenance.weighted else []
         return notes + phrases.footnotes(self.model, conditions) + weighted

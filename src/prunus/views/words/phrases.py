@@ -11,7 +11,15 @@ from msgspec.structs import replace as amend
 from prunus.common import formats
 from prunus.model.fitted import Model
 from prunus.model.schema import UNSEEN, Column
-from prunus.views.conditions import Condition, Levels, Range, Rule, is_usual, last_step
+from prunus.views.conditions import (
+    Condition,
+    Levels,
+    Range,
+    Rule,
+    is_estimated,
+    is_usual,
+    last_step,
+)
 from prunus.views.words import thresholds
 
 STAR_NOTE = "* Also takes a blank or a category that training never saw in this column."
@@ -133,7 +141,8 @@ def hand_mark(model: Model, node: int) -> str:
 def usual_notes(model: Model) -> list[str]:
     """Return the footnote on where blanks and new levels go, if any branch leaves that to it."""
     tree = model.tree
-    splits = np.array([split for split in tree.splits.tolist() if is_usual(model, split)], int)
+    asked = (split for split in tree.splits.tolist() if not is_estimated(model, split))
+    splits = np.array([split for split in asked if is_usual(model, split)], int)
     columns = [model.schema.columns[index] for index in tree.column[splits]]
     has_levels = any(column.kind == "category" for column in columns)
     if not has_levels and all(column.has_blanks for column in columns):

@@ -82,6 +82,10 @@ class Impurities:
         brackets = "A node's weight is in brackets. " if self.counts(0) else ""
         if 0 < len(classes) <= _MOST_COUNTS:
             brackets = f"In brackets: {'; '.join(classes)}. "
+        elif self.model.tree.events is not None:
+            brackets = "A node's weight, in brackets, is its exposure. "
+        if self.model.target.scaled:
+            brackets += "Each output counts in its own standard deviations. "
         return (
             f"{brackets}A gain is a node's {self.name}, less each branch's times that branch's "
             "share of the node."

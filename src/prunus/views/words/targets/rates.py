@@ -91,5 +91,5 @@ class SurvivalWording(Wording):
             f"The event is where {status} is {value}: in {tree.events[0]:,.0f} of the "
             f"{tree.n_rows[0]:,} training rows. The others are censored.",
             "A relative hazard of 2 means that the event comes at twice the usual pace. The median "
-            f"is the {self.task.target.shown()} by which half have had it.",
+            "is the time by which half have had it.",
         ]
