@@ -37,6 +37,7 @@ def test_light_commands_do_not_import_heavy_libraries(scoring):
         assert not {"numpy", "pandas", "numba"} & set(sys.modules)
         for line in ("show tree.json", "predict tree.json loans.csv", "export tree.json",
                      "fit loans.csv --target defaulted --search greedy"):
+            assert "prunus.growing" not in sys.modules  # only a fit needs it
             cli(line.split(), standalone_mode=False)
         assert not {"sklearn", "matplotlib", "dask"} & set(sys.modules)
     """)

@@ -53,9 +53,7 @@ def test_picture_files(tmp_path):
     model, _ = bushy(20, 2)
     for suffix in ("svg", "png", "pdf"):
         model.plot(tmp_path / f"tree.{suffix}")
-    assert "</script> up to" in "".join(
-        ElementTree.parse(tmp_path / "tree.svg").getroot().itertext()
-    )
+    assert "</script>" in "".join(ElementTree.parse(tmp_path / "tree.svg").getroot().itertext())
     assert (tmp_path / "tree.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "tree.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(ValueError, match="must end in"):

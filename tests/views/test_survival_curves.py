@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from legibility import assert_legible, prose
+from legibility import assert_legible, prose, words_of
 from planted import fitted, planted
 from scipy import optimize, stats
 
@@ -120,7 +120,7 @@ def test_stored_curves_are_near_the_exact_ones_in_a_long_tail():
     X, time = pd.DataFrame({"x": rng.integers(0, 2, 4000)}), rng.exponential(3000, 4000)
     time, end = time * (1 + X.x.to_numpy()), 7000 * rng.beta(2, 3, 4000)
     seen, event = np.minimum(time, end), time < end
-    model, times = PrunedTreeSurvival().fit(X, seen, event=event), np.arange(100, 5200, 100)
+    model, times = prunus.PrunedTreeSurvival().fit(X, seen, event=event), np.arange(100, 5200, 100)
     for side in (0, 1):
         own = (X.x == side).to_numpy()
         exact = stats.ecdf(stats.CensoredData.right_censored(seen[own], ~event[own])).sf

@@ -5,8 +5,9 @@ numbers, levels or blanks, is one word with a bit for each bucket that goes left
 predict ride down the tree as it grows.
 """
 
+import inspect
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,12 +24,10 @@ DEEPEST = 60
 # below. A node's rows are scaled to add up to this much.
 _FULL = 2.0**30
 _ONE, _TWO, _BLANKS = np.uint64(1), np.uint64(2), np.uint64(N_BUCKETS - 1)
+_freedom = inspect.unwrap(degrees_of_freedom)  # as Python, since it has no compiled entry
 _FREEDOMS = np.array(
     [
-        [
-            cast(Any, degrees_of_freedom).py_func(as_set, max(count, 2))
-            for count in range(N_BUCKETS + 1)
-        ]
+        [_freedom(as_set, max(count, 2)) for count in range(N_BUCKETS + 1)]
         for as_set in (False, True)
     ]
 )

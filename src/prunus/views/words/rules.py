@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from prunus.common.arrays import Array
-from prunus.diagnostics.hazards import hazard_ratios
 from prunus.model.fitted import Model
 from prunus.predicting.predict import Prediction, of_leaves
 from prunus.predicting.tables import Routed
@@ -64,8 +63,11 @@ def rules_table(model: Model) -> pd.DataFrame:
 
 def hazards_table(model: Model, reference: Any = None, rows: Any = None) -> pd.DataFrame:
     """Return each leaf's hazard ratio after its rule, from any `rows` on a workbench."""
+    from prunus.diagnostics.hazards import hazard_ratios  # or scoring would load the growers
+
     table = hazard_ratios(model, reference, rows)
-    table.insert(1, "rule", [phrases.rule_words(rule) for rule in leaf_rules(model).values()])
+    rules = {model.node_numbers[leaf]: rule for leaf, rule in leaf_rules(model).items()}
+    table.insert(1, "rule", [phrases.rule_words(rules[leaf]) for leaf in table.leaf])
     return table
 
 
