@@ -1,7 +1,11 @@
 import contextlib
 import functools
+import glob
 import os
 import shutil
+import socket
+import subprocess
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -130,6 +134,37 @@ def need():
         return found
 
     return check
+
+
+@pytest.fixture(scope="session")
+def postgres(need):
+    """A connection to a server of this run's own. Only the user `tester` needs no password."""
+    import psycopg
+
+    found = glob.glob("/usr/lib/postgresql/*/bin/initdb") or [shutil.which("initdb")]
+    programs = os.path.dirname(os.path.realpath(need(found[0], "PostgreSQL")))
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [f"{programs}/{program}", "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-sync", "--no-locale")
+        rules = "host all tester 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+        Path(folder, "data/pg_hba.conf").write_text(rules)
+        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        try:
+            with psycopg.connect(
+                host="127.0.0.1", port=port, user="tester", dbname="postgres"
+            ) as link:
+                yield link
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
 
 
 @pytest.fixture(scope="module")

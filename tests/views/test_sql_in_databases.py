@@ -1,9 +1,7 @@
 """The SQL, executed by servers that each test run starts for itself."""
 
-import glob
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -11,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psycopg
 import pymysql
 import pytest
 from processes import posix_only
@@ -48,32 +45,6 @@ def hourly(zone):
     """Rows around the hour that New York skips, and a tree with a leaf for each."""
     X = pd.DataFrame({"at": pd.date_range("2024-03-10", periods=24, freq="h", tz=zone, unit="us")})
     return DecisionTreeRegressor().fit(X, range(24)), X
-
-
-@pytest.fixture(scope="module")
-def postgres(need):
-    found = glob.glob("/usr/lib/postgresql/*/bin/initdb") or [shutil.which("initdb")]
-    programs = os.path.dirname(os.path.realpath(need(found[0], "PostgreSQL")))
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [f"{programs}/{program}", "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-sync", "--no-locale")
-        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            with psycopg.connect(
-                host="127.0.0.1", port=port, user="tester", dbname="postgres"
-            ) as link:
-                yield link
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
 
 
 def in_postgres(link, model, X, types):

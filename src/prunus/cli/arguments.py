@@ -59,7 +59,7 @@ reference = click.option(
 drawing = _together(
     click.option(
         "--chart",
-        type=click.Choice(["tree", "survival", "pruning"]),
+        type=click.Choice(["tree", "survival", "pruning", "profit"]),
         help="What a picture shows; by default the tree.",
     ),
     click.option(
@@ -76,6 +76,14 @@ drawing = _together(
     click.option(
         "--rows", metavar="DATA", help="Draw them inside the nodes, or as exact survival curves."
     ),
+)
+adverse_reasons = click.option(
+    "--adverse-reasons",
+    type=click.IntRange(1),
+    is_flag=False,
+    flag_value=4,
+    metavar="[N]",
+    help="Add up to four, or N, columns that moved a row towards the event.",
 )
 extras = _together(
     click.option(
@@ -95,7 +103,11 @@ extras = _together(
     ),
 )
 
+validation_query = click.option(
+    "--validation-query", metavar="SQL", help="The SELECT for --validation, which defaults to DATA."
+)
 reading = _together(
+    click.option("--query", metavar="SQL", help="The SELECT to run, if DATA is a database."),
     click.option(
         "--sheet", metavar="NAME", help="The workbook's sheet; by default the longest visible."
     ),

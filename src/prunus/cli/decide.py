@@ -24,9 +24,17 @@ _MOST_GROUPS, _MOST_LEVELS = 20, 6
     help="Answer it for the best groups (with adjustments, rows) within this share of rows.",
 )
 @flag_for("costs")
+@click.option(
+    "--profit",
+    "profits",
+    type=(str, str, float),
+    multiple=True,
+    metavar="ACTUAL ANSWER AMOUNT",
+    help="What an answer earns, or under 0 loses; others are 0. Repeatable.",
+)
 @flag_for("event_class")
 @arguments.output("Save the model with its decision here; it may be MODEL itself.")
-def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> None:
+def decide(model_path: str, output: str | None, costs: Any, profits: Any, **given: Any) -> None:
     """Change a saved tree's answers, with no refit."""
     from prunus.cli.summary import commands_for, show_changed
     from prunus.model.loading import load_model
@@ -35,7 +43,8 @@ def decide(model_path: str, output: str | None, costs: Any, **given: Any) -> Non
     from prunus.pruning.resize import sizes_of
 
     check_outputs([output], [])
-    model = deciding.decide(load_model(model_path), costs=costs_of(costs), **given)
+    given |= {"costs": costs_of(costs), "profits": costs_of(profits)}
+    model = deciding.decide(load_model(model_path), **given)
     if output:
         write_model(model, sizes_of(model), output)
     notes = deciding.decision_notes(model, commands_for(output).resize)

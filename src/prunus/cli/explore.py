@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, say
-from prunus.cli.flags import make_options, pop_fields, pop_roles
+from prunus.cli.flags import make_options, pop_fields, pop_roles, pop_validation
+from prunus.common.addresses import without_password
 
 
 @contextlib.contextmanager
@@ -41,6 +43,7 @@ def _saying_on_stop(parting: Callable[[], str]) -> Iterator[None]:
 )
 @click.option("--model", "model_path", metavar="MODEL", help="Offer this saved tree as a start.")
 @click.option("--validation", metavar="DATA", help="Validate on these rows, and set none aside.")
+@arguments.validation_query
 @arguments.output("Save on the page writes the model here.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default a free one."
@@ -49,9 +52,7 @@ def _saying_on_stop(parting: Callable[[], str]) -> Iterator[None]:
 @arguments.roles
 @arguments.reading
 @arguments.fitting
-def explore(
-    data: str, model_path: str | None, validation: str | None, output: str | None, **given: Any
-) -> None:
+def explore(data: str, model_path: str | None, output: str | None, **given: Any) -> None:
     """Grow, prune and steer a tree on a local page.
 
     Every step is kept in your state folder, and the next start on that table offers the work back.
@@ -64,15 +65,17 @@ def explore(
     from prunus.model.loading import load_model
 
     port, browser = given.pop("port"), not given.pop("no_browser")
+    validation, query = pop_validation(data, given)
     roles, reading = pop_roles([given.pop("target")], given), pop_fields(Reading, given)
     check_outputs([output], [data, validation])
     frame = read_file(data, reading)
     source = Source(
         frame,
-        repr(data),
+        repr(without_password(data)),
         reading,
-        other=read_file(validation, reading) if validation else None,
-        other_code=repr(validation),
+        other=read_file(validation, replace(reading, query=query)) if validation else None,
+        other_code=repr(without_password(validation or "")),
+        other_query=query,
         saved=load_model(model_path) if model_path else None,
         saved_code=f"prunus.load({model_path!r})",
         saved_file=(Path(model_path), Path(model_path).read_bytes()) if model_path else None,

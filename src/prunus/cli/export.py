@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from prunus.model.fitted import Model
 
 
-def _verify(model: "Model", data: str, language: str, reading: dict[str, Any]) -> None:
+def _verify(
+    model: "Model", data: str, language: str, n_reasons: int, reading: dict[str, Any]
+) -> None:
     from prunus.data.files.cells import Reading
     from prunus.data.files.sources import read_file
     from prunus.views.exports.verify import verify
 
-    result = verify(model, read_file(data, Reading(**reading), model.schema), language)
+    result = verify(model, read_file(data, Reading(**reading), model.schema), language, n_reasons)
     notices(result.notes)
     share = f"{result.n_agreeing:,} of {result.n_rows:,} rows"
     verdict = f"The {language} export agrees with the model on {share}."
@@ -52,6 +54,8 @@ def _verify(model: "Model", data: str, language: str, reading: dict[str, Any]) -
     help="How the database holds plain names; by default exact, but upper in Snowflake.",
 )
 @click.option("--verify", metavar="DATA", help="Run the export on this table, against the model.")
+@click.option("--cases", metavar="DATA", help="Type these rows into the workbook's sheet of cases.")
+@arguments.adverse_reasons
 @arguments.extras
 @arguments.labels
 @arguments.drawing
@@ -61,8 +65,10 @@ def _verify(model: "Model", data: str, language: str, reading: dict[str, Any]) -
 def export(
     model_path: str, kind: str | None, output: str | None, verify: str | None, **given: Any
 ) -> None:
-    """Write a tree as SQL, Python, ONNX, a picture, rules or a page."""
+    """Write a tree as SQL, Python, ONNX, PMML, a workbook, a picture, rules or a page."""
+    from prunus.data.files.cells import Reading
     from prunus.data.files.labels import with_labels_of
+    from prunus.data.files.sources import read_file
     from prunus.model.loading import load_model
     from prunus.predicting.predict import with_extras
 
@@ -77,19 +83,23 @@ def export(
         raise InputError(f"Add --format, one of {', '.join(EXPORTS)}.")
     for name in sorted(set(chosen) - set(EXPORTS[kind].options)):
         raise InputError(f"{name}= does not apply to --format {kind}.")
-    check_outputs([output], [model_path, verify, labels, chosen.get("rows")])
+    check_outputs([output], [model_path, verify, labels, chosen.get("rows"), chosen.get("cases")])
     coverage, times = chosen.pop("coverage", None), chosen.pop("times", ())
     model = with_extras(with_labels_of(load_model(model_path), labels), coverage, times)
     if "rows" in chosen:
         chosen["rows"] = read_bench(model, chosen["rows"], roles, given)
-    known = chosen | {"model_path": model_path, "kind": kind}
+    if "cases" in chosen:
+        chosen["cases"] = read_file(chosen["cases"], Reading(**given), model.schema)
+    known = chosen | {"model_path": model_path, "kind": kind, "notes": (notes := list[str]())}
     if verify:
-        _verify(model, verify, chosen.get("dialect", "duckdb") if kind == "sql" else kind, given)
+        language = chosen.get("dialect", "duckdb") if kind == "sql" else kind
+        _verify(model, verify, language, chosen.get("adverse_reasons", 0), given)
     content = EXPORTS[kind](model, **{x: known[x] for x in EXPORTS[kind].options if x in known})
+    notices(notes)
     if isinstance(content, str):
         content = (content.removesuffix("\n") + "\n").encode()
     elif isinstance(content, bytes) and not output:
-        raise InputError(f"This format needs a file: add -o tree.{kind}.")
+        raise InputError(f"This format needs a file: add -o tree.{EXPORTS[kind].suffixes[0]}.")
     if not isinstance(content, bytes):
         write_table(content, output)
     elif output:

@@ -1,5 +1,6 @@
 """`prunus fit`."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ import click
 
 from prunus.cli import arguments
 from prunus.cli.console import check_outputs, progress_bar, say, write_report
-from prunus.cli.flags import make_options, pop_fields, pop_roles
+from prunus.cli.flags import make_options, pop_fields, pop_roles, pop_validation
 from prunus.common.atomic import is_stream
 from prunus.common.messages import InputError
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     "--diagnose", is_flag=True, help="Also compare with other models, and test stability."
 )
 @click.option("--validation", metavar="DATA", help="Choose the size on these rows, not on folds.")
+@arguments.validation_query
 @arguments.labels
 @arguments.reading
 @arguments.fitting
@@ -41,14 +43,15 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
     """Find the tree of the right size for a table.
 
     DATA is delimited text (or - for standard input), a workbook, Parquet, Feather, JSON Lines,
-    ARFF, SPSS, Stata or SAS; or one of them zipped.
+    ARFF, SPSS, Stata or SAS; or one of them zipped. With --query, it is a file of SQLite or
+    DuckDB, or an address such as postgresql://user@host/name.
     """
     from prunus.cli import summary
     from prunus.data.files.cells import Reading
     from prunus.data.files.labels import with_labels_of
 
-    quick, diagnose, validation = (given.pop(name) for name in ("quick", "diagnose", "validation"))
-    labels = given.pop("labels")
+    quick, diagnose, labels = (given.pop(name) for name in ("quick", "diagnose", "labels"))
+    validation, validation_query = pop_validation(data, given)
     cluster = {name: given.pop(name) for name in ("workers", "scheduler", "dashboard")}
     roles, reading = pop_roles(given.pop("target"), given), pop_fields(Reading, given)
     on_cluster = any(cluster.values())
@@ -67,7 +70,7 @@ def fit(data: str, output: str | None, report: str | None, **given: Any) -> None
             )
         model, why_task = _fit_remotely(data, roles, given, not quick, **cluster)
     else:
-        model, dataset = _fit_here(data, validation, reading, roles, given)
+        model, dataset = _fit_here(data, validation, validation_query, reading, roles, given)
         why_task = dataset.why_task
     model = with_labels_of(model, labels)
 
@@ -106,7 +109,12 @@ def _save(model: "Model", path: str) -> None:
 
 
 def _fit_here(
-    path: str, validation: str | None, reading: "Reading", roles: "Roles", given: dict[str, Any]
+    path: str,
+    validation: str | None,
+    query: str | None,
+    reading: "Reading",
+    roles: "Roles",
+    given: dict[str, Any],
 ) -> tuple["Model", "Dataset"]:
     from prunus.common.workers import limit_arrow
     from prunus.data.files.sources import read_file
@@ -118,7 +126,7 @@ def _fit_here(
     frame = read_file(path, reading)
     check_shape(frame, roles)
     options = make_options(given, roles.matched(frame.names), frame.names)
-    other = validation and read_file(validation, reading)
+    other = validation and read_file(validation, replace(reading, query=query))
     data = read_rows(frame, roles, options, validation=other)
     return fit_model(data, options), data
 

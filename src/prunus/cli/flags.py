@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from prunus.common.addresses import is_address
 from prunus.common.messages import InputError
 from prunus.model.options import DECLARED, Options, SizingOptions, TreeOptions
 from prunus.model.roles import roles_taken
@@ -90,6 +91,14 @@ def with_flags(message: str, commands: Iterable[click.Command]) -> str:
 def pop_fields(kind: Any, arguments: dict[str, Any]) -> Any:
     """Take a dataclass's fields out of a command's arguments."""
     return kind(**{x.name: arguments.pop(x.name) for x in fields(kind) if x.name in arguments})
+
+
+def pop_validation(data: str, arguments: dict[str, Any]) -> tuple[str | None, str | None]:
+    """Take the source of any validation rows, and their query, out of a command's arguments."""
+    source, query = arguments.pop("validation"), arguments.pop("validation_query")
+    if is_address(source) and query is None:
+        raise InputError("--validation is a database, so give --validation-query too.")
+    return source or (data if query else None), query
 
 
 def pop_roles(

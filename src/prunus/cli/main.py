@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import gc
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ from prunus.cli import (
     show,
 )
 from prunus.cli.console import in_our_words, progress_bar
+from prunus.common.addresses import is_address, passwords_in
 from prunus.common.messages import InputError
 from prunus.common.workers import progress
 
@@ -50,11 +52,29 @@ def _short_errors() -> Iterator[None]:
         raise click.ClickException("Out of memory. Try fewer rows, or --jobs 1.") from None
 
 
+@contextlib.contextmanager
+def _hiding_passwords(words: list[str]) -> Iterator[None]:
+    """Keep passwords out of any error that quotes an address, as when it is in the wrong place."""
+    try:
+        yield
+    except click.ClickException as error:
+        said = error.format_message()
+        for password in (x for word in filter(is_address, words) for x in passwords_in(word)):
+            said = re.sub(f"(?<=[:=]){re.escape(password)}", "***", said)
+        if said == error.format_message():
+            raise
+        raise click.ClickException(said) from None
+
+
 class _Group(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         token = progress.set(progress_bar)
         try:
-            with _short_errors():
+            with _hiding_passwords(ctx.meta["words"]), _short_errors():
                 return super().invoke(ctx)
         finally:
             progress.reset(token)

@@ -35,16 +35,20 @@ def write_scored(
 @arguments.data_file
 @arguments.output("Write CSV or Parquet here; by default CSV to standard output.")
 @click.option("--reasons", is_flag=True, help="Add a sentence that explains each prediction.")
+@arguments.adverse_reasons
 @arguments.extras
 @arguments.reading
 def predict(model_path: str, data: str, output: str | None, reasons: bool, **reading: Any) -> None:
     """Add the prediction, probabilities and leaf to each row."""
-    from prunus.views.words import rules
+    from prunus.views.words import adverse, rules
 
     extras = reading.pop("coverage"), reading.pop("times")
+    n_adverse = reading.pop("adverse_reasons")
 
     def added(routed: Any) -> Any:
         table = routed.prediction.table()
+        if n_adverse:
+            table = table.join(adverse.adverse_reasons(routed, n_adverse))
         return table.assign(reason=rules.reasons(routed)) if reasons else table
 
     write_scored(model_path, data, output, reading, added, *extras)

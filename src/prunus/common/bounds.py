@@ -22,6 +22,7 @@ MAX_LEVEL_CELLS = 20_000_000  # classes times the levels of one column
 MAX_MAGNITUDE = 1e60  # of a numeric target: its fourth power must be finite
 MAX_EM_COLUMNS = 500
 MAX_MODEL_BYTES = 512 * 2**20
+MAX_CASES, MAX_FORMULAS, MAX_SHEET_COLUMNS = 10_000, 1_000_000, 16_384  # of a workbook
 MAX_EXPORT_VALUES = 2_000_000  # leaves times outputs
 
 

@@ -1,6 +1,6 @@
 """Typing other labelled rows as a model's training rows were, and finding their roles' columns."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +13,19 @@ from prunus.common.arrays import Array
 from prunus.common.messages import InputError, counted
 from prunus.data.dataset import Dataset
 from prunus.data.features import encode_features, learn_features
-from prunus.data.frames import Frame
+from prunus.data.files.header import is_blank
+from prunus.data.frames import Frame, refuse_misaligned
 from prunus.data.levels import as_levels
 from prunus.data.matching import as_trained, find_by_name, find_columns
 from prunus.data.outcomes import with_part_names
-from prunus.data.role_columns import as_table, encode_role, in_days, one_a_row, status_notes
+from prunus.data.role_columns import (
+    as_table,
+    encode_role,
+    in_days,
+    one_a_row,
+    status_notes,
+    weights_and_repeats,
+)
 from prunus.data.role_names import left_aside, remembered, resembles, without_false_names
 from prunus.data.roles import Roles
 from prunus.data.text.reader import TextReader
@@ -28,6 +36,8 @@ from prunus.model.fitted import Model
 from prunus.model.roles import ROLES, called, keyword_of, roles_taken
 from prunus.model.schema import Column, RoleColumn, Schema, Target
 from prunus.tasks import task_with
+
+_WEIGHING = ("weight", "frequency")
 
 
 class MissingRoleError(InputError):
@@ -104,12 +114,14 @@ def _holds_role(model: Model, frame: Frame, role: str) -> bool:
     return resembles(numbers, known.moments) and not may_be_opposite
 
 
-def with_recalled(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Roles:
+def with_recalled(
+    roles: Roles, model: Model, frame: Frame, notes: list[str], wanted: Container[str] = ROLES
+) -> Roles:
     """Return the roles, with the columns of training for those that were not given."""
     given = dict(roles.given)
     has_folds = any(ROLES[name].shapes_folds for name in given.keys() & ROLES.keys())
     for name, role in roles_taken(roles.with_folds and not has_folds).items():
-        if name in given or name not in model.schema.roles:
+        if name in given or name not in model.schema.roles or name not in wanted:
             continue
         fitted = f"This tree was fitted with {called(name)}"
         if _holds_role(model, frame, name):
@@ -154,6 +166,35 @@ def roles_like(roles: Roles, model: Model, frame: Frame, notes: list[str]) -> Ro
     if name := roles.named.get("weight"):
         notes.append(f"Rates, means and scores are weighted by {name!r}; counts are not.")
     return roles
+
+
+def weights_like(
+    roles: Roles, model: Model, frame: Frame, notes: list[str]
+) -> tuple[Array, Array, bool]:
+    """Return the positions and weights of the rows that count, and whether weights were given.
+
+    A row comes as often as its frequency says. No outcome is read.
+    """
+    given = {role: x for role, x in roles.given.items() if role in _WEIGHING}
+    refuse_misaligned(frame.cells, **{keyword_of(role): x for role, x in given.items()})
+    given = with_recalled(replace(roles, given=given), model, frame, notes, _WEIGHING).given
+    reader = TextReader(model.schema.columns, notes=notes)
+    by_role = {role: _role_values(model, frame, x, role, reader) for role, x in given.items()}
+    if n_blank := sum(int(values.isna().sum()) for values in by_role.values()):
+        notes.append(f"Left out {counted(n_blank, 'row')} without a weight or frequency.")
+    by_role = {role: values.fillna(0) for role, values in by_role.items()}
+    weights, repeats = weights_and_repeats(by_role, (len(frame), len(frame.names)))
+    rows = np.flatnonzero(weights) if repeats is None else repeats[weights[repeats] > 0]
+    if not rows.size:
+        raise InputError("No row has any weight.")
+    return rows, weights[rows], "weight" in given
+
+
+def has_outcomes(model: Model, frame: Frame) -> bool:
+    """Say whether a table has a column of the model's target, with any value in it."""
+    names = (output.name for output in model.target.each_output)
+    columns = (frame.column(x).dropna() for name in names for x in find_names(name, frame.names))
+    return any(not is_blank(str(value)) for column in columns for value in column.unique())
 
 
 def features_of(frame: Frame, roles: Roles, model: Model) -> Frame:

@@ -71,6 +71,9 @@ class HonestScore:
         lead = remarks = ""
         if self.loss and self.score_name != "accuracy":
             remarks = f"; off by {formats.significant(self.loss[0])} on average"
+        elif self.loss and self.decision and self.decision.are_profits:
+            ours, fixed = (formats.significant(0.0 - cost) for cost in self.loss)
+            lead = f"profit {ours} a row, against {fixed} for the best fixed policy; "
         elif self.loss:
             ours, fixed = map(formats.significant, self.loss)
             lead = f"cost {ours} a row, against {fixed} for the cheapest fixed policy; "
@@ -172,7 +175,7 @@ def cross_validate(
     positions = np.concatenate([np.flatnonzero(held) for _, held in folds])
     task = data.task
     if decision and decision.costs is not None:
-        task = task_with(task.target, np.array(decision.costs))
+        task = task_with(task.target, np.array(decision.costs), decision.are_profits)
     rows = replace(data, matrix=data.matrix[:, :0], task=task).take(positions)
     by_row = np.repeat(np.arange(len(folds)), [held.sum() for _, held in folds])
     paces = _paces(refitter, folds, models, values)

@@ -111,6 +111,13 @@ class Ranked:
         return gains_by(groups, estimates, self.scored).reset_index(drop=True)
 
     @property
+    def profit_curve(self) -> pd.DataFrame:
+        """Given profits, the share `picked` and the `profit` a row at each `threshold`."""
+        rows, values = self.scored.rows, self.scored.values
+        totals = rows.weight[:, None] * (rows.y.reshape(-1, 1) == np.arange(values.shape[1]))
+        return rows.task.answers.profit_curve(values, totals)
+
+    @property
     def calibration(self) -> pd.DataFrame:
         """Up to ten bands of rows with like estimates: what was `predicted`, and `observed`."""
         scored = self.scored.on_own_baseline

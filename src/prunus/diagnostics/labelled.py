@@ -12,15 +12,13 @@ from prunus.common.messages import InputError
 from prunus.data.dataset import Dataset
 from prunus.data.digest import PROOF, UNKNOWN, Overlap, copies_among, overlaps_with
 from prunus.data.features import encode_features
-from prunus.data.frames import Frame, as_frame, factorize, refuse_misaligned
-from prunus.data.identifiers import ENTITY_NAME
-from prunus.data.new_rows import features_of, free_values, with_forgotten_levels
+from prunus.data.frames import Frame, as_frame
+from prunus.data.new_rows import features_of, with_forgotten_levels
 from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
 from prunus.data.text.reader import TextReader
-from prunus.data.text.spellings import find_names
+from prunus.diagnostics.population import Population
 from prunus.model.fitted import Model, RowDigest
-from prunus.model.schema import RoleColumn
 from prunus.predicting.predict import Prediction, predict
 from prunus.predicting.tables import route
 from prunus.tasks.losses import node_totals
@@ -34,27 +32,36 @@ _FEW_LEAVES = 2  # whose counts other rows could repeat by chance
 class Labelled:
     model: Model  # the size that they were read for
     rows: Dataset  # those with an outcome and some weight, without their features
-    by: pd.Series | None
+    everyone: Population  # with an outcome or without
     features: Frame  # of the whole table
     matrix: Array  # in which only the `encoded` columns are filled in
     encoded: set[int]
     n_choices: int = 0  # that an analyst made with these rows' score in sight
 
     @classmethod
-    def of(cls, model: Model, table: Any, roles: Roles, by: Any = None) -> Self:
+    def of(
+        cls, model: Model, table: Any, roles: Roles, by: Any = None, favourable: bool = False
+    ) -> Self:
         """Read a table as the model's training rows were. `by` is a column's name, or values."""
         frame = as_frame(table)
-        refuse_misaligned(frame.cells, by=by)
         rows = read_rows(frame, roles, model, to_score=True)
         reader = TextReader(model.schema.columns, notes=list(rows.notes))
         rows = rows.take(np.flatnonzero(rows.weight))
         if not 1 / _EXTREME < (heaviest := rows.weight.max()) < _EXTREME:  # squares would overflow
             rows = replace(rows, weight=rows.weight / heaviest)
-        if by is not None:
-            by = free_values(model.schema, frame, by, "by", reader).iloc[rows.sources]
+        everyone = Population.of(model, frame, roles, by, favourable, reader.notes)
         routed = route(model, features := features_of(frame, roles, model), reader=reader)
-        rows = replace(rows, notes=tuple(routed.notices))
-        return cls(model, rows, by, features, routed.matrix, set(model.needed_columns))
+        rows = replace(rows, notes=tuple(dict.fromkeys(routed.notices)))
+        return cls(model, rows, everyone, features, routed.matrix, set(model.needed_columns))
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.rows.notes)
+
+    @cached_property
+    def has_outcome(self) -> Array:
+        """A mask of the rows of `everyone` that are scored."""
+        return np.isin(self.everyone.sources, self.rows.sources_of(slice(None)), kind="table")
 
     def _for_digest(self, digest: RowDigest) -> Dataset | None:
         """Return the rows with a digest's columns encoded; None if the table lacks any."""
@@ -75,15 +82,8 @@ class Labelled:
     @cached_property
     def units(self) -> Array | None:
         """A code for each row's group or entity, as training had them, or else for its copies."""
-        frame, schema = self.features, self.model.schema
-        groups = schema.roles.get("groups", RoleColumn()).name
-        for name in (groups, *(column.name for column in schema.columns if column.left_out)):
-            is_unit = name and (name == groups or ENTITY_NAME.search(name))
-            for position in find_names(name, frame.names)[:1] if is_unit else ():
-                codes = factorize(name, frame.column(position))[0]
-                codes = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
-                if len(np.unique(codes)) < len(codes):
-                    return np.asarray(codes[self.rows.sources_of(slice(None))])
+        if self.everyone.units is not None:
+            return self.everyone.units[self.has_outcome]
         return copies_among(*self._by_digest[0]) if self._by_digest else None
 
     def _meets_adjustments_as_training_did(self) -> bool:
@@ -128,9 +128,13 @@ class Labelled:
         return found
 
     def prediction(self, model: Model) -> Prediction:
-        """Return what some size of the tree says of the rows. A larger may need more columns."""
+        """Return what some size of the tree says of the rows with an outcome."""
+        return self.of_table(model).take(self.rows.sources_of(slice(None)))
+
+    def of_table(self, model: Model) -> Prediction:
+        """Return what some size says of the whole table. A larger one may need more columns."""
         if more := sorted(set(model.needed_columns) - self.encoded):
             added = encode_features(model.schema, self.features, more)
             self.matrix = np.where(np.isin(np.arange(added.shape[1]), more), added, self.matrix)
             self.encoded |= set(more)
-        return predict(model, self.matrix).take(self.rows.sources_of(slice(None)))
+        return predict(model, self.matrix)

@@ -3,11 +3,13 @@
 from math import nan
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace as amend
 
 from prunus.model.fitted import Estimate, Model
 from prunus.predicting.figures import NodeFigures
 from prunus.pruning.weakest_link import score_losses
+from prunus.tasks import training_bands
 from prunus.tasks.base import Task
 from prunus.tasks.baselines import against_fixed_answer, fixed_answer
 from prunus.tasks.ranking import captured_by, ranking_of
@@ -50,6 +52,16 @@ def on_training_rows(model: Model) -> Estimate:
     return Estimate(score, nan, nan, method="", ranking=ranking, **against)
 
 
+def training_profits(model: Model) -> pd.DataFrame:
+    """Return the curve of profit on the training rows; with adjustments, by their bands."""
+    figures, leaves = NodeFigures.of(model), model.tree.leaves
+    if not (model.adjusted and model.target.classes):
+        return figures.task.answers.profit_curve(model.tree.value[leaves], figures.totals[leaves])
+    chances, totals = training_bands(model)
+    values = np.column_stack([1 - chances, chances])[:, :: 1 if model.target.event else -1]
+    return figures.task.answers.profit_curve(values, totals)
+
+
 def read_from_gains(task: Task, measured: Estimate, training: Estimate) -> Estimate | None:
     """Return the `measured` figures as they would be under the task's decision, if they tell.
 
@@ -69,6 +81,8 @@ def read_from_gains(task: Task, measured: Estimate, training: Estimate) -> Estim
         return derived
     if task.target.width > 2:
         return None
+    if task.answers.decisions(np.eye(2))[1 - event] == event and share < 1:
+        return None  # it picks from the bottom of the ranking
     found = rate * captured
     cells = np.array([[1 - rate - share + found, share - found], [rate - found, found]])
     confusion = cells if event else cells[::-1, ::-1]

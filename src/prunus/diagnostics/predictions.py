@@ -17,6 +17,7 @@ from prunus.model.fitted import Ranking
 from prunus.predicting.predict import Prediction
 from prunus.tasks import task_of
 from prunus.tasks.answers import STRANGER
+from prunus.tasks.baselines import fixed_answer
 from prunus.tasks.curves import with_exposure_times
 from prunus.tasks.intervals import Z, ratio_error
 from prunus.tasks.losses import by_class
@@ -66,6 +67,8 @@ class Predictions:
         if rows.task.target.classes[-1:] == (STRANGER,):  # no tree can answer with a new class
             values[:, -1] = 0
         best = rows.task.answers.best(values)
+        if rows.task.costs is not None:  # these shares are real, so no `class_weight` is to undo
+            best = np.array([fixed_answer(values[0], rows.task.costs)])
         return replace(self, decisions=np.repeat(best, len(rows), axis=0))
 
     @property

@@ -1,12 +1,18 @@
 """Parting rows into periods or segments by one column."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
 from prunus.common import bounds
 from prunus.common.arrays import Array
 from prunus.common.formats import exact, label_text
+from prunus.common.messages import unused_names
 from prunus.data.columns import kind_of
+from prunus.model.schema import CALENDAR_KINDS
 
 _MOST_PERIODS, _BANDS = 24, 5
 _PERIODS = "DMQY"  # days, months, quarters and years
@@ -29,17 +35,36 @@ def _bands(numbers: pd.Series) -> pd.Series:
     return bands.map(dict(zip(ends.index, names, strict=True))).astype(pd.CategoricalDtype(names))
 
 
-def segments_of(values: pd.Series) -> tuple[Array, list[str]]:
-    """Return each row's segment, and the segments' names in order. Blanks come last."""
-    values, kind = values.reset_index(drop=True), kind_of(str(values.name), values)
-    if kind in ("date", "datetime"):
-        values = _periods(values)
-    elif kind not in ("category", "month") and values.nunique() > _MOST_PERIODS:
-        values = _bands(values)
-    codes, distinct = pd.factorize(values, sort=True)
-    remedy = "Give by= a column with fewer values."
-    bounds.refuse_above(bounds.MAX_SEGMENTS, len(distinct), f"Values of {values.name!r}", remedy)
-    names = list(map(label_text, distinct))
-    if (codes < 0).any():
-        names.append("(blank)")
-    return np.where(codes < 0, len(distinct), codes), names
+@dataclass(frozen=True, eq=False)
+class Segments:
+    codes: Array  # by row
+    index: pd.Index  # their names in order, with any blanks last
+    has_blanks: bool
+    are_periods: bool
+    are_ordered: bool
+
+    @classmethod
+    def of(cls, values: pd.Series) -> Self:
+        values, kind = values.reset_index(drop=True), kind_of(str(values.name), values)
+        if kind in ("date", "datetime"):
+            values = _periods(values)
+        elif kind not in ("category", "month") and values.nunique() > _MOST_PERIODS:
+            values = _bands(values)
+        codes, distinct = pd.factorize(values, sort=True)
+        what, remedy = f"Values of {values.name!r}", "Give by= a column with fewer values."
+        bounds.refuse_above(bounds.MAX_SEGMENTS, len(distinct), what, remedy)
+        names, has_blanks = list(map(label_text, distinct)), bool((codes < 0).any())
+        if has_blanks:
+            names += unused_names(["(blank)"], names)
+        codes, index = np.where(codes < 0, len(distinct), codes), pd.Index(names, name=values.name)
+        return cls(codes, index, has_blanks, kind in CALENDAR_KINDS, kind != "category")
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.index)
+
+    @cached_property
+    def rows(self) -> list[Array]:
+        """The positions of each segment's rows."""
+        order = np.argsort(self.codes.astype(np.int16), kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.codes))[:-1])

@@ -11,21 +11,20 @@ from prunus.common.messages import counted
 from prunus.data.digest import Overlap
 from prunus.diagnostics.effects import MOST_ROWS, Effect, EffectRows
 from prunus.diagnostics.exposure import has_baseline, paces_of
+from prunus.diagnostics.fairness import errors_table
 from prunus.diagnostics.gains import Ranked, gains_by, gains_by_band
 from prunus.diagnostics.gaps import Level, Outcomes, Slope
 from prunus.diagnostics.labelled import Labelled
+from prunus.diagnostics.monitoring import Monitoring
 from prunus.diagnostics.predictions import Predictions
-from prunus.diagnostics.segments import segments_of
 from prunus.model.fitted import Estimate, Model
 from prunus.predicting.figures import NodeFigures
-from prunus.tasks import real_weights, task_of
+from prunus.tasks import task_of
 from prunus.tasks.classes import Classes
 from prunus.tasks.curves import on_own_curves
 from prunus.tasks.losses import node_totals
 
 _HEAVY = 0.2  # of the loss of having no tree, in one row
-
-_MOST_TELLING = 2000  # rows; a model keeps four digits of a share
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +33,8 @@ class Validation(Ranked):
     scored: Predictions
     trivial: Predictions
     leaves: Array  # of each row, as an index into the tree
-    by: pd.Series | None
+    monitoring: Monitoring  # of all the rows, with an outcome or without
+    has_outcome: Array  # a mask of those
     notes: list[str]
     overlap: Overlap  # with the training rows
     n_choices: int  # that an analyst made with these rows' score in sight
@@ -84,79 +84,24 @@ class Validation(Ranked):
         return Estimate(self.score, low, high, method=rows, decision=self.model.decision, **against)
 
     @property
-    def _is_weighted(self) -> bool:
-        """Whether the leaves' shares of both sets of rows can be given by weight."""
-        tree = self.model.tree
-        is_known = tree.events is None or tree.row_weight is not None
-        return bool(
-            self.model.provenance.weighted and is_known and np.ptp(self.scored.rows.row_weight)
-        )
-
-    def _shares(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-        """Return each leaf's share of the training rows and of these; both weighted, or neither."""
-        tree, weight = self.model.tree, self.scored.rows.row_weight
-        is_weighted = self._is_weighted
-        before = (real_weights(self.model) if is_weighted else tree.n_rows)[tree.leaves]
-        now = np.bincount(self.leaves[rows], weight[rows] if is_weighted else None, len(tree))
-        return before / before.sum(), now[tree.leaves] / now.sum()
-
-    def _psi_terms(self, rows: Array | slice = slice(None)) -> Array:
-        """Return each leaf's part of the population stability index.
-
-        A leaf without rows counts as having half a row, since no logarithm takes zero.
-        """
-        before, now = self._shares(rows)
-        now = np.where(now > 0, now, np.minimum(0.5 / len(self.leaves[rows]), before / 2))
-        return (now - before) * np.log(now / before)
-
-    def _psi_by_adjustment(self, rows: Array | slice = slice(None)) -> Array:
-        """Return the index of how far each adjustment's shares of the rows have moved."""
-        sources, each = self.scored.rows.sources_of(rows), []
-        least = 0.5 / min(len(sources), self.model.tree.n_rows[0], _MOST_TELLING)
-        for adjustment in self.model.adjustments:
-            term = adjustment.term
-            pair = adjustment.shares, term.shares(self.matrix[sources, term.column])
-            before, now = (np.maximum([*x, 1 - sum(x)], least) for x in pair)
-            each.append((now - before) @ np.log(now / before))
-        return np.array(each)
-
-    def _psi(self, rows: Array | slice = slice(None)) -> float:
-        return float(self._psi_terms(rows).sum() + self._psi_by_adjustment(rows).max(initial=0))
-
-    @property
     def psi(self) -> float:
-        """The population stability index: how far the leaves' shares of the rows have moved.
-
-        With adjustments, it adds the largest of theirs.
-        """
-        return self._psi()
+        """The population stability index of all the rows, with an outcome or without."""
+        return self.monitoring.psi
 
     @property
-    def most_moved(self) -> str | None:
-        """The column of the adjustment that has moved most, if that is more than the groups."""
-        moves = self._psi_by_adjustment()
-        if moves.max(initial=0) <= self._psi_terms().sum():
-            return None
-        return self.model.schema.names[self.model.adjustments[moves.argmax()].term.column]
+    def picked(self) -> float:
+        """The share of all the rows whose answer is the event."""
+        return self.monitoring.picked
 
     @property
-    def psi_by_chance(self) -> float:
-        """The average population stability index where nothing has changed."""
-        model, rows, n_rows = self.model, self.scored.rows, len(self.leaves)
-        free = float(model.n_leaves - 1)
-        weight = rows.row_weight if self._is_weighted else np.ones(n_rows)
-        if free and (rows.units is not None or np.ptp(weight)):
-            # Related or unequal rows move the shares more, and presumably did in training too.
-            by_cell = (
-                pd.Series(weight / weight.sum()).groupby([self.scored.units, self.leaves]).sum()
-            )
-            shares = by_cell.groupby(level=1).transform("sum")
-            varied = (by_cell**2 / shares).sum() - (by_cell.groupby(level=0).sum() ** 2).sum()
-            free *= max(n_rows * varied / max(len(np.unique(self.leaves)) - 1, 1), 1)
-        if model.adjustments:  # about the largest of so many chi-squares
-            most = max(len(x.shares) for x in model.adjustments)
-            free += (most + 2 * np.log(len(model.adjustments))) * n_rows / self.scored.n_independent
-        return float(free * (1 / n_rows + 1 / model.tree.n_rows[0]))
+    def columns(self) -> pd.DataFrame:
+        """A row for each `column` that the tree uses, with its `psi`, blanks and new levels."""
+        return self.monitoring.columns
+
+    @property
+    def segment_columns(self) -> pd.DataFrame | None:
+        """The table of `columns` for each period or segment of `by`; None without `by`."""
+        return self.monitoring.segment_columns
 
     def _as_fitted(self) -> Array:
         """Return the rows' weights with the fit's `class_weight`, as its estimates assume."""
@@ -236,7 +181,8 @@ class Validation(Ranked):
     @cached_property
     def gaps(self) -> list[pd.DataFrame]:
         """For each output, a table like `groups` that also says which are `clearly_off`."""
-        tree, weight, (before, now) = self.model.tree, self._as_fitted(), self._shares()
+        tree, weight = self.model.tree, self._as_fitted()
+        before, now = self.monitoring.take(self.has_outcome).shares
         tables = (
             x.by_node(weight).assign(node=range(len(tree))).iloc[tree.leaves]
             for x in self._outcomes
@@ -257,7 +203,8 @@ class Validation(Ranked):
         explains it. `share` is the leaf's share of these rows, `training_share` of the training
         rows, and `psi` its part of the population stability index.
         """
-        table = self.gaps[0].drop(columns=["clearly_off", "node"]).assign(psi=self._psi_terms())
+        table = self.gaps[0].drop(columns=["clearly_off", "node"])
+        table = table.assign(share=self.monitoring.shares[1], psi=self.monitoring.psi_by_leaf)
         table.insert(0, "leaf", table.pop("leaf"))
         for name, values in NodeFigures.of(self.model).subjects().items():
             table.insert(table.columns.get_loc("promised"), name, values[self.model.tree.leaves])
@@ -280,28 +227,44 @@ class Validation(Ranked):
     @cached_property
     def segments(self) -> pd.DataFrame | None:
         """A table of the figures for each period or segment of `by`; None without `by`."""
-        if self.by is None:
+        watched = self.monitoring
+        if (table := watched.segments) is None or not (segments := watched.population.segments):
             return None
-        codes, names = segments_of(self.by)
-        weight, table = self._as_fitted(), {}
-        for code, rows in pd.RangeIndex(len(codes)).groupby(codes).items():
+        weight, figures = self._as_fitted(), {}
+        for code, rows in (
+            pd.RangeIndex(len(weight)).groupby(segments.codes[self.has_outcome]).items()
+        ):
             part, shares = self.scored.take(rows), weight[rows] / (weight[rows].sum() or np.nan)
-            table[names[code]] = {
-                "rows": len(rows),
+            figures[table.index[code]] = {
+                "with_outcome": len(rows),
                 "score": part.score,
                 "promised": shares @ self.scored.estimates[rows],
                 "observed": shares @ self.scored.amounts[rows],
-                "psi": self._psi(rows),
                 **part.measures().iloc[1:],
             }
-        return pd.DataFrame.from_dict(table, orient="index").rename_axis(self.by.name)
+        scored = pd.DataFrame.from_dict(figures, orient="index").reindex(table.index)
+        scored["promised"] = scored.promised.fillna(table.promised)
+        counts = scored.pop("with_outcome").fillna(0).astype(np.int64)
+        scored.insert(3, "psi", table.psi)
+        parts = [
+            table.rows,
+            *([] if self.has_outcome.all() else [counts]),
+            scored,
+            table.iloc[:, 3:],
+        ]
+        if watched.is_picked is not None:
+            outcomes = np.full(len(self.has_outcome), np.nan)
+            outcomes[self.has_outcome] = self.scored.amounts
+            parts.append(errors_table(watched.population, segments, watched.is_picked, outcomes))
+        return pd.concat(parts, axis=1)
 
 
 def validate(model: Model, labelled: Labelled) -> Validation:
     rows = replace(labelled.rows, units=labelled.units)
-    said, task = labelled.prediction(model), task_of(model)
+    of_table, everyone, task = labelled.of_table(model), labelled.everyone, task_of(model)
+    said = of_table.take(rows.sources_of(slice(None)))
     values, root, notes = said.values(), model.tree.value[:1], list(rows.notes)
-    fixed, everyone = task.answers.best(root), np.zeros_like(said.leaves)
+    fixed, at_root = task.answers.best(root), np.zeros_like(said.leaves)
     if isinstance(task, Classes):  # its decision may have changed since the rows were read
         if rows.task.target.width > task.target.width:
             strangers = counted(int((rows.y == task.target.width).sum()), "row")
@@ -316,8 +279,13 @@ def validate(model: Model, labelled: Labelled) -> Validation:
         scored = as_read.on_own_baseline
     else:
         scored = as_read.with_truth(on_own_curves(model.tree, said.leaves, rows.truth))
-    trivial = Predictions(scored.rows, root[everyone], fixed[everyone])
+    trivial = Predictions(scored.rows, root[at_root], fixed[at_root])
     if task.costs is not None or model.options.class_weight is not None:
         trivial = trivial.best_for_all()
     history = labelled.overlap, labelled.n_choices, as_read, labelled.matrix
-    return Validation(model, scored, trivial, said.leaves, labelled.by, notes, *history)
+    if labelled.has_outcome.all():  # then its copies are known too
+        everyone = replace(everyone, units=labelled.units)
+    watched = Monitoring(model, everyone, of_table.take(everyone.sources), labelled.matrix, notes)
+    return Validation(
+        model, scored, trivial, said.leaves, watched, labelled.has_outcome, notes, *history
+    )

@@ -25,9 +25,11 @@ from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
 from prunus.data.sparse import blocks_of
 from prunus.diagnostics.labelled import Labelled
+from prunus.diagnostics.monitoring import monitor
+from prunus.diagnostics.population import Unlabelled
 from prunus.diagnostics.validation import validate
 from prunus.estimators.docstrings import documented
-from prunus.estimators.results import ValidationResult
+from prunus.estimators.results import MonitoringResult, ValidationResult
 from prunus.fit.pipeline import fit_model
 from prunus.model.fitted import Model
 from prunus.model.options import Options
@@ -191,29 +193,48 @@ class TreeEstimator(BaseEstimator):
         return csr_matrix((np.ones_like(passed), passed, starts), shape=shape)
 
     def validate(
-        self, X: Any, y: Any, sample_weight: Any = None, *, by: Any = None, **roles: Any
-    ) -> ValidationResult:
-        """Measure how this fitted tree does on other labelled rows, with no refit.
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        by: Any = None,
+        favourable: bool = False,
+        **roles: Any,
+    ) -> ValidationResult | MonitoringResult:
+        """Measure how this fitted tree does on other rows, with no refit.
+
+        Without outcomes, it measures how far the rows have moved from those of training.
 
         Parameters
         ----------
         $X
-        $y
+        y : array-like or column name, optional
+            The outcomes, if they are known. A column of X may be blank where they are not.
         $roles
-        by : column name or array-like, optional
-            Also give the figures for each of its values: for dates by period, and for many
-            numbers in five bands.
+        $by
 
         Returns
         -------
-        ValidationResult
-            With `score`, `interval`, `measures`, `gains`, `calibration`, `ks` and `psi`; `groups`,
-            expected and observed by leaf; and `segments`, if `by` is given.
+        ValidationResult or MonitoringResult
+            Both have a `verdict`, `psi`, the share `picked`, `columns` and, with `by`, `segments`.
+            With outcomes there are also `score`, `interval`, `measures`, `gains`, `calibration`
+            and `ks`; `groups`, expected and observed by leaf; and `monitoring`, the other result.
         """
-        given = self._roles(y, sample_weight, roles, with_folds=False)
-        result = validate(self._model, Labelled.of(self._model, X, given, by))
+        rows = self._other_rows(X, y, sample_weight, roles, by, favourable)
+        if isinstance(rows, Unlabelled):
+            notify(rows.notes)
+            return MonitoringResult(**vars(monitor(self._model, rows)))
+        result = validate(self._model, rows)
         notify(result.notes)
-        return ValidationResult(**vars(result))
+        watched = MonitoringResult(**vars(result.monitoring))
+        return ValidationResult(**vars(replace(result, monitoring=watched)))
+
+    def _other_rows(
+        self, X: Any, y: Any, weight: Any, roles: dict[str, Any], by: Any, favourable: bool
+    ) -> Labelled | Unlabelled:
+        given = self._roles(y, weight, roles, with_folds=False)
+        return (Unlabelled if y is None else Labelled).of(self._model, X, given, by, favourable)
 
     def get_n_leaves(self) -> int:
         """Count the leaves, which the report calls groups."""

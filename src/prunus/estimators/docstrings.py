@@ -23,6 +23,11 @@ _SHARED = {
     sparse matrices will do. Columns are matched by name, or else by position.""",
     "y": """y : array-like or column name
     Each row's class, number, count or time; or a table, with a column for each output.""",
+    "by": """by : column name or array-like, optional
+    Also give the figures for each of its values: for dates by period, and for many numbers in
+    five bands. It need not be a column that the tree learned from.
+favourable : bool, default=False
+    To be picked is good for a row, so the best-treated segment is the one that is picked most.""",
     "check_input": """check_input : bool, default=True
     Accepted as in scikit-learn. Input is always checked.""",
     "interval": """interval : float, optional

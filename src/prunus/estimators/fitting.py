@@ -1,12 +1,15 @@
 """`fit` and `score`, which spell their roles out for scikit-learn's routing of metadata."""
 
 import inspect
+from dataclasses import replace
 from typing import Any, Self
 
-from prunus.common.messages import InputError
+from prunus.common.messages import InputError, notify
 from prunus.data.frames import is_dask, refuse_misaligned
 from prunus.data.new_rows import MissingRoleError
+from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.predictions import score_sums
+from prunus.diagnostics.validation import validate
 from prunus.estimators.base import NOT_DATA
 from prunus.estimators.converting import ConvertibleTree
 from prunus.estimators.docstrings import documented
@@ -50,7 +53,9 @@ class Scoring(ConvertibleTree):
             sums = score_sums(self._route(X).prediction, y, sample_weight)
             return task_of(model).measure.score(sums)
         try:
-            return self.validate(X, y, sample_weight, **others).score
+            result = validate(model, Labelled.of(model, X, replace(roles, with_folds=False)))
+            notify(result.notes)
+            return result.score
         except MissingRoleError as error:
             if all(frame.function != "_fit_and_score" for frame in inspect.stack(0)):
                 raise InputError(f"{error} {_IN_A_SEARCH}") from None

@@ -1,7 +1,7 @@
 """What every regressor has, and what every classifier has."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
@@ -19,6 +19,9 @@ from prunus.predicting.deciding import decide, decision_notes
 from prunus.predicting.predict import Prediction
 from prunus.tasks import task_with
 from prunus.tasks.base import CLASSIFICATION, REGRESSION
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def _log_chances(prediction: Prediction) -> Array:
@@ -64,9 +67,10 @@ class Classifier(ClassifierMixin, Scoring):
         threshold: float | None = None,
         top: float | None = None,
         costs: dict[tuple[Any, Any], float] | None = None,
+        profits: dict[tuple[Any, Any], float] | None = None,
         event_class: Any = None,
     ) -> Self:
-        """Change the answers, but not the tree or its chances. Give one of the first three.
+        """Change the answers, but not the tree or its chances. Give one of the first four.
 
         Parameters
         ----------
@@ -78,14 +82,32 @@ class Classifier(ClassifierMixin, Scoring):
             best rows, whatever their groups.
         costs : dict
             The cost of each mistake, as {(actual, predicted): amount}; others cost 1.
+        profits : dict
+            What each answer earns, as {(actual, answer): amount}, with losses under 0; others are
+            0. Each row gets the answer of the highest expected profit.
         event_class : class, optional
             The event, if it is not the model's own.
 
         $returns_new
         """
-        model = decide(self._model, threshold, top, costs, event_class)
+        model = decide(self._model, threshold, top, costs, event_class, profits)
         notify(decision_notes(model))
         return self._copy_with(model)
+
+    def plot_profit(self, *, ax: "Axes | None" = None) -> "Axes":
+        """After `decide(profits=)`, draw the profit on the training rows against the cut-off.
+
+        The results of `evaluate` and `validate` draw it for other rows.
+
+        Parameters
+        ----------
+        $ax
+
+        $returns_axes
+        """
+        from prunus.views.pictures.profit import plot_training_profit
+
+        return plot_training_profit(self._model, ax)
 
     @property
     def event_class_(self) -> Any:

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 from prunus.diagnostics.evaluation import Evaluation
 from prunus.diagnostics.gains import Ranked
+from prunus.diagnostics.monitoring import Monitoring
 from prunus.diagnostics.validation import Validation
 from prunus.estimators.docstrings import documented
 from prunus.views.words.checks import Verdict
+from prunus.views.words.monitoring import likeness_of
 from prunus.views.words.verdict import verdict_of
 
 if TYPE_CHECKING:
@@ -28,6 +30,19 @@ class _Plots(Ranked):
 
         return plot_gains(self, ax)
 
+    def plot_profit(self, *, ax: "Axes | None" = None) -> "Axes":
+        """After `decide(profits=)`, draw the profit on these rows against the cut-off.
+
+        Parameters
+        ----------
+        $ax
+
+        $returns_axes
+        """
+        from prunus.views.pictures.profit import plot_profit
+
+        return plot_profit(self.profit_curve, self.scored.rows.task.answers, "These rows", ax)
+
     def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw what was observed against what was predicted.
 
@@ -44,6 +59,18 @@ class _Plots(Ranked):
 
 class EvaluationResult(Evaluation, _Plots):
     __doc__ = Evaluation.__doc__
+
+
+class MonitoringResult(Monitoring):
+    """How far other rows have moved from the training rows. Print it for the verdict."""
+
+    @property
+    def verdict(self) -> Verdict:
+        """The answer to "Are these rows like its training rows?": its `status` and `checks`."""
+        return likeness_of(self)
+
+    def __repr__(self) -> str:
+        return repr(self.verdict)
 
 
 class ValidationResult(Validation, _Plots):

@@ -1,4 +1,4 @@
-"""An estimator's views. Those that draw or write SQL import their libraries on first use."""
+"""An estimator's views. Those that draw import their libraries on first use."""
 
 import os
 from collections.abc import Iterable
@@ -9,13 +9,11 @@ import pandas as pd
 from prunus.common.atomic import PathLike, write_file
 from prunus.common.messages import InputError, notify
 from prunus.data.frames import as_frame
-from prunus.diagnostics.labelled import Labelled
 from prunus.diagnostics.questions import questions_table
 from prunus.estimators.docstrings import documented
-from prunus.estimators.steerable import SteerableTree
+from prunus.estimators.exporting import ExportableTree
 from prunus.predicting.predict import with_extras
-from prunus.views.exports import dot, python
-from prunus.views.words import rules, text
+from prunus.views.words import adverse, rules, text
 from prunus.views.words.candidates import question_words
 
 if TYPE_CHECKING:
@@ -25,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @documented
-class ViewableTree(SteerableTree):
+class ViewableTree(ExportableTree):
     def rules(self) -> pd.DataFrame:
         """List the leaves as rules.
 
@@ -71,6 +69,26 @@ class ViewableTree(SteerableTree):
         table = rules.explain_rows(self._route(X))
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
+    def adverse_reasons(self, X: Any, most: int = 4) -> pd.DataFrame:
+        """Name the columns that moved each row towards the event, the largest move first.
+
+        A column that is in a row's favour on balance is never named. For a number, the event is a
+        higher one.
+
+        Parameters
+        ----------
+        $X
+        most : int, default=4
+            How many reasons a row may have.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of X, with `reason_1` and so on; blank where it has no more.
+        """
+        table = adverse.adverse_reasons(self._route(X), most)
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+
     def to_text(self, *, max_depth: int | None = None) -> str:
         """Write the tree as text, a line a node.
 
@@ -84,55 +102,6 @@ class ViewableTree(SteerableTree):
         str
         """
         return text.tree_text(self._model, max_depth=max_depth)
-
-    def to_dot(self) -> str:
-        """Write the tree in Graphviz's language."""
-        return dot.to_dot(self._model)
-
-    def to_python(self, *, interval: float | None = None, times: Any = ()) -> str:
-        """Write the source of a function `predict(row)` that needs only the standard library.
-
-        Parameters
-        ----------
-        $interval
-
-        Returns
-        -------
-        str
-        """
-        return python.to_python(with_extras(self._model, interval, times))
-
-    def to_sql(
-        self,
-        table: str,
-        dialect: str = "duckdb",
-        *,
-        prefix: str = "",
-        name_case: str | None = None,
-        interval: float | None = None,
-        times: Any = (),
-    ) -> str:
-        """Write a SELECT of a table's columns, then `prediction`, the probabilities and `leaf`.
-
-        Parameters
-        ----------
-        table : str
-            Its name, such as "loans" or "risk.loans".
-        dialect : str, default="duckdb"
-            Or sqlite, postgres, mysql, sqlserver, bigquery, snowflake, spark or databricks.
-        prefix : str, optional
-            Goes before the names of the new columns.
-        name_case : {"exact", "upper", "lower"}, optional
-            How the database holds plain names; by default "upper" in Snowflake, and else "exact".
-        $interval
-
-        Returns
-        -------
-        str
-        """
-        from prunus.views.exports.sql import to_sql
-
-        return to_sql(with_extras(self._model, interval, times), table, dialect, prefix, name_case)
 
     def plot(
         self,
@@ -260,7 +229,9 @@ class ViewableTree(SteerableTree):
         y: Any = None,
         sample_weight: Any = None,
         *,
-        new_rows: tuple[Any, ...] | None = None,
+        new_rows: Any = None,
+        by: Any = None,
+        favourable: bool = False,
         times: Any = (),
         **roles: Any,
     ) -> "Report":
@@ -275,9 +246,10 @@ class ViewableTree(SteerableTree):
         $X
         $y
         $roles_and_folds
-        new_rows : (X, y) or (X, y, sample_weight), optional
-            Other labelled rows, whose figures are shown beside those of training. Their X holds
-            the columns of any other roles, under their names.
+        new_rows : table, (X, y) or (X, y, sample_weight), optional
+            Other rows, whose figures are shown beside those of training; a table alone has no
+            outcomes. Their X holds the columns of any other roles, under their names.
+        $by
         times : list of float, optional
             For survival, the times at which to give it; by default up to three round ones.
 
@@ -293,14 +265,16 @@ class ViewableTree(SteerableTree):
 
         if path is not None and not isinstance(path, str | os.PathLike):
             raise InputError("path must name a file. To write none, call report(X=X, y=y).")
-        checkup = labelled = None
+        checkup = others = None
         if new_rows is not None:
-            if not isinstance(new_rows, tuple | list) or len(new_rows) not in (2, 3):
-                raise InputError("new_rows must be (X, y), or (X, y, sample_weight).")
-            new_X, new_y, weight = (*new_rows, None)[:3]
-            new_roles = self._roles(new_y, weight, {}, with_folds=False)
-            labelled = Labelled.of(self._model, new_X, new_roles)
-            notify(labelled.rows.notes)
+            parts = new_rows if isinstance(new_rows, tuple | list) else (new_rows, None)
+            if len(parts) not in (2, 3):
+                raise InputError("new_rows must be a table, (X, y), or (X, y, sample_weight).")
+            new_X, new_y, weight = (*parts, None)[:3]
+            others = self._other_rows(new_X, new_y, weight, {}, by, favourable)
+            notify(others.notes)
+        elif by is not None:
+            raise InputError("by parts the new_rows, so give those too.")
         given, options = self._roles(y, sample_weight, roles), self._fitted_options()
         named = {"y": y, "sample_weight": sample_weight, **roles}
         if X is None and (unused := [name for name in named if named[name] is not None]):
@@ -311,7 +285,7 @@ class ViewableTree(SteerableTree):
         if X is not None:
             data = self._rows_to_refit(X, given, options, as_fitted=True)
             checkup = check_up(Refitter.of(data, options, self._model), self._model)
-        html = render_report(with_extras(self._model, times=times), checkup, labelled)
+        html = render_report(with_extras(self._model, times=times), checkup, others)
         if path is not None:
             write_file(path, html)
         return Report(html, self._model.target.shown(), path)

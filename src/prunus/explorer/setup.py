@@ -38,6 +38,10 @@ def call(function: str, *arguments: str, **keywords: Any) -> str:
     return f"{function}({', '.join([*arguments, *(f'{k}={x!r}' for k, x in keywords.items())])})"
 
 
+def _keywords(reading: Reading) -> dict[str, Any]:
+    return {name: x for name, x in asdict(reading).items() if x != getattr(Reading(), name)}
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """The tables and the model that the page may read, all loaded before it is served."""
@@ -47,6 +51,7 @@ class Source:
     reading: Reading = field(default_factory=Reading)
     other: Frame | None = None  # the rows to validate on, if they are a table of their own
     other_code: str = ""
+    other_query: str | None = None
     saved: Model | None = None
     saved_code: str = ""  # empty if this program was not given that tree
     saved_file: tuple[Path, bytes] | None = None  # with what it held at the start
@@ -227,7 +232,7 @@ class Setup:
     def script(self, steps: list[str]) -> str:
         """Write the script that reads the table, takes these steps and validates the result."""
         source, roles, target = self.source, self.roles, self.whole.task.target
-        reading = {k: x for k, x in asdict(source.reading).items() if x != getattr(Reading(), k)}
+        reading = _keywords(source.reading)
         roles = replace(roles, ignore=self._ignored)
         declared = {x: list(getattr(roles, x)) for x in READINGS if getattr(roles, x)}
         kind = "Classifier" if target.classes else "Survival" if target.follow_up else "Regressor"
@@ -242,7 +247,8 @@ class Setup:
             kinds = {x: names for x, names in declared.items() if x != "ignore"}
             if unsettled := self._unsettled(source.other):
                 kinds["categorical"] = [*roles.categorical, *unsettled]
-            aside = call("prunus.read_table", source.other_code, **reading, **kinds)
+            other = _keywords(replace(source.reading, query=source.other_query))
+            aside = call("prunus.read_table", source.other_code, **other, **kinds)
             steps = ["train = table", "", *steps, f"aside = {aside}"]
         emptying = [f"table[{name!r}] = None  # left out" for name in self.blanked]
         lines = [

@@ -14,6 +14,7 @@ from prunus.data.dataset import Dataset
 from prunus.data.digest import digests_of
 from prunus.data.suspects import stand_in_notes
 from prunus.fit import adjusting
+from prunus.fit.column_bins import bins_of
 from prunus.fit.folds import make_folds
 from prunus.fit.preparing import Prepared, identifier_notes, prepare
 from prunus.fit.sizing import best_sized
@@ -30,8 +31,9 @@ def fit_model(data: Dataset, options: Options) -> Model:
     made = amend(model.provenance, source=data.source)
     # A target with outliers has had its own warning.
     suspects = stand_in_notes(data, not made.outliers) if options.procedure.screens_table else []
-    digests = digests_of(model, arranged.as_given)
-    return replace(model, provenance=made, digests=digests, notes=(*suspects, *model.notes))
+    digests, bins = digests_of(model, arranged.as_given), bins_of(model, arranged.as_given)
+    notes = (*suspects, *model.notes)
+    return replace(model, provenance=made, digests=digests, bins=bins, notes=notes)
 
 
 def fit_part(data: Dataset, options: Options, workers: Workers) -> Model:

@@ -78,6 +78,7 @@ class Adjustment(Record, frozen=True):
     amount: float
     spread: _Amount  # the standard deviation of what it adds, or of the log of its factor
     shares: tuple[Annotated[float, Meta(ge=0, le=1)], ...]  # its term's, in the training rows
+    mean: float = 0.0  # of its term there, by weight
 
     @property
     def share(self) -> float:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field
 
 from prunus.model.adjustments import Adjusted
+from prunus.model.bins import Bins
 from prunus.model.fitted import Decision, Estimate, Normal, Provenance, RowDigest, Steering
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut
@@ -110,6 +111,7 @@ class ModelFile(Record, frozen=True):
     decision: Decision | None = None
     steering: Steering | None = None
     digests: tuple[RowDigest, ...] = ()
+    bins: tuple[Bins, ...] = ()
     curves: tuple[Curve, ...] = ()
     fills: tuple[float | None, ...] = ()
     normal: Normal | None = None

@@ -8,6 +8,7 @@ import numpy as np
 
 from prunus.common.arrays import Array
 from prunus.model.adjustments import Adjusted, Adjustment
+from prunus.model.bins import Bins
 from prunus.model.options import Options
 from prunus.model.schema import Record, Schema, Target
 from prunus.model.sizes import Curve, HeldOut, Sizes
@@ -49,6 +50,7 @@ class Decision(Record, frozen=True):
     threshold: float | None = None  # the least chance at which the answer is the event
     top: float | None = None  # or the largest share of the rows that may get that answer
     costs: tuple[tuple[float, ...], ...] | None = None  # in place of the fit's
+    are_profits: bool = False  # the costs are profits with a minus sign, and are worded as profits
     ignores_weights: bool = False  # `top` is a share of plain rows, as in files of version 4
 
 
@@ -145,6 +147,7 @@ class Model:
     decision: Decision | None = None
     steering: Steering | None = None
     digests: tuple[RowDigest, ...] = ()  # of the rows of the fit, and of any edit on other rows
+    bins: tuple[Bins, ...] = ()  # of the columns that any size uses
     curves: tuple[Curve, ...] = ()
     fills: tuple[float | None, ...] = ()  # by column; its splits already send blanks that way
     normal: Normal | None = None

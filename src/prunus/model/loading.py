@@ -13,6 +13,7 @@ from prunus.common.arrays import Array
 from prunus.common.atomic import PathLike
 from prunus.common.formats import label_text
 from prunus.common.messages import InputError
+from prunus.model.bins import Bins
 from prunus.model.file_format import COPIED, OF_RATES, OPTIONAL, VERSION, ModelFile, Node, Split
 from prunus.model.fitted import Model, Normal
 from prunus.model.loading_adjustments import checked_steps
@@ -96,6 +97,7 @@ def _model(file: ModelFile) -> Model:
         costs=_costs(file, file.costs),
         sizes=_sizes(file, tree, np.array([split.collapse for split in splits])),
         fills=file.fills,
+        bins=tuple(_checked_bins(bins, file) for bins in file.bins),
         **{name: getattr(file, name) for name in COPIED},
     )
     for step in checked_steps(model):
@@ -270,6 +272,16 @@ def _check_decision(file: ModelFile) -> None:
         _require(all(0 <= x <= 1 and event is not None for x in shares), "a bad decision")
         _require(file.target.classes, "a decision without classes")
         _costs(file, decision.costs)
+
+
+def _checked_bins(bins: Bins, file: ModelFile) -> Bins:
+    _require(0 <= bins.column < len(file.schema.columns), "bins of a column that does not exist")
+    is_category = file.schema.columns[bins.column].kind == "category"
+    marks = bins.levels if is_category else bins.edges
+    is_sound = (bins.levels is not None) == is_category and not (bins.edges and is_category)
+    is_sound &= bins.size == len(bins.shares) < 100 and all(a < b for a, b in pairwise(marks or ()))
+    _require(is_sound and len(bins.weighted) == bins.size * file.recipe.weighted, "bad bins")
+    return bins
 
 
 def _check_normal(normal: Normal, schema: Schema) -> None:

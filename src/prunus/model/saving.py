@@ -111,6 +111,7 @@ def model_file(model: Model, sizes: Sizes) -> bytes:
         nodes=tuple(_node(model, sizes, node) for node in range(len(model.grown))),
         sizes=tuple(starmap(Size, zip_longest(sizes.penalty.tolist(), sizes.held_out))),
         costs=None if model.costs is None else model.costs.tolist(),
+        bins=tuple(bins for bins in model.bins if bins.column in asked),
         fills=tuple(fill if index in asked else None for index, fill in enumerate(model.fills)),
         **{name: getattr(model, name) for name in COPIED},
     )

@@ -11,7 +11,8 @@ from prunus.model.fitted import Decision, Model
 from prunus.model.options import Options, is_between
 from prunus.predicting.budget import Steps, better_spending, spending_of, stored_sizes
 from prunus.predicting.figures import NodeFigures
-from prunus.tasks import fitted_task, training_bands
+from prunus.tasks import training_bands
+from prunus.tasks.classes import Classes
 
 _MOST_NAMED = 12
 
@@ -22,28 +23,36 @@ def decide(
     top: float | None = None,
     costs: Any = None,
     event_class: Any = None,
+    profits: Any = None,
 ) -> Model:
-    """Return the model with a threshold, a budget or new costs. The first two keep its costs."""
+    """Return the model with a threshold, a budget, costs or profits.
+
+    The first two keep its costs or profits.
+    """
     if not model.target.classes:
         raise InputError(
             f"This tree predicts a number, {model.target.name!r}, and a decision needs classes. "
             "To pick its highest groups, sort its rules by their estimate."
         )
-    if sum(given is not None for given in (threshold, top, costs)) != 1:
-        raise InputError("Give exactly one of threshold=, top= and costs=.")
+    if sum(given is not None for given in (threshold, top, costs, profits)) != 1:
+        raise InputError("Give exactly one of threshold=, top=, costs= and profits=.")
     for name, share in (("threshold", threshold), ("top", top)):
         if share is not None and not is_between(share, 0, 1):
             raise InputError(f"{name} must be from 0 to 1, such as 0.1 for 10%, not {share!r}.")
     options = Options(costs=costs, event_class=event_class)
-    task = fitted_task(model).with_options(options)
+    task = Classes(model.target).with_options(options)
     task.doubts(options, is_whole_table=True)
-    if task.costs is not None:
+    if profits is not None:
+        matrix = task.costs_of_profits(profits)
+        decision = Decision(costs=tuple(map(tuple, matrix.tolist())), are_profits=True)
+    elif task.costs is not None:
         decision = Decision(costs=tuple(map(tuple, task.costs.tolist())))
     elif task.target.event is None:
         raise InputError("With more than two classes, name the one to pick with event_class.")
     else:
         threshold, top = (None if share is None else float(share) for share in (threshold, top))
-        decision = Decision(threshold, top, model.decision.costs if model.decision else None)
+        earlier = model.decision or Decision()
+        decision = Decision(threshold, top, earlier.costs, earlier.are_profits)
     if model.adjusted and top is not None:
         training_bands(model)  # refuses a tree whose ranking of its rows is not known
     if task.target != model.target:  # its scores followed another event

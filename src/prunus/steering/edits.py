@@ -12,6 +12,7 @@ from prunus.common import formats
 from prunus.common.messages import InputError, counted
 from prunus.data.digest import digests_of
 from prunus.data.roles import exact_names
+from prunus.fit.column_bins import bins_of
 from prunus.growing.sketch import Node, Question, nodes_of
 from prunus.model.fitted import Edit, Model, Steering
 from prunus.model.schema import Schema
@@ -50,7 +51,9 @@ def _recorded(bench: Workbench, model: Model, edit: Edit) -> Model:
         digests = (*digests[:1], *latest[-_LATER_DIGESTS:])
     edit = amend(edit, words=" ".join([edit.words, *lost_notes(bench.model, model)]))
     steering = amend(model.steering, edits=(*model.steering.edits, edit))
-    return replace(model, steering=steering, digests=digests)
+    return replace(
+        model, steering=steering, digests=digests, bins=bins_of(model, bench.with_blanks)
+    )
 
 
 def _question(bench: Workbench, node: int, column: int, threshold: Any, levels: Any) -> Question:

@@ -49,6 +49,7 @@ class Workbench:
     columns: Array  # those that may be asked about
     prepared: Prepared
     workers: Workers
+    with_blanks: Dataset  # the rows before any were estimated
 
     @classmethod
     def of(cls, model: Model, data: Dataset, workers: Workers | None = None) -> Self:
@@ -66,6 +67,7 @@ class Workbench:
         schema = amend(model.schema, roles=data.schema.roles, columns=columns)
         data = replace(data, schema=schema, matrix=recode(data.matrix, data.schema, schema))
         data, prepared = prepare(data, options, workers, is_pooled=True)
+        with_blanks = data.as_given
         if model.normal:
             data = replace(data, matrix=fill_from_normal(model.normal, data.matrix))
         drops = options.missing in ("drop_rows", "drop_columns")
@@ -74,7 +76,9 @@ class Workbench:
         made = model.provenance
         plan = replace(prepared.plan, criterion=made.criterion, scoring=made.scoring)
         rows, counted_rows = data.rows_of(kept.rows & (data.weight > 0)), data.rows_of(kept.rows)
-        return cls(model, data, plan, rows, counted_rows, kept.columns, prepared, workers)
+        return cls(
+            model, data, plan, rows, counted_rows, kept.columns, prepared, workers, with_blanks
+        )
 
     @cached_property
     def for_questions(self) -> "Workbench":

@@ -17,7 +17,7 @@ from prunus.tasks.outputs import Outputs
 from prunus.tasks.survival import Survival
 
 
-def task_with(target: Target, costs: Array | None = None) -> Task:
+def task_with(target: Target, costs: Array | None = None, are_profits: bool = False) -> Task:
     """Return the task for a target's kind. Only classes take `costs`."""
     if target.outputs:
         return Outputs(target)
@@ -25,7 +25,7 @@ def task_with(target: Target, costs: Array | None = None) -> Task:
         return Survival(target)
     if target.exposure:
         return Counts(target)
-    return Classes(target, costs) if target.classes else Number(target)
+    return Classes(target, costs, are_profits=are_profits) if target.classes else Number(target)
 
 
 def fitted_task(model: Model) -> Task:
@@ -74,7 +74,8 @@ def task_of(model: Model) -> Task:
     costs = model.costs if decision.costs is None else np.array(decision.costs)
     # Odds of 0.25 must meet a threshold of 0.2, whichever way a program rounds their product.
     slack = 1e-12 if model.adjusted else 0.0
-    task = Classes(model.target, costs, threshold, None, model.provenance.reweights_costs, slack)
+    reweights = model.provenance.reweights_costs and not decision.are_profits
+    task = Classes(model.target, costs, threshold, None, reweights, slack, decision.are_profits)
     if model.options.class_weight is None:
         return task
     return replace(task, class_factors=task.strata.fitted_factors(tree, model.options))

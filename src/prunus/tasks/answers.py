@@ -7,14 +7,20 @@ import pandas as pd
 
 from prunus.common.arrays import Array
 from prunus.common.formats import label_text
-from prunus.common.messages import unused_names
+from prunus.common.messages import InputError, unused_names
 from prunus.model.schema import Target
+from prunus.tasks.ranking import running_totals
 
 STRANGER = "(new)"  # stands for the classes that training never had
 
 
 class Answers:
     """How values become answers. By default the answer is the one value itself."""
+
+    are_profits = False
+
+    def profit_curve(self, values: Array, totals: Array) -> pd.DataFrame:
+        raise InputError("A curve of profit needs classes, and decide(profits=).")
 
     @property
     def cut_off(self) -> float | None:
@@ -84,6 +90,7 @@ class ClassAnswers(Answers):
     threshold: float | None = None
     class_factors: Array | None = None  # by which the values were reweighted; costs are not
     slack: float = 0.0  # the share of the threshold by which a chance may fall short of it
+    are_profits: bool = False  # the costs are profits with a minus sign
 
     def _merits(self, values: Array) -> Array:
         if (costs := self.costs) is None:
@@ -103,15 +110,36 @@ class ClassAnswers(Answers):
             chance = float(lead[1 - event] / (lead[1 - event] - lead[event] or np.nan))
         return chance if chance is not None and 0 <= chance <= 1 else None
 
+    def profit_curve(self, values: Array, totals: Array) -> pd.DataFrame:
+        """Return the share `picked` and the `profit` a row at each `threshold`, the highest first.
+
+        `totals` has the real weight of each class among the rows that get each row of values.
+        """
+        if self.costs is None or not self.are_profits or (event := self.target.event) is None:
+            raise InputError("A curve of profit needs an event, and decide(profits=).")
+        profits, weight = totals @ -self.costs / totals.sum(), totals.sum(axis=1) / totals.sum()
+        passed = profits[np.arange(len(values)), self._best_but(event, values)]
+        chances, picked, gain = running_totals(values[:, event], weight, profits[:, event] - passed)
+        return pd.DataFrame(
+            {
+                "threshold": np.append(np.inf, chances),
+                "picked": np.append(0, picked),
+                "profit": passed.sum() + np.append(0, gain),
+            }
+        )
+
+    def _best_but(self, event: int, values: Array) -> Array:
+        is_event = np.arange(self.target.width) == event
+        return _first_highest(np.where(is_event, -np.inf, self._merits(values)))
+
     def best(self, values: Array) -> Array:
         return _first_highest(self._merits(values))
 
     def decisions(self, values: Array) -> Array:
         if self.threshold is None or (event := self.target.event) is None:
             return self.best(values)
-        others = np.where(np.arange(self.target.width) == event, -np.inf, self._merits(values))
         is_picked = values[:, event] >= self.threshold * (1 - self.slack)
-        return np.where(is_picked, event, _first_highest(others))
+        return np.where(is_picked, event, self._best_but(event, values))
 
     codes = decisions
 

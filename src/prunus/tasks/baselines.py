@@ -27,5 +27,5 @@ def against_fixed_answer(confusion: Array, costs: Array | None, n_rows: float) -
     savings = costs[:, [fixed]] - costs
     ours, saving = float((shares * costs).sum()), float((shares * savings).sum())
     error = np.sqrt((shares * (savings - saving) ** 2).sum().clip(0) / n_rows)
-    is_cheaper = bool(saving > Z * error + 1e-12 * costs.max())
+    is_cheaper = bool(saving > Z * error + 1e-12 * np.abs(costs).max())
     return fields | {"loss": (ours, ours + saving), "is_cheaper": is_cheaper}

@@ -1,7 +1,7 @@
 """A target of classes."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from msgspec.structs import replace as amend
@@ -20,6 +20,13 @@ from prunus.tasks.strata import ClassStrata
 from prunus.tasks.truth import Truth
 
 
+def _are_amounts_by_pair(given: Any, least: float) -> bool:
+    return isinstance(given, dict) and all(
+        isinstance(pair, tuple) and len(pair) == 2 and is_between(x, least, bounds.MAX_MAGNITUDE)
+        for pair, x in given.items()
+    )
+
+
 @dataclass(eq=False)
 class Classes(Task):
     name: ClassVar[str] = CLASSIFICATION
@@ -30,11 +37,12 @@ class Classes(Task):
     class_factors: Array | None = None
     reweights_costs: bool = False
     slack: float = 0.0  # see `ClassAnswers`
+    are_profits: bool = False
 
     def __post_init__(self) -> None:
         factors = None if self.reweights_costs else self.class_factors
         self.answers = answers = ClassAnswers(
-            self.target, self.costs, self.threshold, factors, self.slack
+            self.target, self.costs, self.threshold, factors, self.slack, self.are_profits
         )
         self.loss = loss = Brier(self.target.width, answers)
         self.measure, self.ranges = Accuracy(loss), ChanceRanges()
@@ -59,10 +67,7 @@ class Classes(Task):
     def _cost_matrix(self, options: Options) -> Array | None:
         if options.costs is None:
             return None
-        if not isinstance(options.costs, dict) or not all(
-            isinstance(pair, tuple) and len(pair) == 2 and is_between(cost, 0, bounds.MAX_MAGNITUDE)
-            for pair, cost in options.costs.items()
-        ):
+        if not _are_amounts_by_pair(options.costs, 0):
             raise InputError("costs must be {(actual, predicted): amount}, with amounts from 0 up.")
         matrix = 1 - np.eye(self.target.width)
         for (actual, predicted), cost in options.costs.items():
@@ -70,6 +75,19 @@ class Classes(Task):
                 matrix[self.strata.code_of(actual), self.strata.code_of(predicted)] = cost
         if len(matrix) > 1 and not matrix.any():
             raise InputError("costs= makes every decision free. Give some mistake a cost.")
+        return matrix
+
+    def costs_of_profits(self, profits: Any) -> Array:
+        """Return the matrix of costs that profits come to: the same, with a minus sign."""
+        if not _are_amounts_by_pair(profits, -bounds.MAX_MAGNITUDE):
+            raise InputError("profits must be {(actual, answer): amount}, with losses under 0.")
+        matrix = np.zeros((self.target.width,) * 2)
+        for pair, profit in profits.items():
+            for label in filter(self.strata.is_absent, pair):
+                raise no_such("class", label, self.target.classes)
+            matrix[tuple(map(self.strata.code_of, pair))] = 0.0 - profit
+        if not np.ptp(matrix, axis=1).any():
+            raise InputError("profits= makes every answer earn the same. Give one of them more.")
         return matrix
 
     def doubts(self, options: Options, is_whole_table: bool = False) -> list[str]:

@@ -115,7 +115,8 @@ class Accuracy(_ShareRight):
             "auc": np.mean([ranking.auc(values[:, x], y == x, weight) for x in present]),
         }
         if (costs := self.plain_losses(decisions, y)) is not None:
-            measures["cost"] = np.average(costs, weights=weight)
+            name, sign = ("profit", -1) if self.loss.answers.are_profits else ("cost", 1)
+            measures[name] = sign * np.average(costs, weights=weight)
         return measures
 
     def plain_losses(self, decisions: Array, y: Array) -> Array | None:

@@ -36,6 +36,7 @@ class Reading:
     decimal: str | None = None
     date_order: str | None = None
     blanks: tuple[str, ...] = ()
+    query: str | None = None  # if the file is a database
     known_words: tuple[str, ...] = ()  # a model's levels and stand-ins: a row with one is data
 
     def __post_init__(self) -> None:
@@ -47,6 +48,8 @@ class Reading:
             raise InputError(
                 f"delimiter must be one plain character, tab or space, not {self.delimiter!r}."
             )
+        if not isinstance(self.query, str | None):
+            raise InputError("query must be text, such as SELECT * FROM loans.")
         line = self.header_line
         if line is not None and not (isinstance(line, Integral) and line >= 1):
             raise InputError(f"header_line must be a whole number from 1, not {line!r}.")

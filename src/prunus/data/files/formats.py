@@ -16,13 +16,15 @@ ARFF = (".arff",)
 NOT_DELIMITED = (*PARQUET, *WORKBOOKS, *JSON_LINES, *FEATHER, *ARFF, *STATISTICAL)
 DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".data", ".dat")  # unknown suffixes are text too
 
+_SQLITE_START = b"SQLite format 3"
 _UNREAD = {
     "JSON (if it has an object on each line, end its name in .jsonl)": ".json .geojson",
     "XML or a web page": ".xml .html .htm",
     "a document": ".pdf .doc .docx .odt .pptx .numbers",
     "a picture": ".png .jpg .jpeg .gif .svg",
     "a file of R": ".rds .rda .rdata",
-    "a database": ".db .sqlite .sqlite3 .duckdb .mdb .accdb .dbf",
+    "a database": ".mdb .accdb .dbf",
+    "a database (give query=)": ".db .sqlite .sqlite3 .duckdb .ddb",
     "a file of Python objects": ".pkl .pickle .joblib .npy .npz",
     "HDF5, NetCDF or MATLAB data": ".h5 .hdf5 .nc .mat",
     "Avro or ORC": ".avro .orc",
@@ -36,7 +38,7 @@ _FIRST_BYTES = {
     STREAM_START: "an Arrow stream (end its name in .arrows)",
     b"\x1f\x8b": "compressed (end its name in .gz)",
     b"%PDF-": "a PDF document",
-    b"SQLite format 3": "a database",
+    _SQLITE_START: "a database (give query=)",
     b"<?xml": "XML",
     b"<!DOCTYPE html": "a web page",
     b'{"': "JSON (if it has an object on each line, end its name in .jsonl)",
@@ -51,6 +53,19 @@ def suffix_of(path: PathLike) -> str:
 def is_parquet(path: PathLike) -> bool:
     is_pattern = "*" in os.fspath(path) and not suffix_of(path) and not os.path.exists(path)
     return suffix_of(path) in PARQUET or os.path.isdir(path) or is_pattern
+
+
+def engine_of_file(path: PathLike) -> str:
+    """Return "sqlite" or "duckdb", by the first bytes of a database's file."""
+    start = b""
+    if path != "-" and not is_parquet(path):
+        with open(path, "rb") as stream:
+            start = stream.read(16)
+    if start.startswith(_SQLITE_START):
+        return "sqlite"
+    if start[8:12] == b"DUCK":
+        return "duckdb"
+    raise InputError(f"query= needs a database, and {path} is not one of SQLite or DuckDB.")
 
 
 def unreadable(path: PathLike, error: Exception) -> InputError:

@@ -26,6 +26,7 @@ from prunus.model.schema import RARE_ROWS, SMALL_TABLE, Schema
 def read_table(
     path: Any,
     *,
+    query: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
@@ -39,7 +40,7 @@ def read_table(
     ignore: Collection[str] = (),
     like: Any = None,
 ) -> pd.DataFrame:
-    """Read a file as the command line does, or type the text of a frame.
+    """Read a file or a query as the command line does, or type the text of a frame.
 
     Whatever it leaves out or rewrites, it reports in a `PrunusWarning`.
 
@@ -47,7 +48,10 @@ def read_table(
     ----------
     path : str, path or DataFrame
         Delimited text ("-" is standard input), a workbook, Parquet, Feather, JSON Lines, ARFF,
-        SPSS, Stata or SAS, by its suffix; or one of them packed.
+        SPSS, Stata or SAS, by its suffix; or one of them packed. Or a database: a file of SQLite
+        or DuckDB, or an address such as "postgresql://user@host/name".
+    query : str, optional
+        The SELECT to run on that database, which is only read.
     sheet : str, optional
         The sheet of a workbook to read; by default the longest visible one.
     encoding : str, optional
@@ -74,11 +78,13 @@ def read_table(
     DataFrame
     """
     layout = sheet, encoding, delimiter, header_line, no_header
-    reading = Reading(*layout, decimal, date_order, stand_in_texts(blanks))
+    reading = Reading(*layout, decimal, date_order, stand_in_texts(blanks), query)
     if like is not None and any(map(len, (categorical, numeric, ignore))):
         raise InputError("like decides the columns, so it takes no categorical, numeric or ignore.")
     if isinstance(path, str | os.PathLike):
         frame = read_file(path, reading, None if like is None else like.model_.schema)
+    elif query is not None:
+        raise InputError("query= needs the address of a database as text, or its file.")
     else:
         frame = with_declared_blanks(as_frame(path), reading.blanks)
         frame = replace(frame, origin=replace(frame.origin, decimal=decimal, date_order=date_order))

@@ -23,6 +23,7 @@ import pyarrow as pa
 from msgspec.structs import replace as amend
 
 from prunus.common import bounds
+from prunus.common.addresses import is_address
 from prunus.common.atomic import PathLike
 from prunus.common.formats import printable
 from prunus.common.messages import InputError, listed
@@ -55,7 +56,14 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, *_BAD_ZIP, pa.ArrowExc
 
 
 def matching_files(path: PathLike) -> list[str]:
-    """List the files that a path means: itself, or the Parquet files of a folder or a pattern."""
+    """List the files that a path means: itself, or the Parquet files of a folder or a pattern.
+
+    An address means the file of its database, or none on a server.
+    """
+    if is_address(path):
+        from prunus.data.files.database import database_file
+
+        return list(filter(None, [database_file(str(path))]))
     if not is_parquet(path) or os.path.isfile(path):
         return [os.fspath(path)]
     from prunus.data.files.parquet import data_files
@@ -188,11 +196,31 @@ def _wrong_encoding(path: PathLike, reading: Reading) -> InputError:
     return InputError(f"{path} {what}. Give its encoding, such as {choices}.")
 
 
+def _is_database(path: PathLike, reading: Reading) -> bool:
+    return reading.query is not None or is_address(path)
+
+
+def _name_of(path: PathLike, reading: Reading) -> str:
+    if _is_database(path, reading):
+        from prunus.data.files.database import database_name
+
+        return database_name(os.fspath(path))
+    return "" if path == STANDARD_INPUT else os.path.basename(os.path.normpath(path))
+
+
 def _explained(path: PathLike, reading: Reading, whole: bool) -> Iterator[Cells]:
     """Yield a table's rows in order, in at least one batch, and explain any failure to read.
 
     `whole` says that the caller will keep all the rows.
     """
+    if _is_database(path, reading):
+        from prunus.data.files.database import read_query
+
+        layout = "sheet", "encoding", "delimiter", "header_line", "no_header"
+        for name in (x for x in layout if getattr(reading, x)):
+            raise InputError(f"{name}= does not apply to a database.")
+        yield read_query(os.fspath(path), reading.query)
+        return
     try:
         "a".encode(reading.text_encoding)
     except LookupError:
@@ -239,5 +267,4 @@ def read_file(path: PathLike, reading: Reading, like: Schema | None = None) -> F
     cells = join_cells(parts)
     cells = _to_score(cells, like) if like else with_outline_notes(drop_footers(cells, False))
     frame = cells.as_frame(reading)
-    name = "" if path == STANDARD_INPUT else os.path.basename(os.path.normpath(path))
-    return replace(frame, settled=amend(frame.settled, source=printable(name)))
+    return replace(frame, settled=amend(frame.settled, source=printable(_name_of(path, reading))))

@@ -84,18 +84,20 @@ class Settler:
         return -1 if self._odds_of == 0 else 1
 
     @cached_property
-    def _known(self) -> dict[Term, tuple[float, tuple[float, ...]]]:
+    def _known(self) -> dict[Term, tuple[float, tuple[float, ...], float]]:
         return {}
 
-    def _deviation_and_shares(self, term: Term) -> tuple[float, tuple[float, ...]]:
-        """Return the standard deviation of a term, and its shares of the rows."""
+    def _figures_of(self, term: Term) -> tuple[float, tuple[float, ...], float]:
+        """Return the standard deviation of a term, its shares of the rows, and its mean."""
         if term not in self._known:
             values, weight = self._inputs.of_term(term), self._truth.row_weight
-            variance = weight @ np.square(values - weight @ values / weight.sum()) / weight.sum()
+            mean = float(weight @ values / weight.sum())
+            variance = weight @ np.square(values - mean) / weight.sum()
             shares = (
                 rounding.to_digits(x, 4) for x in term.shares(self._inputs.cells(term.column))
             )
-            self._known[term] = math.sqrt(variance) * bool(np.ptp(values * 1.0)), tuple(shares)
+            deviation = math.sqrt(variance) * bool(np.ptp(values * 1.0))
+            self._known[term] = deviation, tuple(shares), rounding.to_digits(mean, 6)
         return self._known[term]
 
     def _adjustment(self, term: Term, score: float) -> Adjustment:
@@ -104,9 +106,9 @@ class Settler:
             term, score = rounding.in_round_units(term, score, self.scale)
         elif self._inputs.of_term(term).mean() > 0.5:
             term, score = term.opposite(), -score  # so that the usual row has no adjustment
-        deviation, shares = self._deviation_and_shares(term)
+        deviation, shares, mean = self._figures_of(term)
         spread = rounding.to_digits(abs(score) * deviation, 4)
-        return Adjustment(term, rounding.short_amount(score, self.scale), spread, shares)
+        return Adjustment(term, rounding.short_amount(score, self.scale), spread, shares, mean)
 
     def _binned(self, offsets: Array, weight: Array) -> tuple[Array, Array]:
         """Return the weight and the mean offset of each node's rows, in bins of their offsets."""

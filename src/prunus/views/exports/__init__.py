@@ -22,10 +22,14 @@ _DRAWING = (
 
 EXPORTS = {
     "sql": Export(
-        "exports.sql:to_sql", ("sql",), ("table", "dialect", "prefix", "name_case", *_EXTRAS)
+        "exports.sql:to_sql",
+        ("sql",),
+        ("table", "dialect", "prefix", "name_case", "adverse_reasons", *_EXTRAS),
     ),
     "python": Export("exports.python:to_python", ("py",), _EXTRAS),
     "onnx": Export("exports.onnx:onnx_file", ("onnx",), _EXTRAS),
+    "pmml": Export("exports.pmml:to_pmml", ("pmml", "xml"), _EXTRAS),
+    "excel": Export("exports.excel:workbook_file", ("xlsx",), ("cases", "notes", *_EXTRAS)),
     "dot": Export("exports.dot:to_dot", ("dot", "gv")),
     "text": Export("words.text:tree_text", ("txt",)),
     "rules": Export("words.rules:rules_table", ("csv",)),

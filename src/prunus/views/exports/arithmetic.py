@@ -59,7 +59,8 @@ def _within(value: Expression, low: Expression, high: Expression) -> Expression:
     return Operation("least", (Operation("greatest", (value, low)), high))
 
 
-def _effect(model: Model, adjustment: Adjustment, adds: bool) -> Expression:
+def effect_of(model: Model, adjustment: Adjustment, adds: bool) -> Expression:
+    """Return what an adjustment adds to a row, or multiplies it by."""
     term, amount = adjustment.term, float(adjustment.amount)
     if not isinstance(term, Slope):
         return Choice(condition_of(model.schema, term), amount, 0.0 if adds else 1.0)
@@ -76,7 +77,7 @@ def total_of(model: Model, adjusted: Adjusted) -> Operation:
     """Return what `Total` stands for: the sum, or the product, of the start and the effects."""
     adds, leaves = adjusted.scale == "units", model.node_numbers[model.tree.leaves].tolist()
     start = ByLeaf({leaf: float(adjusted.starts[leaf]) for leaf in leaves})
-    effects = (_effect(model, adjustment, adds) for adjustment in adjusted.adjustments)
+    effects = (effect_of(model, adjustment, adds) for adjustment in adjusted.adjustments)
     return Operation("+" if adds else "*", (start, *effects))
 
 

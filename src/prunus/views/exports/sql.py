@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from prunus.common.bounds import refuse_above
@@ -32,7 +33,9 @@ from prunus.views.exports.spellings import (
     words_for_blank,
 )
 from prunus.views.exports.sql_names import Names, without_nul
+from prunus.views.exports.sql_reasons import reason_columns
 from prunus.views.words import findings, thresholds
+from prunus.views.words.adverse import USUAL_REASONS, reasons_of
 
 _TERM = re.compile(
     r"'(?:[^']|'')*'|\[(?:[^]]|]])*]|\bprunus_\w+|\b\d[\w.+-]*"
@@ -269,6 +272,7 @@ def to_sql(
     dialect: str = "duckdb",
     prefix: str = "",
     name_case: str | None = None,
+    adverse_reasons: int = 0,
 ) -> str:
     """Write a model as one SELECT. `table` may be dotted, as in `a.b`; each part is quoted."""
     found, schema = find_dialect(dialect), model.schema
@@ -283,11 +287,16 @@ def to_sql(
     if formula.total:
         total = query.add("total", {"": arithmetic.operation(formula.total, "\n  ")}, "DOUBLE")[""]
         arithmetic = _Arithmetic(query, leaf, total)
-    values = list(map(arithmetic.write, list(outputs.values())[:-1]))
-    new_names = map(names.quoted, names.new(prefix + name for name in outputs))
+    values, added = [*map(arithmetic.write, list(outputs.values())[:-1]), leaf], list(outputs)
+    if adverse_reasons:
+        reasons = reasons_of(model, USUAL_REASONS if adverse_reasons is True else adverse_reasons)
+        text_of = partial(_literal, found)
+        values += reason_columns(model, reasons, query.add, arithmetic.write, text_of)
+        added += reasons.names
+    new_names = map(names.quoted, names.new(prefix + name for name in added))
     selected = [
         found.own_columns.format(", ".join(query.added)),
-        *(f"{value} AS {name}" for value, name in zip([*values, leaf], new_names, strict=True)),
+        *(f"{value} AS {name}" for value, name in zip(values, new_names, strict=True)),
     ]
     remarks = findings.caveats(as_in_data(model)) + loading_remarks(formula.inputs.values())
     comments = "".join(f"-- {remark}\n" for remark in remarks)

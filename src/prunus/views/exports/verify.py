@@ -27,6 +27,7 @@ from prunus.views.exports.onnx import run_onnx
 from prunus.views.exports.python import to_python
 from prunus.views.exports.spellings import blank_words
 from prunus.views.exports.sql import to_sql
+from prunus.views.words.adverse import adverse_reasons
 
 RUNNABLE = ("duckdb", "sqlite", "python", "onnx")
 
@@ -85,8 +86,8 @@ def _as_loaded(model: Model, frame: Frame) -> tuple[pd.DataFrame, list[str]]:
     return table_of(columns, len(frame)), converted
 
 
-def _run_sql(model: Model, table: pd.DataFrame, dialect: str) -> pd.DataFrame:
-    query = to_sql(model, "data", dialect)
+def _run_sql(model: Model, table: pd.DataFrame, dialect: str, n_reasons: int) -> pd.DataFrame:
+    query = to_sql(model, "data", dialect, adverse_reasons=n_reasons)
     if table.columns.empty:  # a tree of one leaf reads no column, but a table needs one
         table = table.assign(row=0)
     if dialect == "duckdb":
@@ -103,14 +104,16 @@ def _run_sql(model: Model, table: pd.DataFrame, dialect: str) -> pd.DataFrame:
         return pd.read_sql(query, database)
 
 
-def run_export(model: Model, rows: Any, language: str) -> tuple[pd.DataFrame, list[str]]:
+def run_export(
+    model: Model, rows: Any, language: str, n_reasons: int = 0
+) -> tuple[pd.DataFrame, list[str]]:
     """Run an export, and return its outputs and the columns whose text had to be converted."""
     if language == "onnx":
         return run_onnx(model, rows), []
     table, converted = _as_loaded(model, as_frame(rows))
     if language != "python":
-        n_outputs = len(formula_of(model).outputs)
-        return _run_sql(model, table, language).iloc[:, -n_outputs:], converted
+        n_outputs = len(formula_of(model).outputs) + n_reasons
+        return _run_sql(model, table, language, n_reasons).iloc[:, -n_outputs:], converted
     namespace: dict[str, Any] = {}
     exec(to_python(model), namespace)
     records = table.to_dict("records") or [{}] * len(table)
@@ -126,7 +129,7 @@ def _is_close(model: Model, wanted: Array, got: Array) -> Array:
     return np.isclose(wanted, got, rtol=1e-10, atol=1e-12 * size)
 
 
-def verify(model: Model, rows: Any, language: str) -> Verified:
+def verify(model: Model, rows: Any, language: str, n_reasons: int = 0) -> Verified:
     frame = as_frame(rows)
     if language not in RUNNABLE:
         raise InputError(
@@ -136,13 +139,15 @@ def verify(model: Model, rows: Any, language: str) -> Verified:
         raise InputError("The table has no rows to verify on.")
     routed = route(model, frame)
     expected = routed.prediction.table()
-    actual, converted = run_export(model, frame, language)
+    if n_reasons:
+        expected = expected.join(adverse_reasons(routed, n_reasons))
+    actual, converted = run_export(model, frame, language, n_reasons)
     agrees = np.ones(len(frame), dtype=bool)
     for (_, wanted), (_, got) in zip(expected.items(), actual.items(), strict=True):
         if wanted.dtype.kind == "f":
             agrees &= _is_close(model, wanted.to_numpy(), got.to_numpy(float))
         else:
-            agrees &= wanted.to_numpy() == got.to_numpy()
+            agrees &= wanted.to_numpy(object, na_value=None) == got.to_numpy(object, na_value=None)
     notes = list(routed.notes)
     if converted:
         notes.append(

@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from prunus.common import formats
 from prunus.model.fitted import Model, Ranking
 from prunus.pruning.pruning_table import pruning_table
+from prunus.views.pictures.profit import profit_steps
 from prunus.views.words.targets.base import Wording
 
 _MOST_EVEN_SIZES = 60  # on one axis, before their dots would touch
@@ -66,7 +67,21 @@ def gains_chart(rankings: dict[str, Ranking], words: Wording) -> Chart:
     return chart
 
 
-def _plain(number: float) -> str:
+def profit_chart(curves: dict[str, pd.DataFrame], cut_off: float | None, event: str) -> Chart:
+    across = Axis(
+        f"Cut-off: the answer is {event} from this chance up", np.linspace(0, 1, 5).tolist()
+    )
+    up = Axis.around("Profit a row", pd.concat(curves.values()).profit, plain_number)
+    chart = Chart(across, up)
+    for (name, curve), style in zip(curves.items(), ("main", "second"), strict=False):
+        chart.add(name, style, profit_steps(curve))
+    if cut_off is not None:
+        line = [cut_off] * 2, [up.ticks[0], up.ticks[-1]]
+        chart.add(f"This tree's cut-off: {100 * cut_off:.3g}%", "guide", line)
+    return chart
+
+
+def plain_number(number: float) -> str:
     """Format a tick's number, short enough for five to fit across a phone."""
     for size, letter in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
         if abs(number) >= 10 * size and not number % (size / 10):
@@ -74,13 +89,16 @@ def _plain(number: float) -> str:
     return formats.exact(float(f"{number:.12g}"))
 
 
-def _share(share: float) -> str:
-    return f"{_plain(100 * share)}%"
+def plain_share(share: float) -> str:
+    return f"{plain_number(100 * share)}%"
 
 
 def calibration_chart(bands: pd.DataFrame, words: Wording) -> Chart:
     what = f"chance of {words.subject(0)}" if words.subject(0) else words.quantity
-    values, figure = bands.drop(columns="rows").to_numpy(), _share if words.subject(0) else _plain
+    values, figure = (
+        bands.drop(columns="rows").to_numpy(),
+        plain_share if words.subject(0) else plain_number,
+    )
     axis = Axis.around(f"Predicted {what}", values, figure)
     chart = Chart(axis, replace(axis, title="What was observed"))
     ends = axis.ticks[0], axis.ticks[-1]
@@ -104,10 +122,10 @@ def sizes_chart(model: Model, offered: list[int]) -> Chart | None:
     train, held = (1 - table[name] / table[name].iloc[0] for name in ("train_error", "cv_error"))
     unshrunk = (1 - table.cv_error_unshrunk / table.cv_error.iloc[0]).dropna()
     lowest = [max(unshrunk.min(), -0.5)] if len(unshrunk) else []  # a log loss can soar
-    across = Axis("Groups", ticks, _plain, np.log)
+    across = Axis("Groups", ticks, plain_number, np.log)
     if model.adjusted:
-        across = Axis("Parts: questions and adjustments", [0, *ticks], _plain, np.log1p)
-    up = Axis.around("Error removed, against having no tree", [*train, *held, *lowest], _share)
+        across = Axis("Parts: questions and adjustments", [0, *ticks], plain_number, np.log1p)
+    up = Axis.around("Error removed, against having no tree", [*train, *held, *lowest], plain_share)
     chart = Chart(across, up)
     chart.add("Rows it learned from", "guide", (counts, train))
     chart.add("Rows held out to choose the size", "main", (counts, held))
@@ -127,9 +145,9 @@ def _size_axis(title: str, sizes: Sequence[int]) -> Axis:
     if high - low > _MOST_EVEN_SIZES and np.median(sizes) < low + (high - low) / 4:
         # A few large trees would squeeze all the small ones together.
         ticks = np.outer([1, 10, 100], [1, 2, 5]).ravel().tolist()
-        return Axis(title, _within(ticks, low, high), _plain, np.log, (low, high))
+        return Axis(title, _within(ticks, low, high), plain_number, np.log, (low, high))
     ticks = MaxNLocator(10, integer=True, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return Axis(title, _within(ticks, low, high), _plain, ends=(low, high))
+    return Axis(title, _within(ticks, low, high), plain_number, ends=(low, high))
 
 
 def loss_by_size_chart(title: str, sizes: Sequence[int], losses: Any) -> Chart:
@@ -137,5 +155,5 @@ def loss_by_size_chart(title: str, sizes: Sequence[int], losses: Any) -> Chart:
     margin = max(0.04 * np.ptp(losses), 0.01)
     low, high = max(np.min(losses) - margin, 0), np.max(losses) + margin
     ticks = _within(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high), low, high)
-    losses_axis = Axis("Error left, against having no tree", ticks, _share, ends=(low, high))
+    losses_axis = Axis("Error left, against having no tree", ticks, plain_share, ends=(low, high))
     return Chart(_size_axis(title, sizes), losses_axis)

@@ -17,11 +17,15 @@ from markupsafe import Markup
 from prunus.common import bounds, formats
 from prunus.common.messages import counted
 from prunus.diagnostics.labelled import Labelled
+from prunus.diagnostics.monitoring import monitor
+from prunus.diagnostics.population import Unlabelled
+from prunus.diagnostics.validation import validate
 from prunus.model.fitted import Model
 from prunus.pruning.offered import offered_sizes
 from prunus.pruning.resize import resize
 from prunus.views.page import charts, method
 from prunus.views.page.downloads import Downloads
+from prunus.views.page.monitoring import MonitoringSection
 from prunus.views.page.nodes import Nodes
 from prunus.views.page.picking import Picking
 from prunus.views.page.search import search_index
@@ -76,10 +80,18 @@ def templates() -> jinja2.Environment:
     return environment
 
 
+def _monitoring(model: Model, rows: Labelled | Unlabelled, shown: Size) -> MonitoringSection:
+    if isinstance(rows, Unlabelled):
+        result = monitor(model, rows)
+        return MonitoringSection(result, result.segments)
+    scored = (shown.is_own and shown.validation) or validate(model, rows)
+    return MonitoringSection(scored.monitoring, scored.segments)
+
+
 def render_report(
     model: Model,
     checkup: "Checkup | None" = None,
-    new_rows: Labelled | None = None,
+    new_rows: Labelled | Unlabelled | None = None,
     model_path: str | None = None,
 ) -> str:
     """Render a model's report as one HTML page.
@@ -89,7 +101,8 @@ def render_report(
     measured = checkup.evaluation.estimate if checkup else None
     too_large = model.n_leaves > bounds.MAX_PAGE_LEAVES
     shown = resize(model, n_leaves=bounds.MAX_PAGE_LEAVES) if too_large else model
-    sizes = [Size(size, size is model, checkup, new_rows) for size in offered_sizes(shown)]
+    labelled = new_rows if isinstance(new_rows, Labelled) else None
+    sizes = [Size(size, size is model, checkup, labelled) for size in offered_sizes(shown)]
     start = next(place for place, size in enumerate(sizes) if size.model is shown)
     nodes = Nodes(replace(shown, cut=np.any([size.model.cut for size in sizes], axis=0)), sizes)
     commands = findings.Commands(model_path)
@@ -99,7 +112,9 @@ def render_report(
         too_large=too_large and score_of(model, measured),
         wording=wording_of(model),
         checkup=checkup,
-        new_rows=new_rows,
+        new_rows=labelled,
+        other_notes=new_rows.notes if new_rows else [],
+        monitoring=new_rows and _monitoring(model, new_rows, sizes[start]),
         sizes=sizes,
         start=start,
         nodes=nodes,

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from prunus.common.messages import InputError
 from prunus.diagnostics.gains import Ranked
 from prunus.diagnostics.labelled import Labelled
+from prunus.diagnostics.own_figures import training_profits
 from prunus.diagnostics.validation import Validation, validate
 from prunus.model.fitted import Model, Ranking
 from prunus.tasks.ranking import captured_by
@@ -153,6 +154,19 @@ class Size:
 
     def gains_chart(self) -> charts.Chart:
         return charts.gains_chart(self.rankings, self.words)
+
+    def profit_chart(self) -> charts.Chart | None:
+        model, answers, curves = self.model, self.words.task.answers, {}
+        if not answers.are_profits or model.target.event is None:
+            return None
+        if self.held_out:
+            name = "The other rows" if self.on_new_rows else "Held-out rows"
+            curves[name] = self.held_out.profit_curve
+        if self.words.figures.bands or not model.adjusted:
+            curves["Training rows, which flatter it"] = training_profits(model)
+        return (
+            charts.profit_chart(curves, answers.cut_off, self.words.subject(0)) if curves else None
+        )
 
     def calibration_chart(self) -> charts.Chart | None:
         result = self.held_out

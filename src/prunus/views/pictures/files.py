@@ -13,28 +13,33 @@ _TAKES = {
     "tree": ("rows", "title", "grey", "layout", "numbers", "impurity", "max_leaves"),
     "survival": ("rows", "title", "grey", "reference"),
     "pruning": (),
+    "profit": (),
 }
 
 
-def _pruning_file(model: Model, kind: str) -> bytes:
+def _chart_file(model: Model, chart: str, kind: str) -> bytes:
     from prunus.views.pictures.charts import plot_pruning
     from prunus.views.pictures.drawing import new_figure
+    from prunus.views.pictures.profit import plot_training_profit
 
     figure, stream = new_figure(6.8, 4.0, detached=True), io.BytesIO()
-    plot_pruning(model, "auto", figure.add_subplot())
+    if chart == "pruning":
+        plot_pruning(model, "auto", figure.add_subplot())
+    else:
+        plot_training_profit(model, figure.add_subplot())
     figure.savefig(stream, format=kind, dpi=144)
     return stream.getvalue()
 
 
 def picture_file(model: Model, kind: str, chart: str = "tree", **given: Any) -> bytes:
-    """Draw a tree, its survival curves or its pruning curve, as "svg", "png" or "pdf"."""
+    """Draw a tree, or its curves of survival, pruning or profit, as "svg", "png" or "pdf"."""
     from prunus.views.pictures.drawing import render_scene
 
     for name in sorted(set(given) - set(_TAKES[chart])):
         raise InputError(f"{name}= does not apply to --chart {chart}.")
     bench: Workbench | None = given.pop("rows", None)
-    if chart == "pruning":
-        return _pruning_file(model, kind)
+    if chart in ("pruning", "profit"):
+        return _chart_file(model, chart, kind)
     if chart == "survival":
         from prunus.views.pictures.survival import survival_scene
 

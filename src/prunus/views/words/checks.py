@@ -1,7 +1,7 @@
 """A verdict as data: named checks, of which the worst decides."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from prunus.common import formats
 
@@ -9,12 +9,6 @@ Status: TypeAlias = Literal["holds", "doubtful", "fails", "not made"]
 
 QUESTION = "Can we trust it?"
 NEW_ROWS = "new rows"  # the name of the check that the rows had no part in the tree
-_ANSWERS: dict[Status, str] = {
-    "holds": "Yes, as far as was checked",
-    "doubtful": "Only with care",
-    "fails": "No",
-    "not made": "Not known yet",
-}
 _MOST_FINDINGS = 3  # against the tree, in a heading
 
 
@@ -41,6 +35,13 @@ class Verdict:
 
     checks: list[Check]
     lead: Check
+    question: ClassVar[str] = QUESTION
+    answers: ClassVar[dict[Status, str]] = {
+        "holds": "Yes, as far as was checked",
+        "doubtful": "Only with care",
+        "fails": "No",
+        "not made": "Not known yet",
+    }
 
     def _with(self, status: Status) -> list[Check]:
         return [check for check in self.checks if check.status == status]
@@ -58,7 +59,7 @@ class Verdict:
     def answer(self) -> str:
         """The first words of the heading, such as "No"."""
         only_rows_fail = [check.name for check in self._with("fails")] == [NEW_ROWS]
-        return "Not on this evidence" if only_rows_fail else _ANSWERS[self.status]
+        return "Not on this evidence" if only_rows_fail else self.answers[self.status]
 
     @property
     def reason(self) -> str:
@@ -85,7 +86,7 @@ class Verdict:
     def lines(self) -> list[str]:
         """Return the heading, and then a line for each check."""
         checks = (f"[{x.status}] {x.name.capitalize()}: {x.evidence}" for x in self.checks)
-        return [f"{QUESTION} {self.heading}", *checks]
+        return [f"{self.question} {self.heading}", *checks]
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

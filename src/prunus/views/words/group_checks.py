@@ -1,4 +1,4 @@
-"""The checks that a tree's groups have the outcomes, and the shares of rows, that it expected."""
+"""The checks that a tree's groups have the outcomes that it expected."""
 
 from typing import Any
 
@@ -8,15 +8,12 @@ from prunus.common import formats
 from prunus.common.messages import counted
 from prunus.diagnostics.gaps import Slope
 from prunus.diagnostics.validation import Validation
-from prunus.tasks import task_of
 from prunus.tasks.intervals import Z
 from prunus.views.words.checks import Check
 from prunus.views.words.score_checks import differences, flatness
 from prunus.views.words.targets import wording_of
 
 _FAINT = 3  # times the error of the surest output's slope, where a tree claims so much less
-_SOME_SHIFT, _LARGE_SHIFT = 0.1, 0.25  # the usual marks for the stability index
-_ROWS_A_GROUP = 5  # with fewer, chance moves that index more than its formula says
 _MOST_FIGURES, _MOST_NAMED = 5, 40  # of the groups that are off in one direction
 
 
@@ -92,27 +89,3 @@ def groups_check(result: Validation, trusts_slopes: bool) -> Check:
         borne_out = f"Outcomes differ between rows by {share} of what it expected."
         evidence = f"{borne_out} {evidence}" if len(groups) > 1 else borne_out
     return Check(name, "holds", "", evidence)
-
-
-def mix_check(result: Validation) -> Check:
-    name, psi, by_chance = "mix of rows", result.psi, result.psi_by_chance
-    figures = f"the stability index (PSI) is {psi:.3f}, and chance gives about {by_chance:.3f}."
-    shares = "groups' shares of the rows"
-    if result.model.adjustments:
-        shares = (
-            "rows' groups and adjustments" if result.model.n_leaves > 1 else "rows' adjustments"
-        )
-    if psi - by_chance < _SOME_SHIFT or psi <= 2 * by_chance:
-        evidence = f"The {shares} are much as in training: {figures}"
-        return Check(name, "holds", "", evidence)
-    factors = task_of(result.model).class_factors
-    if factors is not None and not factors.all():
-        return Check(name, "not made", "", "A class had no weight, so its rows were never counted.")
-    if result.scored.n_independent < _ROWS_A_GROUP * (result.model.n_parts + 1):
-        evidence = f"These rows are too few for so many groups, though {figures}"
-        return Check(name, "not made", "", evidence)
-    moved = "have moved far" if psi - by_chance >= _LARGE_SHIFT else "have moved"
-    said = f"{shares} {moved}"
-    if column := result.most_moved:
-        said += f", most of all in {formats.printable(column)}"
-    return Check(name, "doubtful", f"the {said}", f"The {said}: {figures}")

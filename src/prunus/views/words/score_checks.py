@@ -19,8 +19,9 @@ def score_check(name: str, score: Score) -> Check:
             name, "not made", "it has not been tried on rows that had no part in it", evidence
         )
     if score.is_clear:
+        money = "earns clearly more" if score.is_of_profit else "costs clearly less"
         does = {
-            "cost": "costs clearly less than any fixed policy",
+            "cost": f"{money} than any fixed policy",
             "score": "clearly beats having no tree",
         }
         return Check(
@@ -36,9 +37,8 @@ def score_check(name: str, score: Score) -> Check:
         finding = f"{on} has some signal, but its lead over having no tree could be chance"
         return Check(name, "doubtful", finding, evidence)
     if score.job == "cost" and score.is_ahead and (score.ranks_clearly or score.has_signal):
-        return Check(
-            name, "doubtful", f"{on} saves so little that chance could explain it", evidence
-        )
+        finding = f"{on} {'gains' if score.is_of_profit else 'saves'} so little"
+        return Check(name, "doubtful", f"{finding} that chance could explain it", evidence)
     does_not = "is not clearly better" if score.is_ahead else "does no better"
     is_of_one = score.job in ("ranking", "picked") and score.words.task.target.classes[2:]
     at = f" at finding {score.words.subject(0)}" if is_of_one else ""

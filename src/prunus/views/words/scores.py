@@ -157,12 +157,22 @@ class Score:
             return f"{said}. It is typically off by {ours}; {self._trivial} is off by {trivial}"
         return f"{said}; {self._trivial} scores {words.score(estimate.baseline)}"
 
+    @property
+    def is_of_profit(self) -> bool:
+        return self.words.task.answers.are_profits
+
+    def _money(self, costs: tuple[float, float]) -> tuple[str, str, str]:
+        """Return "cost" or "profit", then the tree's own and that of the best fixed policy."""
+        ours, fixed = (significant(0.0 - x if self.is_of_profit else x) for x in costs)
+        return "profit" if self.is_of_profit else "cost", ours, fixed
+
     def _clauses(self) -> list[str]:
         words, estimate, ranking = self.words, self.estimate, self.estimate.ranking
         if self.job == "cost" and estimate.loss:
-            ours, fixed = map(significant, estimate.loss)
+            _, ours, fixed = self._money(estimate.loss)
+            verb, best = ("earn", "best") if self.is_of_profit else ("cost", "cheapest")
             cost = (
-                f"its answers cost {self._about}{ours} a row, against {fixed} for the cheapest "
+                f"its answers {verb} {self._about}{ours} a row, against {fixed} for the {best} "
                 f"fixed policy, {self._trivial}"
             )
             return [cost, self._picked(ranking)] if ranking else [cost]
@@ -241,7 +251,8 @@ class Score:
         if not self.is_known:
             return "an unknown score"
         if self.job == "cost" and estimate.loss:
-            return f"a cost of {self._about}{significant(estimate.loss[0])} a row"
+            name, ours, _ = self._money(estimate.loss)
+            return f"a {name} of {self._about}{ours} a row"
         if self.job == "score" or not estimate.ranking:
             return words.headline(estimate.score)
         share, captured, which = self._top(estimate.ranking)
@@ -263,8 +274,8 @@ class Score:
             return []
         name = words.scores.plain_name.lower()
         if self.job == "cost" and estimate.loss:
-            ours, fixed = map(significant, estimate.loss)
-            tiles = [(ours, "cost a row with this tree"), (fixed, f"by {self._trivial}")]
+            name, ours, fixed = self._money(estimate.loss)
+            tiles = [(ours, f"{name} a row with this tree"), (fixed, f"by {self._trivial}")]
         elif self.job != "score" and ranking:
             share, captured, which = self._top(ranking)
             tiles = [(f"{captured / share:.1f}×", f"lift in {which}")] if share else []

@@ -8,8 +8,9 @@ from prunus.diagnostics.validation import Validation
 from prunus.tasks.intervals import Z
 from prunus.views.words.checks import NEW_ROWS, Check
 from prunus.views.words.effect_checks import effect_checks
-from prunus.views.words.group_checks import groups_check, mix_check
+from prunus.views.words.group_checks import groups_check
 from prunus.views.words.level_checks import are_vague, level_check, timing_checks
+from prunus.views.words.monitoring import mix_check
 from prunus.views.words.score_checks import score_check
 from prunus.views.words.scores import Score, score_of
 from prunus.views.words.targets import wording_of
@@ -115,7 +116,7 @@ def checks_on(result: Validation, rows: str = "these {}") -> list[Check]:
         return checks if is_telling else [checks[0]._replace(status="not made"), checks[1]]
     groups = groups_check(result, trusts_slopes=not _say_nothing(result, score))
     checks += [*timing_checks(result), groups, *effect_checks(result)]
-    checks += [mix_check(result), *_outliers(result)]
+    checks += [mix_check(result.monitoring), *_outliers(result)]
     if not score.is_honest:
         why = "it has not been tried on new rows"
     elif _are_too_few(result, score):

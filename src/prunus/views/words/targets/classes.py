@@ -127,6 +127,18 @@ class ClassWording(Wording):
             parts.append("any other mistake costs 1" if parts else "any mistake costs 1")
         return "; ".join(parts)
 
+    def _profits(self, profits: Array) -> str:
+        pairs = np.argwhere(profits)
+        parts = [
+            f"answering {self.label(said)} when it is {self.label(actual)} "
+            f"{'earns' if profits[actual, said] > 0 else 'loses'} "
+            f"{formats.exact(abs(float(profits[actual, said])))}"
+            for actual, said in pairs[:_MOST_COSTS]
+        ]
+        if len(pairs) > _MOST_COSTS:
+            parts.append(f"and {len(pairs) - _MOST_COSTS:,} more profits are set")
+        return "; ".join(parts)
+
     def _policy_by_row(self, event: str, threshold: float) -> str:
         """Say which rows a tree with adjustments picks."""
         bands = self.figures.bands
@@ -144,6 +156,9 @@ class ClassWording(Wording):
 
     def policy(self) -> list[str]:
         costs, threshold, tree = self.task.costs, self.task.threshold, self.tree
+        if threshold is None and costs is not None and self.task.answers.are_profits:
+            rule = "Each decision is the most profitable, not always the likeliest"
+            return [f"{rule}: {self._profits(-costs)}."]
         if threshold is None or self.event is None:
             rule = "Each decision is the cheapest, not always the likeliest"
             return [] if costs is None else [f"{rule}: {self._costs(costs)}."]

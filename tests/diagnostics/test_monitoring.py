@@ -1,0 +1,268 @@
+"""Other rows without outcomes: how far they have moved, and who is picked."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn.metrics import MetricFrame, false_negative_rate, false_positive_rate, selection_rate
+from planted import KINDS, estimator, fitted, planted
+from scipy import stats
+
+import prunus
+from prunus.common.messages import InputError
+
+
+@cache
+def tree():
+    X, y, _, _ = planted("odds")
+    return prunus.PrunedTreeClassifier().fit(X, pd.Series(y, name="bad")).decide(threshold=0.5)
+
+
+def later(n_rows=3000, seed=1):
+    X, y, _, _ = planted("odds", n_rows, seed)
+    rng = np.random.default_rng(seed)
+    sex = np.where(rng.random(n_rows) < 0.3 + 0.3 * (X.region == "south"), "f", "m")
+    day = pd.Timestamp("2025-01-01") + pd.to_timedelta(np.arange(n_rows) * 181 // n_rows, "D")
+    return X.assign(sex=sex, day=day, bad=y)
+
+
+def psi(before, now):
+    before, now = (pd.Series(x).value_counts(normalize=True, dropna=False) for x in (before, now))
+    return ((now - before) * np.log(now / before)).sum()
+
+
+def statuses(result):
+    return {check.name: check.status for check in result.verdict.checks}
+
+
+def test_the_figures_against_plain_counts():
+    model, X, new = tree(), planted("odds").X, later()
+    new = new.assign(age=new.age.where(new.index % 2 > 0, new.age // 2 + 40))
+    result = model.validate(new, by="day")
+    assert result.psi == pytest.approx(psi(model.apply(X), model.apply(new)))
+    assert result.picked == pytest.approx(np.mean(model.predict(new) == "yes"))
+    assert result.training_picked == pytest.approx(np.mean(model.predict(X) == "yes"))
+    columns = result.columns.set_index("column")
+    assert set(columns.index) == set(X.columns[model.feature_importances_ > 0])
+    for bins in (x for x in model.model_.bins if X.columns[x.column] in columns.index):
+        pair = [table[name := X.columns[bins.column]] for table in (X, new)]
+        if bins.edges:
+            pair = [pd.cut(x, [-np.inf, *bins.edges, np.inf], labels=False) for x in pair]
+        assert columns.psi[name] == pytest.approx(psi(*pair), abs=1e-4)
+    assert columns.index[0] == "age"
+    assert columns.blank["income"] == pytest.approx(new.income.isna().mean())
+    assert columns.training_blank["income"] == pytest.approx(X.income.isna().mean(), abs=1e-5)
+    march = new[new.day.dt.month == 3]
+    assert result.segments.psi["2025-03"] == pytest.approx(model.validate(march).psi)
+    assert result.segments.picked["2025-03"] == pytest.approx(
+        np.mean(model.predict(march) == "yes")
+    )
+    assert result.segment_columns.psi["2025-03", "age"] == model.validate(march).columns.psi[0]
+    assert "ratio" not in result.segments
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("adjusts", [False, True])
+def test_every_target_sees_a_shift_and_no_other(kind, adjusts, tmp_path):
+    X, y, roles, _ = planted(kind)
+    model = fitted(kind) if adjusts else estimator(kind, adjustments=0).fit(X, y, **roles)
+    model.save(tmp_path / "a.json")
+    model, new = prunus.load(tmp_path / "a.json"), planted(kind, 2000, 1).X
+    assert model.validate(X).columns.psi.max() < 1e-6
+    assert model.validate(new).verdict.status == "holds"
+    moved = model.validate(new.assign(size=new["size"] + 1))
+    assert (moved.verdict.status, moved.columns.column[0]) == ("fails", "size")
+
+
+@pytest.mark.parametrize("n_rows", [50, 100, 400])
+def test_unchanged_rows_seldom_raise_an_alarm(n_rows):
+    verdicts = [tree().validate(planted("odds", n_rows, x).X).verdict for x in range(1, 101)]
+    assert sum(x.status in ("doubtful", "fails") for x in verdicts) <= 5
+
+
+@pytest.mark.parametrize(
+    ("shift", "status"), [(0.28, "holds"), (0.38, "doubtful"), (0.46, "doubtful"), (0.58, "fails")]
+)
+def test_the_limits_of_a_column(shift, status):
+    new = later(20_000)
+    assert statuses(tree().validate(new.assign(size=new["size"] + shift)))["columns"] == status
+
+
+@pytest.mark.parametrize(("share", "status"), [(0.005, "holds"), (0.02, "doubtful")])
+@pytest.mark.parametrize(("column", "value"), [("age", np.nan), ("plan", "unheard of")])
+def test_blanks_and_new_levels(share, status, column, value):
+    new = later(20_000)
+    result = tree().validate(
+        new.assign(**{column: new[column].mask(new.index < share * 20_000, value)})
+    )
+    assert statuses(result)["blanks and new levels"] == status
+    assert result.columns.set_index("column").loc[column, ["blank", "new"]].sum() == share
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1.2, "holds"), (1.7, "doubtful")])
+def test_the_share_picked(factor, status):
+    new = later(20_000)
+    picked = new[tree().predict(new) == "yes"]
+    new = pd.concat([new, picked[: int((factor - 1) * len(picked))]])
+    assert statuses(tree().validate(new))["share picked"] == status
+
+
+def test_too_few_rows_are_not_judged():
+    assert tree().prune(2).validate(later(49)).verdict.status == "not made"
+    assert tree().prune(2).validate(later(50)).verdict.status == "holds"
+
+
+def test_the_latest_period_is_not_hidden_by_the_others():
+    new = later(6000)
+    new.loc[new.day.dt.month == 6, "size"] += 1
+    assert tree().validate(new).verdict.status == "holds"
+    verdict = tree().validate(new, by="day").verdict
+    assert (verdict.status, "in 2025-06" in verdict.heading) == ("fails", True)
+
+
+def test_weights_and_frequencies():
+    X, y, _, _ = planted("odds")
+    weight = np.where(y == "yes", 1, 3)
+    model = prunus.PrunedTreeClassifier(search="fair").fit(X, y, weight)
+    whole = X.loc[X.index.repeat(weight)]
+    for result in (
+        model.validate(X, None, weight),
+        model.validate(whole, None, np.ones(len(whole))),
+    ):
+        assert result.psi + result.columns.psi.max() < 1e-6
+        assert result.picked == pytest.approx(result.training_picked)
+    assert model.validate(X).psi < 1e-9
+    assert model.validate(X, frequency=weight).psi == pytest.approx(model.validate(whole).psi)
+
+
+def test_an_edit_bins_its_own_rows_and_an_old_file_has_none():
+    new = later().pipe(lambda x: x.assign(size=x["size"] + 0.5))
+    assert tree().refresh(new, "bad").validate(new).columns.psi.max() < 1e-6
+    old = prunus.load(Path(__file__).parents[1] / "samples/classifier_v4.json")
+    result = old.validate(prunus.example.loans(2000))
+    assert result.columns.psi.isna().all()
+    assert statuses(result)["columns"] == "not made"
+    assert result.psi < 0.1
+
+
+def test_the_file_has_only_coarse_bins_and_checks_them(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).lognormal(size=(400, 2)), columns=["used", "not"])
+    prunus.DecisionTreeClassifier().fit(X, X.used > 1).save(path := tmp_path / "a.json")
+    (bins,) = (file := json.loads(path.read_bytes()))["bins"]
+    assert min(bins["shares"][:10]) > 0.07
+    assert all(float(f"{edge:.4g}") == edge for edge in bins["edges"])
+    bins["shares"].pop()
+    path.write_text(json.dumps(file))
+    with pytest.raises(InputError, match="bad bins"):
+        prunus.load(path)
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_group_rates_against_fairlearn(is_weighted):
+    new = later().assign(group=lambda x: x.sex + x.plan)
+    weight = np.where(new.age > 40, 2.5, 1) if is_weighted else np.ones(len(new))
+    table = tree().validate(new, "bad", weight, by="group").segments
+    metrics = {"picked": selection_rate}
+    metrics |= {x.__name__: x for x in (false_positive_rate, false_negative_rate)}
+    theirs = MetricFrame(
+        metrics=metrics,
+        y_true=(new.bad == "yes") * 1,
+        y_pred=(tree().predict(new) == "yes") * 1,
+        sensitive_features=new.group,
+        sample_params={name: {"sample_weight": weight} for name in metrics},
+    )
+    np.testing.assert_allclose(table[list(metrics)], theirs.by_group)
+    assert 1 / table.ratio.max() == pytest.approx(theirs.ratio()["picked"])
+    passed = 1 - theirs.by_group.picked
+    np.testing.assert_allclose(table.passed_ratio, passed / passed.max())
+    wanted = tree().validate(new, None, weight, by="group", favourable=True).segments
+    assert wanted.ratio.min() == pytest.approx(theirs.ratio()["picked"])
+
+
+def test_ranges_against_scipy():
+    new = later().assign(picked=lambda x: tree().predict(x) == "yes")
+    table, counts = (
+        tree().validate(new, by="sex").segments,
+        new.groupby("sex").picked.agg(["sum", "size"]),
+    )
+    wilson = stats.binomtest(*counts.loc["m"]).proportion_ci(method="wilson")
+    np.testing.assert_allclose(
+        table.loc["m", ["picked_low", "picked_high"]].astype(float), wilson, 1e-6
+    )
+    katz = stats.contingency.relative_risk(*counts.loc["m"], *counts.loc["f"]).confidence_interval()
+    np.testing.assert_allclose(
+        table.loc["m", ["ratio_low", "ratio_high"]].astype(float), katz, 0.005
+    )
+
+
+def test_like_groups_are_seldom_told_apart():
+    new, rng = later(1200), np.random.default_rng(0)
+    tables = [
+        tree().validate(new, by=rng.choice(list("abcdef"), 1200)).segments for _ in range(100)
+    ]
+    assert sum(table.ratio_low.max() > 1 for table in tables) <= 7
+
+
+@pytest.mark.parametrize(("n_small", "best"), [(29, "f"), (30, "small")])
+def test_a_small_or_blank_group_is_no_yardstick(n_small, best):
+    new = later()
+    passed = new.index[tree().predict(new) == "no"]
+    new.loc[passed[:n_small], "sex"], new.loc[passed[-60:], "sex"] = "small", None
+    table = tree().validate(new, by="sex").segments
+    assert table.best_treated.idxmax() == best
+    assert (table.ratio_low <= table.ratio).all() & (table.ratio <= table.ratio_high).all()
+
+
+def test_rows_without_an_outcome_still_count_as_picked():
+    new = later()
+    whole, is_picked = tree().validate(new, "bad", by="sex"), tree().predict(new) == "yes"
+    partly = tree().validate(new.assign(bad=new.bad.mask(is_picked)), "bad", by="sex")
+    assert (partly.picked, partly.psi) == (whole.picked, pytest.approx(whole.psi))
+    assert partly.segments.ratio.equals(whole.segments.ratio)
+    assert partly.segments.with_outcome.sum() == (~is_picked).sum()
+    assert partly.segments.false_positive_rate.isna().all()
+    young = tree().validate(new.assign(bad=new.bad.mask(new.day > "2025-04-30")), "bad", by="day")
+    assert young.segments.observed.isna().tolist() == [False] * 4 + [True] * 2
+
+
+def test_a_scheduled_job(run):
+    tree().save("tree.json")
+    new = later()
+    tables = {
+        0: new.drop(columns="bad"),
+        3: new.assign(bad=None, age=new.age.mask(new.index % 30 == 0)),
+        4: new[:20].drop(columns="bad"),
+        5: new.assign(bad=new.bad.sample(frac=1, random_state=0).to_numpy()),
+    }
+    for status, table in tables.items():
+        table.to_csv("new.csv", index=False)
+        run("evaluate", "tree.json", "new.csv")
+        assert (
+            run("evaluate", "tree.json", "new.csv", "--strict", fails=status > 0).exit_code
+            == status
+        )
+    said = run(
+        "evaluate", "tree.json", "new.csv", "--strict", "--no-outcomes", "--by", "sex"
+    ).stdout
+    assert ("any law" in said, "False positives" in said) == (True, False)
+    assert "False positives" in run("evaluate", "tree.json", "new.csv", "--by", "sex").stdout
+
+
+@pytest.mark.parametrize("has_outcomes", [False, True])
+def test_the_report_charts_time_and_keeps_text_as_text(has_outcomes):
+    model, new = tree().prune(4), later().replace({"sex": {"f": "<script>f"}})
+    rows = (new, "bad") if has_outcomes else new
+    over_time, by_sex = (
+        re.search(
+            r'(?s)<section id="monitoring">.*?</section>', model.report(new_rows=rows, by=by).html
+        )[0]
+        for by in ("day", "sex")
+    )
+    assert (over_time.count("<figure"), by_sex.count("<figure")) == (2, 0)
+    assert f"{100 * model.validate(new, by='day').segments.picked['2025-06']:.1f}%" in over_time
+    assert ("<script>" in by_sex, "&lt;script&gt;f" in by_sex) == (False, True)
+    assert ("False positives" in by_sex) == has_outcomes
