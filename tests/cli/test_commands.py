@@ -229,9 +229,8 @@ def test_export_and_verify(run, model):
 
 
 def test_verify_notices_a_wrong_export(run, model, monkeypatch):
-    monkeypatch.setattr(
-        "prunus.views.exports.verify.to_sql", lambda *_: model.to_sql("data").replace("<=", ">")
-    )
+    wrong = model.to_sql("data").replace("<=", ">")
+    monkeypatch.setattr("prunus.views.exports.verify.to_sql", lambda *_, **__: wrong)
     said = run("export", "tree.json", "--verify", "loans.csv", "-o", "t.sql", fails=True).output
     assert "Nothing was written" in said
 

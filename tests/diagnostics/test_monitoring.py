@@ -99,7 +99,7 @@ def test_blanks_and_new_levels(share, status, column, value):
     result = tree().validate(
         new.assign(**{column: new[column].mask(new.index < share * 20_000, value)})
     )
-    assert statuses(result)["blanks and new levels"] == status
+    assert statuses(result)["blanks or new levels"] == status
     assert result.columns.set_index("column").loc[column, ["blank", "new"]].sum() == share
 
 

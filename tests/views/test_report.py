@@ -230,7 +230,7 @@ def test_it_names_the_file_and_what_was_left_out(visit, run, tmp_path):
     assert "pairs" not in page.content()
     run("fit", "loans.csv", *options, "-o", "tree.json")
     run("evaluate", "tree.json", "loans.csv", "--by", "home", "--report", "r.html")
-    assert "The other rows, by home" in visit(tmp_path / "r.html").inner_text("main")
+    assert "By home" in visit(tmp_path / "r.html").inner_text("#monitoring")
 
 
 @pytest.mark.parametrize("with_data", [False, True])

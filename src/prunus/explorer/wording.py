@@ -41,6 +41,7 @@ _ON_THE_PAGE = {
     "threshold": "the threshold",
     "levels": "the levels",
     "top": "the budget",
+    "profits": "the table of profits",
     "nodes": "the nodes",
     "column": "the column",
     "n_leaves": "the number of groups",

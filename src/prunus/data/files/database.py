@@ -93,11 +93,8 @@ def _sqlite(file: str, query: str) -> pa.Table:
             table = rows_of(f"SELECT {', '.join(cells.values())} FROM prunus_rows")
         declared = rows_of("SELECT type FROM pragma_table_info('prunus_rows')")[0].to_pylist()
     for place, (name, kind) in enumerate(zip(table.column_names, declared, strict=True)):
-        if kind.lower().startswith("bool") and set(table[place].unique().to_pylist()) <= {
-            0,
-            1,
-            None,
-        }:
+        is_declared = kind.lower().startswith("bool")
+        if is_declared and set(table[place].unique().to_pylist()) <= {0, 1, None}:
             table = table.set_column(place, name, table[place].cast(pa.bool_()))
     return table
 

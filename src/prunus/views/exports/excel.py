@@ -91,12 +91,10 @@ class _Workbook:
             bounds.refuse_above(
                 _LONGEST_TEXT, len(value), "Characters in a cell", "Prune the tree."
             )
-            if value.startswith("<r>") and value.endswith(
-                "</r>"
-            ):  # the library would not escape it
-                sheet.write_rich_string(
-                    row, column, value[:1], value[1:2], value[2:], style or self.style()
-                )
+            # The library takes such text for its own markup, unless it comes in pieces.
+            if value.startswith("<r>") and value.endswith("</r>"):
+                pieces = value[:1], value[1:2], value[2:]
+                sheet.write_rich_string(row, column, *pieces, style or self.style())
             else:
                 sheet.write_string(row, column, value, style)
         elif value is None or not math.isfinite(value):
@@ -124,12 +122,9 @@ class _Workbook:
         first = self._sentences(sheet, 1, [findings.finding(model), str(score_of(model))], 6) + 1
         for column, (name, values) in enumerate(table.items()):
             is_share = name == "share" or (name in _CHANCES and "rate_of" in table)
+            is_exact = name == "start" or (name == "prediction" and "rate_of" in table)
             figure = "General"
-            if (
-                values.dtype.kind == "f"
-                and name != "start"
-                and not (name == "prediction" and "rate_of" in table)
-            ):
+            if values.dtype.kind == "f" and not is_exact:
                 figure = "0.0%" if is_share else _figure_format(values)
             style = self.style(num_format=figure, text_wrap=name == "rule")
             sheet.set_column(column, column, 70 if name == "rule" else 14)

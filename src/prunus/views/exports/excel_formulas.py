@@ -21,11 +21,8 @@ LOOKUPS = "Lookups"
 ROW = "<row>"  # stands for the number of the row that a formula is in
 EPOCH = 25_569  # 1970-01-01, as a sheet counts days
 _UNREADABLE = '"?"'
-_LONGEST, _MOST_ARMS, _MOST_CODES = (
-    2000,
-    5,
-    200,
-)  # well within Excel's 8,192 characters and 64 levels
+# These keep a formula well within Excel's 8,192 characters and 64 levels.
+_LONGEST, _MOST_ARMS, _MOST_CODES = 2000, 5, 200
 _FUNCTIONS = {"power": "POWER", "exp": "EXP", "least": "MIN", "greatest": "MAX"}
 _NUMBERS = {
     "number": "{0}",

@@ -7,7 +7,6 @@ from datetime import timedelta
 from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
-from prunus import __version__
 from prunus.common.messages import InputError, unused_names
 from prunus.model.fitted import Model
 from prunus.model.labels import as_in_data
@@ -252,8 +251,8 @@ class _Writer:
             leaf = _element("OutputField", _field(self.leaf), name=last, **feature)
             return _element("Output", *fields, *(self._output(*x) for x in others), leaf)
         for label, (name, _) in zip(self.model.target.classes, others, strict=False):
-            feature = {"feature": "probability", "value": label, **_typed("double")}
-            fields.append(_element("OutputField", name=name, **feature))
+            feature = {"feature": "probability", **_typed("double")}
+            fields.append(_element("OutputField", name=name, value=label, **feature))
         rest = (self._output(*x) for x in others[len(self.model.target.classes) :])
         return _element("Output", *fields, self._leaf(), *rest)
 
@@ -317,7 +316,7 @@ def to_pmml(model: Model) -> str:
     remarks = findings.caveats(as_in_data(model)) + loading_remarks(formula.inputs.values())
     header = _element(
         "Header",
-        _element("Application", name="prunus", version=__version__),
+        _element("Application", name="prunus"),
         *(_element("Annotation", text=remark) for remark in remarks),
     )
     body = writer.chain(formula.total) if formula.total else writer.plain()

@@ -26,7 +26,10 @@ class Likeness(Verdict):
     """The answer to "Are these rows like its training rows?". Print it for the words."""
 
     question: ClassVar[str] = "Are these rows like its training rows?"
-    answers: ClassVar[dict[Status, str]] = Verdict.answers | {"doubtful": "Not quite"}
+    answers: ClassVar[dict[Status, str]] = Verdict.answers | {
+        "holds": "Yes",
+        "doubtful": "Not quite",
+    }
 
 
 def mix_check(result: Monitoring) -> Check:
@@ -113,7 +116,7 @@ def _picked_checks(result: Monitoring) -> Iterator[Check]:
 
 
 def _blanks_check(result: Monitoring) -> Check:
-    name, table, changes = "blanks and new levels", result.columns, {}
+    name, table, changes = "blanks or new levels", result.columns, {}
     for row in table.itertuples():
         column = shown_name(result, row.column)
         for what, before, now in (
