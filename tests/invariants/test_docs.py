@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -14,13 +15,22 @@ from prunus.model.options import DECLARED
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["tutorial", "steering"])
+@pytest.mark.parametrize("page", ["tutorial", "steering", "policy"])
 def test_the_tutorials(page, run):
     result = doctest.testfile(
         str(ROOT / f"docs/{page}.md"), module_relative=False, encoding="utf-8"
     )
     assert result.failed == 0
     assert result.attempted > 12
+
+
+def test_the_commands_of_a_policy(run):
+    page = (ROOT / "docs/policy.md").read_text("utf-8")
+    making = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    exec(doctest.script_from_examples(making), {})
+    commands = [shlex.split(line) for line in re.findall(r"(?m)^prunus (.*)", page)]
+    statuses = [run(*words, fails="--strict" in words).exit_code for words in commands]
+    assert statuses == [0, 0, 0, 5, 0, 0, 0]
 
 
 def test_the_readmes_python(run):

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
+import sqlglot
 from planted import KINDS, estimator, fitted, planted
 from tables import adjusted_scenario, scenario, texts_scenario
 
@@ -110,6 +111,14 @@ def test_the_sql_gives_the_same(dialect):
     cases += [(tied, flags), (tied, flags * [2, -0.5]), (tied.prune(1), flags)]
     for model, X in cases:
         assert verify(model.model_, X, dialect, 4).n_agreeing == len(X)
+
+
+@pytest.mark.parametrize("dialect", ["tsql", "bigquery", "snowflake", "spark", "databricks"])
+def test_the_other_dialects_parse(dialect):
+    for model, _ in (scenario(0), adjusted_scenario(0)):
+        query = model.to_sql("t", dialect.replace("tsql", "sqlserver"), adverse_reasons=2)
+        names = sqlglot.parse_one(query, dialect).named_selects
+        assert [name.lower() for name in names[-2:]] == ["reason_1", "reason_2"]
 
 
 def test_the_command_line(scoring, run, classifier):

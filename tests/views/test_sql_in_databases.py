@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,11 @@ from tables import adjusted_scenario, assert_equals_model, scenario, texts_scena
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, read_table
 
 pytestmark = posix_only
+
+# The types of a scenario's columns.
+IN_POSTGRES = ["float8"] * 2 + ["text"] + ["timestamp"] * 2 + ["timestamptz", "bool", "int", "text"]
+IN_MYSQL = ["DOUBLE"] * 2 + ["TEXT"] + ["DATETIME(6)"] * 2
+IN_MYSQL += ["TIMESTAMP(6) NULL", "BOOLEAN", "INT", "TEXT"]
 
 
 def typed_times():
@@ -47,7 +53,7 @@ def hourly(zone):
     return DecisionTreeRegressor().fit(X, range(24)), X
 
 
-def in_postgres(link, model, X, types):
+def in_postgres(link, model, X, types, **options):
     columns = sql.SQL(", ").join(
         sql.Identifier(n) + sql.SQL(f" {t}") for n, t in zip(X, types, strict=True)
     )
@@ -57,7 +63,8 @@ def in_postgres(link, model, X, types):
         with link.cursor().copy('COPY "my table" FROM STDIN') as stream:
             for first, row in zip(X.iloc[:, 0], cells_of(X), strict=True):
                 stream.write_row([first, *row[1:]] if types[0] == "float8" else row)  # keeps NaN
-        link.execute(f"CREATE TABLE scored AS {model.to_sql('public.my table', 'postgres')}")
+        query = model.to_sql("public.my table", "postgres", **options)
+        link.execute(f"CREATE TABLE scored AS {query}")
         return pd.DataFrame(link.execute("SELECT * FROM scored").fetchall()).iloc[:, len(types) :]
     finally:
         link.rollback()
@@ -71,8 +78,17 @@ def scenarios(n_plain):
 @scenarios(8)
 def test_postgresql_equals_the_model(postgres, make, seed):
     model, X = make(seed)
-    types = ["float8"] * 2 + ["text"] + ["timestamp"] * 2 + ["timestamptz", "bool", "int", "text"]
-    assert_equals_model(in_postgres(postgres, model, X, types), model, X)
+    assert_equals_model(in_postgres(postgres, model, X, IN_POSTGRES), model, X)
+
+
+def assert_gives_the_reasons(run_on, types):
+    for model, X in (scenario(0), scenario(2), adjusted_scenario(0), adjusted_scenario(1)):
+        given = run_on(model, X, types, adverse_reasons=4).iloc[:, -4:]
+        assert cells_of(given) == cells_of(model.adverse_reasons(X))
+
+
+def test_postgresql_gives_the_adverse_reasons(postgres):
+    assert_gives_the_reasons(partial(in_postgres, postgres), IN_POSTGRES)
 
 
 def test_postgresql_reads_every_kind_of_column(postgres):
@@ -114,7 +130,9 @@ def mysql(request, need):
                 process.kill()
 
 
-def in_mysql(connect, model, X, types, charset="utf8mb4", settings="time_zone = '-05:00'"):
+def in_mysql(
+    connect, model, X, types, charset="utf8mb4", settings="time_zone = '-05:00'", **options
+):
     columns = ", ".join(f"`{n.replace('`', '``')}` {t}" for n, t in zip(X, types, strict=True))
     X = X.apply(lambda x: x.dt.tz_convert(None) if getattr(x.dtype, "tz", None) else x)
     with connect(autocommit=True) as link, link.cursor() as cursor:
@@ -127,7 +145,8 @@ def in_mysql(connect, model, X, types, charset="utf8mb4", settings="time_zone = 
     with connect(charset=charset, autocommit=True) as link, link.cursor() as cursor:
         cursor.execute(f"SET {settings}")
         # The bytes of the exported file, whatever the connection takes them for.
-        cursor.execute(f"CREATE TABLE d.scored AS {model.to_sql('d.t', 'mysql')}".encode())
+        query = model.to_sql("d.t", "mysql", **options)
+        cursor.execute(f"CREATE TABLE d.scored AS {query}".encode())
     with connect() as link, link.cursor() as cursor:
         cursor.execute("SELECT * FROM d.scored")
         return pd.DataFrame(cursor.fetchall()).iloc[:, len(types) :]
@@ -136,9 +155,11 @@ def in_mysql(connect, model, X, types, charset="utf8mb4", settings="time_zone = 
 @scenarios(6)
 def test_mysql_equals_the_model(mysql, make, seed):
     model, X = make(seed)
-    times = ["DATETIME(6)", "DATETIME(6)", "TIMESTAMP(6) NULL"]
-    types = ["DOUBLE", "DOUBLE", "TEXT", *times, "BOOLEAN", "INT", "TEXT"]
-    assert_equals_model(in_mysql(mysql, model, X, types), model, X)
+    assert_equals_model(in_mysql(mysql, model, X, IN_MYSQL), model, X)
+
+
+def test_mysql_gives_the_adverse_reasons(mysql):
+    assert_gives_the_reasons(partial(in_mysql, mysql), IN_MYSQL)
 
 
 def test_mysql_reads_every_kind_of_column(mysql):

@@ -116,7 +116,7 @@ class Accuracy(_ShareRight):
         }
         if (costs := self.plain_losses(decisions, y)) is not None:
             name, sign = ("profit", -1) if self.loss.answers.are_profits else ("cost", 1)
-            measures[name] = sign * np.average(costs, weights=weight)
+            measures[name] = np.average(sign * costs + 0.0, weights=weight)  # never -0
         return measures
 
     def plain_losses(self, decisions: Array, y: Array) -> Array | None:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any
@@ -37,6 +38,13 @@ _KINDS = {  # how a cell is shown, and what to type in it
     "duration": ("[h]:mm:ss", "hours:minutes:seconds"),
     "category": ("General", "choose, or type"),
 }
+_ALIGNED = {"valign": "top", "align": "left"}
+_LINE = 15  # points
+_CELL_WIDTH, _RULE_WIDTH = 18, 70  # characters
+_KEY = (
+    "The estimate is what a group's rows are expected to show, and low to high is its 95% range. "
+    "Rows, share, observed and count are those of the training rows."
+)
 _CHANCES = ("observed", "low", "high", "estimate")
 
 
@@ -78,11 +86,11 @@ class _Workbook:
     def __init__(self, model: Model, stream: io.BytesIO) -> None:
         self.model, self.book = model, xlsxwriter.Workbook(stream, {"in_memory": True})
         self._styles: dict[Any, Any] = {}
-        self.heading = self.style(bold=True, bottom=1, text_wrap=True)
+        self.heading = self.style(bold=True, bottom=1, shrink=True)
 
     def style(self, **properties: Any) -> Any:
         if (key := tuple(properties.items())) not in self._styles:
-            self._styles[key] = self.book.add_format({"valign": "top", **properties})
+            self._styles[key] = self.book.add_format(_ALIGNED | properties)
         return self._styles[key]
 
     def put(self, sheet: Any, row: int, column: int, value: Any, style: Any = None) -> None:
@@ -109,7 +117,7 @@ class _Workbook:
         for sentence in filter(None, sentences):
             sheet.merge_range(first, 0, first, width - 1, "", self.style(text_wrap=True))
             self.put(sheet, first, 0, sentence, self.style(text_wrap=True))
-            sheet.set_row(first, min(15 * math.ceil(len(sentence) / 110), 400))
+            sheet.set_row(first, _height(sentence, 2 * _RULE_WIDTH))
             first += 1
         return first
 
@@ -119,6 +127,7 @@ class _Workbook:
         note = table.pop("note")[0] if "note" in table else ""
         title = f"What predicts {model.target.shown()}?"
         self.put(sheet, 0, 0, title, self.style(bold=True, font_size=14))
+        sheet.set_row(0, 1.5 * _LINE)
         first = self._sentences(sheet, 1, [findings.finding(model), str(score_of(model))], 6) + 1
         for column, (name, values) in enumerate(table.items()):
             is_share = name == "share" or (name in _CHANCES and "rate_of" in table)
@@ -127,13 +136,15 @@ class _Workbook:
             if values.dtype.kind == "f" and not is_exact:
                 figure = "0.0%" if is_share else _figure_format(values)
             style = self.style(num_format=figure, text_wrap=name == "rule")
-            sheet.set_column(column, column, 70 if name == "rule" else 14)
+            sheet.set_column(column, column, _RULE_WIDTH if name == "rule" else 14)
             self.put(sheet, first, column, name, self.heading)
             for row, value in enumerate(values.tolist(), first + 1):
                 self.put(sheet, row, column, value, style)
+        for row, rule in enumerate(table.rule, first + 1):
+            sheet.set_row(row, _height(rule, _RULE_WIDTH))
         sheet.autofilter(first, 0, first + len(table), table.shape[1] - 1)
         lines = AdjustmentWords.of(model).lines() if model.adjusted else []
-        self._sentences(sheet, first + len(table) + 2, [*map(str.strip, lines), note], 6)
+        self._sentences(sheet, first + len(table) + 2, [*map(str.strip, lines), _KEY, note], 6)
         _for_print(sheet)
 
     def picture(self) -> None:
@@ -141,6 +152,7 @@ class _Workbook:
         image = io.BytesIO(picture_file(self.model, "png", layout="down"))
         options = {"image_data": image, "description": "The tree. The sheet Groups has its rules."}
         sheet.insert_image(0, 0, "tree.png", options)
+        sheet.set_column(0, 0, 160)  # across several columns, another font would stretch it
         _for_print(sheet)
 
     def cases(self, given: list[list[Any]]) -> None:
@@ -187,7 +199,9 @@ class _Workbook:
             self.put(sheet, _FIRST_CASE - 1, place, name, self.heading)
             for line in rows:  # without a stored result, every program works it out on opening
                 sheet.write_formula(line, place, text.replace(ROW, str(line + 1)), style, "")
-        sheet.set_column(0, first_step - 2, 18)
+        heights = (_height(_hint(column), _CELL_WIDTH) for column in inputs)
+        sheet.set_row(_FIRST_CASE - 2, max(heights, default=_LINE))
+        sheet.set_column(0, first_step - 2, _CELL_WIDTH)
         sheet.set_column(first_step - 1, first_step - 1, 44)
         sheet.set_column(
             first_step, first_step + len(row.steps) - 1, 14, None, {"hidden": True, "level": 1}
@@ -201,12 +215,17 @@ class _Workbook:
         bounds.refuse_above(
             bounds.MAX_SHEET_COLUMNS, len(row.lookups), "Lookups", "Prune the tree."
         )
-        sheet.set_column(0, len(row.lookups) - 1, 18)
+        sheet.set_column(0, len(row.lookups) - 1, _CELL_WIDTH)
         for column, (heading, values) in enumerate(row.lookups):
             self.put(sheet, 0, column, heading, self.heading)
             for line, value in enumerate(values, 1):
                 self.put(sheet, line, column, value)
         sheet.protect()  # against a slip; it has no password
+
+
+def _height(text: str, width: int) -> float:
+    """Return the height of a row in which text wraps. Not every program works that out."""
+    return min(_LINE * len(textwrap.wrap(text, width)), 400)
 
 
 def _figure_format(values: pd.Series) -> str:
@@ -217,6 +236,7 @@ def _figure_format(values: pd.Series) -> str:
 
 
 def _for_print(sheet: Any) -> None:
+    sheet.set_default_row(_LINE + 1)
     sheet.hide_gridlines(2)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
