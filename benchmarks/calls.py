@@ -88,7 +88,9 @@ def calls(flights):
     return {
         "read_table": partial(prunus.read_table, "table.csv"),
         **fits,
-        **methods("predict predict_proba apply decision_path explain adverse_reasons onnx_inputs", X),
+        **methods(
+            "predict predict_proba apply decision_path explain adverse_reasons onnx_inputs", X
+        ),
         **methods("predict_interval", X, of=number),
         **methods("contributions", X, of=adjusted),
         **methods("predict_survival", X, [100, 200], of=survival),

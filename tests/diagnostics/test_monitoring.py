@@ -124,6 +124,30 @@ def test_the_latest_period_is_not_hidden_by_the_others():
     assert (verdict.status, "in 2025-06" in verdict.heading) == ("fails", True)
 
 
+@pytest.mark.parametrize("n_days", [24, 25, 31])
+def test_a_single_month_goes_by_day(n_days):
+    new = later(200 * n_days)
+    new["day"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(new.index // 200, "D")
+    new.loc[len(new) - 200 :, "size"] = np.nan
+    assert f"No: in 2025-01-{n_days}" in tree().validate(new, by="day").verdict.heading
+
+
+@pytest.mark.parametrize("layout", ["%Y%m", "%Y%m%d", "%Y-%m", "stand-in"])
+def test_periods_as_databases_keep_them(layout):
+    new = later(6000)
+    new.loc[new.day.dt.month == 6, "size"] += 1
+    days = new.day.astype("M8[s]").mask(new.index < 99, np.datetime64("9999-12-31"))
+    new["day"] = days if layout == "stand-in" else new.day.dt.strftime(layout)
+    assert "No: in 2025-06," in tree().validate(new, by="day").verdict.heading
+
+
+def test_plain_numbers_are_not_taken_for_periods():
+    new = later().assign(month=lambda x: x.day.dt.month, pay=lambda x: 200_001 + x.index % 20)
+    for by in ("month", "pay"):
+        result = tree().validate(new, by=by)
+        assert (statuses(result)["latest period"], "ratio" in result.segments) == ("not made", True)
+
+
 def test_weights_and_frequencies():
     X, y, _, _ = planted("odds")
     weight = np.where(y == "yes", 1, 3)
@@ -227,6 +251,27 @@ def test_rows_without_an_outcome_still_count_as_picked():
     assert partly.segments.false_positive_rate.isna().all()
     young = tree().validate(new.assign(bad=new.bad.mask(new.day > "2025-04-30")), "bad", by="day")
     assert young.segments.observed.isna().tolist() == [False] * 4 + [True] * 2
+
+
+@pytest.mark.parametrize("followed", [0.003, 0.05, 0.4, 0.6])
+def test_rates_of_mistakes_allow_for_uneven_follow_up(followed):
+    new, names = later(30_000), ["false_positive_rate", "false_negative_rate"]
+    whole, is_picked = tree().validate(new, "bad", by="sex"), tree().predict(new) == "yes"
+    is_known = ~is_picked | (np.random.default_rng(0).random(len(new)) < followed)
+    partly = tree().validate(new.assign(bad=new.bad.where(is_known)), "bad", by="sex")
+    low, high = (partly.segments[[x + end for x in names]].values for end in ("_low", "_high"))
+    assert ((low < whole.segments[names]) & (whole.segments[names] < high)).all(axis=None)
+    assert (high - low).max() < 0.04 / followed**0.5
+    assert statuses(partly)["score"] == ("not made" if followed < 0.5 else "holds")
+
+
+def test_a_policy_is_judged_by_the_outcomes_that_it_lets_be_known():
+    new = later(6000)
+    new["bad"] = new.bad.mask(tree().predict(new) == "yes")
+    verdict = tree().validate(new, "bad").verdict
+    assert (verdict.status, "Not checked: score" in verdict.heading) == ("holds", True)
+    new["bad"] = new.bad.mask(new.bad.notna() & (new.index % 3 == 0), "yes")
+    assert tree().validate(new, "bad").verdict.status == "fails"
 
 
 def test_a_scheduled_job(run):

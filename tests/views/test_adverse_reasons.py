@@ -97,6 +97,20 @@ def test_a_favourable_question_is_left_out_of_the_words():
     assert "'Income up to 70'" in model.to_sql("t", adverse_reasons=True)
 
 
+def test_a_reason_names_only_the_values_that_count_against_a_row():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.integers(18, 81, 8000), "x": rng.normal(size=8000)})
+    y = rng.logistic(size=8000) < ((X.age - 45) / 15) ** 2 - 2 + X.x
+    model = prunus.PrunedTreeClassifier(adjustments="auto").fit(X, y)
+    assert (model.adjustments_.column == "age").sum() > 1
+    ages = pd.DataFrame({"age": range(18, 81), "x": -1.0})
+    is_adverse, said = brute_force(model, X, ages).age > 0, model.adverse_reasons(ages).reason_1
+    assert (is_adverse.iloc[[0, 27, -1]].tolist(), said.nunique()) == ([True, False, True], 2)
+    covered = [any(is_true_of(x, y) for y in said.dropna()) for x in ages.to_dict("records")]
+    assert covered == is_adverse.tolist()
+    assert verify(model.model_, ages, "duckdb", 2).n_agreeing == len(ages)
+
+
 def test_a_file_keeps_the_reasons(tmp_path):
     model, X = fitted("odds"), planted("odds", 200).X
     model.save(tmp_path / "a.json")

@@ -72,6 +72,12 @@ def texts():
     return model, pd.DataFrame(dict(zip(X, (new, 0.5), strict=True)))
 
 
+def spaces():
+    X = pd.DataFrame({"city": ["New  York", "Boston", "San Jose", "a  b"] * 50})
+    model = prunus.PrunedTreeRegressor().fit(X, [1, 2, 3, 4] * 50)
+    return model, pd.DataFrame({"city": [*X.city[:4], " new  york ", "York"]})
+
+
 def times():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(
@@ -119,7 +125,7 @@ CASES = {
     "profits": lambda: decided(loans, profits={("no", "no"): 1, ("yes", "no"): -9}),
     "adjusted budget": lambda: decided(lambda: loans(adjustments="auto"), top=0.4),
     "one leaf": lambda: (loans()[0].prune(1), loans()[1]),
-    **{make.__name__: make for make in (texts, times, deep, many_levels, outputs)},
+    **{make.__name__: make for make in (texts, spaces, times, deep, many_levels, outputs)},
     **{kind: lambda kind=kind: of_kind(kind) for kind in KINDS},
     **{f"plain {kind}": lambda kind=kind: plain(kind) for kind in ("percent", "survival")},
 }

@@ -41,6 +41,11 @@ class Origin:
     def is_file(self) -> bool:
         return self.lines is not None
 
+    @property
+    def has_types(self) -> bool:
+        """Whether its text was stored as text, as in a frame or a database, and unlike a CSV's."""
+        return not self.is_file or self.unit == "row"
+
     def advice(self, keyword: str, *values: str) -> str:
         """Return the sentence that tells the user which option of reading to give."""
         choices = " or ".join(f"{keyword}={value!r}" for value in values)

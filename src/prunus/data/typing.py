@@ -170,7 +170,7 @@ def type_table(frame: Frame, declared: Declared, n_jobs: int | None = None) -> F
         names[position]: typed[position][0] if position in typed else frame.column(position)
         for position in kept
     }
-    if not frame.origin.is_file:
+    if frame.origin.has_types:
         filled = (column for values, column in results if not values.isna().all())
         notes += numbers_in_text_notes([x for x in filled if x.name not in declared.numeric])
     cells = table_of(columns, len(frame))
@@ -181,7 +181,7 @@ def type_table(frame: Frame, declared: Declared, n_jobs: int | None = None) -> F
 def numbers_in_text_notes(columns: Sequence[Column]) -> list[str]:
     """Return a note that names the columns of text that were read as numbers, if there are any.
 
-    In a frame, digits may have been made text on purpose.
+    Where columns have types, digits may have been made text on purpose.
     """
     names = [column.name for column in columns if column.kind == "number"]
     note = f"Read the text in {listed(names, 20)} as numbers. For codes, give categorical=."

@@ -71,12 +71,18 @@ def errors_table(
 ) -> pd.DataFrame:
     """Return each segment's rates of mistakes. An outcome is 1 for the event, 0, or NaN."""
     table: dict[str, Array] = {}
-    is_known = ~np.isnan(outcomes)
-    # Where only one of the answers is ever followed up, as with loans, neither rate can be known.
-    followed = [_rates(rows, segments, is_known, is_picked == side)[0] for side in (True, False)]
-    is_blind = np.any(np.equal(followed, 0), axis=0)
+    is_known, codes = ~np.isnan(outcomes), segments.codes
+    # Refused loans are seldom followed up, so a known outcome stands for the others of its answer.
+    followed = np.array(
+        [_rates(rows, segments, is_known, is_picked == x)[0] for x in (False, True)]
+    )
+    least = np.nanmin(followed, axis=0)
+    own = followed[is_picked.astype(int), codes]
+    evenly = np.divide(least[codes], own, out=np.zeros(len(own)), where=is_known)
     for name, outcome in (("false_positive_rate", 0), ("false_negative_rate", 1)):
-        rates, worth = _rates(rows, segments, is_picked != outcome, outcomes == outcome)
-        rates[is_blind] = np.nan
-        table |= _with_range(name, rates, wilson(rates, worth))
+        counts = outcomes == outcome
+        rates = _rates(rows, segments, is_picked != outcome, counts * evenly)[0]
+        # They are worth what they would be, had every answer been followed up as seldom.
+        kept, worth = _rates(rows, segments, evenly, counts)
+        table |= _with_range(name, rates, wilson(rates, worth * np.where(kept > 0, kept, np.nan)))
     return pd.DataFrame(table, segments.index)

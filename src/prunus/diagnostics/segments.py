@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,10 +20,23 @@ _PERIODS = "DMQY"  # days, months, quarters and years
 
 
 def _periods(moments: pd.Series) -> pd.Series:
-    """Put the moments into the shortest calendar periods of which there are few enough."""
+    """Put the moments into the shortest calendar periods that are few enough, but not just one."""
     moments = pd.to_datetime(moments).dt.tz_localize(None)
     choices = [moments.dt.to_period(period) for period in _PERIODS]
-    return next((x for x in choices if x.nunique() <= _MOST_PERIODS), choices[-1])
+    longer = pairwise(choices)
+    fitting = (x for x, y in longer if x.nunique() <= _MOST_PERIODS or y.nunique() == 1)
+    return next(fitting, choices[-1])
+
+
+def _coded_periods(numbers: pd.Series) -> pd.Series | None:
+    """Return the periods that numbers such as 202601 or 20260131 stand for, if they all do."""
+    for layout, scale, period in (("%Y%m", 100, "M"), ("%Y%m%d", 10_000, "D")):
+        if numbers.min() >= 1900 * scale and numbers.max() < 2200 * scale:
+            distinct = numbers.dropna().unique()
+            dates = pd.to_datetime(list(map(label_text, distinct)), format=layout, errors="coerce")
+            if dates.notna().all():
+                return numbers.map(pd.Series(dates.to_period(period), distinct))
+    return None
 
 
 def _bands(numbers: pd.Series) -> pd.Series:
@@ -40,12 +54,15 @@ class Segments:
     codes: Array  # by row
     index: pd.Index  # their names in order, with any blanks last
     has_blanks: bool
-    are_periods: bool
-    are_ordered: bool
+    kind: str  # of the column
+    n_current: int  # the first so many; a period to come holds stand-ins such as 9999-12-31
 
     @classmethod
     def of(cls, values: pd.Series) -> Self:
         values, kind = values.reset_index(drop=True), kind_of(str(values.name), values)
+        if kind == "number" and (periods := _coded_periods(values)) is not None:
+            is_daily = periods.dtype == "period[D]"
+            values, kind = (periods.dt.start_time, "date") if is_daily else (periods, "month")
         if kind in ("date", "datetime"):
             values = _periods(values)
         elif kind not in ("category", "month") and values.nunique() > _MOST_PERIODS:
@@ -57,7 +74,16 @@ class Segments:
         if has_blanks:
             names += unused_names(["(blank)"], names)
         codes, index = np.where(codes < 0, len(distinct), codes), pd.Index(names, name=values.name)
-        return cls(codes, index, has_blanks, kind in CALENDAR_KINDS, kind != "category")
+        begun = distinct <= pd.Period.now(distinct.freq) if kind in CALENDAR_KINDS else []
+        return cls(codes, index, has_blanks, kind, int(np.sum(begun)) or len(distinct))
+
+    @property
+    def are_periods(self) -> bool:
+        return self.kind in CALENDAR_KINDS
+
+    @property
+    def are_ordered(self) -> bool:
+        return self.kind != "category"
 
     @property
     def names(self) -> list[str]:

@@ -22,9 +22,11 @@ from prunus.predicting.figures import NodeFigures
 from prunus.tasks import task_of
 from prunus.tasks.classes import Classes
 from prunus.tasks.curves import on_own_curves
+from prunus.tasks.intervals import wilson
 from prunus.tasks.losses import node_totals
 
 _HEAVY = 0.2  # of the loss of having no tree, in one row
+_UNEVEN = 0.5  # of the share of the other answer's rows that have an outcome
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,6 +104,18 @@ class Validation(Ranked):
     def segment_columns(self) -> pd.DataFrame | None:
         """The table of `columns` for each period or segment of `by`; None without `by`."""
         return self.monitoring.segment_columns
+
+    @cached_property
+    def uneven_follow_up(self) -> tuple[float, float] | None:
+        """The shares of picked rows and of others that have an outcome, if one is far lower."""
+        is_picked, known = self.monitoring.is_picked, self.has_outcome
+        if is_picked is None or is_picked.all() or not is_picked.any():
+            return None
+        sides = known[is_picked], known[~is_picked]
+        shares = np.array([side.mean() for side in sides])
+        lows, highs = wilson(shares, np.array([len(side) for side in sides]))
+        is_uneven = shares.min() < _UNEVEN * shares.max() and highs.min() < lows.max()
+        return (float(shares[0]), float(shares[1])) if is_uneven else None
 
     def _as_fitted(self) -> Array:
         """Return the rows' weights with the fit's `class_weight`, as its estimates assume."""

@@ -16,7 +16,7 @@ from explorer.driving import do
 from processes import posix_only
 from psycopg import sql
 
-from prunus import PrunedTreeClassifier, read_table
+from prunus import DecisionTreeRegressor, PrunedTreeClassifier, PrunusWarning, read_table
 from prunus.common.addresses import without_password
 from prunus.common.messages import InputError
 
@@ -176,6 +176,24 @@ def test_the_types_of_postgresql(server):
 
 
 @posix_only
+@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz"])
+def test_infinity_is_later_than_any_date(server, kind):
+    cells = "ARRAY['-infinity', '1999-06-01', '2024-06-01', 'infinity', NULL]"
+    column = read_table(server, query=f"SELECT unnest({cells})::{kind} AS ends").ends
+    assert [x.year for x in column[:4]] == [1, 1999, 2024, 9999]
+    assert pd.isna(column[4])
+    model = DecisionTreeRegressor().fit(column[1:3].to_frame(), [1, 2])
+    assert model.predict(column[:4].to_frame()).tolist() == [1, 1, 2, 2]
+    assert read_table(server, query="SELECT time '24:00' AS t").t[0] == datetime.time.max
+
+
+@on_each
+def test_digits_that_were_stored_as_text_get_a_notice(address):
+    with pytest.warns(PrunusWarning, match="Read the text in 'code' as numbers"):
+        read_table(address, query="SELECT CAST('10' AS TEXT) AS code, 20 AS n")
+
+
+@posix_only
 def test_no_password_reaches_a_model_or_a_report(server, run):
     fit = "--query", ALL, "--target", "bad", "-o", "tree.json"
     texts = [run("fit", server, *fit, "--quick", "--report", "report.html").output]
@@ -224,6 +242,8 @@ def test_no_password_reaches_a_message(server, run):
         f"{bare}?password=s3c",
         server.replace("postgresql", "oracle"),
         "host=127.0.0.1 password=s3c",
+        *(server.replace("://", slip) for slip in (":/", ":", "//")),
+        server.partition("://")[2],
     ):
         with pytest.raises(InputError) as caught:
             read_table(address, query=ALL)

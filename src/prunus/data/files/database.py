@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from datetime import datetime
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,6 +31,15 @@ from prunus.data.frames import check_size
 _SCHEME = re.compile(r"\s*(sqlite|duckdb|postgres)(?:ql|3)?(?:\+\w+)?://(.*)", re.DOTALL | re.I)
 _STARTS_A_QUERY = ("select", "with", "from", "table", "values", "(")
 _ROUNDED = r"^-?\d\.\d{6}e[+-]\d+$"  # how SQLite's driver writes a number that stands among texts
+_MOMENTS = datetime(2000, 1, 1), datetime.min, datetime.max
+_TIMES: dict[
+    str, Any
+] = {  # PostgreSQL's origin for each type, and the first and last value that Python can hold
+    "date": [moment.date() for moment in _MOMENTS],
+    "time without time zone": [moment.time() for moment in _MOMENTS],
+    "timestamp without time zone": _MOMENTS,
+    "timestamp with time zone": _MOMENTS,
+}
 
 
 def _located(source: str) -> tuple[str, str]:
@@ -147,6 +157,16 @@ def _postgres(address: str, query: str) -> pa.Table:
     return pa.table([_from_postgres(*column) for column in each], table.column_names)
 
 
+def _within(column: pa.ChunkedArray, *moments: Any) -> pa.ChunkedArray:
+    """Hold times between a first and a last. Moving them from the origin makes `infinity` wrap."""
+    ticks = pa.int32() if pa.types.is_date(column.type) else pa.int64()
+    origin, first, last = pa.array(moments, column.type).cast(ticks)
+    stored = pc.subtract(column.cast(ticks), origin)  # wraps back
+    stored = pc.max_element_wise(stored, pc.subtract(first, origin), skip_nulls=False)
+    stored = pc.min_element_wise(stored, pc.subtract(last, origin), skip_nulls=False)
+    return pc.add(stored, origin).cast(column.type)
+
+
 def _from_postgres(name: str, type_name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Convert a column that the driver leaves as text, or refuse one that it leaves unread."""
     if isinstance(column.type, pa.OpaqueType):
@@ -156,6 +176,8 @@ def _from_postgres(name: str, type_name: str, column: pa.ChunkedArray) -> pa.Chu
     if type_name == "numeric":
         with contextlib.suppress(pa.ArrowInvalid):  # as text, longer ones keep every digit
             return column.cast(pa.int64())
+    if type_name in _TIMES:
+        return _within(column, *_TIMES[type_name])
     if type_name == "money" or (pa.types.is_binary(column.type) and type_name != "bytea"):
         raise InputError(
             f"Column {name!r} has the PostgreSQL type {type_name}, which prunus cannot read. "

@@ -12,6 +12,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from prunus.common import bounds, formats
+from prunus.common.messages import unused_names
 from prunus.data.features import encode_features
 from prunus.data.frames import as_frame
 from prunus.data.matching import as_trained, find_columns
@@ -193,6 +194,8 @@ class _Workbook:
                 sheet.data_validation(
                     rows[0], place, rows[-1], place, choices | {"show_error": False}
                 )
+        headings = unused_names((name for name, _ in answers), names)
+        answers = [(heading, text) for heading, (_, text) in zip(headings, answers, strict=True)]
         for place, (name, text) in enumerate([*answers, *row.steps], len(inputs) + 1):
             is_chance = place < first_step and name.startswith(("probability_", "survival_"))
             style = self.style(num_format="0.0%" if is_chance else "General")

@@ -49,6 +49,15 @@ def _bound(column: Column, threshold: float) -> str:
     return _number(threshold if column.kind in ("number", "month") else threshold / SECOND)
 
 
+def _is_exactly(texts: str, cell: str) -> str:
+    return f"EXACT({texts},{cell})"  # MATCH would take * for a wildcard, and ignore case
+
+
+def _is_but_for_ends(texts: str, cell: str) -> str:
+    """Return a test of which texts a cell is, but for spaces at its ends. TRIM takes others too."""
+    return f'EXACT(TRIM({texts}),TRIM({cell}))*ISNUMBER(FIND({texts}&" ",{cell}&" "))'
+
+
 @dataclass(eq=False)
 class RowFormulas:
     """The formulas of a row whose inputs start in its second column, after the case's name."""
@@ -99,7 +108,7 @@ class RowFormulas:
     def _is_blank(self, column: Column, cell: str) -> str:
         tests = [f'TRIM({cell})=""', *(f"{cell}={_number(x)}" for x in numbers_for_blank(column))]
         if self._blanks:
-            tests.append(f"SUMPRODUCT(--EXACT({self._blanks},TRIM({cell})))>0")
+            tests.append(f"SUMPRODUCT({_is_but_for_ends(self._blanks, cell)})>0")
         return f"OR({','.join(tests)})"
 
     def _read(self, column: Column, cell: str) -> str:
@@ -117,12 +126,13 @@ class RowFormulas:
     def _spelt_code(self, column: Column, cell: str) -> str:
         text = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),{cell}&"")'
         found, codes = str(NEW), codes_of(column)
-        ways = zip(codes, (text, f"TRIM({text})", f"LOWER(TRIM({text}))"), strict=True)
-        for table, way in reversed(list(ways)):
-            if table:  # EXACT, since MATCH takes * for a wildcard and ignores case
+        ways = zip(codes, (_is_exactly, _is_but_for_ends, _is_but_for_ends), strict=True)
+        for table, matches in reversed(list(ways)):
+            if table:
+                way = f"LOWER({text})" if table is codes.lowered else text
                 texts = self.lookup(f"{column.name}: spelling", table)
                 own = self.lookup(f"{column.name}: code", table.values())
-                code = self.step(column.name, f"SUMPRODUCT(EXACT({texts},{way})*{own})")
+                code = self.step(column.name, f"SUMPRODUCT({matches(texts, way)}*{own})")
                 found = f"IF({code}<>{NEW},{code},{found})"
         return f'IF({text}="",{BLANK},{found})'
 

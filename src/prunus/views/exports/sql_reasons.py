@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from prunus.model.fitted import Model
+from prunus.views.conditions import Range
 from prunus.views.exports.arithmetic import ByLeaf, Choice, Expression, Operation, effect_of
 from prunus.views.words.adverse import Cause, Reasons
 
@@ -16,21 +17,23 @@ def _by_leaf(model: Model, figures: dict[int, Any], default: float) -> ByLeaf:
 
 
 def _parts(model: Model, cause: Cause) -> list[Expression]:
-    parts: list[Expression] = [_by_leaf(model, cause.moves, 0.0)]
-    for adjustment, _ in cause.effects:
-        usual = adjustment.amount * adjustment.mean
-        parts.append(Operation("+", (effect_of(model, adjustment, adds=True), -usual)))
-    return parts
+    """Return a column's move by its questions, and by each of its effects."""
+    added = (
+        Operation("+", (effect_of(model, x, adds=True), -x.amount * x.mean)) for x in cause.effects
+    )
+    return [_by_leaf(model, cause.moves, 0.0), *added]
 
 
 def _sentence(model: Model, cause: Cause, parts: list[str], write: Callable[[Any], str]) -> str:
-    """Return SQL for the number of a column's sentence: that of its first largest part."""
+    """Return SQL for the number of a column's sentence: that of its larger part."""
     arms = [
         f"WHEN {write(Choice(x.condition, 1, 0))} = 1 THEN {x.sentence}" for x in cause.specials
     ]
-    for place in range(len(cause.effects), 0, -1):
-        is_largest = " AND ".join(f"{parts[place]} > {other}" for other in parts[:place])
-        arms.append(f"WHEN {is_largest} THEN {cause.effects[place - 1].sentence}")
+    is_larger = f"{' + '.join(parts[1:])} > {parts[0]}"
+    for low, sentence in cause.bands[:0:-1]:
+        is_over = write(Choice(Range(model.schema.columns[cause.column], False, low), 1, 0))
+        arms.append(f"WHEN {is_larger} AND {is_over} = 1 THEN {sentence}")
+    arms += [f"WHEN {is_larger} THEN {sentence}" for _, sentence in cause.bands[:1]]
     return f"CASE {' '.join(arms)} ELSE {write(_by_leaf(model, cause.sentences, 0))} END"
 
 
@@ -58,7 +61,7 @@ def reason_columns(
     keyed = {f"{i}_{j}": write(x) for i, own in enumerate(each) for j, x in enumerate(own)}
     added = iter(add("move", keyed, "DOUBLE").values())
     parts = [[next(added) for _ in own] for own in each]
-    moves = [f"({' + '.join(own)})" for own in parts]
+    moves = [f"({' + '.join([*own[1:], own[0]])})" for own in parts]  # in Python's order
     ranks = {i: _rank(moves, i, write(reasons.least)) for i in range(len(causes))}
     sentences = {i: _sentence(model, x, parts[i], write) for i, x in enumerate(causes)}
     ranks, sentences = add("rank", ranks, "INT"), add("words", sentences, "INT")

@@ -36,7 +36,7 @@ class MonitoringSection:
         segments = self.result.population.segments
         if self.segments is None or not (segments and segments.are_ordered):
             return
-        table = self.segments.iloc[: -1 if segments.has_blanks else None]
+        table = self.segments.iloc[: segments.n_current]
         if len(table) < 2:
             return
         ticks = list(range(len(table) - 1, -1, -math.ceil(len(table) / _MOST_TICKS)))[::-1]

@@ -17,23 +17,19 @@ from msgspec.structs import replace as amend
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.data.normal import fill_from_normal
-from prunus.model.adjustments import Adjustment, Slope
+from prunus.model.adjustments import Adjustment
 from prunus.model.fitted import Model
 from prunus.model.schema import Column
 from prunus.predicting.adjusting import start_scores
 from prunus.predicting.tables import Routed
 from prunus.tasks.scales import SCALES
-from prunus.views.conditions import Condition, Levels, Range, branch, condition_of
+from prunus.views.conditions import Condition, Levels, Range, branch
 from prunus.views.words import phrases
+from prunus.views.words.adverse_values import adverse_values, excess
 
 USUAL_REASONS, MOST_REASONS = 4, 20
 _CELLS_AT_ONCE = 2_000_000
 _ROUNDING = 1e-9  # of the largest move; a smaller one is none
-
-
-class Effect(NamedTuple):
-    adjustment: Adjustment  # with an amount that adds to the score
-    sentence: int  # for the rows that it moves towards the event
 
 
 class Special(NamedTuple):
@@ -46,12 +42,13 @@ class Special(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cause:
-    """How one column moves rows. It is worded by its largest part: its questions, or an effect."""
+    """How one column moves rows. It is worded by the larger part: its questions or effects."""
 
     column: int
     moves: dict[int, float]  # of its questions, by the leaf's index in the tree; else 0
     sentences: dict[int, int]  # likewise
-    effects: list[Effect]
+    effects: list[Adjustment]  # with amounts that add to the score
+    bands: list[tuple[float, int]]  # the effects' sentence for the cells over each value, rising
     specials: list[Special]
 
 
@@ -87,21 +84,6 @@ def _sign(model: Model, odds_of: int | None) -> int:
     return 1 if odds_of in (None, model.target.event) else -1
 
 
-def _adverse_side(model: Model, adjustment: Adjustment) -> Condition:
-    """Return a condition that holds of every row to which an adjustment adds more than usual."""
-    term, rises = adjustment.term, adjustment.amount > 0
-    if not isinstance(term, Slope):
-        return condition_of(model.schema, term if rises else term.opposite())
-    column, usual = model.schema.columns[term.column], term.centre + adjustment.mean * term.per
-    digits = 0 if column.whole else 2 - math.floor(math.log10(term.high - term.low))
-    below = round(math.floor(usual * 10.0**digits) / 10.0**digits, digits)
-    if rises == (term.per > 0):
-        return Range(column, False, low=below)
-    return Range(
-        column, False, high=below if column.whole else round(below + 10.0**-digits, digits)
-    )
-
-
 def _specials(column: Column, number_of: Callable[[str], int]) -> list[Special]:
     if column.binary:
         known = Levels(amend(column, levels=(0, 1), binary=False), False, frozenset({0, 1}), True)
@@ -129,7 +111,7 @@ def reasons_of(model: Model, most: Any) -> Reasons:
         return number_of(phrases.fact(condition, phrases.KNOWN))
 
     causes = {
-        x: Cause(x, {}, {}, [], _specials(model.schema.columns[x], number_of))
+        x: Cause(x, {}, {}, [], [], _specials(model.schema.columns[x], number_of))
         for x in model.used_columns
     }
     # By depth along the current path: each column's move, and its adverse branches merged.
@@ -150,10 +132,11 @@ def reasons_of(model: Model, most: Any) -> Reasons:
         for x in adjusted.adjustments:
             score = float(SCALES[adjusted.scale].scores(np.array(x.amount)))
             adding = amend(x, amount=score * _sign(model, adjusted.odds_of))
-            causes[x.term.column].effects.append(
-                Effect(adding, worded(_adverse_side(model, adding)))
-            )
+            causes[x.term.column].effects.append(adding)
             largest = max(largest, x.spread)
+        for cause in (x for x in causes.values() if x.effects):
+            for values in adverse_values(model.schema.columns[cause.column], cause.effects):
+                cause.bands.append((getattr(values, "low", -math.inf), worded(values)))
     names = [f"reason_{rank}" for rank in range(1, int(most) + 1)]
     return Reasons(list(causes.values()), list(numbers), _ROUNDING * largest, names)
 
@@ -170,14 +153,12 @@ def _ranked(model: Model, reasons: Reasons, leaves: Array, matrix: Array) -> Arr
     shape = max(len(reasons.causes), len(reasons.names)), len(leaves)
     moves, sentences = np.zeros(shape), np.zeros(shape, np.int64)
     for cause, move, sentence in zip(reasons.causes, moves, sentences, strict=False):
-        move[:] = largest = _by_node(model, cause.moves, float)[leaves]
+        cells, asked = filled[:, cause.column], _by_node(model, cause.moves, float)[leaves]
+        added = excess(cause.effects, cells)
+        move[:] = asked + added
         sentence[:] = _by_node(model, cause.sentences, int)[leaves]
-        for adjustment, own in cause.effects:
-            values = adjustment.term.values(filled[:, cause.column])
-            part = adjustment.amount * values - adjustment.amount * adjustment.mean
-            sentence[part > largest] = own
-            largest = np.maximum(largest, part)
-            move += part
+        for place, (low, own) in enumerate(cause.bands):
+            sentence[(added > asked) & (cells > low if place else True)] = own
         states = phrases.state_of(model.schema.columns[cause.column], matrix[:, cause.column])
         for special in cause.specials:
             sentence[states == special.state] = special.sentence

@@ -70,7 +70,7 @@ class Verdict:
         if len(findings) > _MOST_FINDINGS + 1:
             findings[_MOST_FINDINGS:] = [f"{len(findings) - _MOST_FINDINGS} more checks agree"]
         sentences = [f"{'; '.join(findings)}."]
-        passed = [check.name for check in self._with("holds") if check is not self.lead]
+        passed = [check.name for check in self._with("holds") if check.name != self.lead.name]
         if passed and self.status == "holds":
             sentences.append(f"Also checked: {formats.joined(passed, 'and')}.")
         skipped = [check.name for check in self._with("not made")]

@@ -7,6 +7,7 @@ from prunus.tasks.intervals import Z, family_wide
 from prunus.views.words.checks import Check, Status
 from prunus.views.words.targets import wording_of
 
+LEVEL = "overall level"
 _FALSE_ALARMS = 0.02  # the chance that any overall figure of a sound tree is in doubt
 _SOME_GAP, _LARGE_GAP = 0.1, 1 / 3  # of a level's scale
 
@@ -38,7 +39,7 @@ def _level_status(level: Level, n_levels: int) -> Status:
 
 
 def level_check(result: Validation) -> Check:
-    name, levels = "overall level", result.levels
+    name, levels = LEVEL, result.levels
     if not levels:
         return Check(name, "not made", "", "The tree's figures hold only reweighted frequencies.")
     statuses = {level: _level_status(level, len(levels)) for level in levels}

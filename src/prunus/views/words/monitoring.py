@@ -151,11 +151,12 @@ def _checks(result: Monitoring) -> list[Check]:
 
 def _latest_period(result: Monitoring) -> Iterator[Check]:
     """Yield a check of the latest period with rows enough, which all rows together could hide."""
-    segments = result.population.segments
+    name, segments = "latest period", result.population.segments
+    if segments and segments.kind == "number":
+        yield Check(name, "not made", "", "That takes dates or months, and not plain numbers.")
     if not (segments and segments.are_periods and segments.names[1:]):
         return
-    name = "latest period"
-    for period in reversed(segments.names[: -1 if segments.has_blanks else None]):
+    for period in reversed(segments.names[: segments.n_current]):
         verdict = likeness_of(result.parts[period])
         if verdict.status == "holds":
             yield Check(name, "holds", "", f"The rows of {period} pass the same checks.")

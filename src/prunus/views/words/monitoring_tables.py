@@ -96,7 +96,7 @@ def _treatment(result: Monitoring, table: pd.DataFrame, by: str) -> Table:
             "negatives the share not picked of those that are."
         )
     if "with_outcome" in table:
-        note += " Both count only the rows with an outcome, which may not be like the others."
+        note += " Both take the rows with an outcome to be like the others of their answer."
     note += " These figures do not show why segments differ, or that any law is met."
     return Table(f"Who is picked, by {by}", pd.DataFrame(cells, table.index), note)
 

@@ -9,7 +9,7 @@ from prunus.tasks.intervals import Z
 from prunus.views.words.checks import NEW_ROWS, Check
 from prunus.views.words.effect_checks import effect_checks
 from prunus.views.words.group_checks import groups_check
-from prunus.views.words.level_checks import are_vague, level_check, timing_checks
+from prunus.views.words.level_checks import LEVEL, are_vague, level_check, timing_checks
 from prunus.views.words.monitoring import mix_check
 from prunus.views.words.score_checks import score_check
 from prunus.views.words.scores import Score, score_of
@@ -25,6 +25,13 @@ _LEAST_KEPT = 2 / 3  # of the lead over no tree that it had when it was fitted
 
 def score_on(result: Validation, rows: str = "these {}") -> Score:
     score = Score(wording_of(result.model), result.estimate, rows.format(result.estimate.method))
+    if shares := result.uneven_follow_up:
+        picked, others = (formats.percent(share, 1) for share in shares)
+        remark = (
+            f"Outcomes are known for {picked} of the rows that it picks, and {others} of the "
+            "others, so those figures do not hold for all the rows."
+        )
+        score = replace(score, remark=remark)
     if not result.overlap.is_certain:
         return score
     remark = "That flatters it, since it has met such rows before."
@@ -72,6 +79,8 @@ def _falls_short(result: Validation, score: Score) -> str:
 
 
 def _score(result: Validation, score: Score) -> Check:
+    if result.uneven_follow_up:
+        return Check(SCORE, "not made", "most outcomes of one answer are unknown", str(score))
     check = score_check(SCORE, score)
     if check.status == "holds" and (before := _falls_short(result, score)):
         finding = "it does much worse than when it was fitted"
@@ -105,6 +114,14 @@ def _are_too_few(result: Validation, score: Score) -> bool:
         return True
     is_open = any(x.share + Z * x.error > 1 and Z * x.error > _VAGUE for x in result.slopes)
     return is_open and score.is_ahead and (are_vague(result.levels) or not score.is_clear)
+
+
+def lead_of(result: Validation, checks: list[Check]) -> Check:
+    """Return the check of the score or, where that can never be made, a sound overall level."""
+    score, level = (next(x for x in checks if x.name == name) for name in (SCORE, LEVEL))
+    if not result.uneven_follow_up or level.status == "not made":
+        return score
+    return level._replace(finding="the outcomes that are known are as it expected")
 
 
 def checks_on(result: Validation, rows: str = "these {}") -> list[Check]:

@@ -33,7 +33,7 @@ def verdict_of(
     if newest and score.is_honest:
         score = replace(score, which_rows="rows held out when it was fitted")
     own = score_check("honest score", score)
-    lead = next((check for check in newest if check.name == validation.SCORE), own)
+    lead = validation.lead_of(other_rows, newest) if other_rows else own
     # Other rows stand in for an honest score that was never measured.
     checks = [*newest, own] if lead is own or (score.is_honest and model.n_parts) else [*newest]
     slope = score.estimate.slope
