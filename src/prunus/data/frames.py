@@ -89,6 +89,10 @@ class Frame:
         return [self.cells.dtype] * len(self.names)
 
     def may_hold_text(self) -> list[int]:
+        if isinstance(self.cells, pa.Table):
+            return [
+                i for i, x in enumerate(self.cells.schema.types) if not pa.types.is_primitive(x)
+            ]
         return [position for position, dtype in enumerate(self._dtypes()) if dtype.kind in "OUT"]
 
     def floats(self) -> Array | None:
@@ -136,7 +140,15 @@ def arrow_to_pandas(table: pa.Table | pa.ChunkedArray) -> Any:
     if isinstance(table, pa.ChunkedArray) and isinstance(table.type, pa.ExtensionType):
         table = pa.table([table], ["values"])  # only a table's conversion heeds such a type
         return arrow_to_pandas(table)["values"].rename(None)
-    return table.to_pandas(date_as_object=False, types_mapper=_nullable)
+    if isinstance(table, pa.Table):
+        return table.to_pandas(date_as_object=False, types_mapper=_nullable)
+    # For one column, a mapper would send text through Python objects, and copy integers twice.
+    if _nullable(table.type) is None:
+        return table.to_pandas(date_as_object=False)
+    values = (table.fill_null(0) if table.null_count else table).to_numpy()
+    is_blank = table.is_null().to_numpy() if table.null_count else np.zeros(len(table), bool)
+    cells = pd.arrays.IntegerArray(*(np.require(x, requirements="W") for x in (values, is_blank)))
+    return pd.Series(cells, copy=False)
 
 
 def is_dask(table: object) -> bool:

@@ -161,9 +161,8 @@ def type_table(frame: Frame, declared: Declared, n_jobs: int | None = None) -> F
     if not texts and len(kept) == len(names) and not frame.origin.is_file:
         return frame
     notes = list(frame.notes)
-    workers = Workers.from_n_jobs(n_jobs).worth(
-        len(frame) * min(len(texts), 20)
-    )  # a task is a column
+    n_cells = len(frame) * min(len(texts), 20)  # a task is a column
+    workers = Workers.from_n_jobs(n_jobs).worth(n_cells)
     results = type_texts(list(texts.values()), declared, notes, workers, frame.settled.blanks)
     typed = dict(zip(texts, results, strict=True))
     columns = {

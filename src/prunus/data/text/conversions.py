@@ -118,6 +118,8 @@ def as_categories(
         if usual:
             notes.append(merging_note(text.name, cleaned, text.rows.tolist(), usual))
         labels = pa.array(merged, pa.string())
+    if labels.equals(text.raw) and pc.all(pc.not_equal(text.texts, "")).as_py():
+        return arrow_to_pandas(text.texts), renames
     labels = pc.if_else(pc.equal(labels, ""), None, labels)
     return arrow_to_pandas(pa.chunked_array([labels.take(text.codes)])), renames
 
