@@ -29,7 +29,8 @@ def _edges(samples: Array) -> list[tuple[float, ...]]:
     sample, band = np.nonzero(np.arange(1, _MOST_BANDS) < (n_bands * is_start.any(axis=1))[:, None])
     first, starts = sample * len(places), np.flatnonzero(is_start)
     wanted = first + (band + 1) * n_known[sample] / n_bands[sample]
-    around = starts.take(np.searchsorted(starts, wanted) + [[-1], [0]], mode="clip")
+    after = np.searchsorted(starts, wanted)
+    around = starts.take([after - 1, after], mode="clip")
     distances = np.where(around // len(places) == sample, np.abs(around - wanted), np.inf)
     chosen = np.choose(distances.argmin(axis=0), around)
     ahead = np.minimum(chosen + n_known[sample] // _SLACK, first + last[sample])
