@@ -167,6 +167,13 @@ def postgres(need):
             run("pg_ctl", "stop", "-m", "immediate")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="module")
 def browser(need):
     """Chromium, or a stock Firefox if PRUNUS_BROWSER=firefox."""

@@ -30,6 +30,8 @@ from prunus.cluster import backend, connection, fit, growing, store
 from prunus.cluster.blocks import MOST_LOTS, fold_of
 from prunus.common.workers import progress
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(0)
 N = 3000
 TABLE = pd.DataFrame(

@@ -45,6 +45,7 @@ def with_plan_effect(kind, share):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("fit", [fitted, in_one_group])
+@pytest.mark.slow
 def test_honest_rows_get_a_yes_and_others_do_not(kind, fit):
     model = fit(kind)
     each = [statuses(model, *planted(kind, 1000, seed)[:3]) for seed in range(1, 9)]

@@ -45,6 +45,7 @@ def scikit_learns_peers(n_classes):
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 4])
+@pytest.mark.slow
 def test_the_peers_are_as_good_as_scikit_learns(n_classes):
     if n_classes:
         X, y = make_classification(1600, 10, n_informative=6, n_classes=n_classes, random_state=0)

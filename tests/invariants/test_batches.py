@@ -56,6 +56,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize(("seed", "suffix"), list(enumerate(WRITERS)))
+@pytest.mark.slow
 def test_a_row_scores_alike_in_any_batch(seed, suffix, run):
     rng, path = np.random.default_rng(seed), f"t.{suffix}"
 

@@ -228,6 +228,7 @@ def mutate(document, rng):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("task", ["classifier", "regressor"])
+@pytest.mark.slow
 def test_a_mutated_file_is_refused_or_works(task, tmp_path):
     rng, n_loaded = random.Random(0), 0
     versions = [(1, pd.read_csv(SAMPLES / "scored_v1.csv")[:30]), (4, recorded_loans())]

@@ -113,6 +113,7 @@ def test_a_range_that_cannot_be_given_is_refused(model, classifier):
 
 @pytest.mark.parametrize("adjustments", [0, "auto"])
 @pytest.mark.parametrize(("n_rows", "coverage", "within"), [(25, 0.9, 0.05), (150, 0.99, 0.015)])
+@pytest.mark.slow
 def test_they_reach_past_the_few_targets_that_were_seen(n_rows, coverage, within, adjustments):
     def draw(rng, n_rows):
         X = rng.normal(size=(n_rows, 3))

@@ -66,6 +66,7 @@ def random_edit(model, rng, y, weight):
         (DecisionTreeClassifier(max_leaf_nodes=12, missing="impute"), X.home.where(Y == "no", "x")),
     ],
 )
+@pytest.mark.slow
 def test_after_any_edits_the_figures_are_those_of_the_rows(estimator, y, seed, tmp_path):
     rng = np.random.default_rng(seed)
     weight = rng.integers(1, 4, len(X)) if seed == 1 else np.ones(len(X))

@@ -9,6 +9,7 @@ from prunus import PrunedTreeRegressor
 
 
 @pytest.mark.parametrize("world", ["two classes", "a number", "counts", "survival"])
+@pytest.mark.slow
 def test_growing_gives_the_automatic_size_and_twice_adds_nothing(world):
     X, given = draw(world, 0, 1200)
     model = fitted(world, X, given)

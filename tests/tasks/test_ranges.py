@@ -24,6 +24,7 @@ GUIDED_TOO_WIDE = {"plain": 1.45, "weights": 1.5, "levels": 1.25}
 
 @pytest.mark.parametrize("search", ["auto", "fair"])
 @pytest.mark.parametrize("case", ["plain", "weights", "levels"])
+@pytest.mark.slow
 def test_the_ranges_of_rates_cover(case, search):
     n_levels, ranges = 200 * (case == "levels"), []
     fresh, _, chances = naive.with_levels(99, 60_000, n_levels)

@@ -465,6 +465,7 @@ def test_survival_is_judged_alike_after_any_follow_up(step, before, now):
             assert list(table.observed / table.promised) == pytest.approx([pace] * len(table), 0.2)
 
 
+@pytest.mark.slow
 def test_an_event_that_is_noise_is_not_vouched_for_by_the_other_classes():
     def rows(seed):
         rng = np.random.default_rng(seed)
