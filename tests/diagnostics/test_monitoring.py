@@ -262,7 +262,73 @@ def test_rates_of_mistakes_allow_for_uneven_follow_up(followed):
     low, high = (partly.segments[[x + end for x in names]].values for end in ("_low", "_high"))
     assert ((low < whole.segments[names]) & (whole.segments[names] < high)).all(axis=None)
     assert (high - low).max() < 0.04 / followed**0.5
-    assert statuses(partly)["score"] == ("not made" if followed < 0.5 else "holds")
+    assert partly.interval[0] < whole.score < partly.interval[1]
+    assert partly.estimate.ranking.picked[0] == pytest.approx(whole.picked)
+
+
+@pytest.mark.parametrize(("n_known", "is_judged"), [(0, False), (29, False), (30, True)])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_score_needs_outcomes_of_every_answer(n_known, is_judged, n_classes):
+    x = np.tile(np.arange(n_classes), 200)
+    X = pd.DataFrame({"x": x, "y": np.where(np.arange(len(x)) % 7, x, 0)})
+    model = prunus.DecisionTreeClassifier().fit(X[:-50], "y")
+    X["y"] = X.y.mask((x == 1) & (np.cumsum(x == 1) > n_known))
+    verdict = model.validate(X, "y").verdict
+    assert ("cannot be known" not in repr(verdict)) == is_judged
+
+
+def test_a_segment_is_weighted_by_its_own_follow_up():
+    new = later(30_000)
+    is_lost = (tree().predict(new) == "yes") & (new.sex == "m") & (new.index % 10 > 0)
+    whole, partly = (
+        tree().validate(x, "bad", by="sex").segments[["promised", "observed", "score"]]
+        for x in (new, new.assign(bad=new.bad.mask(is_lost)))
+    )
+    np.testing.assert_allclose(partly.loc["f"], whole.loc["f"])
+    np.testing.assert_allclose(partly.loc["m"], whole.loc["m"], atol=0.02)
+
+
+def test_no_profit_is_given_where_refused_rows_have_no_outcome():
+    policy, new = tree().decide(profits={("no", "no"): 1, ("yes", "no"): -1}), later()
+    assert "earn" in repr(policy.validate(new, "bad"))
+    assert "The other rows" in str(policy.report(new_rows=(new, "bad")).html)
+    new["bad"] = new.bad.mask(policy.predict(new) == "yes")
+    assert "earn" not in repr(policy.validate(new, "bad"))
+    assert "The other rows" not in str(policy.report(new_rows=(new, "bad")).html)
+    with pytest.raises(InputError, match="outcomes for every answer"):
+        policy.validate(new, "bad").plot_profit()
+
+
+def test_the_latest_outcomes_are_judged_by_themselves():
+    new = later(12_000)
+    new["bad"] = new.bad.mask(new.day.dt.month == 6)
+    assert statuses(tree().validate(new, "bad", by="day"))["latest outcomes"] == "holds"
+    in_may = new.day.dt.month == 5
+    new.loc[in_may, "bad"] = np.roll(new.bad[in_may], 1)
+    assert "No: in 2025-05," in tree().validate(new, "bad", by="day").verdict.heading
+
+
+@pytest.mark.parametrize(("n_months", "n_newer"), [(6, 20), (6, 60), (30, 0)])
+def test_neither_newer_rows_nor_older_ones_hide_a_month(n_months, n_newer):
+    new = later(400 * n_months + n_newer)
+    months = pd.period_range(end="2025-07", periods=n_months + 1, freq="M")[new.index // 400]
+    new["day"] = months.to_timestamp() + pd.to_timedelta(new.index % 20, "D")
+    new.loc[months == "2025-06", "size"] += 1
+    assert "No: in 2025-06," in tree().validate(new, by="day").verdict.heading
+    assert "No: in 2025-06," in repr(tree().validate(new, "bad", by="day"))
+
+
+def test_customers_who_come_back_count_once():
+    once = later(150).assign(customer_id=range(150))
+    often = once.loc[once.index.repeat(8)].assign(size=lambda x: x["size"] + np.arange(1200) / 1e9)
+    one, other = (tree().validate(x, by="sex").segments.filter(like="ratio") for x in (once, often))
+    np.testing.assert_allclose(one, other)
+
+
+def test_few_rows_seldom_raise_an_alarm():
+    model, new = tree().prune(6), later(60 * 150)
+    verdicts = [model.validate(new[x : x + 60]).verdict.status for x in range(0, len(new), 60)]
+    assert verdicts.count("holds") >= 0.96 * len(verdicts)
 
 
 def test_a_policy_is_judged_by_the_outcomes_that_it_lets_be_known():

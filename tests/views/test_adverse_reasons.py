@@ -66,7 +66,7 @@ def is_true_of(row, reason):
     if isinstance(value, str):
         if value == "unheard of":
             return "not seen" in said
-        return (value in said.replace(",", "").split()) != (words[1] in ("not", "neither", "none"))
+        return said == f"is {value}"
     low = float(words[1]) if words[0] == "over" else -np.inf
     return low < value <= (float(words[-1]) if "up to" in said else np.inf)
 
@@ -109,6 +109,12 @@ def test_a_reason_names_only_the_values_that_count_against_a_row():
     covered = [any(is_true_of(x, y) for y in said.dropna()) for x in ages.to_dict("records")]
     assert covered == is_adverse.tolist()
     assert verify(model.model_, ages, "duckdb", 2).n_agreeing == len(ages)
+
+
+def test_a_category_is_worded_by_the_rows_own_level_in_full():
+    X = pd.DataFrame({"town": [f"{'Long ' * 9}{n}" for n in range(20)] * 10})
+    model = prunus.DecisionTreeRegressor().fit(X, X.index % 2)
+    assert model.adverse_reasons(X[1::2]).reason_1.tolist() == ("town is " + X.town[1::2]).tolist()
 
 
 def test_a_file_keeps_the_reasons(tmp_path):

@@ -10,7 +10,7 @@ import pandas as pd
 from prunus.common.arrays import Array
 from prunus.common.messages import InputError
 from prunus.data.frames import Frame, as_frame, factorize, refuse_misaligned
-from prunus.data.identifiers import ENTITY_NAME
+from prunus.data.identifiers import ENTITY_NAME, entity_codes
 from prunus.data.new_rows import features_of, free_values, weights_like
 from prunus.data.roles import Roles
 from prunus.data.text.reader import TextReader
@@ -31,6 +31,11 @@ def entity_units(schema: Schema, frame: Frame) -> Array | None:
             codes = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
             if len(np.unique(codes)) < len(codes):
                 return np.asarray(codes)
+    # Customers can come back here, though training had no such column.
+    for position, name in enumerate(frame.names):
+        is_new = name not in schema.names and ENTITY_NAME.search(name)
+        if is_new and (found := entity_codes(name, frame.column(position))) is not None:
+            return np.where(found < 0, len(found) + np.arange(len(found)), found)
     return None
 
 

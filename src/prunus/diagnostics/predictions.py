@@ -43,6 +43,9 @@ class Predictions:
         said = self.values[rows], self.decisions[rows]
         return Predictions(self.rows.take(rows), *said, folds, paces)
 
+    def reweighted(self, factors: Array) -> "Predictions":
+        return replace(self, rows=replace(self.rows, weight=self.rows.weight * factors))
+
     def with_truth(self, truth: Truth) -> "Predictions":
         """Return these predictions, for rows whose exposure was measured in another way."""
         rows = replace(self.rows, y=truth.y, weight=truth.weight, outcomes=truth.outcomes)

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from prunus.common.arrays import Array
-from prunus.common.messages import counted
+from prunus.common.messages import InputError, counted
 from prunus.data.digest import Overlap
 from prunus.diagnostics.effects import MOST_ROWS, Effect, EffectRows
 from prunus.diagnostics.exposure import has_baseline, paces_of
 from prunus.diagnostics.fairness import errors_table
+from prunus.diagnostics.follow_up import FollowUp
 from prunus.diagnostics.gains import Ranked, gains_by, gains_by_band
 from prunus.diagnostics.gaps import Level, Outcomes, Slope
 from prunus.diagnostics.labelled import Labelled
@@ -22,11 +24,9 @@ from prunus.predicting.figures import NodeFigures
 from prunus.tasks import task_of
 from prunus.tasks.classes import Classes
 from prunus.tasks.curves import on_own_curves
-from prunus.tasks.intervals import wilson
 from prunus.tasks.losses import node_totals
 
 _HEAVY = 0.2  # of the loss of having no tree, in one row
-_UNEVEN = 0.5  # of the share of the other answer's rows that have an outcome
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +37,7 @@ class Validation(Ranked):
     leaves: Array  # of each row, as an index into the tree
     monitoring: Monitoring  # of all the rows, with an outcome or without
     has_outcome: Array  # a mask of those
+    follow_up: FollowUp  # its factors are in the weights of the scored rows
     notes: list[str]
     overlap: Overlap  # with the training rows
     n_choices: int  # that an analyst made with these rows' score in sight
@@ -105,17 +106,30 @@ class Validation(Ranked):
         """The table of `columns` for each period or segment of `by`; None without `by`."""
         return self.monitoring.segment_columns
 
-    @cached_property
-    def uneven_follow_up(self) -> tuple[float, float] | None:
-        """The shares of picked rows and of others that have an outcome, if one is far lower."""
-        is_picked, known = self.monitoring.is_picked, self.has_outcome
-        if is_picked is None or is_picked.all() or not is_picked.any():
+    @property
+    def profit_curve(self) -> pd.DataFrame:
+        """Given profits, the share `picked` and the `profit` a row at each `threshold`."""
+        if self.follow_up.is_blind:
+            raise InputError("The profit at other cut-offs needs outcomes for every answer.")
+        return super().profit_curve
+
+    def part(self, rows: Array) -> Self | None:
+        """Return the figures of some of all the rows; None if they have no outcome."""
+        if not (is_known := self.has_outcome[rows]).any():
             return None
-        sides = known[is_picked], known[~is_picked]
-        shares = np.array([side.mean() for side in sides])
-        lows, highs = wilson(shares, np.array([len(side) for side in sides]))
-        is_uneven = shares.min() < _UNEVEN * shares.max() and highs.min() < lows.max()
-        return (float(shares[0]), float(shares[1])) if is_uneven else None
+        own, watched = self._scored_places[rows[is_known]], self.monitoring.take(rows)
+        follow_up = FollowUp.of(self.follow_up.answers[rows], is_known)
+        factors = follow_up.factors / self.follow_up.factors[own]
+        taken: dict[str, Any] = {
+            name: getattr(self, name).take(own).reweighted(factors)
+            for name in ("scored", "trivial", "as_read")
+        }
+        taken |= {"monitoring": watched, "has_outcome": is_known, "follow_up": follow_up}
+        return replace(self, leaves=self.leaves[own], **taken)
+
+    @cached_property
+    def _scored_places(self) -> Array:
+        return np.cumsum(self.has_outcome) - 1
 
     def _as_fitted(self) -> Array:
         """Return the rows' weights with the fit's `class_weight`, as its estimates assume."""
@@ -244,33 +258,30 @@ class Validation(Ranked):
         watched = self.monitoring
         if (table := watched.segments) is None or not (segments := watched.population.segments):
             return None
-        weight, figures = self._as_fitted(), {}
-        for code, rows in (
-            pd.RangeIndex(len(weight)).groupby(segments.codes[self.has_outcome]).items()
-        ):
-            part, shares = self.scored.take(rows), weight[rows] / (weight[rows].sum() or np.nan)
-            figures[table.index[code]] = {
-                "with_outcome": len(rows),
-                "score": part.score,
-                "promised": shares @ self.scored.estimates[rows],
-                "observed": shares @ self.scored.amounts[rows],
-                **part.measures().iloc[1:],
-            }
+        parts = zip(segments.names, map(self.part, segments.rows), strict=True)
+        figures = {name: part._as_a_segment() for name, part in parts if part}
         scored = pd.DataFrame.from_dict(figures, orient="index").reindex(table.index)
         scored["promised"] = scored.promised.fillna(table.promised)
         counts = scored.pop("with_outcome").fillna(0).astype(np.int64)
         scored.insert(3, "psi", table.psi)
-        parts = [
-            table.rows,
-            *([] if self.has_outcome.all() else [counts]),
-            scored,
-            table.iloc[:, 3:],
-        ]
+        with_outcome = [] if self.has_outcome.all() else [counts]
+        tables = [table.rows, *with_outcome, scored, table.iloc[:, 3:]]
         if watched.is_picked is not None:
             outcomes = np.full(len(self.has_outcome), np.nan)
             outcomes[self.has_outcome] = self.scored.amounts
-            parts.append(errors_table(watched.population, segments, watched.is_picked, outcomes))
-        return pd.concat(parts, axis=1)
+            tables.append(errors_table(watched.population, segments, watched.is_picked, outcomes))
+        return pd.concat(tables, axis=1)
+
+    def _as_a_segment(self) -> dict[str, float]:
+        scored, weight = self.scored, self._as_fitted()
+        shares = weight / (weight.sum() or np.nan)
+        return {
+            "with_outcome": len(weight),
+            "score": scored.score,
+            "promised": shares @ scored.estimates,
+            "observed": shares @ scored.amounts,
+            **scored.measures().iloc[1:],
+        }
 
 
 def validate(model: Model, labelled: Labelled) -> Validation:
@@ -278,6 +289,11 @@ def validate(model: Model, labelled: Labelled) -> Validation:
     of_table, everyone, task = labelled.of_table(model), labelled.everyone, task_of(model)
     said = of_table.take(rows.sources_of(slice(None)))
     values, root, notes = said.values(), model.tree.value[:1], list(rows.notes)
+    if labelled.has_outcome.all():  # then its copies are known too
+        everyone = replace(everyone, units=labelled.units)
+    watched = Monitoring(model, everyone, of_table.take(everyone.sources), labelled.matrix, notes)
+    follow_up = FollowUp.of_table(labelled)
+    rows = replace(rows, weight=rows.weight * follow_up.factors)
     fixed, at_root = task.answers.best(root), np.zeros_like(said.leaves)
     if isinstance(task, Classes):  # its decision may have changed since the rows were read
         if rows.task.target.width > task.target.width:
@@ -297,9 +313,7 @@ def validate(model: Model, labelled: Labelled) -> Validation:
     if task.costs is not None or model.options.class_weight is not None:
         trivial = trivial.best_for_all()
     history = labelled.overlap, labelled.n_choices, as_read, labelled.matrix
-    if labelled.has_outcome.all():  # then its copies are known too
-        everyone = replace(everyone, units=labelled.units)
-    watched = Monitoring(model, everyone, of_table.take(everyone.sources), labelled.matrix, notes)
+    known = labelled.has_outcome
     return Validation(
-        model, scored, trivial, said.leaves, watched, labelled.has_outcome, notes, *history
+        model, scored, trivial, said.leaves, watched, known, follow_up, notes, *history
     )

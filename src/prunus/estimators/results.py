@@ -82,4 +82,6 @@ class ValidationResult(Validation, _Plots):
         return verdict_of(self.model, self)
 
     def __repr__(self) -> str:
-        return repr(self.verdict)
+        likeness = likeness_of(self.monitoring)
+        moves = likeness.lines()[:1] if likeness.status in ("doubtful", "fails") else []
+        return "\n".join([*self.verdict.lines(), *moves])

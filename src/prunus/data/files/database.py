@@ -135,7 +135,21 @@ def _duckdb(file: str, query: str) -> pa.Table:
         driver=driver_path(), entrypoint="duckdb_adbc_init", db_kwargs=settings, autocommit=True
     )
     with link, link.cursor() as cursor:
-        return _rows_of(cursor, query)
+        table = _rows_of(cursor, query)
+    return pa.table(list(map(_from_duckdb, table.column_names, table.columns)), table.column_names)
+
+
+def _from_duckdb(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if isinstance(column.type, pa.OpaqueType):
+        raise _unreadable(name, column.type.type_name)
+    return column
+
+
+def _unreadable(name: str, type_name: str) -> InputError:
+    return InputError(
+        f"Column {name!r} has the type {type_name}, which prunus cannot read. In the query, "
+        "cast it to text or to a number, or leave it out."
+    )
 
 
 def _postgres(address: str, query: str) -> pa.Table:
@@ -179,10 +193,7 @@ def _from_postgres(name: str, type_name: str, column: pa.ChunkedArray) -> pa.Chu
     if type_name in _TIMES:
         return _within(column, *_TIMES[type_name])
     if type_name == "money" or (pa.types.is_binary(column.type) and type_name != "bytea"):
-        raise InputError(
-            f"Column {name!r} has the PostgreSQL type {type_name}, which prunus cannot read. "
-            "In the query, cast it to text or to numeric, or leave it out."
-        )
+        raise _unreadable(name, type_name)
     return column
 
 

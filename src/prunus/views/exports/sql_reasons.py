@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from prunus.model.fitted import Model
-from prunus.views.conditions import Range
+from prunus.views.conditions import Levels, Range
 from prunus.views.exports.arithmetic import ByLeaf, Choice, Expression, Operation, effect_of
 from prunus.views.words.adverse import Cause, Reasons
 
@@ -25,13 +25,15 @@ def _parts(model: Model, cause: Cause) -> list[Expression]:
 
 
 def _sentence(model: Model, cause: Cause, parts: list[str], write: Callable[[Any], str]) -> str:
-    """Return SQL for the number of a column's sentence: that of its larger part."""
-    arms = [
-        f"WHEN {write(Choice(x.condition, 1, 0))} = 1 THEN {x.sentence}" for x in cause.specials
-    ]
+    """Return SQL for the number of a column's sentence."""
+    column = model.schema.columns[cause.column]
+    cells = [(x.condition, x.sentence) for x in cause.specials]
+    for code, sentence in enumerate(cause.levels or ()):
+        cells.append((Levels(column, False, frozenset({code}), False), sentence))
+    arms = [f"WHEN {write(Choice(x, 1, 0))} = 1 THEN {sentence}" for x, sentence in cells]
     is_larger = f"{' + '.join(parts[1:])} > {parts[0]}"
     for low, sentence in cause.bands[:0:-1]:
-        is_over = write(Choice(Range(model.schema.columns[cause.column], False, low), 1, 0))
+        is_over = write(Choice(Range(column, False, low), 1, 0))
         arms.append(f"WHEN {is_larger} AND {is_over} = 1 THEN {sentence}")
     arms += [f"WHEN {is_larger} THEN {sentence}" for _, sentence in cause.bands[:1]]
     return f"CASE {' '.join(arms)} ELSE {write(_by_leaf(model, cause.sentences, 0))} END"

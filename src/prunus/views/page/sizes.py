@@ -108,14 +108,20 @@ class Size:
     @cached_property
     def scores(self) -> list[Score]:
         """This size's score on any other rows, and then its own; but an honest one leads."""
-        others = [score_on(self.validation, _OTHERS)] if self.validation else []
+        others = [score_on(self._scored, _OTHERS)] if self._scored else []
         return sorted([*others, self.score], key=lambda score: not score.is_honest)
+
+    @property
+    def _scored(self) -> Validation | None:
+        """The validation, unless one answer's outcomes are unknown."""
+        return (
+            None if not self.validation or self.validation.follow_up.is_blind else self.validation
+        )
 
     @cached_property
     def on_new_rows(self) -> Validation | None:
         """The validation, unless its rows are ones that the tree learned from."""
-        is_new = self.validation and score_on(self.validation).is_honest
-        return self.validation if is_new else None
+        return self._scored if self._scored and score_on(self._scored).is_honest else None
 
     @property
     def held_out(self) -> Ranked | None:

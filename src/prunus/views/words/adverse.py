@@ -24,7 +24,7 @@ from prunus.predicting.adjusting import start_scores
 from prunus.predicting.tables import Routed
 from prunus.tasks.scales import SCALES
 from prunus.views.conditions import Condition, Levels, Range, branch
-from prunus.views.words import phrases
+from prunus.views.words import phrases, thresholds
 from prunus.views.words.adverse_values import adverse_values, excess
 
 USUAL_REASONS, MOST_REASONS = 4, 20
@@ -42,7 +42,7 @@ class Special(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cause:
-    """How one column moves rows. It is worded by the larger part: its questions or effects."""
+    """How one column moves rows. It is worded by its level, or the larger of its two parts."""
 
     column: int
     moves: dict[int, float]  # of its questions, by the leaf's index in the tree; else 0
@@ -50,6 +50,7 @@ class Cause:
     effects: list[Adjustment]  # with amounts that add to the score
     bands: list[tuple[float, int]]  # the effects' sentence for the cells over each value, rising
     specials: list[Special]
+    levels: list[int] | None  # of a category, which is worded by the row's own: each one's sentence
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +111,14 @@ def reasons_of(model: Model, most: Any) -> Reasons:
     def worded(condition: Condition) -> int:
         return number_of(phrases.fact(condition, phrases.KNOWN))
 
-    causes = {
-        x: Cause(x, {}, {}, [], [], _specials(model.schema.columns[x], number_of))
-        for x in model.used_columns
-    }
+    def cause_of(position: int) -> Cause:
+        column = model.schema.columns[position]
+        names = map(thresholds.level, column.shown_levels())
+        levels = [number_of(f"{column.shown} is {name}") for name in names]
+        own = levels if column.kind == "category" else None
+        return Cause(position, {}, {}, [], [], _specials(column, number_of), own)
+
+    causes = {position: cause_of(position) for position in model.used_columns}
     # By depth along the current path: each column's move, and its adverse branches merged.
     path: list[dict[int, tuple[float, Any]]] = [{}]
     for node in range(1, len(tree)):
@@ -125,7 +130,7 @@ def reasons_of(model: Model, most: Any) -> Reasons:
         path.append(path[-1] | {column: (move + step, adverse)})
         for column, (move, adverse) in () if tree.is_split[node] else path[-1].items():
             causes[column].moves[node] = float(f"{move:.10g}")  # so that equal ones tie anywhere
-            if move > 0:
+            if move > 0 and causes[column].levels is None:
                 causes[column].sentences[node] = worded(adverse)
     largest = float(np.ptp(means))
     if adjusted := model.adjusted:
@@ -134,9 +139,9 @@ def reasons_of(model: Model, most: Any) -> Reasons:
             adding = amend(x, amount=score * _sign(model, adjusted.odds_of))
             causes[x.term.column].effects.append(adding)
             largest = max(largest, x.spread)
-        for cause in (x for x in causes.values() if x.effects):
+        for cause in (x for x in causes.values() if x.effects and x.levels is None):
             for values in adverse_values(model.schema.columns[cause.column], cause.effects):
-                cause.bands.append((getattr(values, "low", -math.inf), worded(values)))
+                cause.bands.append((values.low, worded(values)))
     names = [f"reason_{rank}" for rank in range(1, int(most) + 1)]
     return Reasons(list(causes.values()), list(numbers), _ROUNDING * largest, names)
 
@@ -159,6 +164,8 @@ def _ranked(model: Model, reasons: Reasons, leaves: Array, matrix: Array) -> Arr
         sentence[:] = _by_node(model, cause.sentences, int)[leaves]
         for place, (low, own) in enumerate(cause.bands):
             sentence[(added > asked) & (cells > low if place else True)] = own
+        if cause.levels:
+            sentence[:] = np.take(cause.levels, np.nan_to_num(cells).astype(int), mode="clip")
         states = phrases.state_of(model.schema.columns[cause.column], matrix[:, cause.column])
         for special in cause.specials:
             sentence[states == special.state] = special.sentence

@@ -9,7 +9,7 @@ import numpy as np
 from prunus.common.arrays import Array
 from prunus.model.adjustments import Adjustment, Slope
 from prunus.model.schema import Column
-from prunus.views.conditions import Condition, Levels, Range
+from prunus.views.conditions import Range
 
 
 def excess(effects: Sequence[Adjustment], cells: Array) -> Array:
@@ -47,12 +47,8 @@ def _stretches(column: Column, effects: Sequence[Adjustment]) -> Iterator[tuple[
             yield (low, min(up_to, high)) if first > 0 else (max(over, low), high)
 
 
-def adverse_values(column: Column, effects: Sequence[Adjustment]) -> list[Condition]:
-    """Return a category's adverse levels, or a number's adverse ranges in rising order."""
-    if column.kind == "category":
-        *known, is_new_adverse = excess(effects, np.append(np.arange(len(column.levels)), -1.0)) > 0
-        codes = frozenset(code for code, x in enumerate(known) if x != is_new_adverse)
-        return [Levels(column, False, codes, bool(is_new_adverse))]
+def adverse_values(column: Column, effects: Sequence[Adjustment]) -> list[Range]:
+    """Return the adverse ranges of a number or a date, in rising order."""
     ranges: list[tuple[float, float]] = []
     for low, high in _stretches(column, effects):
         ranges.append((ranges.pop()[0] if ranges and low <= ranges[-1][1] else low, high))

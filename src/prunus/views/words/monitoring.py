@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from prunus.common import formats
 from prunus.common.formats import percent
@@ -12,6 +12,7 @@ from prunus.predicting.bands import WIDEST_BAND
 from prunus.tasks import task_of
 from prunus.tasks.intervals import family_wide
 from prunus.views.words.checks import Check, Status, Verdict
+from prunus.views.words.latest import latest_checks
 from prunus.views.words.targets import wording_of
 
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25  # the usual marks for the stability index
@@ -32,6 +33,13 @@ class Likeness(Verdict):
     }
 
 
+def _most_by_chance(free: Any, n_tests: int = 1) -> Any:
+    """Return how many times its mean an index seldom passes, given its degrees of freedom."""
+    from scipy.special import chdtri
+
+    return chdtri(free, _FALSE_ALARMS / n_tests) / free
+
+
 def mix_check(result: Monitoring) -> Check:
     name, psi, by_chance = "mix of rows", result.psi, result.psi_by_chance
     figures = f"the stability index (PSI) is {psi:.3f}, and chance gives about {by_chance:.3f}."
@@ -40,7 +48,8 @@ def mix_check(result: Monitoring) -> Check:
         shares = (
             "rows' groups and adjustments" if result.model.n_leaves > 1 else "rows' adjustments"
         )
-    if psi - by_chance < SOME_SHIFT or psi <= 2 * by_chance:
+    is_small = psi - by_chance < SOME_SHIFT
+    if is_small or psi <= max(2, _most_by_chance(max(result.model.n_parts, 1))) * by_chance:
         finding = f"{shares} are much as in training"
         return Check(name, "holds", f"the {finding}", f"The {finding}: {figures}")
     factors = task_of(result.model).class_factors
@@ -68,13 +77,11 @@ def _some_of(items: list[str]) -> str:
 
 
 def _columns_check(result: Monitoring) -> Check:
-    from scipy.special import chdtri
-
     name, table = "columns", result.columns.dropna(subset="psi")
     if table.empty:
         why = "This model holds no bins of its columns, as it is from a cluster or an old release."
         return Check(name, "not made", "", why)
-    limit = result.noise * chdtri(table.psi_by_chance / result.noise, _FALSE_ALARMS / len(table))
+    limit = table.psi_by_chance * _most_by_chance(table.psi_by_chance / result.noise, len(table))
     excess = (table.psi - table.psi_by_chance).where(table.psi > limit, 0)
     if (moved := table[excess >= SOME_SHIFT]).empty:
         top = f"{table.psi.iloc[0]:.3f}, of {shown_name(result, table.column.iloc[0])}"
@@ -149,26 +156,8 @@ def _checks(result: Monitoring) -> list[Check]:
     return [Check(mix.name, "not made", why, f"{why.capitalize()}, and it takes {_FEWEST_ROWS}.")]
 
 
-def _latest_period(result: Monitoring) -> Iterator[Check]:
-    """Yield a check of the latest period with rows enough, which all rows together could hide."""
-    name, segments = "latest period", result.population.segments
-    if segments and segments.kind == "number":
-        yield Check(name, "not made", "", "That takes dates or months, and not plain numbers.")
-    if not (segments and segments.are_periods and segments.names[1:]):
-        return
-    for period in reversed(segments.names[: segments.n_current]):
-        verdict = likeness_of(result.parts[period])
-        if verdict.status == "holds":
-            yield Check(name, "holds", "", f"The rows of {period} pass the same checks.")
-            return
-        if faults := [x for x in verdict.checks if x.status in ("doubtful", "fails")]:
-            finding = f"in {period}, {faults[0].finding}"
-            evidence = " ".join([f"{period}.", *(x.evidence for x in faults)])
-            yield Check(name, verdict.status, finding, evidence)
-            return
-    yield Check(name, "not made", "", "No period has rows enough.")
-
-
 def likeness_of(result: Monitoring) -> Likeness:
     checks = _checks(result)
-    return Likeness([*checks, *_latest_period(result)], checks[0])
+    if segments := result.population.segments:
+        checks += latest_checks("latest period", segments, lambda x: likeness_of(result.take(x)))
+    return Likeness(checks, checks[0])

@@ -72,7 +72,10 @@ def _segments(result: Monitoring, table: pd.DataFrame, by: str) -> Table:
     for heading, name in (("Most blanks", "blank"), ("Most new levels", "new")):
         if any(highest := [_highest(part, name, _percent) for part in parts]):
             cells[heading] = highest
-    return Table(f"By {by}", pd.DataFrame(cells, table.index))
+    note = "Expected and Observed are for the rows with an outcome, where there are any."
+    return Table(
+        f"By {by}", pd.DataFrame(cells, table.index), note if "with_outcome" in table else ""
+    )
 
 
 def _treatment(result: Monitoring, table: pd.DataFrame, by: str) -> Table:

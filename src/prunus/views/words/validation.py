@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from prunus.common import formats
+from prunus.common.arrays import Array
 from prunus.data.digest import PROOF
 from prunus.diagnostics.validation import Validation
 from prunus.tasks.intervals import Z
-from prunus.views.words.checks import NEW_ROWS, Check
+from prunus.views.words.checks import NEW_ROWS, Check, Verdict
 from prunus.views.words.effect_checks import effect_checks
 from prunus.views.words.group_checks import groups_check
+from prunus.views.words.latest import latest_checks
 from prunus.views.words.level_checks import LEVEL, are_vague, level_check, timing_checks
 from prunus.views.words.monitoring import mix_check
 from prunus.views.words.score_checks import score_check
@@ -23,15 +25,24 @@ _VAGUE = 0.25  # as the margin of a slope
 _LEAST_KEPT = 2 / 3  # of the lead over no tree that it had when it was fitted
 
 
+def _follow_up(result: Validation) -> str:
+    """Say which answer's outcomes are less often known, and what comes of that."""
+    assert result.follow_up.gap
+    code, own, others = result.follow_up.gap
+    known = (
+        f"Outcomes are known for {formats.percent(own, 1)} of the rows whose answer is "
+        f"{formats.printable(result.model.target.shown_classes[code])}, and "
+        f"{formats.percent(others, 1)} of the others."
+    )
+    if result.follow_up.is_blind:
+        return f"{known} So its score on all the rows cannot be known."
+    return f"{known} Each stands for the rest of its answer, as if followed up at random."
+
+
 def score_on(result: Validation, rows: str = "these {}") -> Score:
     score = Score(wording_of(result.model), result.estimate, rows.format(result.estimate.method))
-    if shares := result.uneven_follow_up:
-        picked, others = (formats.percent(share, 1) for share in shares)
-        remark = (
-            f"Outcomes are known for {picked} of the rows that it picks, and {others} of the "
-            "others, so those figures do not hold for all the rows."
-        )
-        score = replace(score, remark=remark)
+    if result.follow_up.gap:
+        score = replace(score, remark=_follow_up(result))
     if not result.overlap.is_certain:
         return score
     remark = "That flatters it, since it has met such rows before."
@@ -79,8 +90,8 @@ def _falls_short(result: Validation, score: Score) -> str:
 
 
 def _score(result: Validation, score: Score) -> Check:
-    if result.uneven_follow_up:
-        return Check(SCORE, "not made", "most outcomes of one answer are unknown", str(score))
+    if result.follow_up.is_blind:
+        return Check(SCORE, "not made", "one answer's outcomes are unknown", _follow_up(result))
     check = score_check(SCORE, score)
     if check.status == "holds" and (before := _falls_short(result, score)):
         finding = "it does much worse than when it was fitted"
@@ -116,10 +127,25 @@ def _are_too_few(result: Validation, score: Score) -> bool:
     return is_open and score.is_ahead and (are_vague(result.levels) or not score.is_clear)
 
 
+def _latest_outcomes(result: Validation) -> list[Check]:
+    """Return a check of the latest outcomes. It leaves out the score, which few rows blur."""
+
+    def judged(rows: Array) -> Verdict | None:
+        if not (part := result.part(rows)) or part.scored.n_independent < _FEWEST_ROWS:
+            return None
+        level = level_check(part)
+        return Verdict([level, groups_check(part, not are_vague(part.levels, True))], level)
+
+    segments = result.monitoring.population.segments
+    if not (segments and segments.are_periods):
+        return []
+    return latest_checks("latest outcomes", segments, judged)
+
+
 def lead_of(result: Validation, checks: list[Check]) -> Check:
     """Return the check of the score or, where that can never be made, a sound overall level."""
     score, level = (next(x for x in checks if x.name == name) for name in (SCORE, LEVEL))
-    if not result.uneven_follow_up or level.status == "not made":
+    if not result.follow_up.is_blind or level.status == "not made":
         return score
     return level._replace(finding="the outcomes that are known are as it expected")
 
@@ -133,7 +159,7 @@ def checks_on(result: Validation, rows: str = "these {}") -> list[Check]:
         return checks if is_telling else [checks[0]._replace(status="not made"), checks[1]]
     groups = groups_check(result, trusts_slopes=not _say_nothing(result, score))
     checks += [*timing_checks(result), groups, *effect_checks(result)]
-    checks += [mix_check(result.monitoring), *_outliers(result)]
+    checks += [*_latest_outcomes(result), mix_check(result.monitoring), *_outliers(result)]
     if not score.is_honest:
         why = "it has not been tried on new rows"
     elif _are_too_few(result, score):
@@ -145,7 +171,8 @@ def checks_on(result: Validation, rows: str = "these {}") -> list[Check]:
             why = outliers[0].finding
         elif n_worth >= _FEWEST_ROWS:
             why = f"the figures of {score.rows} are too uncertain to judge it by"
-        checks[1] = Check(SCORE, "not made", why, f"{score} But {why}.")
+        if not result.follow_up.is_blind:
+            checks[1] = Check(SCORE, "not made", why, f"{score} But {why}.")
         if n_worth < _FEWEST_ROWS:  # the ranges of so few rows are too rough to prove a fault
             checks = [x._replace(status="doubtful") if x.status == "fails" else x for x in checks]
     else:
