@@ -177,6 +177,7 @@ def workbooks(recalculate, tmp_path_factory):
             sheet.cell(4, heading.column, value)
             sheet.cell(5, heading.column, "soon" if heading.value == "opened" else value)
             sheet.cell(6, heading.column, "unheard of" if isinstance(value, str) else value)
+            sheet.cell(7, heading.column, 2023 if heading.value == "opened" else value)
     book.save(folder / "typed.xlsx")
     return recalculate(folder)
 
@@ -200,7 +201,8 @@ def test_a_typed_case_gets_its_answer_or_a_remark(workbooks):
     answers = answers_in(workbooks / "typed.xlsx", model)
     assert_as_predicted(answers[:1], model, X.dropna()[:1], {})
     assert not answers.remark[0]
-    assert (answers.prediction[1] or "", answers.remark[1]) == ("", "opened cannot be read")
+    for row in (1, 3):
+        assert (answers.prediction[row] or "", answers.remark[row]) == ("", "opened cannot be read")
     assert answers.remark[2].endswith("is not a level that it knows")
 
 

@@ -20,6 +20,7 @@ from prunus.views.exports.spellings import numbers_for_blank
 LOOKUPS = "Lookups"
 ROW = "<row>"  # stands for the number of the row that a formula is in
 EPOCH = 25_569  # 1970-01-01, as a sheet counts days
+_YEAR_OF_BARE_YEARS = 1905  # a sheet takes 2023 for a day of that year
 _UNREADABLE = '"?"'
 # These keep a formula well within Excel's 8,192 characters and 64 levels.
 _LONGEST, _MOST_ARMS, _MOST_CODES = 2000, 5, 200
@@ -120,6 +121,8 @@ class RowFormulas:
             levels = self.lookup(column.name, column.levels or [""])
             blank, value = str(BLANK), f"IFERROR(MATCH({cell},{levels},0),{NEW})"
         is_number = f"AND(ISNUMBER({cell}),NOT(ISLOGICAL({cell})))"
+        if column.years and column.years[0] > _YEAR_OF_BARE_YEARS:
+            is_number = f"AND({is_number},OR({cell}<1900,{cell}>2100))"
         read = f"IF({self._is_blank(column, cell)},{blank},IF({is_number},{value},{_UNREADABLE}))"
         return f"IFERROR({read},{_UNREADABLE})"
 
