@@ -170,7 +170,7 @@ def postgres(need):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "browser" in item.fixturenames:
+        if "browser" in item.fixturenames or item.path.parent.name == "explorer":
             item.add_marker("slow")
 
 

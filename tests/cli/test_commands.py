@@ -306,6 +306,7 @@ def test_the_tree_is_printed_before_the_honest_score_starts(run, table, monkeypa
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_closed_pipe_costs_neither_the_score_nor_the_report(table):
     reader, writer = os.pipe()
     os.close(reader)

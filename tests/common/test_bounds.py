@@ -11,6 +11,7 @@ from prunus.common import bounds
 
 
 @pytest.mark.parametrize("criterion", ["gini", "error"])
+@pytest.mark.slow
 def test_a_tree_that_peels_off_rows_stops_at_the_stated_depth(criterion):
     x = np.arange(50_000)
     with pytest.warns(PrunusWarning, match="default limit of depth 1,000"):
@@ -22,6 +23,7 @@ def test_a_tree_that_peels_off_rows_stops_at_the_stated_depth(criterion):
 
 
 @linux_only
+@pytest.mark.slow
 def test_past_a_limit_the_refusal_needs_little_memory(tmp_path):
     for name, size in (("huge.json", 2**30), ("huge.csv", 5 * 2**30), ("line.csv", 2**28)):
         with open(tmp_path / name, "wb") as sparse:

@@ -37,6 +37,7 @@ def fitted_text(_=None):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_fits_in_threads_after_a_fork_and_under_joblib():
     expected = [fitted_text()] * 4
     with ThreadPoolExecutor(4) as threads:

@@ -79,6 +79,7 @@ def test_every_target_sees_a_shift_and_no_other(kind, adjusts, tmp_path):
 
 
 @pytest.mark.parametrize("n_rows", [50, 100, 400])
+@pytest.mark.slow
 def test_unchanged_rows_seldom_raise_an_alarm(n_rows):
     verdicts = [tree().validate(planted("odds", n_rows, x).X).verdict for x in range(1, 101)]
     assert sum(x.status in ("doubtful", "fails") for x in verdicts) <= 5

@@ -53,6 +53,7 @@ def test_a_random_text_column_changes_nothing(search, n_rows):
 
 @pytest.mark.parametrize("n_classes", [0, 2, 4])
 @pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.slow
 def test_noise_seldom_passes_for_evidence(n_classes, weighted):
     rng, n_splits = np.random.default_rng(0), 0
     kind = PrunedTreeClassifier if n_classes else PrunedTreeRegressor

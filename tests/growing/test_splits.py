@@ -105,6 +105,7 @@ def test_whole_weights_equal_repeated_rows(seed, case):
         PrunedTreeClassifier(cv=3),
     ],
 )
+@pytest.mark.slow
 def test_the_thread_count_changes_nothing(model, tmp_path):
     X, y = make_classification(40_000, 12, n_informative=6, n_classes=3, flip_y=0.1, random_state=0)
     X = pd.DataFrame(X).add_prefix("c").assign(kind="L" + (X[:, 0] * 5).astype(int).astype(str))

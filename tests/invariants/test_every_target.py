@@ -36,6 +36,7 @@ def kind(request):
     return model.fit(X, TABLE[target], **parts), TABLE[target], parts, flags
 
 
+@pytest.mark.slow
 def test_the_command_line_from_a_file_to_a_report(kind, run):
     model, y, parts, flags = kind
     pd.concat([X, y, *parts.values()], axis=1).to_csv("rows.csv", index=False)

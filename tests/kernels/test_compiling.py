@@ -21,6 +21,7 @@ def test_it_runs_where_no_cache_can_be_written(scoring):
     assert result.stdout == "5\n", result.stderr
 
 
+@pytest.mark.slow
 def test_a_damaged_or_full_compile_cache_stops_nothing(scoring, tmp_path):
     cache = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
     code = """

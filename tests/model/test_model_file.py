@@ -169,6 +169,7 @@ def test_a_saved_sample_of_each_target_opens_whole(kind, tmp_path):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("kind", KINDS_OF_VERSION_4)
+@pytest.mark.slow
 def test_a_mutated_file_of_each_target_is_refused_or_works(kind, tmp_path):
     rng, rows, n_used = random.Random(0), pd.read_csv(SAMPLES / "scored_v4.csv"), 0
     for _ in range(250):

@@ -54,6 +54,7 @@ def test_names_never_reach_a_saved_model_or_a_report(tmp_path):
     assert ["example.org" in path.read_text() for path in tmp_path.iterdir()] == [False, False]
 
 
+@pytest.mark.slow
 def test_a_very_deep_tree(tmp_path):
     X = one_column(np.arange(3001))
     DecisionTreeClassifier().fit(X, X.x % 2).save(tmp_path / "tree.json")

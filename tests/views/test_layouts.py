@@ -67,6 +67,7 @@ def node_boxes(scene):
 
 @pytest.mark.filterwarnings("ignore::prunus.PrunusWarning")
 @pytest.mark.parametrize("seed", range(18))
+@pytest.mark.slow
 def test_no_labels_overlap_or_leave_the_figure(seed):
     (model, X, y, roles), rng = random_tree(seed), np.random.default_rng(seed)
     for layout in LAYOUTS:

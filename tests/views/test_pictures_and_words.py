@@ -32,6 +32,7 @@ def bushy(n_leaves, n_classes, seed=0):
 
 @pytest.mark.parametrize("n_leaves", [2, 9, 60, 200])
 @pytest.mark.parametrize("n_classes", [0, 2, 11])
+@pytest.mark.slow
 def test_no_words_overlap_or_leave_the_picture(n_leaves, n_classes):
     ax = bushy(n_leaves, n_classes, seed=n_leaves)[0].plot()
     boxes = [(text.get_text(), text.get_window_extent().padded(-1)) for text in ax.texts]
