@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from processes import linux_only, python
 
 pytestmark = linux_only

@@ -1,6 +1,7 @@
 """What every view must say, or keep to itself, about an awkward tree."""
 
 import numpy as np
+import pytest
 from tables import IS_LATE, ROW, assert_exports_agree, both_classifiers, one_column, rare_events
 
 from prunus import DecisionTreeClassifier, DecisionTreeRegressor, PrunedTreeClassifier, load
