@@ -142,6 +142,11 @@ def test_periods_as_databases_keep_them(layout):
     assert "No: in 2025-06," in tree().validate(new, by="day").verdict.heading
 
 
+def test_whole_numbers_that_are_all_blank_are_one_segment():
+    new = later(100).assign(month=pd.array([None] * 100, "Int64"))
+    assert tree().validate(new, by="month").segments.rows.to_dict() == {"(blank)": 100}
+
+
 def test_plain_numbers_are_not_taken_for_periods():
     new = later().assign(month=lambda x: x.day.dt.month, pay=lambda x: 200_001 + x.index % 20)
     for by in ("month", "pay"):

@@ -29,9 +29,10 @@ def _periods(moments: pd.Series) -> pd.Series:
 
 def _coded_periods(numbers: pd.Series) -> pd.Series | None:
     """Return the periods that numbers such as 202601 or 20260131 stand for, if they all do."""
+    known = numbers.dropna()
     for layout, scale, period in (("%Y%m", 100, "M"), ("%Y%m%d", 10_000, "D")):
-        if numbers.min() >= 1900 * scale and numbers.max() < 2200 * scale:
-            distinct = numbers.dropna().unique()
+        if len(known) and known.min() >= 1900 * scale and known.max() < 2200 * scale:
+            distinct = known.unique()
             dates = pd.to_datetime(list(map(label_text, distinct)), format=layout, errors="coerce")
             if dates.notna().all():
                 return numbers.map(pd.Series(dates.to_period(period), distinct))
