@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from prunus.common.arrays import Array
-from prunus.diagnostics.labelled import Labelled
 from prunus.tasks.intervals import wilson
 
 _FEWEST_KNOWN = 30  # with fewer, the rows of an answer cannot stand for over twice their number
@@ -18,14 +17,6 @@ class FollowUp:
     factors: Array  # for each row with an outcome: how many rows it stands for
     gap: tuple[int, float, float] | None = None  # an answer, its share known, and the others'
     is_blind: bool = False  # that answer has too few outcomes to stand for the rest
-
-    @classmethod
-    def of_table(cls, rows: Labelled) -> Self:
-        """Go by the answers of the size that the rows were read for, as it was the one in use."""
-        answers = np.zeros(len(rows.everyone), np.int8)
-        if rows.model.target.classes and not rows.has_outcome.all():
-            answers = rows.of_table(rows.model).take(rows.everyone.sources).decisions()
-        return cls.of(answers, rows.has_outcome)
 
     @classmethod
     def of(cls, answers: Array, is_known: Array) -> Self:

@@ -17,6 +17,7 @@ from prunus.data.new_rows import features_of, with_forgotten_levels
 from prunus.data.roles import Roles
 from prunus.data.rows import read_rows
 from prunus.data.text.reader import TextReader
+from prunus.diagnostics.follow_up import FollowUp
 from prunus.diagnostics.population import Population
 from prunus.model.fitted import Model, RowDigest
 from prunus.predicting.predict import Prediction, predict
@@ -62,6 +63,14 @@ class Labelled:
     def has_outcome(self) -> Array:
         """A mask of the rows of `everyone` that are scored."""
         return np.isin(self.everyone.sources, self.rows.sources_of(slice(None)), kind="table")
+
+    @cached_property
+    def follow_up(self) -> FollowUp:
+        """The follow-up by the answers of the size that was in use, which holds for every size."""
+        answers = np.zeros(len(self.everyone), np.int8)
+        if self.model.target.classes and not self.has_outcome.all():
+            answers = self.of_table(self.model).take(self.everyone.sources).decisions()
+        return FollowUp.of(answers, self.has_outcome)
 
     def _for_digest(self, digest: RowDigest) -> Dataset | None:
         """Return the rows with a digest's columns encoded; None if the table lacks any."""

@@ -21,21 +21,25 @@ from prunus.model.schema import RoleColumn, Schema
 from prunus.predicting.tables import route
 
 
+def _with_blanks_apart(codes: Array) -> Array:
+    """Give each blank a code of its own."""
+    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+
+
 def entity_units(schema: Schema, frame: Frame) -> Array | None:
     """Return a code for each row's group or entity, if the table has one that recurs."""
     groups = schema.roles.get("groups", RoleColumn()).name
     for name in (groups, *(column.name for column in schema.columns if column.left_out)):
         is_unit = name and (name == groups or ENTITY_NAME.search(name))
         for position in find_names(name, frame.names)[:1] if is_unit else ():
-            codes = factorize(name, frame.column(position))[0]
-            codes = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+            codes = _with_blanks_apart(factorize(name, frame.column(position))[0])
             if len(np.unique(codes)) < len(codes):
-                return np.asarray(codes)
+                return codes
     # Customers can come back here, though training had no such column.
     for position, name in enumerate(frame.names):
         is_new = name not in schema.names and ENTITY_NAME.search(name)
         if is_new and (found := entity_codes(name, frame.column(position))) is not None:
-            return np.where(found < 0, len(found) + np.arange(len(found)), found)
+            return _with_blanks_apart(found)
     return None
 
 

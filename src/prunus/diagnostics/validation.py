@@ -292,7 +292,7 @@ def validate(model: Model, labelled: Labelled) -> Validation:
     if labelled.has_outcome.all():  # then its copies are known too
         everyone = replace(everyone, units=labelled.units)
     watched = Monitoring(model, everyone, of_table.take(everyone.sources), labelled.matrix, notes)
-    follow_up = FollowUp.of_table(labelled)
+    follow_up = labelled.follow_up
     rows = replace(rows, weight=rows.weight * follow_up.factors)
     fixed, at_root = task.answers.best(root), np.zeros_like(said.leaves)
     if isinstance(task, Classes):  # its decision may have changed since the rows were read

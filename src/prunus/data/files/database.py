@@ -32,9 +32,8 @@ _SCHEME = re.compile(r"\s*(sqlite|duckdb|postgres)(?:ql|3)?(?:\+\w+)?://(.*)", r
 _STARTS_A_QUERY = ("select", "with", "from", "table", "values", "(")
 _ROUNDED = r"^-?\d\.\d{6}e[+-]\d+$"  # how SQLite's driver writes a number that stands among texts
 _MOMENTS = datetime(2000, 1, 1), datetime.min, datetime.max
-_TIMES: dict[
-    str, Any
-] = {  # PostgreSQL's origin for each type, and the first and last value that Python can hold
+# PostgreSQL's origin for each type, and the first and last value that Python can hold.
+_TIMES: dict[str, Any] = {
     "date": [moment.date() for moment in _MOMENTS],
     "time without time zone": [moment.time() for moment in _MOMENTS],
     "timestamp without time zone": _MOMENTS,
